@@ -1,0 +1,55 @@
+"""Compile hot loops with numba, and spread them over the cores. Slow to import: import it late."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Waking a thread takes about as long as this many vectorised multiply-adds.
+WORK_PER_THREAD = 2_000_000
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit` that frees the GIL, divides as NumPy does, and is cached on disk."""
+    settings = {"nogil": True, "error_model": "numpy"} | options
+
+    def compile_lazily(function: Function) -> Function:
+        try:
+            return cast(Function, numba.njit(cache=True, **settings)(function))
+        except RuntimeError:  # numba found no folder that it may write its cache to
+            return cast(Function, numba.njit(**settings)(function))
+
+    return compile_lazily
+
+
+def spread(task: Callable[[slice], object], rows: int, work: float) -> None:
+    """Call `task` on slices that cover `range(rows)`, on several threads when that pays.
+
+    `work` is roughly the multiply-adds of all rows together. No row's answer may depend on how
+    the rows are sliced, and a task may not call `spread`. `NUMBA_NUM_THREADS` caps the threads.
+    """
+    threads = min(numba.config.NUMBA_NUM_THREADS, rows, int(work // WORK_PER_THREAD))
+    if threads < 2:
+        task(slice(0, rows))
+        return
+    edges = [rows * part // threads for part in range(threads + 1)]
+    own, *others = (slice(*ends) for ends in pairwise(edges))
+    futures = [_pool(os.getpid()).submit(task, part) for part in others]
+    try:
+        task(own)
+    finally:
+        wait(futures)
+    for future in futures:
+        future.result()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A pool for each process, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS - 1, "evoframe")

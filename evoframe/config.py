@@ -1,0 +1,47 @@
+"""The base of every set of options."""
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from evoframe.errors import UsageError, unknown
+
+
+class Config(BaseModel):
+    """Options that are frozen, validated, and refused when misspelt."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", arbitrary_types_allowed=True, defer_build=True
+    )
+
+    def __init__(self, /, **options: Any) -> None:
+        try:
+            super().__init__(**options)
+        except ValidationError as error:
+            raise UsageError(explain(error, type(self).model_fields)) from None
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some options changed."""
+        return type(self)(**(self.given() | changes))
+
+    def given(self) -> dict[str, Any]:
+        """The options that were set, rather than left at their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+
+def explain(error: ValidationError, known: Iterable[str]) -> str:
+    """Pydantic's findings as one plain line for each faulty option, misspellings first."""
+    lines: dict[str, str] = {}
+    for fault in sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden"):
+        option = str(fault["loc"][0]) if fault["loc"] else ""
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            message = unknown("option", option, known)
+        elif fault["type"] == "missing":
+            message = f"The option {option!r} is required."
+        elif option:
+            message = f"Bad {option} {reprlib.repr(fault['input'])}: {message.rstrip('.')}."
+        lines.setdefault(option, message)
+    return "\n".join(lines.values())

@@ -1,0 +1,45 @@
+"""The exceptions that evoframe raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+MOST_LISTED = 12
+
+
+class EvoframeError(Exception):
+    """The base of evoframe's own errors."""
+
+
+class UsageError(EvoframeError, ValueError):
+    """A mistake that the user can mend. The message names the cause and the fix."""
+
+
+class PluginError(UsageError):
+    """A plugin failed to load, or broke the contract."""
+
+
+class EvaluationError(EvoframeError):
+    """The fitness function raised, hung or killed its process. `result` is the run so far."""
+
+    def __init__(self, message: str, candidate: Any = None) -> None:
+        super().__init__(message)
+        self.candidate = candidate
+        self.result: Any = None
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended the run. `result` is the run so far, if anything was scored."""
+
+    result: Any = None
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that there is no such name, and point to the nearest one or to all of them."""
+    names = list(known)
+    if nearest := get_close_matches(str(name), names, n=1):
+        return f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?"
+    if not names:
+        return f"Unknown {kind} {name!r}: there are none."
+    listed = ", ".join(map(repr, names[:MOST_LISTED]))
+    return f"Unknown {kind} {name!r}. Choose from {listed}{', …' * (len(names) > MOST_LISTED)}."
