@@ -1,0 +1,111 @@
+"""The gradient of a norm with respect to one network's weights, by backpropagation."""
+
+import math
+
+from evoframe.arrays import Floats, Ints
+from evoframe.compiled import kernel
+from evoframe_neural.kernels.forward import TILE, feed, inner, new_tile, propagate
+from evoframe_neural.kernels.functions import LOG2_E, exp2, log2, slope
+from evoframe_neural.kernels.lanes import (
+    LANES,
+    broadcast,
+    filled,
+    fma,
+    if_positive,
+    larger,
+    load,
+    only_first,
+    store,
+    sum_of,
+)
+from evoframe_neural.kernels.norms import LOG2_10, TINY, Task, log2_sum_exp
+from evoframe_neural.names import Norm
+
+
+@inner
+def _blame_outputs(
+    task: Task, error: float, signals: Floats, start: int, count: int, blame: Floats
+) -> None:
+    """Each sample's derivative with respect to each output; for `mee`, over `error` × ln 10."""
+    norm, targets = task.norm, task.targets
+    first = len(signals) - len(targets)
+    error = max(error, TINY)
+    log2_error = math.log(error) * LOG2_E
+    peak = log2_sum = filled(0.0)
+    for sample in range(0, count, LANES):
+        if norm == Norm.log_loss:
+            peak, log2_sum = log2_sum_exp(signals, first, sample)
+        for output in range(len(targets)):
+            signal = load(signals, first + output, sample)
+            target = load(targets, output, start + sample)
+            miss = signal - target
+            sign = if_positive(miss, 1.0, if_positive(0.0 - miss, -1.0, 0.0))
+            if norm == Norm.log_loss:
+                term = exp2((signal - peak) * LOG2_E - log2_sum) - target
+            elif norm == Norm.mse:
+                term = miss * 2.0
+            elif norm == Norm.mae:
+                term = sign
+            elif norm == Norm.mee:
+                term = sign * exp2(abs(miss) * LOG2_10 - log2_error)
+            else:
+                term = sign * exp2((log2(larger(abs(miss), TINY)) - log2_error) * (task.power - 1))
+            store(blame, first + output, sample, only_first(count - sample, term))
+
+
+@inner
+def _backpropagate(
+    weights: Floats,
+    sizes: Ints,
+    activations: Ints,
+    signals: Floats,
+    count: int,
+    blame: Floats,
+    gradient: Floats,
+) -> None:
+    """Pass the outputs' blame back through the layers, adding a tile's share to `gradient`."""
+    first_neuron, first_weight = len(signals), len(weights)
+    for layer in range(len(activations) - 1, -1, -1):
+        fan_in, width, activation = sizes[layer], sizes[layer + 1], activations[layer]
+        first_neuron -= width
+        first_weight -= width * (fan_in + 1)
+        first_input = first_neuron - fan_in
+        for place in range(width):
+            neuron, bias = first_neuron + place, first_weight + place * (fan_in + 1)
+            total = filled(0.0)
+            for sample in range(0, count, LANES):
+                steepness = slope(activation, load(signals, neuron, sample))
+                delta = load(blame, neuron, sample) * steepness
+                store(blame, neuron, sample, delta)
+                total += delta
+            gradient[bias] += sum_of(total)
+            for source in range(fan_in):
+                total = filled(0.0)
+                for sample in range(0, count, LANES):
+                    signal = load(signals, first_input + source, sample)
+                    total = fma(load(blame, neuron, sample), signal, total)
+                gradient[bias + 1 + source] += sum_of(total)
+        for source in range(fan_in if layer else 0):
+            for sample in range(0, count, LANES):
+                total = filled(0.0)
+                for place in range(width):
+                    weight = broadcast(weights, first_weight + place * (fan_in + 1) + 1 + source)
+                    total = fma(load(blame, first_neuron + place, sample), weight, total)
+                store(blame, first_input + source, sample, total)
+
+
+@kernel()
+def write_gradient(weights: Floats, task: Task, error: float, gradient: Floats) -> None:
+    """Fill `gradient`, decay included. `error` is the norm at these weights, without decay."""
+    signals, blame = new_tile(task.sizes), new_tile(task.sizes)
+    for index in range(len(weights)):
+        gradient[index] = 0.0
+    for start in range(0, task.samples, TILE):
+        count = min(TILE, task.samples - start)
+        feed(task.inputs, start, count, signals)
+        propagate(weights, task.sizes, task.activations, signals, count)
+        _blame_outputs(task, error, signals, start, count, blame)
+        _backpropagate(weights, task.sizes, task.activations, signals, count, blame, gradient)
+    scale = (error * math.log(10.0) if task.norm == Norm.mee else 1.0) / task.samples
+    for index in range(len(weights)):
+        gradient[index] = scale * gradient[index] + 2.0 * task.decay[index] * weights[index]

@@ -1,0 +1,122 @@
+"""Run, score and improve networks on arrays. It loads numba, which is slow: import it late."""
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Ints
+from evoframe.compiled import spread
+from evoframe_neural.kernels.descent import descend
+from evoframe_neural.kernels.forward import write_outputs
+from evoframe_neural.kernels.functions import LARGEST_SIGNAL
+from evoframe_neural.kernels.gradient import write_gradient
+from evoframe_neural.kernels.lanes import LANES
+from evoframe_neural.kernels.norms import Task, add_decay, write_errors
+from evoframe_neural.names import Activation, Norm, NormName
+from evoframe_neural.network import Network
+
+
+class Responses:
+    """What networks of one shape put out for fixed inputs, which have a row per sample."""
+
+    def __init__(self, network: Network, inputs: Floats) -> None:
+        self.network = network
+        self.samples = len(inputs)
+        self._sizes = np.array(network.sizes, np.int64)
+        self._activations = np.array([Activation[name] for name in network.activations], np.int64)
+        self._inputs = _by_lanes(inputs, network.sizes[0])
+        self._n_weights = network.n_weights
+
+    def outputs(self, weights: Floats) -> Floats:
+        """Networks × samples × outputs, given a row of weights for each network."""
+        networks = self._networks(weights)
+        outputs = np.empty((len(networks), self.samples, self.network.sizes[-1]))
+
+        def run(part: slice) -> None:
+            write_outputs(
+                networks[part], self._sizes, self._activations, self._inputs, outputs[part]
+            )
+
+        spread(run, len(networks), networks.size * self.samples)
+        return outputs
+
+    def _networks(self, weights: Floats) -> Floats:
+        if weights.shape[1:] != (self._n_weights,):  # the kernels check no bounds
+            raise ValueError(f"A {self.network} network has {self._n_weights} weights.")
+        return np.array(weights, np.float32, order="C")
+
+
+class Objective(Responses):
+    """A norm of the networks' errors, plus `decay` times the sum of their squared weights.
+
+    A number as `norm` is the p of a p-norm. Biases do not decay.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Floats,
+        targets: Floats,
+        norm: NormName | float,
+        decay: float = 0.0,
+    ) -> None:
+        super().__init__(network, inputs)
+        if len(targets) != len(inputs):
+            raise ValueError(f"{len(inputs)} samples cannot have {len(targets)} targets.")
+        kind, power = (Norm[norm], 1.0) if isinstance(norm, str) else (Norm.power, float(norm))
+        self._task = Task(
+            self._sizes,
+            self._activations,
+            self._inputs,
+            _by_lanes(targets, network.sizes[-1]),
+            self.samples,
+            kind.value,
+            power,
+            np.where(network.biases(), 0.0, decay),
+        )
+
+    def scores(self, weights: Floats) -> Floats:
+        """The objective for each row of weights."""
+        networks = self._networks(weights)
+        scores = np.empty(len(networks))
+
+        def run(part: slice) -> None:
+            write_errors(networks[part], self._task, scores[part])
+
+        spread(run, len(networks), networks.size * self.samples)
+        add_decay(networks, self._task.decay, scores)
+        return scores
+
+    def gradient(self, weights: Floats, samples: Ints | None = None) -> Floats:
+        """The objective's gradient for one network, on all samples or on some. `sae` has none."""
+        task, network = self._task, self._networks(weights[None])
+        if samples is not None:
+            padded = np.resize(samples, _whole_lanes(len(samples)))
+            inputs, targets = task.inputs.take(padded, axis=1), task.targets.take(padded, axis=1)
+            task = task._replace(inputs=inputs, targets=targets, samples=len(samples))
+        error, gradient = np.empty(1), np.empty(self._n_weights)
+        write_errors(network, task, error)
+        write_gradient(network[0], task, error[0], gradient)
+        return gradient
+
+    def descend(self, weights: Floats, steps: int, limit: float) -> Floats:
+        """Each network after at most `steps` of descent, with its weights within ±`limit`."""
+        networks = self._networks(weights)
+
+        def run(part: slice) -> None:
+            for network in networks[part]:
+                descend(network, self._task, steps, limit)
+
+        spread(run, len(networks), networks.size * self.samples * steps)
+        return networks.astype(np.float64)
+
+
+def _whole_lanes(samples: int) -> int:
+    return -(-samples // LANES) * LANES
+
+
+def _by_lanes(table: Array, width: int) -> Floats:
+    """A table as the kernels read it: transposed, in float32, and padded with zeros."""
+    if table.shape[1:] != (width,):
+        raise ValueError(f"The network needs {width} columns, not an array of {table.shape}.")
+    columns = np.zeros((width, _whole_lanes(len(table))), np.float32)
+    np.clip(table.T, -LARGEST_SIGNAL, LARGEST_SIGNAL, out=columns[:, : len(table)])
+    return columns
