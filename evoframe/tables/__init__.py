@@ -1,0 +1,20 @@
+"""Read a user's table, and turn its columns into what a model learns from."""
+
+from evoframe.tables.choice import choose_inputs
+from evoframe.tables.column import Column
+from evoframe.tables.inputs import Inputs, Source
+from evoframe.tables.options import ReadOptions
+from evoframe.tables.reading import read_table
+from evoframe.tables.table import Table
+from evoframe.tables.target import Target
+
+__all__ = [
+    "Column",
+    "Inputs",
+    "ReadOptions",
+    "Source",
+    "Table",
+    "Target",
+    "choose_inputs",
+    "read_table",
+]

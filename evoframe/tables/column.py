@@ -1,0 +1,134 @@
+"""One column of a table."""
+
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Ints, Mask
+from evoframe.errors import UsageError
+from evoframe.tables import cells, dates, kinds
+
+
+class Levels(NamedTuple):
+    """A column's distinct values, and for each row the index of its value (-1 if missing)."""
+
+    words: list[str]
+    codes: Ints
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+
+    def spread(self, per_word: Array | Sequence[object], missing: object) -> Array:
+        """A value for each row, from a value for each word."""
+        return np.append(np.asarray(per_word), np.asarray([missing]))[self.codes]
+
+
+@dataclass(eq=False, repr=False)
+class Column:
+    """Cells are judged when asked for, so a bad one stops only a run that uses its column."""
+
+    name: str
+    spelling: Callable[[], Array]
+    """Fetches the cells as text, which a large column of numbers seldom needs."""
+    where: Callable[[int], str]
+    """Names a row, counted from 0, in a message: "line 7"."""
+    parsed: Floats | None = None
+    """The numbers, if the source has found every cell to be a number or missing."""
+    decimal: str | None = None
+    """The decimal mark of the rest of the table, where known."""
+    categorical: bool = False
+
+    def __repr__(self) -> str:
+        return f"Column({self.name!r}, {self.kind})"
+
+    @cached_property
+    def kind(self) -> str:
+        """One of number, category, date, time, identifier and empty."""
+        if self.missing.all():
+            return "empty"
+        if self.categorical:
+            return "category"
+        if self.is_numeric:
+            return kinds.of_numbers(self.name, self.values)
+        return kinds.of_text(self.levels.words, self.levels.counts)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether the cells are numbers, but for a few bad ones. Row numbers are too."""
+        if self.categorical or self.missing.all():
+            return False
+        if self.parsed is not None:
+            return True
+        return kinds.mostly_numbers(self.levels.words, self.levels.counts)
+
+    @cached_property
+    def missing(self) -> Mask:
+        return self.levels.codes < 0 if self.parsed is None else np.isnan(self.parsed)
+
+    @cached_property
+    def levels(self) -> Levels:
+        import pandas as pd
+
+        codes, spellings = pd.factorize(self.spelling())
+        index: dict[str, int] = {}
+        merged = [
+            -1 if word in cells.MISSING else index.setdefault(word, len(index))
+            for word in map(cells.clean, spellings)
+        ]
+        return Levels(list(index), np.array([*merged, -1], dtype=np.int32)[codes])
+
+    @cached_property
+    def values(self) -> Floats:
+        """The numbers, unchecked: a bad cell is NaN or infinite."""
+        if self.parsed is not None:
+            return self.parsed
+        words = self.levels.words
+        mark = cells.decimal_mark(words) or self.decimal
+        return self.levels.spread(cells.parse_numbers(words, mark), np.nan)
+
+    def numbers(self) -> Floats:
+        """The cells as float64, read-only, with NaN where missing. A time of day gives hours."""
+        numbers = self.values.view()
+        if self.kind == "time":
+            numbers = self.levels.spread([*map(dates.hours, self.levels.words)], np.nan)
+        if (bad := ~(np.isfinite(numbers) | self.missing)).any():
+            if cells.is_ambiguous(self.text()[bad.argmax()]):
+                fix = "Give --decimal , if the comma marks decimals, or --decimal . if thousands."
+                self.refuse(bad, "could be read in two ways", fix)
+            fix = "Correct or empty the cell, or name the column in --drop or --categorical."
+            self.refuse(bad, "is not a number", fix)
+        numbers.flags.writeable = False
+        return numbers
+
+    def text(self) -> Array:
+        """The cells as they were spelt, in an array of str objects; "" where missing."""
+        return self.levels.spread(np.array(self.levels.words, dtype=object), "")
+
+    def dates(self) -> Array:
+        """The cells as datetime64[s], with NaT where missing. A month or year gives its start."""
+        words, never = self.levels.words, np.datetime64("NaT", "s")
+        if self.is_numeric:
+            numbers = cells.parse_numbers(words, self.decimal).tolist()
+            readings = [np.array([*map(dates.date_of_number, numbers)], dtype=never.dtype)]
+        else:
+            readings = [dates.parse_dates(words, day_first=first) for first in (True, False)]
+        readings.sort(key=lambda reading: int(np.isnat(reading).sum()))
+        best, other = (self.levels.spread(readings[end], never) for end in (0, -1))
+        fix = "Write the dates year first, as in 2024-01-31."
+        if (bad := np.isnat(best) & ~self.missing).any():
+            self.refuse(bad, "is not a date", fix)
+        if not np.isnat(readings[-1]).any() and (differ := (best != other) & ~self.missing).any():
+            self.refuse(differ, "could be day first or month first", fix)
+        return best
+
+    def refuse(self, bad: Mask, fault: str, fix: str) -> NoReturn:
+        """Raise a UsageError that names the first of the bad cells."""
+        row, others = int(bad.argmax()), int(bad.sum()) - 1
+        more = f" (and {others:,} more)" if others else ""
+        cell = f"{reprlib.repr(self.text()[row])} on {self.where(row)}{more}"
+        raise UsageError(f"In column {self.name!r}, {cell} {fault}. {fix}")

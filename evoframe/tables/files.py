@@ -1,0 +1,94 @@
+"""Text files and workbooks."""
+
+import csv
+import io
+from collections.abc import Sequence
+from datetime import datetime, time
+from pathlib import Path
+
+import chardet
+import pandas as pd
+from python_calamine import CalamineError
+
+from evoframe.errors import UsageError
+from evoframe.tables import limits
+from evoframe.tables.delimited import read_delimited
+from evoframe.tables.options import ReadOptions
+from evoframe.tables.table import Table, find
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_file(path: Path, options: ReadOptions, like: Sequence[str]) -> Table:
+    data = _bytes(path)
+    if data.startswith(WORKBOOK_SIGNATURES):
+        return _read_workbook(data, path, options, like)
+    if options.sheet is not None:
+        raise UsageError(f"{str(path)!r} is not a workbook, so leave out --sheet.")
+    data = _as_utf8(data, path, options.encoding)
+    return read_delimited(data, options, like)
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes", "Use a sample of the rows.")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise UsageError(f"There is no file {str(path)!r}. Check the path.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+
+
+def _as_utf8(data: bytes, path: Path, encoding: str | None) -> bytes:
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+    )
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read() if encoding else None
+    except UnicodeError:
+        text = None
+    if text is None:
+        raise UsageError(
+            f"{str(path)!r} is neither a workbook nor {encoding or 'plain'} text. "
+            "Save it as CSV, or name its encoding with --encoding."
+        )
+    return text.removeprefix("\ufeff").replace("\0", "").encode()
+
+
+def _read_workbook(data: bytes, path: Path, options: ReadOptions, like: Sequence[str]) -> Table:
+    """A sheet is written as CSV, so that the same rules find its table and judge its cells."""
+    limits.check(len(data), limits.WORKBOOK_BYTES, "bytes in the workbook", "Save it as CSV.")
+    try:
+        with pd.ExcelFile(io.BytesIO(data), engine="calamine") as book:
+            names = [*map(str, book.sheet_names)]
+            wanted = (
+                names if options.sheet is None else [names[find("sheet", options.sheet, names)]]
+            )
+            sheets = pd.read_excel(book, wanted, header=None, dtype=object, na_filter=False)
+    except CalamineError as error:
+        raise UsageError(
+            f"{str(path)!r} cannot be read as a workbook ({error}). Save it as .xlsx or CSV."
+        ) from None
+    # The first sheet that is more than a cover page beside the fullest.
+    sizes = {name: int((sheet != "").to_numpy().sum()) for name, sheet in sheets.items()}
+    name = next(name for name, size in sizes.items() if size >= min(50, max(sizes.values())))
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [_spell(cell, options.decimal or ".") for cell in row] for row in sheets[name].to_numpy()
+    )
+    table = read_delimited(text.getvalue().encode(), options, like, is_sheet=True)
+    if len(names) > 1:
+        table.notes.insert(0, f"sheet {name!r} of {len(names)}")
+    return table
+
+
+def _spell(cell: object, decimal: str) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return str(cell).replace(".", decimal)
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return " ".join(str(cell).splitlines())  # one line a row keeps the sheet's row numbers

@@ -1,0 +1,60 @@
+"""The rules of thumb that tell measurements from categories, dates and identifiers."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoframe.arrays import Floats, Ints
+from evoframe.tables import cells, dates
+
+SAMPLE = 200
+FEWEST_NUMBERED_ROWS = 5
+UNNAMED = re.compile(r"column\d+|Unnamed: \d+")
+_IDENTIFIER = re.compile(
+    r"(.* )?(id|uid|key)|id .*|index|idx|#|rownames|"
+    r"(row|record|sample|case|serial|line|customer|patient|order) (no|nr|num|number)"
+)
+_QUANTITY = re.compile(
+    r"(.* )?(x\d*|t|time|seconds?|minutes?|hours?|days?|weeks?|months?|years?|age|dose|size|count|"
+    r"length|depth|height|weight|distance|speed|level|temp|temperature|price)( .*)?|.*[(\[].*"
+)
+
+
+def mostly_numbers(words: Sequence[str], counts: Ints) -> bool:
+    """Whether a column is numbers with some bad cells, rather than labels with some digits."""
+    numeric = np.array([cells.looks_numeric(word) for word in words])
+    good, bad = counts[numeric].sum(), counts[~numeric].sum()
+    few_bad = bad <= 0.1 * (good + bad) or (bad == 1 and good > 1)
+    placeholders = (~numeric).sum() <= 3 and numeric.sum() > 12
+    return bool(few_bad or placeholders)
+
+
+def of_text(words: Sequence[str], counts: Ints) -> str:
+    """The kind of a column of text, given its distinct values and how often each occurs."""
+    sample, weights = words[:SAMPLE], counts[:SAMPLE]
+    if np.average([dates.looks_like_date(word) for word in sample], weights=weights) >= 0.75:
+        return "date"
+    if np.average(np.isfinite([dates.hours(word) for word in sample]), weights=weights) >= 0.75:
+        return "time"
+    distinct, filled = len(words), counts.sum()
+    too_rare = (distinct > 10 and filled < 2 * distinct) or distinct == filled >= 5
+    return "identifier" if too_rare else "category"
+
+
+def of_numbers(name: str, numbers: Floats) -> str:
+    """The kind of a column of numbers. Being sorted or distinct does not make an identifier."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()
+    sample = numbers[:SAMPLE][~np.isnan(numbers[:SAMPLE])]
+    if re.fullmatch(r"(.* )?date|date( .*)?", words) and len(sample):
+        return "date" if all(map(dates.date_of_number, sample.tolist())) else "number"
+    if len(sample) < FEWEST_NUMBERED_ROWS or (sample != sample.round()).any():
+        return "number"
+    if _IDENTIFIER.fullmatch(words) and len(np.unique(numbers)) > 0.9 * len(numbers):
+        return "identifier"
+    counts_rows = sample[0] in (0, 1) and (np.diff(sample) == 1).all()
+    if counts_rows and not _QUANTITY.fullmatch(words) and not (np.diff(numbers) < 1).any():
+        return "identifier"
+    # What pandas saves of its index after rows were shuffled or filtered.
+    is_index = name == "Unnamed: 0" and len(np.unique(numbers)) == len(numbers)
+    return "identifier" if is_index else "number"

@@ -1,0 +1,209 @@
+"""Where the table lies among titles, units and footers, and whether it has a header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from math import isnan
+from statistics import median_high
+
+import numpy as np
+
+from evoframe.tables import cells, dates
+
+Row = list[str]
+
+MOST_PREAMBLE = 60
+_TOTAL = re.compile(
+    r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt|average|mean)\b.{0,20}|合计|合計", re.I
+)
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number, a date or a time, as opposed to a word."""
+    return cells.looks_numeric(cell) or dates.looks_like_date(cell) or not isnan(dates.hours(cell))
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+class Layout:
+    """Judges rows by comparing them with a sample from the top of the file."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        body = [row for row in rows if any(row)]
+        body = body[min(len(body) // 2, MOST_PREAMBLE) :]
+        self.width = median_high(map(filled, body))
+        self.fields = median_high(map(len, body))
+        self.typed = {
+            index for index, column in enumerate(_columns(body[:15])) if _mostly_values(column)
+        }
+        """The columns that hold numbers or dates."""
+
+    def top(self, header: bool | None, like: Sequence[str], search: bool) -> tuple[int | None, int]:
+        """The index of the header, if there is one, and that of the first row of data."""
+        first = next(index for index, row in enumerate(self.rows) if any(row))
+        start = self._best_header(first) if search and header is not False else first
+        if header is None:
+            header = self._is_header(start, like)
+        if header:
+            return start, start + 1 + self._is_units(start + 1)
+        while search and first < len(self.rows) - 1 and self._is_remark(self.rows[first]):
+            first += 1
+        return None, first
+
+    def footer(self, last_rows: Sequence[Row]) -> int:
+        """How many of the file's last rows are blank, remarks or totals."""
+        count = 0
+        for index in reversed(range(len(last_rows))):
+            row = last_rows[index]
+            set_off = index > 0 and not any(last_rows[index - 1])
+            if not (
+                self._is_remark(row) or self._is_total(row) or (set_off and self._is_wordy(row))
+            ):
+                break
+            count += 1
+        return count
+
+    def _best_header(self, first: int) -> int:
+        """The fullest row of words above the data; below a blank line, if there is one."""
+        best, most, values = first, 0.0, 0
+        for index, row in enumerate(self.rows[:MOST_PREAMBLE]):
+            names = len({*row} - {""})
+            after_blank = index > 0 and not any(self.rows[index - 1])
+            if filled(row) <= self.width / 2 and not self._names_values(row):
+                continue
+            if not self.typed or self._names_values(row):
+                if names > most or (names == most and after_blank and self.typed):
+                    best, most = index, names
+                if not self.typed and not row[0].startswith("#"):
+                    break
+            elif most == 0 and not row[0].startswith("#") and filled(row) >= self.width:
+                best, most = index, 0.5  # perhaps a header of numbers; any of words is better
+            elif (values := values + 1) > 3:
+                break
+        return best
+
+    def _names_values(self, row: Row) -> bool:
+        """Whether the row has words over most columns of values, and values over none."""
+        over = [row[index] for index in self.typed if index < len(row)]
+        words = sum(map(_is_word, over))
+        wide = filled(row) > self.width / 2
+        return (
+            wide
+            and words > len(self.typed) / 2 - 0.5
+            and words > 0
+            and not any(map(is_value, over))
+        )
+
+    def _is_header(self, index: int, like: Sequence[str]) -> bool:
+        row = self.rows[index]
+        known = {*map(cells.loosely, like)}
+        matches = [cell for cell in row if cells.loosely(cell) in known]
+        if len({*matches}) > min(len(known), filled(row)) / 2 and (
+            len(matches) > 2 or not all(map(is_value, matches))
+        ):
+            return True
+        if self._names_values(row):
+            return True
+        below = _columns([other for other in self.rows[index + 1 :] if other != row])
+        if not any(below):
+            return not like and not any(map(is_value, row))
+        votes = [_vote(cell, column) for cell, column in zip(row, below, strict=False)]
+        if _counts_up(row) and (max(votes) > 0 or _has_fractions(below)):
+            return True
+        return sum(votes) > 0 or (sum(votes) == 0 and not like and not any(map(is_value, row)))
+
+    def _is_units(self, index: int) -> bool:
+        """A second row of words. A lone word may be a bad cell instead, unless in brackets."""
+        row = self.rows[index] if index < len(self.rows) - 1 else []
+        over = [row[column] for column in self.typed if column < len(row) and _is_word(row[column])]
+        if not over or any(map(is_value, row)):
+            return False
+        return len(over) > 1 or over[0][0] in "([" or filled(row) == 1 < self.width
+
+    def _is_wordy(self, row: Row) -> bool:
+        return (
+            bool(self.typed)
+            and filled(row) <= 2
+            and _is_word(row[0])
+            and self._is_new(row[0])
+            and not any(map(is_value, row))
+        )
+
+    def _is_remark(self, row: Row) -> bool:
+        """Blank, or a line of prose where a row should be."""
+        if not any(row):
+            return True
+        text = row[0]
+        if not _is_word(text) or text[0].isdigit() or any(map(is_value, row[1:])):
+            return False
+        is_prose = len(text.split()) > 3 or bool(re.match(r"#|```|[^:]+: |\(\d+ rows", text))
+        if self.width == 1:
+            return text == "```" or (is_prose and bool(self.typed))
+        alone = filled(row) == 1 and len(row) < self.fields
+        return self._is_new(text) and (
+            alone or (is_prose and (filled(row) == 1 or bool(self.typed)))
+        )
+
+    def _is_total(self, row: Row) -> bool:
+        words = [cell for cell in row if _is_word(cell)]
+        labelled = len(words) == 1 and words[0] == next(filter(None, row))
+        return labelled and bool(_TOTAL.fullmatch(words[0])) and self._is_new(words[0])
+
+    def _is_new(self, word: str) -> bool:
+        """Whether the word is no category of the table."""
+        return sum(word in row for row in self.rows) <= 1 or word == "```"
+
+
+def _is_word(cell: str) -> bool:
+    return not (cell in cells.MISSING or is_value(cell) or _SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def _columns(rows: Sequence[Row]) -> list[Row]:
+    """The cells of each column that are not missing."""
+    columns = zip_longest(*rows, fillvalue="")
+    return [[cell for cell in column if cell not in cells.MISSING] for column in columns]
+
+
+def _mostly_values(column: Row) -> bool:
+    return bool(column) and 2 * sum(map(is_value, column)) >= len(column)
+
+
+def _vote(cell: str, below: Row) -> int:
+    """Positive if the cell looks like the name of the column below, negative if like its data."""
+    if cell in cells.MISSING or not below:
+        return -(cell != "" and cell in cells.MISSING)
+    if cell in below:
+        return -1
+    if not _mostly_values(below[:15]):
+        repeated = sum(count for count in Counter(below).values() if count > 1)
+        return int(len(below) >= 5 and repeated >= 0.9 * len(below))
+    if _is_word(cell):
+        return 2
+    first, *others = cells.parse_numbers([cell, *below], cells.decimal_mark(below[:15]))
+    far = len(others) >= 10 and abs(first - np.median(others)) > 5 * np.ptp(others)
+    return 1 if far and first.is_integer() else -1
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether the row's numbers are names: 0, 1, 2 as pandas saves them, years or wavelengths."""
+    numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 10]
+    if len(numbers) != sum(map(is_value, row)):
+        return False
+    steps = {*np.diff(numbers)}
+    worded = any(map(_is_word, row))
+    return (
+        len(steps) == 1 and min(steps) > 0 and (numbers[:2] == [0, 1] or len(numbers) > 3 - worded)
+    )
+
+
+def _has_fractions(columns: Sequence[Row]) -> bool:
+    """Whether some column has only fractions, so that a whole number would be out of place."""
+    return any(
+        len(column) > 2 and all(re.search(r"\d[.,]\d", cell) for cell in column)
+        for column in columns
+    )

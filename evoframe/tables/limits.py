@@ -1,0 +1,15 @@
+"""Sizes past which a table is refused at once. docs/tables.md states them."""
+
+from evoframe.errors import UsageError
+
+FILE_BYTES = 2_000_000_000
+WORKBOOK_BYTES = 200_000_000
+COLUMNS = 20_000
+CATEGORIES = 1_000
+MATRIX_CELLS = 500_000_000
+MAGNITUDE = 1e150  # squares must stay finite
+
+
+def check(count: int, limit: int, what: str, fix: str) -> None:
+    if count > limit:
+        raise UsageError(f"Too many {what}: {count:,}, and the limit is {limit:,}. {fix}")

@@ -1,0 +1,51 @@
+"""The user's overrides of what the reader decides."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, field_validator
+
+from evoframe.config import Config
+
+SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
+
+
+class ReadOptions(Config):
+    """How to read a table. Whatever is left out is decided from the file."""
+
+    sep: str | None = Field(
+        default=None,
+        description="What separates cells: a character, or comma, semicolon, tab, space or pipe",
+    )
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark")
+    encoding: str | None = Field(
+        default=None, description="The file's encoding, if not UTF-8, UTF-16 or Windows-1252"
+    )
+    header: bool | None = Field(default=None, description="Whether the first row names the columns")
+    skip_rows: NonNegativeInt | None = Field(
+        default=None, description="How many lines come before the table"
+    )
+    sheet: str | int | None = Field(
+        default=None, description="The workbook's sheet, by name or position from 1"
+    )
+    categorical: tuple[str | int, ...] = Field(
+        default=(), description="Columns to read as categories, by name or position from 1"
+    )
+
+    @field_validator("sep")
+    @classmethod
+    def _one_character(cls, sep: str | None) -> str | None:
+        if sep is None:
+            return None
+        sep = (SEPARATOR_NAMES | {r"\t": "\t"}).get(sep, sep)
+        if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
+            raise ValueError(f"give one ASCII character, or one of {', '.join(SEPARATOR_NAMES)}")
+        return sep
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError("give a name such as utf-8, cp1251 or shift_jis") from None
+        return encoding

@@ -1,0 +1,93 @@
+"""Read a table from any source, and name its columns."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evoframe.errors import UsageError
+from evoframe.tables.cells import loosely
+from evoframe.tables.column import Column
+from evoframe.tables.kinds import UNNAMED
+from evoframe.tables.options import ReadOptions
+from evoframe.tables.table import Table, find
+
+SKLEARN = "sklearn:"
+
+
+def read_table(
+    source: Any,
+    options: ReadOptions | None = None,
+    *,
+    like: Sequence[str] | None = None,
+    target: str | None = None,
+) -> Table:
+    """Read a text file, a workbook, "sklearn:NAME", a DataFrame or a 2-D array.
+
+    To predict, pass as `like` the training table's column names, in order, and as `target` the
+    one among them that new rows may lack. A table with no header then gets those names.
+    """
+    from evoframe.tables import files, frames
+
+    options = options or ReadOptions()
+    if isinstance(source, str) and source.startswith(SKLEARN):
+        source = frames.bundled(source.removeprefix(SKLEARN))
+    if isinstance(source, str | os.PathLike):
+        table = files.read_file(Path(source).expanduser(), options, like or ())
+    else:
+        table = frames.read_frame(source, options.decimal)
+
+    columns = _without_margins(table.columns, like, target)
+    names = _unique([column.name for column in columns])
+    if like and _go_by_position(columns, like, target):
+        names = _training_names(len(columns), like, target)
+    forced = {find("column", name, names) for name in options.categorical}
+    columns = [
+        replace(column, name=name, categorical=column.categorical or index in forced)
+        for index, (column, name) in enumerate(zip(columns, names, strict=True))
+    ]
+    size = f"{table.rows:,} row{'s' * (table.rows != 1)} × {len(names):,} column"
+    details = f" ({', '.join(table.notes)})" if table.notes else ""
+    return Table(columns, table.rows, [f"Read {size}{'s' * (len(names) != 1)}{details}."])
+
+
+def _without_margins(
+    columns: list[Column], like: Sequence[str] | None, target: str | None
+) -> list[Column]:
+    """Drop the nameless, empty columns at either side, but for those that a model expects."""
+    used = [i for i, column in enumerate(columns) if column.name or not column.missing.all()]
+    if not used:
+        raise UsageError("The table is empty.")
+    if like and not any(column.name for column in columns):
+        fewest = len(like) - (target in like)
+        if len(columns) >= fewest and used[-1] < len(like):
+            return columns[: max(used[-1] + 1, fewest)]
+    return columns[used[0] : used[-1] + 1]
+
+
+def _unique(names: Sequence[str]) -> list[str]:
+    """Call a nameless column after its position, and add that to a repeated name."""
+    unique: dict[str, None] = {}
+    for position, given in enumerate(names, 1):
+        name = " ".join(given.split()) or f"column{position}"
+        while name in unique:
+            name = f"{name}_{position}"
+        unique[name] = None
+    return list(unique)
+
+
+def _go_by_position(columns: list[Column], like: Sequence[str], target: str | None) -> bool:
+    """Whether this table, or else the training one, has no names to go by."""
+    names = {loosely(column.name) for column in columns} - {""}
+    return not names or (all(map(UNNAMED.fullmatch, like)) and names.isdisjoint(like))
+
+
+def _training_names(width: int, like: Sequence[str], target: str | None) -> list[str]:
+    for names in (list(like), [name for name in like if name != target]):
+        if len(names) == width:
+            return names
+    raise UsageError(
+        f"The table has {width} columns, and the training table had {len(like)}. With no names "
+        "to go by it needs the same ones, in order, with or without the target."
+    )

@@ -1,0 +1,84 @@
+"""A table that has been read."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evoframe.errors import MOST_LISTED, UsageError, unknown
+from evoframe.tables.cells import clean, loosely, spell
+from evoframe.tables.column import Column
+from evoframe.tables.safe import csv_text
+
+
+@dataclass(eq=False)
+class Table:
+    columns: list[Column]
+    rows: int
+    notes: list[str]
+    """What the reader decided, to tell the user."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def column(self, name_or_position: str | int) -> Column:
+        """The column of that name, or else at that position, counted from 1."""
+        return self.columns[find("column", name_or_position, self.names)]
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the names and cells, whatever the file's encoding, separator or format."""
+        digest = hashlib.sha256()
+        for column in self.columns:
+            if _all_numbers(column):
+                words, content = [], np.where(column.missing, np.inf, column.values + 0.0)
+            else:
+                words, content = column.levels.words, column.levels.codes
+            digest.update(json.dumps([column.name, words]).encode())
+            digest.update(content.astype("<f8", copy=False).data)
+        return digest.hexdigest()
+
+    def to_csv(self) -> str:
+        """The table with a header, commas, decimal points, ISO dates and empty missing cells."""
+        return csv_text(self.names, zip(*map(_tidy, self.columns), strict=True))
+
+
+def find(kind: str, wanted: str | int, names: Sequence[str]) -> int:
+    """The index of a name, of a position from 1, or of the one name that is spelt alike."""
+    name = clean(str(wanted))
+    if isinstance(wanted, str) and name in names:
+        return names.index(name)
+    if name.removeprefix("-").isdecimal():
+        if 1 <= int(name) <= len(names):
+            return int(name) - 1
+        raise UsageError(f"There is no {kind} {name}: positions run from 1 to {len(names)}.")
+    alike = [index for index, known in enumerate(names) if loosely(known) == loosely(name)]
+    if len(alike) != 1:
+        raise UsageError(unknown(kind, wanted, names))
+    return alike[0]
+
+
+def listing(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:MOST_LISTED])) + ", …" * (len(names) > MOST_LISTED)
+
+
+def _all_numbers(column: Column) -> bool:
+    return column.is_numeric and bool((np.isfinite(column.values) | column.missing).all())
+
+
+def _tidy(column: Column) -> Iterable[str]:
+    if column.kind == "date":
+        try:
+            dates = column.dates()
+        except UsageError:
+            return list(column.text())
+        whole_days = (dates.astype("datetime64[D]") == dates)[~column.missing].all()
+        written = np.datetime_as_string(dates, "D" if whole_days else "s")
+        return list(np.where(column.missing, "", written))
+    if _all_numbers(column) and not (np.abs(column.values) >= 2**53).any():
+        return map(spell, column.values)
+    return list(column.text())

@@ -1,0 +1,62 @@
+"""The column to predict."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.errors import UsageError
+from evoframe.tables.column import Column
+from evoframe.tables.labels import codes_of, labels_of
+
+FEW_CODES = 20
+MOST_CONSECUTIVE_CODES = 100
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    classes: tuple[str, ...]
+    """As they were spelt, in natural order. Empty for regression."""
+
+    @classmethod
+    def of(
+        cls, column: Column, task: Literal["auto", "classification", "regression"] = "auto"
+    ) -> Self:
+        """Text and integer codes with few values are classes, unless `task` says otherwise."""
+        if column.kind == "empty":
+            raise UsageError(f"The target {column.name!r} is empty. Name another with --target.")
+        if task == "regression":
+            column.numbers()
+            return cls(column.name, ())
+        if task == "auto" and column.is_numeric and not _are_codes(column.numbers()):
+            return cls(column.name, ())
+        distinct, filled = len(column.levels.words), int((~column.missing).sum())
+        if distinct > max(10, filled / 2) or distinct == filled >= 5:
+            other = ", or give --task regression" * column.is_numeric
+            raise UsageError(
+                f"The target {column.name!r} has {distinct:,} different values in {filled:,} rows, "
+                f"too many to be classes. Name another with --target{other}."
+            )
+        return cls(column.name, labels_of(column))
+
+    def encode(self, column: Column) -> Floats:
+        """Class codes or numbers as float64, with NaN where missing or not a known class."""
+        if not self.classes:
+            return column.numbers().copy()
+        codes = codes_of(column, self.classes)
+        return np.where(codes < 0, np.nan, codes)
+
+
+def _are_codes(numbers: Floats) -> bool:
+    known = numbers[~np.isnan(numbers)]
+    if (known != known.round()).any():
+        return False
+    values, counts = np.unique(known, return_counts=True)
+    if len(values) <= FEW_CODES:
+        return len(values) <= max(2, len(known) / (2 if len(values) <= 5 else 4))
+    # Many codes run 1, 2, 3, … and all are common, whereas counts and ages thin out.
+    consecutive = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+    common = counts.min() >= max(5, counts.max() / 2)
+    return bool(consecutive and common and len(values) <= MOST_CONSECUTIVE_CODES)
