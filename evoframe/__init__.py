@@ -1,4 +1,53 @@
-from evoframe.config import Config
-from evoframe.errors import UsageError
+"""Plugin-based evolutionary search: fast, reproducible and resumable, with nothing to tune."""
 
-__all__ = ["Config", "UsageError"]
+from evoframe import operators
+from evoframe.algorithms import EGA, EP, SGA, Algorithm, Search, State
+from evoframe.api import load, maximize, minimize, resume, run
+from evoframe.config import Config
+from evoframe.encodings import Bits, Encoding, FixedPoint, Integers, Reals
+from evoframe.engine import RunOptions, Stages
+from evoframe.errors import EvaluationError, EvoframeError, Interrupted, PluginError, UsageError
+from evoframe.hookspecs import hookimpl
+from evoframe.population import Improve, Population, Rounds
+from evoframe.problem import Problem, Score
+from evoframe.registry import find_problem
+from evoframe.result import Result, Status
+from evoframe.store import restore
+
+__all__ = [
+    "EGA",
+    "EP",
+    "SGA",
+    "Algorithm",
+    "Bits",
+    "Config",
+    "Encoding",
+    "EvaluationError",
+    "EvoframeError",
+    "FixedPoint",
+    "Improve",
+    "Integers",
+    "Interrupted",
+    "PluginError",
+    "Population",
+    "Problem",
+    "Reals",
+    "Result",
+    "Rounds",
+    "RunOptions",
+    "Score",
+    "Search",
+    "Stages",
+    "State",
+    "Status",
+    "UsageError",
+    "find_problem",
+    "hookimpl",
+    "load",
+    "maximize",
+    "minimize",
+    "operators",
+    "restore",
+    "resume",
+    "run",
+]

@@ -13,7 +13,11 @@ class Config(BaseModel):
     """Options that are frozen, validated, and refused when misspelt."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", arbitrary_types_allowed=True, defer_build=True
+        frozen=True,
+        extra="forbid",
+        arbitrary_types_allowed=True,
+        defer_build=True,
+        ser_json_inf_nan="strings",
     )
 
     def __init__(self, /, **options: Any) -> None:

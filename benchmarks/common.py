@@ -1,0 +1,46 @@
+"""What the benchmarks share: the data, a stopwatch and the table of verdicts."""
+
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+DATA = Path(os.environ.get("EVOFRAME_DATA", Path(__file__).parents[1] / "../shared/data")).resolve()
+
+
+def data_file(name):
+    if not (DATA / name).exists():
+        sys.exit(f"{name} is needed: point EVOFRAME_DATA at the folder of public data sets.")
+    return DATA / name
+
+
+def load(name):
+    """A tidy data set as X and y, with categories as 0/1 columns and gaps filled by the median."""
+    import pandas as pd
+
+    table = pd.read_csv(data_file(f"{name}.csv"), na_values="?", keep_default_na=False)
+    X = pd.get_dummies(table.iloc[:, :-1], dtype=float)
+    return X.fillna(X.median()).to_numpy(float), table.iloc[:, -1].to_numpy()
+
+
+def folds(X, y, seed=0):
+    """Five shuffled folds, stratified unless y is a quantity."""
+    from sklearn.model_selection import KFold, StratifiedKFold
+
+    kind = KFold if y.dtype.kind == "f" else StratifiedKFold
+    return list(kind(5, shuffle=True, random_state=seed).split(X, y))
+
+
+def timed(function, repeats=1):
+    """The median seconds of a call, and what the last one returned."""
+    seconds = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        value = function()
+        seconds.append(time.perf_counter() - began)
+    return statistics.median(seconds), value
+
+
+def verdict(what, measured, required, met):
+    print(f"{'met ' if met else 'MISS'} | {what} | {measured} | required: {required}", flush=True)

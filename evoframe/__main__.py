@@ -1,0 +1,5 @@
+import sys
+
+from evoframe.cli import main
+
+sys.exit(main())

@@ -1,0 +1,107 @@
+"""The contract of an algorithm: fixed options, a state that is data, and a generation."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from evoframe.arrays import Genomes, Rng
+from evoframe.config import Config
+from evoframe.encodings import Encoding
+from evoframe.operators import Operators, Toolbox
+from evoframe.population import Improve, Population, Rounds
+from evoframe.problem import Problem
+
+
+@dataclass(frozen=True)
+class State:
+    """All that changes in a search. Subclasses add arrays, JSON values and dataclasses of them.
+
+    A generation returns a new state and leaves the old one as it was: its arrays are read-only.
+    """
+
+    population: Population
+    """The living candidates, best first."""
+
+    def log(self) -> dict[str, float]:
+        """The algorithm's own columns in the history."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Search:
+    """What an algorithm works with."""
+
+    problem: Problem[Any]
+    encoding: Encoding
+    toolbox: Toolbox
+    rng: Rng
+    """The only source of chance. The engine saves it with the state."""
+    size: int
+    """How many candidates the population holds."""
+    initial: Genomes
+    """The genomes that the user wants to start from. Often there are none."""
+    noisy: bool
+    budget: int | None
+    """The evaluations allowed when the search began, for schedules. Resuming never changes it."""
+
+    def first_genomes(self) -> Genomes:
+        """The initial genomes, filled up with random ones."""
+        missing = max(self.size - len(self.initial), 0)
+        return np.concatenate((self.initial, self.encoding.sample(missing, self.rng)))
+
+    def newcomers(self, genomes: Genomes) -> Genomes | Improve:
+        """What to yield for new candidates: they are improved too, if the toolbox can."""
+        return Improve(genomes) if hasattr(self.toolbox, "improve") else genomes
+
+
+S = TypeVar("S", bound=State)
+
+
+class Algorithm(Config, Generic[S]):
+    """An algorithm's options are its fields. It has genomes scored as `scored = yield genomes`."""
+
+    name: ClassVar[str]
+    keeps_survivors: ClassVar[bool] = True
+    """Whether candidates outlive a generation, and so must be scored anew in a noisy run."""
+
+    @abstractmethod
+    def start(self, search: Search) -> Rounds[S]:
+        """Generation 0. Raise `UsageError` here, before yielding, for a problem that is unfit."""
+
+    @abstractmethod
+    def step(self, state: S, search: Search) -> Rounds[S]:
+        """One generation, or one epoch."""
+
+    def operators(self) -> Operators:
+        """The default for each toolbox slot that the algorithm calls."""
+        return {}
+
+    def genome(self, encoding: Encoding) -> Encoding:
+        """The form in which to search the problem's candidates."""
+        return encoding
+
+    def default_size(self, encoding: Encoding) -> int:
+        """The population, where neither the user nor the problem gives one."""
+        return 50
+
+    def patience(self, search: Search) -> int | None:
+        """After how many generations without progress a run with no budget has stalled.
+
+        None suits an algorithm that ends by itself.
+        """
+        return max(60, 12 * search.encoding.neighbours // search.size)
+
+    def finished(self, state: S, search: Search) -> bool:
+        """Whether there is nothing left to do, as when a trainer's epochs are over."""
+        return False
+
+    @classmethod
+    def state_type(cls) -> type[State]:
+        """The state's class, taken from the brackets in `Algorithm[...]`."""
+        for base in cls.__mro__:
+            for argument in getattr(base, "__pydantic_generic_metadata__", {}).get("args", ()):
+                if isinstance(argument, type) and issubclass(argument, State):
+                    return argument
+        return State

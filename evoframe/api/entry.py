@@ -1,0 +1,79 @@
+"""The functions that users call."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from evoframe import store
+from evoframe.api.execution import execute
+from evoframe.api.record import options_to_resume
+from evoframe.encodings import Encoding
+from evoframe.engine import RunOptions
+from evoframe.engine.folder import MODEL, RESULT, Folder
+from evoframe.errors import PluginError, UsageError, unknown
+from evoframe.function import FunctionProblem
+from evoframe.problem import HasModel, Problem
+from evoframe.registry import find_problem
+from evoframe.result import Result
+
+
+def minimize(
+    function: Callable[[Any], Any], encoding: Encoding, *, batch: bool = False, **options: Any
+) -> Result:
+    """Find the candidate for which `function` is least. `options` are `RunOptions`.
+
+    With `batch=True` the function gets a row per candidate, and returns a value per row.
+    """
+    return run(FunctionProblem(function, encoding, "minimize", batch), **options)
+
+
+def maximize(
+    function: Callable[[Any], Any], encoding: Encoding, *, batch: bool = False, **options: Any
+) -> Result:
+    """Find the candidate for which `function` is greatest. Otherwise the same as `minimize`."""
+    return run(FunctionProblem(function, encoding, "maximize", batch), **options)
+
+
+def run(problem: str | Problem[Any] | type[Problem[Any]], /, **options: Any) -> Result:
+    """Search a problem, given by name, class or instance.
+
+    `options` are `RunOptions` and, with a name or a class, the problem's own.
+    """
+    if isinstance(problem, Problem):
+        return execute(problem, RunOptions(**options))
+    kind = find_problem(problem) if isinstance(problem, str) else problem
+    if not (isinstance(kind, type) and issubclass(kind, Problem)):
+        raise UsageError(f"run takes a problem or its name, not {problem!r}. Try minimize.")
+    own, common = kind.config_type.model_fields, RunOptions.model_fields
+    if clashes := own.keys() & common.keys():
+        raise PluginError(f"{kind.name}'s option {min(clashes)!r} is a run option. Rename it.")
+    for name in options:
+        if name not in own and name not in common:
+            raise UsageError(unknown("option", name, [*own, *common]))
+    run_options = RunOptions(**{name: options.pop(name) for name in common if name in options})
+    return execute(kind(**options), run_options)
+
+
+def resume(folder: str | os.PathLike[str], /, **changes: Any) -> Result:
+    """Continue the run in `folder`. Limits and the way of evaluating may change, nothing else.
+
+    A new `max_evaluations`, `max_generations` or `max_seconds` replaces all three, and counts
+    from the start of the run.
+    """
+    name, options = options_to_resume(Folder(folder), changes)
+    return run(name, **options | {"out": folder, "resume": True})
+
+
+def load(folder: str | os.PathLike[str], /) -> Result:
+    """The result that a run left in `folder`, with its model if it has one. Runs no saved code."""
+    source = Folder(folder)
+    if not source.record().get("finished") and not (source.path / RESULT).exists():
+        raise UsageError(f"The run in {source.path} has not finished. Resume it first.")
+    result = store.restore(Result, store.read(source.path / RESULT))
+    model = None
+    if (source.path / MODEL).exists():
+        kind = find_problem(result.problem)
+        if issubclass(kind, HasModel):
+            model = kind.load_model(store.read(source.path / MODEL))
+    return replace(result, model=model, out=source.path)

@@ -1,0 +1,139 @@
+"""The one run path: prepare the problem, search, measure the answer, and keep it."""
+
+import secrets
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from evoframe.api.observers import Observers
+from evoframe.api.record import describe, refuse_changes
+from evoframe.engine import RunOptions, Stages
+from evoframe.engine.folder import HISTORY, MODEL, RESULT, Folder
+from evoframe.engine.history import as_csv
+from evoframe.engine.stages import prepare
+from evoframe.errors import Interrupted, UsageError
+from evoframe.problem import HasMetrics, HasModel, HasNotes, Problem
+from evoframe.result import Result
+from evoframe.store import plain
+
+
+def execute(problem: Problem[Any], options: RunOptions) -> Result:
+    if options.out is None:
+        if options.resume:
+            raise UsageError("resume=True needs out=, the folder of the run.")
+        seed = _seed(options)
+        prepare(problem, seed)
+        return _search(problem, options, seed, None, {})
+
+    folder = Folder(options.out)
+    resuming = options.resume and folder.holds_run
+    if resuming and options.seed is None:
+        options = options.replace(seed=folder.record()["search"].get("seed"))
+    elif not resuming:
+        folder.refuse_overwriting()
+    seed = _seed(options)
+    record = describe(problem, options, seed, prepare(problem, seed))
+    with folder.held(), _sigterm_interrupts():
+        if resuming:
+            refuse_changes(folder, record)
+        else:
+            folder.refuse_overwriting()  # again, now that no one else can begin here
+        return _search(problem, options, seed, folder, record)
+
+
+def _seed(options: RunOptions) -> int:
+    return secrets.randbits(32) if options.seed is None else options.seed
+
+
+def _search(
+    problem: Problem[Any],
+    options: RunOptions,
+    seed: int,
+    folder: Folder | None,
+    record: dict[str, Any],
+) -> Result:
+    with ExitStack() as stack:
+        watching = list(options.observers)
+        if options.progress:
+            from evoframe.api.progress import progress_bar
+
+            watching.append(stack.enter_context(progress_bar(problem.name)))
+        observers = Observers(problem, watching)
+        stages = Stages(problem, options, seed, folder, observers.of_generations())
+        is_new = folder is not None and not folder.holds_run
+        if folder and not folder.write_record(record) and is_new:
+            raise UsageError(folder.faults[0])
+        try:
+            observers.tell("evoframe_start", problem=problem, seed=seed)
+            result = _measure(problem, stages.run())
+            if folder:
+                stages.save()
+                result = _keep(result, folder, record)
+        except (Exception, KeyboardInterrupt) as error:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            result_so_far = stages.so_far("interrupted" if interrupted else "error")
+            if folder and is_new and result_so_far is None and isinstance(error, UsageError):
+                folder.discard()
+            elif folder:
+                stages.save()
+                _note_progress(result_so_far, folder, record)
+            if not interrupted:
+                vars(error)["result"] = result_so_far
+                raise
+            raise _interruption(result_so_far, folder) from None
+    observers.tell("evoframe_end", result=result)
+    return result
+
+
+def _measure(problem: Problem[Any], result: Result) -> Result:
+    if isinstance(problem, HasModel):
+        result = replace(result, model=problem.model(result))
+    if isinstance(problem, HasMetrics):
+        result = replace(result, metrics=plain(problem.metrics(result)))
+    if isinstance(problem, HasNotes):
+        result = replace(result, notes=problem.notes(result))
+    return result
+
+
+def _keep(result: Result, folder: Folder, record: dict[str, Any]) -> Result:
+    """Write the results. run.json comes last, and says "finished" only if they are all there."""
+    whole = result.model is None or folder.write_data(MODEL, result.model)
+    whole = whole and folder.write_data(RESULT, replace(result, model=None, out=None))
+    _note_progress(result, folder, record | {"finished": whole})
+    return replace(result, notes=[*result.notes, *folder.faults])
+
+
+def _note_progress(result: Result | None, folder: Folder, record: dict[str, Any]) -> None:
+    if result is not None:
+        folder.write_text(HISTORY, as_csv(result.history))
+        summary = result.summary() | {"best": plain(result.best)}
+        del summary["out"]
+        folder.write_record(record | {"result": summary})
+
+
+def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:
+    message = "Interrupted."
+    if result is not None:
+        message += f" The best after {result.evaluations:,} evaluations is {result.fitness:.6g}."
+    if folder:
+        message += f" To go on, resume {folder.path}, or run the script again with resume=True."
+    interruption = Interrupted(message)
+    interruption.result = result
+    return interruption
+
+
+@contextmanager
+def _sigterm_interrupts() -> Iterator[None]:
+    """Let SIGTERM save the run as Ctrl-C does, unless the program has its own plans for it."""
+    ours = threading.current_thread() is threading.main_thread()
+    if not ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,0 +1,50 @@
+"""The progress bar, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from evoframe.result import Status
+
+SECONDS_BETWEEN_LINES = 10
+"""Where standard error is a file or a pipe, it gets a plain line this often instead of a bar."""
+
+
+@contextmanager
+def progress_bar(name: str) -> Iterator[Callable[[Status], None]]:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    live = console.is_terminal or console.is_jupyter
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[figures]}", markup=False),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+        disable=not live,
+    )
+    task = bar.add_task(name, total=None, figures="starting")
+    due = 0.0 if live else SECONDS_BETWEEN_LINES
+
+    def show(status: Status) -> None:
+        nonlocal due
+        if status.seconds < due:
+            return
+        due = status.seconds + (0.1 if live else SECONDS_BETWEEN_LINES)
+        title = f"{name}, {status.stage}" if status.stage else name
+        best = f"best {status.fitness:.6g}" if status.feasible else "none feasible yet"
+        figures = f"{best}, {status.evaluations:,} evaluations"
+        total = None if status.done is None else 1
+        bar.update(task, description=title, total=total, completed=status.done, figures=figures)
+        if not live:
+            console.print(f"{title}: {figures}, {status.seconds:.0f} s", soft_wrap=True)
+
+    if live:
+        with bar:
+            yield show
+    else:
+        yield show

@@ -1,0 +1,39 @@
+"""The core's own algorithms and a toy problem, supplied like any other plugin's."""
+
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from evoframe.algorithms import EGA, EP, SGA, Algorithm
+from evoframe.arrays import Array
+from evoframe.config import Config
+from evoframe.encodings import Bits
+from evoframe.hookspecs import hookimpl
+from evoframe.problem import Problem
+
+
+class OneMaxConfig(Config):
+    size: PositiveInt = Field(100, description="How many bits")
+
+
+class OneMax(Problem[OneMaxConfig]):
+    """Set as many bits as possible: a toy for trying things out."""
+
+    name = "onemax"
+    direction = "maximize"
+
+    def encoding(self) -> Bits:
+        return Bits(self.config.size)
+
+    def evaluate(self, bits: Array) -> Any:
+        return bits.sum(axis=1)
+
+
+@hookimpl
+def evoframe_problems() -> list[type[Problem[Any]]]:
+    return [OneMax]
+
+
+@hookimpl
+def evoframe_algorithms() -> list[type[Algorithm[Any]]]:
+    return [EGA, SGA, EP]

@@ -1,0 +1,41 @@
+"""The `evoframe` command."""
+
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from cyclopts import CycloptsError
+
+from evoframe.cli.commands import app
+from evoframe.cli.output import say
+from evoframe.errors import UsageError
+
+__all__ = ["main"]
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Gives 0, or 2 after a user's mistake, 1 after a failure, 130 after Ctrl-C."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status = app(sys.argv[1:] if arguments is None else arguments)
+            sys.stdout.flush()
+            return status or 0
+    except (UsageError, CycloptsError) as error:
+        say(f"evoframe: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception:
+        say(traceback.format_exc().rstrip())
+        return 1
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    say(f"Warning: {message}")

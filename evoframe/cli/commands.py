@@ -1,0 +1,105 @@
+"""The commands and their arguments."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+from pydantic import Field
+
+from evoframe import api
+from evoframe.cli import running
+from evoframe.cli.flags import new_app, parse
+from evoframe.cli.output import print_rows, say
+from evoframe.errors import UsageError
+from evoframe.registry import installed
+from evoframe.tables import ReadOptions
+from evoframe.tables.safe import csv_text
+
+Tokens = Annotated[str, Parameter(allow_leading_hyphen=True, show=False)]
+HELP = "--help", "-h"
+
+app = new_app(
+    "evoframe",
+    help="Evolutionary search with nothing to tune. Try: evoframe run weights sklearn:wine",
+    version=lambda: version("evoframe"),
+)
+
+
+class TableOptions(ReadOptions):
+    data: str = Field(description="A table's path, or one of scikit-learn's sets")
+
+
+def _passing_on(command: Any) -> Any:
+    """Register a command that makes its own flags, and so its own help."""
+    return app.command(command, help_flags=[], version_flags=[])
+
+
+def _first(tokens: tuple[str, ...], usage: str) -> str | None:
+    """A command's first argument. None if there is only a request for help, which is answered."""
+    if tokens and not tokens[0].startswith("-"):
+        return tokens[0]
+    if not set(tokens) & set(HELP):
+        raise UsageError(f"Usage: evoframe {usage}")
+    return None
+
+
+@_passing_on
+def run(*tokens: Tokens) -> int:
+    """Search a problem, and keep the run in a folder."""
+    usage = "run PROBLEM [DATA] [OPTIONS]\n`evoframe run PROBLEM --help` shows the options."
+    if problem := _first(tokens, usage):
+        return running.run(problem, tokens[1:])
+    print(f"Usage: evoframe {usage}\n")
+    list_()
+    return 0
+
+
+@_passing_on
+def resume(*tokens: Tokens) -> int:
+    """Continue a run, or give it a larger budget."""
+    folder = _first(tokens, "resume DIR [OPTIONS]")
+    return running.resume(Path(folder or ""), tokens[bool(folder) :])
+
+
+@_passing_on
+def predict(*tokens: Tokens) -> None:
+    """Print a saved model's answer for each row of a table, as CSV."""
+    folder = _first(tokens, "predict DIR DATA [OPTIONS]")
+    fields = {k: v for k, v in TableOptions.model_fields.items() if k != "categorical"}
+    summary = running.summary_of(predict)
+    given = parse("predict DIR", summary, {"Table": fields}, tokens[bool(folder) :], "data")
+    if given is None or folder is None:
+        return
+    data = TableOptions(**given).data
+    result = api.load(folder)
+    if not hasattr(result.model, "answers"):
+        raise UsageError(
+            f"The problem {result.problem!r} in {folder} has no model to predict with."
+        )
+    columns = result.model.answers(**given | {"data": data})
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    _print_csv(csv_text(list(columns), rows))
+
+
+@app.command(name="list")
+def list_() -> None:
+    """Show the installed problems and algorithms, and any plugin that failed to load."""
+    registry = installed()
+    kinds: dict[str, Any] = {"problem": registry.problems, "algorithm": registry.algorithms}
+    rows = [
+        (kind, name, offer.plugin.package, running.summary_of(offer.supplied))
+        for kind, offers in kinds.items()
+        for name in sorted(offers)
+        for offer in offers[name]
+    ]
+    print_rows([("KIND", "NAME", "PACKAGE", "WHAT IT IS"), *rows])
+    for trouble in registry.troubles():
+        say(trouble, sys.stdout)
+
+
+def _print_csv(text: str) -> None:
+    """As UTF-8, whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())

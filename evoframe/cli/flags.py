@@ -1,0 +1,109 @@
+"""Command-line flags made from pydantic models. cyclopts parses them, and the models judge them."""
+
+import csv
+import inspect
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from cyclopts import App, Group, Parameter
+from pydantic.fields import FieldInfo
+
+Fields = Mapping[str, FieldInfo]
+METAVARS = {int: "INT", float: "NUMBER", Path: "PATH", str: "TEXT"}
+
+
+def new_app(name: str, **settings: Any) -> App:
+    """An app that leaves errors and the exit status to `main`."""
+    return App(
+        name=name,
+        exit_on_error=False,
+        print_error=False,
+        result_action="return_value",
+        help_format="plaintext",
+        **settings,
+    )
+
+
+def parse(
+    command: str,
+    summary: str,
+    groups: Mapping[str, Fields],
+    tokens: Sequence[str],
+    positional: str | None = None,
+) -> dict[str, Any] | None:
+    """The options that `tokens` set, or None if they asked for help and it has been printed.
+
+    Where two groups have a field of one name, the earlier has the flag.
+    """
+    parameters: dict[str, inspect.Parameter] = {}
+    for order, (title, fields) in enumerate(groups.items()):
+        group = Group(title, sort_key=order)
+        for name, field in fields.items():
+            parameters.setdefault(name, _parameter(name, field, group, name == positional))
+
+    def collect(*first: Any, **options: Any) -> dict[str, Any]:
+        given = options | ({positional: first[0]} if positional and first else {})
+        return {name: _value(text) for name, text in given.items() if text is not None}
+
+    ordered = sorted(parameters.values(), key=lambda parameter: parameter.kind)
+    vars(collect)["__signature__"] = inspect.Signature(ordered)
+    collect.__annotations__ = {name: item.annotation for name, item in parameters.items()}
+    app = new_app(f"evoframe {command}", help=summary, version_flags=[])
+    app.default(collect)
+    options: dict[str, Any] | None = app(tokens)
+    return options
+
+
+def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> inspect.Parameter:
+    kinds = _alternatives(field.annotation)
+    choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    many = any((get_origin(kind) or kind) in (list, tuple, set, Sequence) for kind in kinds)
+    text: Any = bool if kinds == [bool] else list[str] if many else str
+    description = field.description or ""
+    shown = next((METAVARS[kind] for kind in kinds if kind in METAVARS), "LIST" if many else "TEXT")
+    if choices:
+        description += f" [{', '.join(map(str, choices))}]"
+    if field.is_required():
+        description += " [required]"
+    elif default := _shown(field.get_default(call_default_factory=True)):
+        description += f" [default: {default}]"
+    flag = Parameter(
+        help=description,
+        group=group,
+        metavar=None if text is bool or positional else shown,
+        show_default=False,
+        consume_multiple=many,
+        negative_iterable=(),
+        negative_bool=() if field.default is False else "no-",
+    )
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if positional else inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=None, annotation=Annotated[text | None, flag])
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for part in get_args(annotation) for kind in _alternatives(part)]
+    return [] if annotation is NoneType else [annotation]
+
+
+def _shown(default: Any) -> str:
+    if isinstance(default, list | tuple):
+        return " ".join(map(str, default))[:40]
+    return "" if default is None or default is False else str(default)
+
+
+def _value(given: str | bool | list[str]) -> Any:
+    """A list is written `5 3`, `5,3` or in JSON, as anything nested must be."""
+    text = given[0] if isinstance(given, list) and len(given) == 1 else given
+    if isinstance(text, str) and text.startswith(("[", "{")):
+        with suppress(ValueError):
+            return json.loads(text)
+    if isinstance(given, list):
+        return [item.strip() for row in csv.reader(given) for item in row if item.strip()]
+    return given

@@ -1,0 +1,65 @@
+"""What the commands print. No text from a user's file takes effect in the terminal."""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+
+from evoframe.result import Result
+from evoframe.store import plain
+from evoframe.tables.safe import for_terminal
+
+LONGEST_VALUE = 200
+
+
+def say(text: str, file: TextIO | None = None) -> None:
+    """Print to standard error, or to `file`."""
+    file = file or sys.stderr
+    safe = "\n".join(map(for_terminal, text.split("\n")))
+    encoding = file.encoding or "utf-8"
+    print(safe.encode(encoding, "backslashreplace").decode(encoding), file=file)
+
+
+def print_rows(rows: Iterable[Sequence[str]]) -> None:
+    """Aligned columns, on standard output."""
+    cells = [[for_terminal(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(map(str.ljust, row, widths)).rstrip(), sys.stdout)
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    for note in result.notes:
+        say(for_terminal(note))
+    if as_json:
+        print(json.dumps(result.summary()))
+        return
+    effort = f"{result.evaluations:,} evaluations, {result.generations:,} generations"
+    rows = [
+        ("problem", f"{result.problem}, by {result.algorithm}, seed {result.seed}"),
+        ("search", f"{effort}, {result.seconds:.1f} s; stopped: {result.stop_reason}"),
+        ("fitness", _brief(result.fitness)),
+    ]
+    if not result.feasible:
+        rows.append(("infeasible", f"the best breaks the constraints by {result.violation:.6g}"))
+    if result.failures:
+        rows.append(("failures", f"{result.failures:,} evaluations gave no score"))
+    if result.model is None:
+        rows.append(("best", _brief(plain(result.best))))
+    rows += [(name, _brief(value)) for name, value in result.metrics.items()]
+    print_rows([*rows, ("out", str(result.out))])
+
+
+def how_to_resume(folder: object, *more: str) -> str:
+    return "To go on: " + shlex.join(["evoframe", "resume", str(folder), *more])
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list):
+        text = " ".join(map(_brief, value[:LONGEST_VALUE]))
+    elif isinstance(value, dict):
+        text = ", ".join(f"{name}={_brief(item)}" for name, item in value.items())
+    else:
+        text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]} … (all in run.json)"

@@ -1,0 +1,147 @@
+"""`evoframe run` and `evoframe resume`."""
+
+import inspect
+import sys
+import tomllib
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from evoframe import api
+from evoframe.cli.flags import Fields, parse
+from evoframe.cli.output import how_to_resume, print_result, say
+from evoframe.config import Config
+from evoframe.engine import RunOptions
+from evoframe.engine.folder import Folder
+from evoframe.engine.options import LIMITS
+from evoframe.errors import Interrupted, UsageError
+from evoframe.problem import Problem
+from evoframe.registry import installed
+from evoframe.result import Result
+
+EVALUATING = "workers", "scheduler", "timeout", "on_error"
+
+
+class CommandOptions(Config):
+    config: Path | None = Field(None, description="A TOML file of options; flags override it")
+    out: Path | None = Field(None, description="The run folder; a new one under runs/ if not given")
+    as_json: bool = Field(False, description="Print the summary as one JSON object")
+    progress: bool = Field(True, description="Show progress on standard error")
+
+
+def _run_fields(*names: str) -> Fields:
+    return {name: RunOptions.model_fields[name] for name in names}
+
+
+def _command_fields(*names: str) -> Fields:
+    return {name.removeprefix("as_"): CommandOptions.model_fields[name] for name in names}
+
+
+def run(name: str, tokens: Sequence[str]) -> int:
+    problem = installed().problem(name)
+    from_file = _read_config(_peek(tokens, "--config"))
+    in_file = from_file.pop("algorithm", "auto")
+    settings = dict(in_file) if isinstance(in_file, dict) else {"name": in_file}
+    named_in_file = str(settings.pop("name", "auto"))
+    chosen = _peek(tokens, "--algorithm") or named_in_file
+    if named_in_file not in (chosen, "auto"):
+        settings = {}  # they are another algorithm's
+    algorithm = installed().algorithm("ega" if chosen == "auto" else chosen)
+
+    own = problem.config_type.model_fields
+    groups = {
+        f"Options of {name}": own,
+        "Search": _run_fields("algorithm", "population", "seed", "noisy"),
+        "Limits": _run_fields(*LIMITS),
+        "Evaluating": _run_fields(*EVALUATING),
+        "Output": _command_fields("config", "out", "as_json", "progress"),
+        f"Options of the algorithm {algorithm.name}": algorithm.model_fields,
+    }
+    given = parse(f"run {name}", summary_of(problem), groups, tokens, data_field(problem))
+    if given is None:
+        return 0
+
+    options: dict[str, Any] = {"progress": True} | from_file | given
+    options.pop("config", None)
+    as_json = options.pop("json", False)
+    for option in algorithm.model_fields.keys() & options.keys() - own.keys():
+        settings[option] = options.pop(option)
+    options["algorithm"] = algorithm(**settings) if settings else chosen
+    out = options.setdefault("out", _new_folder(name))
+    return _show(lambda: api.run(problem, **options), out, as_json)
+
+
+def resume(folder: Path, tokens: Sequence[str]) -> int:
+    groups = {
+        "Limits, which count from the start of the run": _run_fields(*LIMITS),
+        "Evaluating": _run_fields(*EVALUATING),
+        "Output": _command_fields("as_json", "progress"),
+    }
+    given = parse("resume DIR", "Continue a run, or give it a larger budget.", groups, tokens)
+    if given is None:
+        return 0
+    as_json = given.pop("json", False)
+    return _show(lambda: api.resume(folder, **{"progress": True} | given), folder, as_json)
+
+
+def summary_of(kind: type) -> str:
+    return inspect.cleandoc(kind.__doc__ or "").partition("\n")[0]
+
+
+def data_field(problem: type[Problem[Any]]) -> str | None:
+    return "data" if "data" in problem.config_type.model_fields else None
+
+
+def _show(search: Callable[[], Result], out: Path, as_json: bool) -> int:
+    try:
+        with redirect_stdout(sys.stderr):  # a plugin's prints are not part of the answer
+            result = search()
+    except Interrupted as interruption:
+        if interruption.result is not None:
+            print_result(interruption.result, as_json)
+        say(f"Interrupted. {how_to_resume(out)}")
+        return 130
+    except Exception as error:
+        if hasattr(error, "candidate") and Folder(out).holds_run:
+            error.add_note(how_to_resume(out, "--on-error", "skip"))
+        raise
+    print_result(result, as_json)
+    return 0
+
+
+def _peek(tokens: Sequence[str], flag: str) -> str | None:
+    """The value of a flag that decides which other flags there are."""
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        if token == flag:
+            return following
+        if token.startswith(f"{flag}="):
+            return token.partition("=")[2]
+    return None
+
+
+def _read_config(name: str | None) -> dict[str, Any]:
+    if name is None:
+        return {}
+    path = Path(name)
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    options = {key.replace("-", "_"): value for key, value in table.items()}
+    for key in options.keys() & {"data", "out"}:
+        if isinstance(options[key], str) and not options[key].startswith("sklearn:"):
+            options[key] = str(path.parent / Path(options[key]).expanduser())
+    return options
+
+
+def _new_folder(problem: str) -> Path:
+    stem = f"{problem}-{datetime.now():%Y%m%d-%H%M%S}"
+    names = (Path("runs", f"{stem}-{n}" if n > 1 else stem) for n in count(1))
+    return next(path for path in names if not path.exists())

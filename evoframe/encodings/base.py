@@ -1,0 +1,103 @@
+"""The contract of an encoding."""
+
+import math
+import reprlib
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Genomes, Ints, Mask, Rng
+from evoframe.config import Config
+from evoframe.errors import UsageError
+from evoframe.operators import Operators
+
+
+class Encoding(Config):
+    """A schema for genomes: numeric rows of one length, which decode to the user's candidates."""
+
+    @property
+    @abstractmethod
+    def length(self) -> int:
+        """How many genes a genome has."""
+
+    @abstractmethod
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        """`count` random, valid genomes."""
+
+    @abstractmethod
+    def is_valid(self, genomes: Genomes) -> Mask:
+        """Which of these rows, all of the right length, are genomes of this schema."""
+
+    @abstractmethod
+    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        """Make a small random change, in place, at each `genomes[row, gene]`. Rows stay valid."""
+
+    def decode(self, genomes: Genomes) -> Any:
+        """What a batch fitness function gets: a fresh copy, in types wide enough to add up."""
+        return genomes.astype(np.float64 if genomes.dtype.kind == "f" else np.int64)
+
+    def candidates(self, genomes: Genomes) -> Sequence[Any]:
+        """The decoded candidates, one by one."""
+        return list(self.decode(genomes))
+
+    def encode(self, candidates: Any) -> Genomes:
+        """The genomes of a decoded batch, or of a list of candidates, still unchecked."""
+        return np.array(candidates)
+
+    def operators(self) -> Operators:
+        """Operators by slot, where the algorithm's own would not keep genomes valid or do well."""
+        return {}
+
+    def repair(self, genomes: Genomes) -> Genomes:
+        """Undo the overshoot of an operator that knows nothing of bounds, where that can be."""
+        return genomes
+
+    def as_bits(self) -> "Encoding":
+        """The same candidates as a string of bits, for the classic algorithms, if there is one."""
+        return self
+
+    @property
+    def count(self) -> float:
+        """How many different genomes there are. Infinity will do for more than a million."""
+        return math.inf
+
+    @property
+    def neighbours(self) -> int:
+        """Roughly how many single changes must be tried to have tried them all."""
+        return self.length
+
+    @property
+    def mutation_rates(self) -> tuple[float, float]:
+        """The bounds within which the chance of a gene's mutation adapts."""
+        return 1 / self.length, max(0.5, 1 / self.length)
+
+    def diversity(self, genomes: Genomes) -> float:
+        """How far the rows are from the first, from 0 to 1."""
+        return int(np.count_nonzero(genomes != genomes[0])) / genomes.size
+
+    def check(self, genomes: Any, source: str) -> Genomes:
+        """The genomes as an array, or an error that blames `source` for an invalid one."""
+        rows = np.asarray(genomes)
+        name = type(self).__name__
+        if rows.ndim != 2 or rows.shape[1] != self.length or rows.dtype.kind not in "biuf":
+            raise UsageError(
+                f"{source} must give rows of {self.length} numbers for this {name}, "
+                f"not an array of shape {rows.shape} and type {rows.dtype}."
+            )
+        valid = self.is_valid(rows)
+        if not valid.all():
+            culprit = reprlib.repr(rows[valid.argmin()].tolist())
+            raise UsageError(f"{source} gave {culprit}, which is not valid for this {name}.")
+        return rows
+
+
+def whole_rows(holds: Mask) -> Mask:
+    """The rows in which a condition holds for every gene."""
+    return np.asarray(holds.all(axis=1))
+
+
+def power(base: float, exponent: int) -> float:
+    """`base ** exponent` for `Encoding.count`, without the overflow."""
+    return base**exponent if exponent * math.log2(base) < 64 else math.inf

@@ -1,0 +1,37 @@
+"""Strings of bits."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from evoframe.arrays import Genomes, Ints, Mask, Rng
+from evoframe.config import Config
+from evoframe.encodings.base import Encoding, power, whole_rows
+
+
+class Bits(Encoding):
+    """`n` bits. A candidate is an array of 0s and 1s."""
+
+    n: PositiveInt = Field(description="How many bits")
+
+    def __init__(self, n: int, **fields: Any) -> None:
+        Config.__init__(self, n=n, **fields)
+
+    @property
+    def length(self) -> int:
+        return self.n
+
+    @property
+    def count(self) -> float:
+        return power(2, self.n)
+
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        packed = rng.integers(256, size=(count, (self.n + 7) // 8), dtype=np.uint8)
+        return np.unpackbits(packed, axis=1, count=self.n)
+
+    def is_valid(self, genomes: Genomes) -> Mask:
+        return whole_rows((genomes == 0) | (genomes == 1))
+
+    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        genomes[rows, genes] = genomes[rows, genes] == 0

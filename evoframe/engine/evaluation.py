@@ -1,0 +1,134 @@
+"""Getting a job's scores: from what was paid for before, or else from a pool."""
+
+import reprlib
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from evoframe.arrays import Ints
+from evoframe.engine import journal
+from evoframe.engine.folder import Folder
+from evoframe.engine.journal import Entry
+from evoframe.engine.loop import fitness_of
+from evoframe.engine.pools import Pool
+from evoframe.engine.scoring import Job, Outcome, Scorer, unscored
+from evoframe.population import Population
+
+SLOW = 0.002
+SLOW_PER_GENE = 2e-5
+"""Seconds from which an evaluation is journalled. Writing it takes under a fiftieth of that."""
+
+_short = reprlib.Repr()
+_short.maxlist = _short.maxdict = 100
+_short.maxother = _short.maxstring = 2000
+
+
+class Evaluator:
+    """Numbers a stage's evaluations. The same number always stands for the same candidate."""
+
+    def __init__(
+        self, scorer: Scorer, pool: Pool, folder: Folder | None, stage: int, known: Iterable[Entry]
+    ) -> None:
+        self.scorer, self.pool, self.folder, self.stage = scorer, pool, folder, stage
+        self.known = {entry.number: entry for entry in known}
+        """Evaluations of an earlier process, which this one has yet to come to."""
+        self.recent: list[tuple[Ints, Job, Population]] = []
+        """The numbers, jobs and scores of this generation."""
+        self.undelivered: list[Population] = []
+        """The part of a job that was scored when something went wrong."""
+        self.first_error: str | None = None
+
+    def evaluate(self, job: Job, first: int, in_time: Callable[[], bool]) -> Population:
+        """The job's scores, or those of its first rows if time runs out."""
+        done: list[Ints] = []
+        for rows, part, scored in self._pieces(job, first, in_time):
+            self.recent.append((first + rows, part, scored))
+            self.undelivered.append(scored)
+            done.append(rows)
+        pieces, self.undelivered = self.undelivered, []
+        if len(pieces) == 1 and len(done[0]) == len(job):
+            return pieces[0]
+        if not pieces:
+            return unscored(job.genomes[:0])
+        return Population.join(pieces)[np.concatenate(done).argsort()]
+
+    def since(self, number: int) -> list[Entry]:
+        """All that is known of the evaluations from this one on."""
+        entries = [entry for entry in self.known.values() if entry.number >= number]
+        for numbers, job, scored in self.recent:
+            rows = np.flatnonzero(numbers >= number).tolist()
+            entries += [Entry.of(int(numbers[row]), job, scored, row) for row in rows]
+        return entries
+
+    def _pieces(
+        self, job: Job, first: int, in_time: Callable[[], bool]
+    ) -> Iterator[tuple[Ints, Job, Population]]:
+        todo = np.arange(len(job))
+        if self.known:
+            rows, scored = self._recall(job, first)
+            yield rows, job[rows], scored
+            todo = np.setdiff1d(todo, rows)
+        for rows, part, outcome in self.pool.run(job, todo, in_time):
+            rows = rows[: len(outcome.scored)]
+            fatal = [] if self.scorer.skip_errors else sorted(outcome.errors)
+            self._write_down(first + rows, part, outcome, fatal)
+            if fatal:
+                yield rows[: fatal[0]], part, outcome.scored[: fatal[0]]
+                raise self._with_candidate(outcome.errors[fatal[0]], part[np.array(fatal)])
+            yield rows, part, outcome.scored
+
+    def _recall(self, job: Job, first: int) -> tuple[Ints, Population]:
+        found = {
+            row: entry
+            for row in range(len(job))
+            if (entry := self.known.get(first + row))
+            and entry.checksum == journal.checksum(job, row)
+        }
+        rows = np.array(list(found), np.int64)
+        scored = unscored(job.genomes[rows])
+        for place, entry in enumerate(found.values()):
+            scored.cost[place], scored.violation[place] = entry.cost, entry.violation
+            if entry.improved is not None:
+                scored.genomes[place] = entry.improved
+        return rows, scored
+
+    def next_generation(self, evaluations: int) -> None:
+        """Forget what the new boundary holds."""
+        self.recent = []
+        if self.known:
+            self.known = {n: entry for n, entry in self.known.items() if n >= evaluations}
+
+    def _write_down(self, numbers: Ints, job: Job, outcome: Outcome, fatal: list[int]) -> None:
+        scored, errors = outcome.scored, outcome.errors
+        if errors and self.first_error is None:
+            self.first_error = _describe(next(iter(errors.values())))
+        seconds = outcome.seconds / len(scored)
+        slow = seconds >= SLOW + SLOW_PER_GENE * job.genomes.shape[1]
+        if self.folder is None or not (slow or errors):
+            return
+        candidates = self.scorer.encoding.candidates(scored.genomes)
+        lines = []
+        for row in range(len(scored)) if slow else errors:
+            readable = {
+                "candidate": candidates[row],
+                "value": fitness_of(scored[row : row + 1], self.scorer.sign),
+                "violation": scored.violation[row],
+                "error": _describe(errors[row]) if row in errors else None,
+                "seconds": round(seconds, 4),
+            }
+            entry = Entry.of(int(numbers[row]), job, scored, row)
+            lines.append(journal.line(self.stage, entry, readable, replayable=row not in fatal))
+        self.folder.append_to_journal("".join(lines))
+
+    def _with_candidate(self, error: BaseException, job: Job) -> BaseException:
+        encoding, one = self.scorer.encoding, len(job) == 1
+        candidate = encoding.candidates(job.genomes)[0] if one else encoding.decode(job.genomes)
+        what = "candidate" if one else f"batch of {len(job)} candidates"
+        error.add_note(f"This came from the {what}: {_short.repr(candidate)}")
+        vars(error)["candidate"] = candidate
+        return error
+
+
+def _describe(error: BaseException) -> str:
+    return traceback.format_exception_only(error)[0].strip()

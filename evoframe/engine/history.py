@@ -1,0 +1,59 @@
+"""A row of numbers for each generation."""
+
+import csv
+import io
+import math
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.result import rows_of
+
+
+class History:
+    """Columns that grow by eight bytes a generation."""
+
+    def __init__(self, columns: dict[str, Floats] | None = None) -> None:
+        self._columns = {name: array("d", column) for name, column in (columns or {}).items()}
+        self.rows = len(self._columns.get("gen", ()))
+
+    def append(self, record: dict[str, float]) -> None:
+        if record.keys() != self._columns.keys():
+            for name in record:
+                self._columns.setdefault(name, array("d", [math.nan]) * self.rows)
+            record = dict.fromkeys(self._columns, math.nan) | record
+        for name, value in record.items():
+            self._columns[name].append(value)
+        self.rows += 1
+
+    def columns(self, rows: int | None = None) -> dict[str, Floats]:
+        """A copy of the first `rows` rows, or of them all."""
+        end = self.rows if rows is None else rows
+        return {name: np.array(column[:end]) for name, column in self._columns.items()}
+
+
+def chain(stages: Sequence[dict[str, Floats]]) -> dict[str, Floats]:
+    """The stages' histories as one, in which `evaluations` runs on."""
+    if len(stages) == 1:
+        return stages[0]
+    parts, spent = [], 0.0
+    for number, columns in enumerate(stage for stage in stages if stage):
+        evaluations = columns["evaluations"] + spent
+        stage = np.full(len(evaluations), number + 1.0)
+        parts.append({"stage": stage, **columns, "evaluations": evaluations})
+        spent = evaluations[-1]
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {
+        name: np.concatenate([part.get(name, part["stage"] * np.nan) for part in parts])
+        for name in names
+    }
+
+
+def as_csv(history: dict[str, Floats]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(history)
+    writer.writerows(rows_of(history))
+    return text.getvalue().replace(",nan", ",")

@@ -1,0 +1,72 @@
+"""Evaluations written down as they finish, so that none is paid for twice."""
+
+import json
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Array
+from evoframe.engine.scoring import Job
+from evoframe.errors import UsageError
+from evoframe.population import Population
+from evoframe.store import plain
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One evaluation, known by its number in the stage and a checksum of what was asked."""
+
+    number: int
+    checksum: int
+    cost: float
+    violation: float
+    improved: Array | None
+
+    @classmethod
+    def of(cls, number: int, job: Job, scored: Population, row: int) -> "Entry":
+        violation, cost = scored.key(row)
+        improved = scored.genomes[row] if job.slot else None
+        return cls(number, checksum(job, row), cost, violation, improved)
+
+
+def checksum(job: Job, row: int) -> int:
+    return zlib.crc32(job.genomes[row].tobytes(), 0 if job.seeds is None else int(job.seeds[row]))
+
+
+def line(stage: int, entry: Entry, readable: dict[str, Any], replayable: bool) -> str:
+    """A line of JSON: what a person wants to read, then what resuming needs."""
+    record = {"stage": stage + 1, "evaluation": entry.number + 1, **plain(readable)}
+    if replayable:
+        # As text, because JSON has no infinity.
+        exact = [entry.checksum, repr(entry.cost), repr(entry.violation), plain(entry.improved)]
+        record["replay"] = exact
+    return json.dumps(record) + "\n"
+
+
+def read(path: Path, since: tuple[int, int]) -> dict[int, list[Entry]]:
+    """Each stage's entries, from the given stage and evaluation on."""
+    entries: dict[int, list[Entry]] = defaultdict(list)
+    if not path.exists():
+        return entries
+    with path.open("r+b") as file:
+        for position, text in enumerate(file, 1):
+            if not text.endswith(b"\n"):  # the process died in the middle of this line
+                file.truncate(file.tell() - len(text))
+                break
+            try:
+                record = json.loads(text)
+                stage, number = record["stage"] - 1, record["evaluation"] - 1
+                if "replay" in record and (stage, number) >= since:
+                    check, cost, violation, improved = record["replay"]
+                    genome = None if improved is None else np.array(improved)
+                    entry = Entry(number, check, float(cost), float(violation), genome)
+                    entries[stage].append(entry)
+            except (ValueError, TypeError, KeyError) as error:
+                raise UsageError(
+                    f"Line {position} of {path} is damaged. Delete that line and resume again."
+                ) from error
+    return entries

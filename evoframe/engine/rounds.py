@@ -1,0 +1,137 @@
+"""Answering an algorithm's requests with as few evaluations as will do."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from evoframe.algorithms import Search
+from evoframe.arrays import Floats, Genomes
+from evoframe.engine.scoring import Job, unscored, violations_of
+from evoframe.engine.stopping import Limits, Tally
+from evoframe.errors import PluginError
+from evoframe.operators.copies import is_new, originals
+from evoframe.population import Improve, Population
+
+T = TypeVar("T")
+Jobs: TypeAlias = Generator[Job, Population, T]
+"""Yields jobs and is sent their scores: all of them, or the first few if time has run out."""
+
+TINY = 4096
+"""In a space of at most this many genomes, none is ever scored twice."""
+
+
+class Cut(Exception):
+    """A limit was reached in the middle of a generation."""
+
+
+@dataclass
+class Referee:
+    """Stands between the algorithm and the fitness function, and keeps the tally."""
+
+    search: Search
+    constraints: Sequence[Callable[..., Any]]
+    batched_constraints: bool
+    limits: Limits
+    tally: Tally
+
+    def __post_init__(self) -> None:
+        self.none = unscored(self.search.initial[:0])
+        self.space = self.search.encoding.count
+        exact = not self.search.noisy and not hasattr(self.search.toolbox, "improve")
+        if self.space <= TINY and exact and self.tally.seen is None:
+            self.tally.seen = self.none
+
+    @property
+    def exhausted(self) -> bool:
+        return self.tally.seen is not None and len(self.tally.seen) >= self.space
+
+    def answer(self, request: Genomes | Improve, living: Population | None) -> Jobs[Population]:
+        if isinstance(request, Improve):
+            if not hasattr(self.search.toolbox, request.slot):
+                raise PluginError(f"The toolbox has no local search in the slot {request.slot!r}.")
+            genomes = self._as_genomes(request.genomes)
+            seeds = self.search.rng.integers(2**32, size=len(genomes))
+            scored = yield from self._screen(Job(genomes, request.slot, seeds, request.settings))
+        elif self.search.noisy:
+            scored = yield from self._screen(Job(self._as_genomes(request)))
+        else:
+            known = self.tally.seen if self.tally.seen is not None else living or self.none
+            return (yield from self._recall(self._as_genomes(request), known))
+        return replace(scored, repeats=np.ones(len(scored))) if self.search.noisy else scored
+
+    def rescore(self, living: Population) -> Jobs[Population]:
+        """The survivors of a noisy run, each with one more score in its mean."""
+        again = yield from self._screen(Job(living.genomes))
+        before = np.ones(len(living)) if living.repeats is None else living.repeats
+        cost = (living.cost * before + again.cost) / (before + 1)
+        violation = living.violation * (before / (before + 1)) + again.violation / (before + 1)
+        return Population(living.genomes, cost, violation, living.traits, before + 1).ranked()
+
+    def explore(self) -> Jobs[None]:
+        """Score some of a tiny space's unseen genomes, when the algorithm no longer finds any."""
+        if self.tally.seen is not None and not self.exhausted:
+            genomes = self.search.encoding.sample(2 * int(self.space), self.search.rng)
+            unseen = genomes[is_new(genomes, self.tally.seen.genomes)]
+            yield from self.answer(unseen[: self.search.size], None)
+
+    def count(self, scored: Population) -> None:
+        self.tally.evaluations += len(scored)
+        self.tally.failures += int(np.count_nonzero(scored.violation == np.inf))
+        self._offer(scored)
+
+    def _offer(self, scored: Population) -> None:
+        # Under noise the best single score is just the luckiest: the loop judges by the means.
+        if not self.search.noisy or self.tally.generation < 0:
+            self.tally.offer(scored)
+
+    def _as_genomes(self, request: Any) -> Genomes:
+        genomes, like = np.asarray(request), self.none.genomes
+        if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
+            return self.search.encoding.check(genomes, "The algorithm").astype(like.dtype)
+        return genomes
+
+    def _recall(self, genomes: Genomes, known: Population) -> Jobs[Population]:
+        """Evaluate only what is neither known nor repeated."""
+        sources = originals(genomes, known.genomes)
+        new = sources == np.arange(len(known), len(known) + len(genomes))
+        all_new = np.count_nonzero(new) == len(new)
+        scored = yield from self._screen(Job(genomes if all_new else genomes[new]))
+        if self.tally.seen is not None:
+            self.tally.seen += scored
+        if all_new:
+            return scored
+        rows = np.concatenate((np.arange(len(known)), len(known) + np.cumsum(new) - 1))[sources]
+        cost = np.concatenate((known.cost, scored.cost))[rows]
+        return Population(genomes, cost, np.concatenate((known.violation, scored.violation))[rows])
+
+    def _screen(self, job: Job) -> Jobs[Population]:
+        """Evaluate only what meets the constraints."""
+        if not self.constraints or not len(job):
+            return (yield from self._evaluate(job))
+        genomes, cost = job.genomes.copy(), np.full(len(job), np.inf)
+        violation = self._violations(genomes)
+        met = violation == 0
+        self._offer(Population(genomes, cost, violation)[~met])
+        scored = yield from self._evaluate(job[met])
+        genomes[met], cost[met], violation[met] = scored.genomes, scored.cost, scored.violation
+        return Population(genomes, cost, violation)
+
+    def _evaluate(self, job: Job) -> Jobs[Population]:
+        if not len(job):
+            return self.none
+        if reason := self.limits.before_round(self.tally):
+            raise Cut(reason)
+        allowed = self.limits.evaluations - self.tally.evaluations
+        scored = yield job if len(job) <= allowed else job[: int(allowed)]
+        if job.slot and self.constraints and len(scored):
+            scored = replace(scored, violation=scored.violation + self._violations(scored.genomes))
+        self.count(scored)
+        if len(scored) < len(job):
+            raise Cut(self.limits.before_round(self.tally) or "max_seconds")
+        return scored
+
+    def _violations(self, genomes: Genomes) -> Floats:
+        encoding = self.search.encoding
+        return violations_of(genomes, self.constraints, encoding, self.batched_constraints)

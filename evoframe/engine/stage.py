@@ -1,0 +1,92 @@
+"""One search of a run, put together from the options or taken up from a checkpoint."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.engine.history import History
+from evoframe.engine.journal import Entry
+from evoframe.engine.loop import Boundary, Ending, Loop, fitness_of
+from evoframe.engine.options import LIMITS, RunOptions
+from evoframe.engine.rounds import Referee
+from evoframe.engine.scoring import Scorer
+from evoframe.engine.setup import defaults_of, set_up
+from evoframe.engine.stopping import Tally, resolve
+from evoframe.engine.toolbox import SLOTS
+from evoframe.function import FunctionProblem
+from evoframe.problem import Problem
+from evoframe.result import Result
+from evoframe.store import restore
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """Where an unfinished search stands: its last boundary, and the evaluations made since."""
+
+    boundary: Boundary
+    history: dict[str, Floats]
+    entries: list[Entry]
+    budget: int | None
+
+
+class Stage:
+    def __init__(
+        self,
+        problem: Problem[Any],
+        options: RunOptions,
+        user_limits: dict[str, Any],
+        seed: int,
+        number: int = 0,
+        bookmark: Bookmark | None = None,
+    ) -> None:
+        """`options` holds the search's options, with the limits that a plan sets."""
+        self.seed = seed
+        plan_limits = options.only(LIMITS)
+        budgets = [part.get("max_evaluations") for part in (user_limits, plan_limits)]
+        budget = bookmark.budget if bookmark else min(filter(None, budgets), default=None)
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number + 1,)))
+        algorithm, search = set_up(problem, options, rng, budget)
+
+        local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
+        self.scorer = Scorer(problem, search.encoding, local, options.on_error == "skip")
+        sign, defaults = self.scorer.sign, defaults_of(problem)
+        limits = resolve(user_limits, plan_limits, defaults, algorithm.patience(search), sign)
+
+        tally, state, history = Tally(), None, None
+        if bookmark:
+            rng.bit_generator.state = bookmark.boundary.rng
+            tally, history = bookmark.boundary.tally, History(bookmark.history)
+            if bookmark.boundary.state is not None:
+                state = restore(algorithm.state_type(), bookmark.boundary.state)
+        batched = isinstance(problem, FunctionProblem) and problem.batched
+        constraints = defaults.constraints + options.constraints
+        referee = Referee(search, constraints, batched, limits, tally)
+        self.loop = Loop(algorithm, referee, sign, state, history)
+
+    def bookmark(self, entries: list[Entry]) -> Bookmark:
+        boundary = self.loop.boundary
+        history = self.loop.history.columns(boundary.tally.generation + 1)
+        return Bookmark(boundary, history, entries, self.loop.search.budget)
+
+    def result(self, ending: Ending, seconds: float, label: str = "") -> Result:
+        tally, encoding, problem = ending.tally, self.scorer.encoding, self.scorer.problem
+        assert tally.best is not None
+        return Result(
+            problem=problem.name,
+            algorithm=self.loop.algorithm.name,
+            direction=problem.direction,
+            seed=self.seed,
+            best=encoding.candidates(tally.best.genomes)[0],
+            fitness=fitness_of(tally.best, self.scorer.sign),
+            violation=tally.best.key()[0],
+            evaluations=tally.evaluations,
+            generations=max(tally.generation, 0),
+            failures=tally.failures,
+            stop_reason=ending.stop_reason,
+            seconds=seconds,
+            population=encoding.decode(ending.genomes),
+            history=ending.history,
+            label=label,
+        )

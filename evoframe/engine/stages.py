@@ -1,0 +1,220 @@
+"""A run: one search, or the several that a problem's plan asks for, under one budget."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from evoframe.engine.checkpoint import Checkpoint, Finished, Paced, reopen
+from evoframe.engine.evaluation import Evaluator
+from evoframe.engine.folder import CHECKPOINT, HISTORY, Folder
+from evoframe.engine.history import as_csv, chain
+from evoframe.engine.journal import Entry
+from evoframe.engine.loop import Ending
+from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.stage import Stage
+from evoframe.engine.workers import open_pool
+from evoframe.errors import PluginError, UsageError
+from evoframe.problem import HasPlan, Prepares, Problem
+from evoframe.result import Result, Status
+
+
+class Stages:
+    """What a problem's `plan` is given. On resume the plan runs again, and must ask the same."""
+
+    def __init__(
+        self,
+        problem: Problem[Any],
+        options: RunOptions,
+        seed: int,
+        folder: Folder | None = None,
+        observe: Callable[[Status], bool] | None = None,
+    ) -> None:
+        self._problem, self._options, self._seed = problem, options, seed
+        self._folder, self._observe = folder, observe
+        self._saved, self._journal = reopen(folder) if folder else (Checkpoint(), {})
+        self._began = perf_counter() - self._saved.seconds
+        self._finished: list[Finished] = []
+        self._results: list[Result] = []
+        self._open: tuple[Stage, Evaluator, int] | None = None
+        self._stopped = False
+        self._chores = [Paced(self.save), Paced(self._save_history)] if folder else []
+
+    def search(
+        self, problem: Problem[Any], *, share: float = 1.0, label: str = "", **options: Any
+    ) -> Result:
+        """Search `problem`, with `share` of whatever is left of the user's budget.
+
+        `options` are run options for this stage, such as `initial`, `algorithm` or a tighter
+        limit. The user's own search options reach the stages of the run's own kind of problem.
+        """
+        if not 0 < share <= 1:
+            raise PluginError(f"A stage's share must be above 0 and at most 1, not {share}.")
+        number, own_kind = len(self._results), type(problem) is type(self._problem)
+        if problem is not self._problem:
+            prepare(problem, self._seed)
+        inherited = self._options.only(SEARCH) if own_kind else {}
+        merged = RunOptions(**inherited | options, on_error=self._options.on_error)
+        limits = self._share_of_limits(share, final=own_kind and share == 1)
+        saved = self._saved
+        bookmark = saved.bookmark if number == len(saved.finished) else None
+        stage = Stage(problem, merged, limits, self._seed, number, bookmark)
+
+        if number < len(saved.finished):
+            finished = saved.finished[number]
+        else:
+            known = [*self._journal.pop(number, []), *(bookmark.entries if bookmark else [])]
+            began = self._seconds_spent
+            ending = self._drive(stage, known, label)
+            finished = Finished(ending, self._clock() - began)
+        self._finished.append(finished)
+        self._results.append(stage.result(finished.ending, finished.seconds, label))
+        return self._results[-1]
+
+    @property
+    def evaluations_left(self) -> float:
+        """What is left of the user's `max_evaluations`, or infinity. A stage needs at least 1."""
+        spent = sum(result.evaluations for result in self._results)
+        return (self._options.max_evaluations or math.inf) - spent
+
+    def run(self) -> Result:
+        problem = self._problem
+        answer = problem.plan(self) if isinstance(problem, HasPlan) else self.search(problem)
+        if not isinstance(answer, Result):
+            raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
+        return self._whole(answer, self._results)
+
+    def so_far(self, stop_reason: str) -> Result | None:
+        """The result of a run that was broken off, if it has one."""
+        results = list(self._results)
+        if self._open and self._open[2] == len(results):
+            stage, evaluator, _ = self._open
+            while evaluator.undelivered:
+                stage.loop.referee.count(evaluator.undelivered.pop(0))
+            ending = stage.loop.ending(stop_reason)
+            if _has_scored(ending):
+                results.append(stage.result(ending, self._clock() - self._seconds_spent))
+        if not results:
+            return None
+        return replace(self._whole(results[-1], results), stop_reason=stop_reason)
+
+    def save(self) -> None:
+        """Write the checkpoint."""
+        if self._folder and self._open:
+            stage, evaluator, number = self._open
+            bookmark = stage.bookmark(evaluator.since(stage.loop.boundary.tally.evaluations))
+            checkpoint = Checkpoint(self._finished[:number], bookmark, self._clock())
+            self._folder.write_data(CHECKPOINT, checkpoint)
+
+    def _save_history(self) -> None:
+        if self._folder and self._open:
+            past = [result.history for result in self._results]
+            history = chain([*past, self._open[0].loop.history.columns()])
+            self._folder.write_text(HISTORY, as_csv(history))
+
+    def _drive(self, stage: Stage, known: list[Entry], label: str) -> Ending:
+        loop, number = stage.loop, len(self._results)
+        tally, deadline = loop.tally, self._seconds_spent + loop.referee.limits.seconds
+
+        def in_time() -> bool:
+            # However late it is, a stage scores something, so that a plan can come to its end.
+            return self._clock() < deadline or not (tally.evaluations or evaluator.recent)
+
+        def after_generation(record: dict[str, float]) -> str | None:
+            evaluator.next_generation(tally.evaluations)
+            for chore in self._chores:
+                chore()
+            if self._observe and self._observe(self._status(stage, label, record)):
+                self._stopped = True
+            if self._stopped:
+                return "observer"
+            return "max_seconds" if self._clock() >= deadline and not evaluator.known else None
+
+        with closing(open_pool(stage.scorer, self._options)) as pool:
+            evaluator = Evaluator(stage.scorer, pool, self._folder, number, known)
+            self._open = stage, evaluator, number
+            jobs = loop.jobs(after_generation)
+            try:
+                job = next(jobs)
+                while True:
+                    job = jobs.send(evaluator.evaluate(job, tally.evaluations, in_time))
+            except StopIteration as end:
+                ending = loop.ending(end.value)
+        if not _has_scored(ending):
+            cause = evaluator.first_error or "the fitness was NaN or infinitely bad every time"
+            raise UsageError(f"None of {tally.evaluations:,} evaluations gave a score: {cause}.")
+        return ending
+
+    def _share_of_limits(self, share: float, final: bool) -> dict[str, Any]:
+        limits = self._options.only(LIMITS)
+        if not final:
+            limits.pop("stop_at", None)
+        if "max_evaluations" in limits:
+            if self.evaluations_left < 1:
+                raise UsageError(
+                    f"max_evaluations={limits['max_evaluations']} ran out before the last stage "
+                    f"of {self._problem.name!r}. Allow more."
+                )
+            limits["max_evaluations"] = max(int(share * self.evaluations_left), 1)
+        if "max_generations" in limits:
+            spent = sum(result.generations for result in self._results)
+            limits["max_generations"] = max(int(share * (limits["max_generations"] - spent)), 0)
+        if "max_seconds" in limits:
+            limits["max_seconds"] = share * (limits["max_seconds"] - self._seconds_spent)
+        return limits
+
+    def _status(self, stage: Stage, label: str, record: dict[str, float]) -> Status:
+        tally, options, seconds = stage.loop.tally, self._options, self._clock()
+        evaluations = tally.evaluations + sum(result.evaluations for result in self._results)
+        generation = tally.generation + sum(result.generations for result in self._results)
+        spent = evaluations, generation, seconds
+        budgets = options.max_evaluations, options.max_generations, options.max_seconds
+        shares = [min(used / most, 1) for used, most in zip(spent, budgets, strict=True) if most]
+        return Status(
+            problem=self._problem.name,
+            stage=label,
+            generation=generation,
+            evaluations=evaluations,
+            fitness=record["best"],
+            feasible=tally.best is not None and tally.best.key()[0] == 0,
+            seconds=seconds,
+            done=max(shares, default=None),
+            record=record,
+        )
+
+    def _whole(self, answer: Result, results: list[Result]) -> Result:
+        return replace(
+            answer,
+            problem=self._problem.name,
+            evaluations=sum(result.evaluations for result in results),
+            generations=sum(result.generations for result in results),
+            failures=sum(result.failures for result in results),
+            seconds=self._clock(),
+            history=chain([result.history for result in results]),
+            stages=tuple(results) if isinstance(self._problem, HasPlan) else (),
+            out=self._folder.path if self._folder else None,
+        )
+
+    def _clock(self) -> float:
+        """Seconds that the run has taken, in earlier processes too."""
+        return perf_counter() - self._began
+
+    @property
+    def _seconds_spent(self) -> float:
+        return sum(finished.seconds for finished in self._finished)
+
+
+def prepare(problem: Problem[Any], seed: int) -> str | None:
+    """Let the problem load its data. Every stage gets the same generator, and so the same split."""
+    if not isinstance(problem, Prepares):
+        return None
+    return problem.prepare(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,))))
+
+
+def _has_scored(ending: Ending) -> bool:
+    best = ending.tally.best
+    return best is not None and best.key() not in ((0, math.inf), (math.inf, math.inf))

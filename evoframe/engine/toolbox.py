@@ -1,0 +1,83 @@
+"""Filling the toolbox: the algorithm's and the encoding's operators, the problem's, the user's."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from functools import partial
+from typing import Any, cast
+
+import deap.base
+from numpy.typing import DTypeLike
+
+from evoframe.algorithms import Algorithm
+from evoframe.arrays import Genomes
+from evoframe.encodings import Encoding
+from evoframe.errors import UsageError, unknown
+from evoframe.operators import Operators, Toolbox
+from evoframe.problem import HasOperators, Improves, Problem
+
+SLOTS = "select", "mate", "mutate", "adapt", "climb", "survive"
+BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
+
+
+def assemble(
+    algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any, dtype: DTypeLike
+) -> Toolbox:
+    operators = {**algorithm.operators(), **encoding.operators()}
+    if isinstance(problem, Improves):
+        operators["improve"] = problem.improve
+    offered = problem.operators(algorithm) if isinstance(problem, HasOperators) else {}
+    given = registered(own)
+    slots = [*SLOTS, "improve", *operators, *offered]
+    for slot in given:
+        if slot not in slots and get_close_matches(slot, slots, cutoff=0.75):
+            raise UsageError(unknown("toolbox slot", slot, slots))
+    for slot, operator in {**offered, **given}.items():
+        if operator is not None and slot in SLOTS:
+            _check_signature(slot, operator)
+        if operator is not None and slot in ("mate", "mutate"):
+            operator = partial(_guarded, slot, operator, dtype)
+        operators[slot] = operator
+
+    toolbox = deap.base.Toolbox()
+    for slot, operator in operators.items():
+        if operator is not None:
+            toolbox.register(slot, operator)
+    return cast(Toolbox, toolbox)
+
+
+def registered(toolbox: Any) -> Operators:
+    """What the user has put in a DEAP toolbox, or in a dict that stands for one."""
+    if toolbox is None or isinstance(toolbox, Mapping):
+        return toolbox or {}
+    if not isinstance(toolbox, deap.base.Toolbox):
+        raise UsageError(f"toolbox= takes a deap.base.Toolbox, not {type(toolbox).__name__}.")
+    return {slot: op for slot, op in vars(toolbox).items() if slot not in ("clone", "map")}
+
+
+def _check_signature(slot: str, operator: Callable[..., Any]) -> None:
+    parameters = inspect.signature(operator).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    needed = ["rng", "encoding"] if slot in ("mate", "mutate", "climb") else ["rng"]
+    if missing := [name for name in needed if name not in parameters]:
+        advice = (
+            f" Wrap one of DEAP's in evoframe.deap.{BRIDGES[slot]}()." if slot in BRIDGES else ""
+        )
+        raise UsageError(
+            f"The toolbox's {slot!r} must work on whole populations, and take the keyword "
+            f"{' and '.join(missing)}.{advice}"
+        )
+
+
+def _guarded(
+    slot: str, operator: Callable[..., Any], dtype: DTypeLike, *args: Any, **keywords: Any
+) -> Genomes:
+    """Run an operator from outside, and let no invalid genome through."""
+    genomes: Genomes = keywords["encoding"].check(
+        operator(*args, **keywords), f"The toolbox's {slot!r}"
+    )
+    expected = len(args[0]) * (2 if slot == "mate" else 1)
+    if len(genomes) != expected:
+        raise UsageError(f"The toolbox's {slot!r} gave {len(genomes)} rows instead of {expected}.")
+    return genomes.astype(dtype)

@@ -1,0 +1,29 @@
+"""A plain function as a problem."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evoframe.config import Config
+from evoframe.encodings import Encoding
+from evoframe.errors import UsageError
+from evoframe.problem import Direction, Problem
+
+
+class FunctionProblem(Problem[Config]):
+    name = "function"
+
+    def __init__(
+        self, function: Callable[..., Any], encoding: Encoding, direction: Direction, batch: bool
+    ) -> None:
+        if not callable(function):
+            raise UsageError(f"The fitness function comes first, and {function!r} is not one.")
+        super().__init__()
+        self.direction, self._encoding, self._batch = direction, encoding, batch
+        vars(self)["evaluate" if batch else "evaluate_one"] = function
+
+    def encoding(self) -> Encoding:
+        return self._encoding
+
+    @property
+    def batched(self) -> bool:
+        return self._batch

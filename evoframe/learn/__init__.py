@@ -1,0 +1,27 @@
+"""What table problems share. The scikit-learn base classes are in `evoframe.learn.estimators`."""
+
+from evoframe.learn.config import SupervisedConfig, TableConfig
+from evoframe.learn.lazy import lazy_exports
+from evoframe.learn.model import Predictor, TableModel
+from evoframe.learn.norms import NORMS, Norm, NormName, softmax
+from evoframe.learn.problem import SupervisedProblem, TableProblem
+from evoframe.learn.samples import Samples, Scaler
+from evoframe.learn.splits import folds, hold_out
+
+__all__ = [
+    "NORMS",
+    "Norm",
+    "NormName",
+    "Predictor",
+    "Samples",
+    "Scaler",
+    "SupervisedConfig",
+    "SupervisedProblem",
+    "TableConfig",
+    "TableModel",
+    "TableProblem",
+    "folds",
+    "hold_out",
+    "lazy_exports",
+    "softmax",
+]

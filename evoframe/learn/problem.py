@@ -1,0 +1,164 @@
+"""Bases for problems that learn from a table."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from evoframe.arrays import Array, Ints, Rng
+from evoframe.errors import PluginError, UsageError
+from evoframe.learn.config import SupervisedConfig, TableConfig
+from evoframe.learn.metrics import supervised_metrics
+from evoframe.learn.model import Predictor, TableModel
+from evoframe.learn.samples import Samples
+from evoframe.learn.splits import test_and_validation
+from evoframe.problem import Problem
+from evoframe.result import Result
+from evoframe.store import restore
+from evoframe.tables import Column, Inputs, Table, Target, choose_inputs, read_table
+
+T = TypeVar("T", bound=TableConfig)
+S = TypeVar("S", bound=SupervisedConfig)
+
+
+class TableProblem(Problem[T]):
+    """Reads the table into `self.samples`, and saves a model that can read the next one.
+
+    A subclass names its `predictor_type` and writes `predictor`, besides what any problem needs.
+    A target is optional: `samples.y` then holds its classes, with −1 for a row that has none.
+    """
+
+    predictor_type: ClassVar[type]
+    missing: Any = "fill"
+    """What becomes of missing inputs: "fill", "keep" (as NaN) or "half" (0.5 for categories)."""
+
+    samples: Samples
+    """The rows to learn from, and no others."""
+    inputs: Inputs | None = None
+    """How the table's columns became `samples.X`. None where the samples were given."""
+
+    def __init__(
+        self, config: T | None = None, /, *, samples: Samples | None = None, **options: Any
+    ) -> None:
+        """Give `samples` to learn from arrays as they are, with no table, split or scaling."""
+        super().__init__(config, **options)
+        self._reads_table = samples is None
+        self._columns: tuple[str, ...] = ()
+        self._target: str | None = None
+        self._notes: list[str] = []
+        if samples is not None:
+            self.samples = samples
+
+    def predictor(self, result: Result) -> Predictor:
+        """What the search has found, in a form that answers for new rows."""
+        raise PluginError(f"{type(self).__name__} needs a method `predictor`.")
+
+    def set_up(self, rng: Rng) -> None:
+        """Called once `samples` is there: the place to check options and to work things out."""
+
+    def measure(self, result: Result) -> dict[str, Any]:
+        """The metrics of a run on a table. The predictor is `result.model.predictor`."""
+        return {}
+
+    def variant(self, **changes: Any) -> Self:
+        """The same problem on the same samples with other options, for a stage of a plan."""
+        other = copy(self)
+        other.config, other._reads_table = self.config.replace(**changes), False
+        return other
+
+    def prepare(self, rng: Rng) -> str | None:
+        splitting, own = rng.spawn(2)
+        digest = None
+        if self._reads_table:
+            if self.config.data is None:
+                raise UsageError(f"{self.name} needs data: a table's path, or sklearn:wine.")
+            table = read_table(self.config.data, self.config)
+            self._columns = tuple(column.name for column in table.columns)
+            self._notes, digest = list(table.notes), table.digest
+            self._take(table, splitting)
+        self.set_up(own)
+        return digest
+
+    def model(self, result: Result) -> TableModel:
+        return TableModel(self.predictor(result), self.inputs, self._columns, self._target)
+
+    @classmethod
+    def load_model(cls, saved: Any) -> TableModel:
+        model = restore(TableModel, saved)
+        return replace(model, predictor=restore(cls.predictor_type, model.predictor))
+
+    def metrics(self, result: Result) -> dict[str, Any]:
+        return self.measure(result) if self._reads_table else {}
+
+    def notes(self, result: Result) -> list[str]:
+        return list(self._notes)
+
+    def _take(self, table: Table, rng: Rng) -> None:
+        answers: dict[str, Any] = {}
+        column = None if self.config.target is None else table.column(self.config.target)
+        if column is not None:
+            target, self._target = Target.of(column, "classification"), column.name
+            y = np.nan_to_num(target.encode(column), nan=-1).astype(np.int64)
+            answers = {"y": y, "classes": target.classes}
+        X, names = self._matrix(table, np.arange(table.rows), [column])
+        self.samples = Samples(X, names=names, **answers)
+
+    def _matrix(
+        self, table: Table, training_rows: Ints, not_inputs: list[Column | None]
+    ) -> tuple[Array, tuple[str, ...]]:
+        config, exclude = self.config, [column.name for column in not_inputs if column is not None]
+        columns, notes = choose_inputs(
+            table, features=config.features, drop=config.drop, exclude=exclude
+        )
+        self._notes += notes
+        self.inputs = Inputs.fit(columns, training_rows, config.scale, missing=self.missing)
+        return self.inputs.transform(table), tuple(self.inputs.names)
+
+
+class SupervisedProblem(TableProblem[S]):
+    """Predicts a target. Test rows are held out first, and serve only to measure the model."""
+
+    classes_only: ClassVar[bool] = False
+    """Whether the target is always read as classes."""
+
+    test: Samples
+
+    def model(self, result: Result) -> TableModel:
+        return replace(super().model(result), classes=self.samples.classes)
+
+    def measure(self, result: Result) -> dict[str, Any]:
+        return supervised_metrics(result.model.predictor, self.samples, self.test)
+
+    def _take(self, table: Table, rng: Rng) -> None:
+        config = self.config
+        marks = None if config.split_column is None else table.column(config.split_column)
+        column = self._target_column(table, marks)
+        target = Target.of(column, "classification" if self.classes_only else config.task)
+        y = target.encode(column)
+        rows = np.flatnonzero(~np.isnan(y))
+        if len(rows) < table.rows:
+            self._notes.append(f"Rows without a target, left out: {table.rows - len(rows):,}.")
+        y = y[rows].astype(np.int64) if target.classes else y[rows]
+
+        strata = y if target.classes else np.zeros(len(y), np.int64)
+        test, validation = test_and_validation(table, rows, strata, config, rng)
+        if len(np.unique(y[~test])) < 2:
+            raise UsageError(
+                f"The target {column.name!r} has only one {'class' if target.classes else 'value'} "
+                "in the training rows, so there is nothing to learn. Check the target and split."
+            )
+        X, names = self._matrix(table, rows[~test], [column, marks])
+        samples = Samples(X[rows], y, target.classes, names, validation)
+        self.samples, self.test, self._target = samples[~test], samples[test], column.name
+
+    def _target_column(self, table: Table, marks: Column | None) -> Column:
+        if self.classes_only and self.config.task == "regression":
+            raise UsageError(
+                f"{self.name} predicts classes only, so the task cannot be regression."
+            )
+        if self.config.target is not None:
+            return table.column(self.config.target)
+        column = next((c for c in reversed(table.columns) if c is not marks), table.columns[-1])
+        self._notes.append(f"The target is the last column, {column.name!r}.")
+        return column

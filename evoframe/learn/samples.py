@@ -1,0 +1,69 @@
+"""Rows that are ready to learn from."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Mask, Rng
+from evoframe.learn.splits import hold_out
+
+
+@dataclass(frozen=True)
+class Samples:
+    X: Floats
+    y: Array = field(default_factory=lambda: np.empty(0))
+    """Each row's class, as its place in `classes`, or its quantity. Empty without a target."""
+    classes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """What the columns of X are called, where that is known."""
+    validation: Mask | None = None
+    """The rows that the user set aside for validation, if any."""
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __getitem__(self, rows: slice | Array) -> "Samples":
+        marked = None if self.validation is None else self.validation[rows]
+        y = self.y[rows] if len(self.y) else self.y
+        return replace(self, X=self.X[rows], y=y, validation=marked)
+
+    @property
+    def targets(self) -> Floats:
+        """What outputs should be: a 0/1 column for each class, or one column of quantities."""
+        if self.classes:
+            return np.array(self.y[:, None] == np.arange(len(self.classes)), np.float64)
+        return self.y[:, None].astype(np.float64)
+
+    @property
+    def strata(self) -> Array:
+        """What a split should keep in proportion: the classes, if there are any."""
+        return self.y if self.classes else np.zeros(len(self), np.int64)
+
+    def for_validation(self, share: float, rng: Rng) -> tuple["Samples", "Samples"]:
+        """Rows to train on and rows to validate on: the user's choice, or else a random share."""
+        held = self.validation
+        if held is None:
+            held = hold_out(self.strata, round(share * len(self)), rng)
+        return self[~held], self[held]
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Brings columns to mean 0 and deviation 1."""
+
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def fit(cls, values: Floats, *, keep_indicators: bool = False) -> "Scaler":
+        """With `keep_indicators`, columns of 0s and 1s are left as they are."""
+        mean, deviation = values.mean(axis=0), values.std(axis=0)
+        constant = deviation <= 1e-12 * np.abs(mean)
+        kept = keep_indicators & np.all((values == 0) | (values == 1), axis=0)
+        return cls(np.where(kept, 0.0, mean), np.where(kept | constant, 1.0, deviation))
+
+    def scale(self, values: Floats) -> Floats:
+        return (values - self.mean) / self.deviation
+
+    def unscale(self, values: Floats) -> Floats:
+        return values * self.deviation + self.mean

@@ -1,0 +1,45 @@
+"""Operators on whole populations, for the slots of a DEAP toolbox."""
+
+from evoframe.operators.adaptation import adapt_eta, inherit_rates
+from evoframe.operators.climbing import climb_by, hill_climb
+from evoframe.operators.copies import is_new
+from evoframe.operators.crossover import annular, one_point
+from evoframe.operators.mutation import mutate_genes
+from evoframe.operators.selection import deterministic, proportional, uniform
+from evoframe.operators.slots import (
+    Adapt,
+    Climb,
+    LocalSearch,
+    Mate,
+    Mutate,
+    Operators,
+    Select,
+    Survive,
+    Toolbox,
+)
+from evoframe.operators.survival import replace_worst, total_elitism
+
+__all__ = [
+    "Adapt",
+    "Climb",
+    "LocalSearch",
+    "Mate",
+    "Mutate",
+    "Operators",
+    "Select",
+    "Survive",
+    "Toolbox",
+    "adapt_eta",
+    "annular",
+    "climb_by",
+    "deterministic",
+    "hill_climb",
+    "inherit_rates",
+    "is_new",
+    "mutate_genes",
+    "one_point",
+    "proportional",
+    "replace_worst",
+    "total_elitism",
+    "uniform",
+]

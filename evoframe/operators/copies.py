@@ -1,0 +1,18 @@
+"""Finding the candidates that are not worth scoring again."""
+
+import numpy as np
+
+from evoframe.arrays import Genomes, Ints, Mask
+
+
+def originals(genomes: Genomes, known: Genomes) -> Ints:
+    """For each genome, the first row equal to it in `known` followed by `genomes`."""
+    from evoframe.kernels import as_bytes, first_equal
+
+    return first_equal(as_bytes(known), as_bytes(genomes))
+
+
+def is_new(genomes: Genomes, known: Genomes) -> Mask:
+    """Which genomes equal neither a known one nor an earlier row."""
+    new: Mask = originals(genomes, known) == np.arange(len(known), len(known) + len(genomes))
+    return new

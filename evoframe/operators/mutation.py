@@ -1,0 +1,22 @@
+"""Mutation: this chooses the genes, and the encoding knows how to change one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes, Rng
+
+if TYPE_CHECKING:
+    from evoframe.encodings import Encoding
+
+
+def mutate_genes(genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng) -> Genomes:
+    """Change each gene with its row's probability."""
+    from evoframe.kernels import seed_from, strike
+
+    rows, genes = strike(np.array(rates, np.float64), genomes.shape[1], seed_from(rng))
+    mutants = genomes.copy()
+    encoding.change(mutants, rows, genes, rng)
+    return mutants

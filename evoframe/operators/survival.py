@@ -1,0 +1,15 @@
+"""Who lives on."""
+
+from evoframe.arrays import Rng
+from evoframe.population import Population
+
+
+def total_elitism(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
+    """The best of parents and children together. Children win ties, which crosses plateaus."""
+    everyone = children + parents
+    return everyone[everyone.order()[:count]]
+
+
+def replace_worst(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
+    """The children, however poor. Parents stay only to fill the places that are left."""
+    return (children + parents[: max(count - len(children), 0)]).ranked()[:count]

@@ -1,0 +1,96 @@
+"""Scored candidates, and the requests by which an algorithm has them scored."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Genomes, Ints
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Population:
+    """Arrays with a row per candidate.
+
+    `cost` is the fitness, negated where it is maximised, so lower is always better. `violation`
+    is 0 for a feasible candidate. One that could not be scored has infinity in both.
+    """
+
+    genomes: Genomes
+    cost: Floats
+    violation: Floats
+    traits: Floats | None = None
+    """Whatever the algorithm has each candidate carry, such as its own mutation rate."""
+    repeats: Floats | None = None
+    """In a noisy run, how many scores each cost is the mean of."""
+
+    def __len__(self) -> int:
+        return len(self.cost)
+
+    def __getitem__(self, rows: slice | Array) -> "Population":
+        return Population(
+            self.genomes[rows],
+            self.cost[rows],
+            self.violation[rows],
+            None if self.traits is None else self.traits[rows],
+            None if self.repeats is None else self.repeats[rows],
+        )
+
+    def __add__(self, other: "Population") -> "Population":
+        return Population.join((self, other))
+
+    @staticmethod
+    def join(parts: Sequence["Population"]) -> "Population":
+        return Population(
+            np.concatenate([part.genomes for part in parts]),
+            np.concatenate([part.cost for part in parts]),
+            np.concatenate([part.violation for part in parts]),
+            _join([part.traits for part in parts]),
+            _join([part.repeats for part in parts]),
+        )
+
+    def carrying(self, traits: Floats | None) -> "Population":
+        return Population(self.genomes, self.cost, self.violation, traits, self.repeats)
+
+    def order(self) -> Ints:
+        """Row numbers, best first: less violation wins, then less cost, then the earlier row."""
+        if np.count_nonzero(self.violation):
+            return np.lexsort((self.cost, self.violation))
+        return self.cost.argsort(kind="stable")
+
+    def ranked(self) -> "Population":
+        return self[self.order()]
+
+    def best(self) -> "Population":
+        """The best candidate, as a population of one."""
+        violated = np.count_nonzero(self.violation)
+        row = self.order()[0] if violated else self.cost.argmin()
+        return self[row : row + 1]
+
+    def key(self, row: int = 0) -> tuple[float, float]:
+        """A value that is lower for the better of two candidates."""
+        return self.violation.item(row), self.cost.item(row)
+
+
+def _join(columns: list[Floats | None]) -> Floats | None:
+    present = [column for column in columns if column is not None]
+    return np.concatenate(present) if len(present) == len(columns) else None
+
+
+@dataclass(frozen=True)
+class Improve:
+    """Asks for genomes to be improved as they are scored, by the local search in a toolbox slot.
+
+    `settings` are passed to the local search as keywords. The answer holds the improved genomes.
+    """
+
+    genomes: Genomes
+    slot: str = "improve"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+Rounds: TypeAlias = Generator[Genomes | Improve, Population, T]
+"""Code that has candidates scored as `scored = yield genomes`, and in the end returns a T."""

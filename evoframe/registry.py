@@ -1,0 +1,141 @@
+"""Finding the installed plugins. One that is broken is set aside, and harms no other."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from evoframe import hookspecs
+from evoframe.algorithms import Algorithm
+from evoframe.errors import PluginError, UsageError, unknown
+from evoframe.problem import Problem
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    name: str
+    package: str
+    hooks: Any
+    """Calls this plugin's implementations, and no other's."""
+
+
+@dataclass(frozen=True)
+class Offer(Generic[T]):
+    supplied: type[T]
+    plugin: Plugin
+
+
+@dataclass(frozen=True)
+class Broken:
+    name: str
+    package: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"The plugin {self.name!r} of {self.package} failed to load: {self.reason}"
+
+
+def hooks_of(implementation: object) -> Any:
+    """The hook callers of one module or object, checked against the contract."""
+    manager = pluggy.PluginManager("evoframe")
+    manager.add_hookspecs(hookspecs)
+    known = list(vars(manager.hook))
+    try:
+        manager.register(implementation)
+    except pluggy.PluginValidationError as error:
+        raise PluginError(" ".join(str(error).split())) from error
+    marked = [name for name, caller in vars(manager.hook).items() if caller.get_hookimpls()]
+    for name in marked:
+        if name not in known:
+            raise PluginError(unknown("hook", name, known))
+    for name in known:
+        if hasattr(implementation, name) and name not in marked:
+            raise PluginError(f"Mark {name} with @evoframe.hookimpl.")
+    if not marked:
+        raise PluginError(f"It implements no hook. The hooks are {', '.join(known)}.")
+    return manager.hook
+
+
+class Registry:
+    """The problems and algorithms that a set of plugins supplies, by name."""
+
+    def __init__(self, sources: Iterable[tuple[str, str, Callable[[], object]]]) -> None:
+        """Each source is a plugin's name, its package, and a function that imports it."""
+        self.plugins: list[Plugin] = []
+        self.broken: list[Broken] = []
+        self.problems: dict[str, list[Offer[Problem[Any]]]] = defaultdict(list)
+        self.algorithms: dict[str, list[Offer[Algorithm[Any]]]] = defaultdict(list)
+        for name, package, load in sources:
+            try:
+                self._add(Plugin(name, package, hooks_of(load())))
+            except (Exception, SystemExit) as error:
+                kind = "" if isinstance(error, UsageError) else f"{type(error).__name__}: "
+                self.broken.append(Broken(name, package, f"{kind}{error}"))
+
+    def problem(self, name: str) -> type[Problem[Any]]:
+        return self._find("problem", name, self.problems)
+
+    def algorithm(self, name: str) -> type[Algorithm[Any]]:
+        return self._find("algorithm", name, self.algorithms)
+
+    def troubles(self) -> list[str]:
+        """A line for each plugin that failed to load, and for each name that is taken twice."""
+        return [
+            *map(str, self.broken),
+            *(_clash("problem", same) for same in self.problems.values() if len(same) > 1),
+            *(_clash("algorithm", same) for same in self.algorithms.values() if len(same) > 1),
+        ]
+
+    def _add(self, plugin: Plugin) -> None:
+        problems = _supplied(plugin.hooks.evoframe_problems, Problem)
+        algorithms = _supplied(plugin.hooks.evoframe_algorithms, Algorithm)
+        self.plugins.append(plugin)
+        for problem in problems:
+            self.problems[problem.name].append(Offer(problem, plugin))
+        for algorithm in algorithms:
+            self.algorithms[algorithm.name].append(Offer(algorithm, plugin))
+
+    def _find(self, kind: str, name: str, offers: dict[str, list[Offer[T]]]) -> type[T]:
+        if name not in offers:
+            lines = [unknown(kind, name, sorted(offers)), *map(str, self.broken)]
+            raise (PluginError if self.broken else UsageError)("\n".join(lines))
+        if len(offers[name]) > 1:
+            raise PluginError(_clash(kind, offers[name]))
+        return offers[name][0].supplied
+
+
+def _clash(kind: str, offers: list[Offer[Any]]) -> str:
+    packages = " and ".join(offer.plugin.package for offer in offers)
+    return f"The {kind} {offers[0].supplied.name!r} comes from {packages}. Uninstall or rename one."
+
+
+def _supplied(hook: Any, base: type) -> list[Any]:
+    classes: list[Any] = []
+    for answer in hook():
+        if not isinstance(answer, Iterable):
+            raise PluginError(f"{hook.name} must return a list of classes.")
+        classes += answer
+    for item in classes:
+        if not (isinstance(item, type) and issubclass(item, base) and hasattr(item, "name")):
+            raise PluginError(
+                f"{hook.name} must return subclasses of {base.__name__} with a name, not {item!r}."
+            )
+    return classes
+
+
+@cache
+def installed() -> Registry:
+    """The plugins under the entry-point group `evoframe`."""
+    points = sorted(entry_points(group="evoframe"), key=lambda point: (point.value, point.name))
+    return Registry((p.name, p.dist.name if p.dist else p.module, p.load) for p in points)
+
+
+def find_problem(name: str) -> type[Problem[Any]]:
+    """The installed problem class of this name."""
+    return installed().problem(name)

@@ -1,0 +1,97 @@
+"""What a run gives back, and what an observer sees on the way."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from evoframe.arrays import Floats
+from evoframe.store import plain
+
+COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The outcome of a run. It holds data alone: reading it evaluates nothing."""
+
+    problem: str
+    algorithm: str
+    direction: str
+    seed: int
+    best: Any
+    """The best candidate, decoded."""
+    fitness: float
+    violation: float
+    evaluations: int
+    generations: int
+    failures: int
+    """How many evaluations gave NaN, or were skipped after an error."""
+    stop_reason: str
+    seconds: float
+    population: Any
+    """The last population, best first, as a decoded batch."""
+    history: dict[str, Floats]
+    """Columns with a row per generation."""
+    label: str = ""
+    stages: tuple["Result", ...] = ()
+    """The result of each stage, where the problem has a plan."""
+    metrics: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    model: Any = None
+    out: Path | None = None
+
+    @property
+    def feasible(self) -> bool:
+        return self.violation == 0
+
+    @cached_property
+    def logbook(self) -> Any:
+        """The history as a `deap.tools.Logbook`."""
+        from deap.tools import Logbook
+
+        logbook = Logbook()
+        logbook.header = list(self.history)
+        logbook.extend(dict(zip(self.history, row, strict=True)) for row in rows_of(self.history))
+        return logbook
+
+    def summary(self) -> dict[str, Any]:
+        """The headline facts, as JSON values."""
+        names = ["problem", "algorithm", "seed", "fitness", "feasible", "evaluations"]
+        names += ["failures", "generations", "stop_reason", "seconds", "out", "metrics"]
+        return {name: plain(getattr(self, name)) for name in names}
+
+    def __repr__(self) -> str:
+        names = ["best", "fitness", "feasible", "evaluations", "stop_reason", "algorithm", "seed"]
+        names += ["metrics"] * bool(self.metrics)
+        return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
+def rows_of(history: dict[str, Floats]) -> list[tuple[float, ...]]:
+    """The history row by row, with counts as ints."""
+    columns = [
+        [n if math.isnan(n) else int(n) for n in column.tolist()]
+        if name in COUNTS
+        else column.tolist()
+        for name, column in history.items()
+    ]
+    return list(zip(*columns, strict=True))
+
+
+@dataclass(frozen=True)
+class Status:
+    """Where a run stands after a generation."""
+
+    problem: str
+    stage: str
+    generation: int
+    evaluations: int
+    fitness: float
+    """The best so far in this stage."""
+    feasible: bool
+    seconds: float
+    done: float | None
+    """The share of the budget that is spent, or None where the run goes on until it stalls."""
+    record: dict[str, float]
+    """This generation's row of the history."""
