@@ -1,11 +1,12 @@
 """The rows of data in delimited text, parsed by pandas."""
 
 import io
+import os
 import re
-import warnings
 from collections.abc import Collection
-from functools import cached_property
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,12 @@ from evoframe.tables.cells import MISSING
 from evoframe.tables.dialect import Dialect
 from evoframe.tables.layout import Row
 
+BLOCK_BYTES = 4_000_000
+BLOCK_BYTES_PER_COLUMN = 20_000
+MOST_THREADS = 8
 
+
+@dataclass(eq=False)
 class Body:
     """A column of nothing but numbers is parsed as such, and every other is kept as text.
 
@@ -24,29 +30,22 @@ class Body:
     read again from the bytes when someone asks for it.
     """
 
-    def __init__(
-        self,
-        data: memoryview,
-        first_line: int,
-        dialect: Dialect,
-        width: int,
-        decimal: str | None,
-        text_columns: Collection[int],
-    ) -> None:
-        # A header of positions makes pandas pad short rows, however the first one looks.
-        self._data = dialect.sep.join(map(str, range(width))).encode() + b"\n" + data
-        self._first_line, self._dialect = first_line, dialect
-        mark = decimal if decimal and decimal != dialect.sep else "."
-        frame = self._parse(range(width), dict.fromkeys(text_columns, object), mark)
-        self._numbers: dict[int, Floats] = {
-            index: cells.to_numpy(np.float64)
-            for index, cells in frame.items()
-            if cells.dtype.kind in "iuf"
-        }
-        self._text = {index: frame[index].to_numpy() for index in text_columns}
-        if unexpected := frame.keys() - self._numbers.keys() - self._text.keys():
-            self._text |= self._spell(unexpected)
-        self._starts = self._line_starts(len(frame[0]))
+    data: bytes
+    begin: int
+    end: int
+    first_line: int
+    dialect: Dialect
+    width: int
+    decimal: str
+    text_columns: Collection[int]
+
+    def __post_init__(self) -> None:
+        parsed = self._parse(range(self.width), self.text_columns)
+        self._numbers = {index: cells for index, cells in parsed.items() if cells.dtype != object}
+        self._text = {index: parsed[index] for index in self.text_columns}
+        if mixed := parsed.keys() - self._numbers.keys() - self._text.keys():
+            self._text |= self._parse(mixed, mixed)
+        self._starts = self._line_starts(len(parsed[0]))
         self._kept: Mask | slice = slice(None)
 
     @property
@@ -54,23 +53,23 @@ class Body:
         return len(self._starts[:-1][self._kept])
 
     def line(self, row: int) -> int:
-        return self._first_line + int(self._starts[:-1][self._kept][row])
+        return self.first_line + int(self._starts[:-1][self._kept][row])
 
     def numbers(self, index: int) -> Floats | None:
         return self._numbers[index][self._kept] if index in self._numbers else None
 
     def spelling(self, index: int) -> Array:
-        return (self._text if index in self._text else self._spell([index]))[index][self._kept]
+        text = self._text if index in self._text else self._parse([index], [index])
+        return text[index][self._kept]
 
     def cells(self, rows: Ints) -> list[Row]:
         """Those rows as the file has them: not padded, and with `?` apart from empty."""
         if not len(rows):
             return []
-        begins, ends = (
-            starts[self._kept][rows] for starts in (self._starts[:-1], self._starts[1:])
-        )
-        spans = zip(self._offsets[begins], self._offsets[ends], strict=True)
-        return [self._dialect.split(self._data[begin:end].decode()) for begin, end in spans]
+        begins = self._offsets[self._starts[:-1][self._kept][rows]]
+        ends = self._offsets[self._starts[1:][self._kept][rows]]
+        spans = zip(begins, ends, strict=True)
+        return [self.dialect.split(self.data[begin:end].decode()) for begin, end in spans]
 
     def drop_filler(self, header: Row, *, keep_blank: bool) -> None:
         """Leave out blank rows, and the repeated headers of files that were joined."""
@@ -90,44 +89,60 @@ class Body:
 
     @cached_property
     def _offsets(self) -> Ints:
-        """Where each line of the body begins, and where the last one ends."""
-        breaks = np.flatnonzero(np.frombuffer(self._data, np.uint8) == ord("\n"))
-        return np.append(breaks + 1, len(self._data))
+        """Where each line begins, and where the last one ends."""
+        body = np.frombuffer(self.data, np.uint8)[self.begin : self.end]
+        return self.begin + np.hstack([0, np.flatnonzero(body == ord("\n")) + 1, len(body)])
 
     def _line_starts(self, rows: int) -> Ints:
         """The line on which each row starts, and the one after the last. Cells may span lines."""
         starts = np.arange(rows + 1)
-        if self._dialect.quote.encode() in self._data and self._data.count(b"\n") > rows:
+        if self._text and self.data.count(b"\n", self.begin, self.end) >= rows:
             for text in self._text.values():
                 starts[1:] += np.cumsum([str(cell).count("\n") for cell in text])
         return starts
 
-    def _spell(self, columns: Collection[int]) -> dict[int, Array]:
-        frame = self._parse(columns, dict.fromkeys(columns, object), ".")
-        return {index: cells.to_numpy() for index, cells in frame.items()}
+    def _parse(self, columns: Collection[int], as_text: Collection[int]) -> dict[int, Array]:
+        """Each column as float64 or as objects. Blocks of lines are parsed side by side."""
+        parse = partial(self._parse_block, columns, as_text)
+        size, edges = max(BLOCK_BYTES, self.width * BLOCK_BYTES_PER_COLUMN), [self.begin]
+        while edges[-1] < self.end:
+            edges.append(self.data.find(b"\n", edges[-1] + size, self.end) + 1 or self.end)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+            try:
+                blocks = list(pool.map(parse, edges, edges[1:]))
+            except UsageError:  # perhaps only because an edge fell within a quoted cell
+                blocks = [parse(self.begin, self.end)]
+            joined = pool.map(lambda i: np.concatenate([block[i] for block in blocks]), columns)
+            return dict(zip(columns, joined, strict=True))
 
-    def _parse(
-        self, columns: Collection[int], types: dict[int, type], decimal: str
-    ) -> dict[int, "pd.Series[Any]"]:
+    def _parse_block(
+        self, columns: Collection[int], as_text: Collection[int], begin: int, end: int
+    ) -> dict[int, Array]:
+        sep, names = self.dialect.sep, [str(index) for index in range(self.width)]
+        # A header of our own makes pandas pad short rows, however the first one looks.
+        block = sep.join(names).encode() + b"\n" + memoryview(self.data)[begin:end]
         try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(
-                    io.BytesIO(self._data),
-                    sep=r"\s+" if self._dialect.sep == " " else self._dialect.sep,
-                    quotechar=self._dialect.quote,
-                    escapechar=self._dialect.escape,
-                    decimal=decimal,
-                    usecols=sorted(columns),
-                    dtype={str(index): kind for index, kind in types.items()},
-                    index_col=False,
-                    skipinitialspace=True,
-                    skip_blank_lines=False,
-                    na_values=list(MISSING),
-                    keep_default_na=False,
-                )
+            frame = pd.read_csv(
+                io.BytesIO(block),
+                sep=r"\s+" if sep == " " else sep,
+                quotechar=self.dialect.quote,
+                escapechar=self.dialect.escape,
+                decimal="." if self.decimal == sep else self.decimal,
+                usecols=sorted(columns),
+                dtype={names[index]: object for index in as_text},
+                index_col=False,
+                low_memory=False,
+                skipinitialspace=b" " in block,
+                skip_blank_lines=False,
+                na_values=list(MISSING),
+                keep_default_na=False,
+            )
         except pd.errors.ParserError as error:
             if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-                line = self._first_line + int(found[1]) - 1
+                line = self.first_line + int(found[1]) - 1
                 raise UsageError(f"A quote near line {line} is never closed. Close it.") from None
             raise UsageError(f"The file is not a table that can be read: {error}") from None
-        return {int(name): frame[name] for name in frame.columns}
+        return {
+            index: cells.to_numpy(np.float64 if cells.dtype.kind in "iuf" else object)
+            for index, (_, cells) in zip(sorted(columns), frame.items(), strict=True)
+        }

@@ -10,6 +10,7 @@ import numpy as np
 from evoframe.arrays import Floats
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"})
+OTHER_MARK = {".": ",", ",": "."}
 
 
 def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -19,7 +20,8 @@ def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
 _TO_PYTHON = {".": str.maketrans("", "", ", '\u2019"), ",": str.maketrans(",", ".", ". '\u2019")}
-_WITH_UNIT = re.compile(r"([+-]?)([$€£¥₹]?) ?(.*?\d)( ?[%$€£¥₹]| [^\d ]{1,8}|)")
+_WITH_UNIT = re.compile(r"([+-]?)([$€£¥₹]?) ?(.{0,40}?\d)( ?[%$€£¥₹]| [^\d ]{1,8}|)")
+_ACCOUNTANTS_MINUS = re.compile(r"\(([$€£]?[\d.,]+)\)|([\d.,]+)-")
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)([eE][+-]?\d{1,3})?")
 
 
@@ -66,27 +68,40 @@ def is_ambiguous(cell: str) -> bool:
     return bool(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", _split_unit(cell)[0]))
 
 
-def parse_numbers(cells: Sequence[str], mark: str | None) -> Floats:
-    """Each cell's number, or NaN. With no mark, `1.234` is a fraction and `1,234` is NaN.
+def unit_of(cell: str) -> str:
+    return _split_unit(cell)[1]
 
-    A unit or currency sign is accepted where every number bears the same one.
-    """
-    pattern, to_python = _NUMBER[mark or "."], _TO_PYTHON[mark or "."]
+
+def parse_numbers(cells: Sequence[str], mark: str) -> Floats:
+    """Each cell's number, or NaN. A unit or currency is accepted if all numbers have the same."""
+    pattern, to_python = _NUMBER[mark], _TO_PYTHON[mark]
     numbers = np.full(len(cells), np.nan)
     units: dict[int, str] = {}
-    for index, cell in enumerate(cells):
-        digits, unit = _split_unit(cell)
-        if pattern.fullmatch(digits) and (mark or "," not in digits):
+    for index, (digits, unit) in enumerate(map(_split_unit, cells)):
+        if pattern.fullmatch(digits):
             numbers[index], units[index] = float(digits.translate(to_python)), unit
     if len(set(units.values())) > 1:
         numbers[[index for index, unit in units.items() if unit]] = np.nan
     return numbers / 100 if set(units.values()) == {"%"} else numbers
 
 
+def unproven_thousands(cells: Sequence[str], mark: str) -> list[int]:
+    """The cells like `1,234`, unless one like `1,234.5` shows that the column groups digits."""
+    group = OTHER_MARK[mark]
+    grouped = [
+        index
+        for index, cell in enumerate(cells)
+        if group in cell and _NUMBER[mark].fullmatch(_split_unit(cell)[0])
+    ]
+    return grouped if all(is_ambiguous(cells[index]) for index in grouped) else []
+
+
 def _split_unit(cell: str) -> tuple[str, str]:
     if cell.isascii() and cell[-1:].isdigit() and "$" not in cell:
         return cell, ""
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if owed := _ACCOUNTANTS_MINUS.fullmatch(cell):
+        cell = f"-{owed[1] or owed[2]}"
     if found := _WITH_UNIT.fullmatch(cell):
         sign, currency, digits, unit = found.groups()
         return sign + digits, currency + unit.strip()

@@ -4,14 +4,21 @@ from collections.abc import Sequence
 
 from evoframe.errors import UsageError
 from evoframe.tables.column import Column
+from evoframe.tables.kinds import names_an_identifier
 from evoframe.tables.table import Table, listing
 
-_REASONS = {
-    "empty": "empty",
-    "date": "dates or times",
-    "time": "dates or times",
-    "identifier": "row numbers, identifiers or text too rare to learn from",
-}
+
+def why_left_out(columns: Sequence[Column]) -> dict[Column, str]:
+    """Those of the columns that a model should not learn from, each with the reason."""
+    reasons = {column: reason for column in columns if (reason := _reason(column))}
+    if len(reasons) < len(columns):
+        return reasons
+    # With nothing else to learn from, 1, 2, 3, … is the measurement.
+    return {
+        column: reason
+        for column, reason in reasons.items()
+        if column.kind != "identifier" or not column.is_numeric or names_an_identifier(column.name)
+    }
 
 
 def choose_inputs(
@@ -34,18 +41,22 @@ def choose_inputs(
         )
     taken |= {table.column(name) for name in drop}
     offered = [column for column in asked or table.columns if column not in taken]
-    chosen = [column for column in offered if asked or column.kind not in _REASONS]
-    # With nothing else to learn from, a lone 1, 2, 3, … is the measurement.
-    if len(offered) == 1 and offered[0].is_numeric:
-        chosen = offered
+    reasons = {} if asked else why_left_out(offered)
+    chosen = [column for column in offered if column not in reasons]
 
     left_out: dict[str, list[str]] = {}
-    used = set(chosen)
-    for column in offered:
-        if column not in used:
-            left_out.setdefault(_REASONS[column.kind], []).append(column.name)
+    for column, reason in reasons.items():
+        left_out.setdefault(reason, []).append(column.name)
     notes = [f"Left out {listing(names)}: {reason}." for reason, names in left_out.items()]
     if not chosen:
         fix = "Name some in --features." if notes else "Check the separator, or give --sep."
         raise UsageError(" ".join(["No column is left to learn from.", *notes, fix]))
     return chosen, notes
+
+
+def _reason(column: Column) -> str | None:
+    if column.kind == "identifier":
+        return (
+            "row numbers or identifiers" if column.is_numeric else "values too rare to learn from"
+        )
+    return {"empty": "empty", "date": "dates", "time": "times of day"}.get(column.kind)

@@ -40,7 +40,9 @@ class Column:
     parsed: Floats | None = None
     """The numbers, if the source has found every cell to be a number or missing."""
     decimal: str | None = None
-    """The decimal mark of the rest of the table, where known."""
+    """The decimal mark, if the user gave it."""
+    likely_decimal: str = "."
+    """The mark to assume if neither the cells nor the user settle it."""
     categorical: bool = False
 
     def __repr__(self) -> str:
@@ -88,8 +90,11 @@ class Column:
         if self.parsed is not None:
             return self.parsed
         words = self.levels.words
-        mark = cells.decimal_mark(words) or self.decimal
-        return self.levels.spread(cells.parse_numbers(words, mark), np.nan)
+        mark = cells.decimal_mark(words) or self.decimal or self.likely_decimal
+        numbers = cells.parse_numbers(words, mark)
+        if mark != self.decimal:
+            numbers[cells.unproven_thousands(words, mark)] = np.nan
+        return self.levels.spread(numbers, np.nan)
 
     def numbers(self) -> Floats:
         """The cells as float64, read-only, with NaN where missing. A time of day gives hours."""
@@ -97,8 +102,9 @@ class Column:
         if self.kind == "time":
             numbers = self.levels.spread([*map(dates.hours, self.levels.words)], np.nan)
         if (bad := ~(np.isfinite(numbers) | self.missing)).any():
-            if cells.is_ambiguous(self.text()[bad.argmax()]):
-                fix = "Give --decimal , if the comma marks decimals, or --decimal . if thousands."
+            cell = self.text()[bad.argmax()]
+            if cells.is_ambiguous(cell) and not cells.unit_of(cell).isalpha():
+                fix = "Give the file's decimal mark: --decimal . or --decimal ,"
                 self.refuse(bad, "could be read in two ways", fix)
             fix = "Correct or empty the cell, or name the column in --drop or --categorical."
             self.refuse(bad, "is not a number", fix)
@@ -113,7 +119,7 @@ class Column:
         """The cells as datetime64[s], with NaT where missing. A month or year gives its start."""
         words, never = self.levels.words, np.datetime64("NaT", "s")
         if self.is_numeric:
-            numbers = cells.parse_numbers(words, self.decimal).tolist()
+            numbers = cells.parse_numbers(words, self.decimal or self.likely_decimal).tolist()
             readings = [np.array([*map(dates.date_of_number, numbers)], dtype=never.dtype)]
         else:
             readings = [dates.parse_dates(words, day_first=first) for first in (True, False)]
@@ -125,6 +131,24 @@ class Column:
         if not np.isnat(readings[-1]).any() and (differ := (best != other) & ~self.missing).any():
             self.refuse(differ, "could be day first or month first", fix)
         return best
+
+    def examples(self, count: int) -> list[str]:
+        """The first few different values, with numbers as they were understood."""
+        if self.is_numeric:
+            numbers = self.values[np.isfinite(self.values)][: kinds.SAMPLE]
+            return [*map(cells.spell, dict.fromkeys(numbers))][:count]
+        return self.levels.words[:count]
+
+    def fault(self) -> str | None:
+        """The message that would stop a run which needs this column's numbers or dates."""
+        try:
+            if self.kind == "date":
+                self.dates()
+            elif self.is_numeric:
+                self.numbers()
+        except UsageError as error:
+            return str(error)
+        return None
 
     def refuse(self, bad: Mask, fault: str, fix: str) -> NoReturn:
         """Raise a UsageError that names the first of the bad cells."""

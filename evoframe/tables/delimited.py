@@ -42,9 +42,12 @@ def read_delimited(
 
     names = [""] * layout.fields if header is None else _names(rows[header], sample)
     width = max(map(len, [names, *sample])) + 1  # the spare column catches rows that are too long
-    decimal = options.decimal or (None if is_sheet else _decimal(sample, dialect))
-    words = {index for index, cell in enumerate(sample[0]) if not _may_be_number(cell)}
-    body = Body(memoryview(data)[begin:end], starts[first] + 1, dialect, width, decimal, words)
+    mark: str = options.decimal or "."
+    doubtful: set[int] = set()
+    if options.decimal is None and not is_sheet:
+        mark, doubtful = _decimal_marks(sample, dialect.sep)
+    words = doubtful | {index for index, cell in enumerate(sample[0]) if not _may_be_number(cell)}
+    body = Body(data, begin, end, starts[first] + 1, dialect, width, mark, words)
     # In a single column, a blank line is a missing value.
     body.drop_filler([] if header is None else rows[header], keep_blank=len(names) == 1)
 
@@ -54,7 +57,14 @@ def read_delimited(
         return f"{unit} {body.line(row)}"
 
     columns = [
-        Column(name, partial(body.spelling, index), where, body.numbers(index), decimal)
+        Column(
+            name,
+            partial(body.spelling, index),
+            where,
+            body.numbers(index),
+            options.decimal,
+            cells.OTHER_MARK[mark] if index in doubtful else mark,
+        )
         for index, name in enumerate(names + [""] * (width - len(names)))
     ]
     if not is_sheet:
@@ -63,7 +73,7 @@ def read_delimited(
     if not is_sheet and len(names) > 1:
         name = {sep: name for name, sep in SEPARATOR_NAMES.items()}.get(dialect.sep)
         decided.append(f"separated by {f'{name}s' if name else repr(dialect.sep)}")
-    if decimal == ",":
+    if mark == ",":
         decided.append("decimal commas")
     above = sum(map(any, rows[:first])) - (header is not None)
     for count, place in ((above, "above"), (footer, "below")):
@@ -127,18 +137,19 @@ def _may_be_number(cell: str) -> bool:
     return cell in cells.MISSING or cells.looks_numeric(cell)
 
 
-def _decimal(sample: list[Row], dialect: Dialect) -> str | None:
-    mark = cells.decimal_mark({cell for row in sample for cell in row})
-    if mark is None and dialect.sep == ";":
-        # Semicolons hint at a country where 987 and 1.234 in one column are both whole.
-        for column in zip_longest(*sample, fillvalue=""):
-            dotted = [cell for cell in column if "." in cell and cells.is_ambiguous(cell)]
-            if dotted and any(len(cell) > 1 and cell.isdecimal() for cell in column):
-                raise UsageError(
-                    f"The cell {dotted[0]!r} could be read in two ways. Give --decimal . "
-                    "if the point marks decimals, or --decimal , if thousands."
-                )
-    return mark
+def _decimal_marks(sample: list[Row], sep: str) -> tuple[str, set[int]]:
+    """The table's decimal mark, and the columns in which it may well mark thousands instead."""
+    proven = cells.decimal_mark({cell for row in sample for cell in row})
+    mark = proven or "."
+    if mark == "." and (proven or sep != ";"):
+        return mark, set()
+    return mark, {
+        index
+        for index, column in enumerate(zip_longest(*sample, fillvalue=""))
+        if any(len(cell) == 3 and cell.isdecimal() for cell in column)  # 987 beside 1.234
+        and any(mark in cell for cell in column)
+        and cells.decimal_mark(column) is None
+    }
 
 
 def _check_lengths(body: Body, columns: list[Column], width: int, dialect: Dialect) -> None:

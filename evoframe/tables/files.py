@@ -26,8 +26,12 @@ def read_file(path: Path, options: ReadOptions, like: Sequence[str]) -> Table:
         return _read_workbook(data, path, options, like)
     if options.sheet is not None:
         raise UsageError(f"{str(path)!r} is not a workbook, so leave out --sheet.")
-    data = _as_utf8(data, path, options.encoding)
-    return read_delimited(data, options, like)
+    encoding = options.encoding or _detect_encoding(data)
+    data = _as_utf8(data, encoding, path)
+    table = read_delimited(data, options, like)
+    if not encoding.lower().startswith("utf-8"):
+        table.notes.append(encoding)
+    return table
 
 
 def _bytes(path: Path) -> bytes:
@@ -40,21 +44,24 @@ def _bytes(path: Path) -> bytes:
         raise UsageError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
 
 
-def _as_utf8(data: bytes, path: Path, encoding: str | None) -> bytes:
-    encoding = (
-        encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
-    )
+def _detect_encoding(data: bytes) -> str:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def _as_utf8(data: bytes, encoding: str, path: Path) -> bytes:
+    """Lines come to end in a line feed. The NULs that pad some exports would cut cells short."""
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read() if encoding else None
+        if encoding != "utf-8" or not data.isascii():
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError:
-        text = None
-    if text is None:
         raise UsageError(
-            f"{str(path)!r} is neither a workbook nor {encoding or 'plain'} text. "
+            f"{str(path)!r} is neither a workbook nor {encoding} text. "
             "Save it as CSV, or name its encoding with --encoding."
-        )
-    return text.removeprefix("\ufeff").replace("\0", "").encode()
+        ) from None
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\0", b"") if b"\0" in data else data
 
 
 def _read_workbook(data: bytes, path: Path, options: ReadOptions, like: Sequence[str]) -> Table:

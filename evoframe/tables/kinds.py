@@ -9,12 +9,14 @@ from evoframe.arrays import Floats, Ints
 from evoframe.tables import cells, dates
 
 SAMPLE = 200
+FEW = 12
 FEWEST_NUMBERED_ROWS = 5
 UNNAMED = re.compile(r"column\d+|Unnamed: \d+")
 _IDENTIFIER = re.compile(
-    r"(.* )?(id|uid|key)|id .*|index|idx|#|rownames|"
+    r"(.* )?(id|uid|key)|id .*|index|idx|#|rownames|unnamed: 0|"
     r"(row|record|sample|case|serial|line|customer|patient|order) (no|nr|num|number)"
 )
+_COUNTER = re.compile(r"row|no|nr|number|obs|observation|record|sample|case|subject|patient")
 _QUANTITY = re.compile(
     r"(.* )?(x\d*|t|time|seconds?|minutes?|hours?|days?|weeks?|months?|years?|age|dose|size|count|"
     r"length|depth|height|weight|distance|speed|level|temp|temperature|price)( .*)?|.*[(\[].*"
@@ -24,9 +26,11 @@ _QUANTITY = re.compile(
 def mostly_numbers(words: Sequence[str], counts: Ints) -> bool:
     """Whether a column is numbers with some bad cells, rather than labels with some digits."""
     numeric = np.array([cells.looks_numeric(word) for word in words])
+    if len(words) <= FEW and len({*map(cells.unit_of, words)}) > 1:  # "1 year", "2 years"
+        numeric &= [not cells.unit_of(word) for word in words]
     good, bad = counts[numeric].sum(), counts[~numeric].sum()
     few_bad = bad <= 0.1 * (good + bad) or (bad == 1 and good > 1)
-    placeholders = (~numeric).sum() <= 3 and numeric.sum() > 12
+    placeholders = (~numeric).sum() <= 3 and numeric.sum() > FEW
     return bool(few_bad or placeholders)
 
 
@@ -44,17 +48,25 @@ def of_text(words: Sequence[str], counts: Ints) -> str:
 
 def of_numbers(name: str, numbers: Floats) -> str:
     """The kind of a column of numbers. Being sorted or distinct does not make an identifier."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()
-    sample = numbers[:SAMPLE][~np.isnan(numbers[:SAMPLE])]
+    words = _as_words(name)
+    sample = numbers[:SAMPLE][np.isfinite(numbers[:SAMPLE])]
     if re.fullmatch(r"(.* )?date|date( .*)?", words) and len(sample):
         return "date" if all(map(dates.date_of_number, sample.tolist())) else "number"
     if len(sample) < FEWEST_NUMBERED_ROWS or (sample != sample.round()).any():
         return "number"
-    if _IDENTIFIER.fullmatch(words) and len(np.unique(numbers)) > 0.9 * len(numbers):
-        return "identifier"
-    counts_rows = sample[0] in (0, 1) and (np.diff(sample) == 1).all()
-    if counts_rows and not _QUANTITY.fullmatch(words) and not (np.diff(numbers) < 1).any():
-        return "identifier"
-    # What pandas saves of its index after rows were shuffled or filtered.
-    is_index = name == "Unnamed: 0" and len(np.unique(numbers)) == len(numbers)
-    return "identifier" if is_index else "number"
+    if _IDENTIFIER.fullmatch(words):
+        is_identifier = len(np.unique(numbers)) > 0.9 * len(numbers)
+    elif _COUNTER.fullmatch(words):  # its rows may have been shuffled, and some deleted
+        is_identifier = len(np.unique(numbers)) == len(numbers) > 0.8 * float(np.ptp(numbers))
+    else:
+        counts_rows = sample[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+        is_identifier = counts_rows and not _QUANTITY.fullmatch(words)
+    return "identifier" if is_identifier else "number"
+
+
+def names_an_identifier(name: str) -> bool:
+    return any(pattern.fullmatch(_as_words(name)) for pattern in (_IDENTIFIER, _COUNTER))
+
+
+def _as_words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()

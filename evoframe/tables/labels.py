@@ -1,6 +1,7 @@
 """The labels of a column of categories or classes, and finding them again in another file."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from evoframe.arrays import Ints
 from evoframe.tables import limits
-from evoframe.tables.cells import label_key, loosely
+from evoframe.tables.cells import label_key
 from evoframe.tables.column import Column
 
 
@@ -42,7 +43,8 @@ def codes_of(column: Column, labels: Sequence[str]) -> Ints:
 def _folded(word: str) -> str:
     """Ignore case in words, but not in codes such as `a`, `Aa` and `AaBb`."""
     is_word = len(word) > 2 and word[0].isalpha() and not re.search("[a-z][A-Z]", word)
-    return loosely(word).removesuffix(".") if is_word or word.lower() == "no" else word
+    folded = unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
+    return folded if is_word or folded == "no" else word
 
 
 def _natural_order(label: str) -> tuple[Decimal, list[str], str]:

@@ -51,7 +51,7 @@ class Layout:
             header = self._is_header(start, like)
         if header:
             return start, start + 1 + self._is_units(start + 1)
-        while search and first < len(self.rows) - 1 and self._is_remark(self.rows[first]):
+        while search and first < len(self.rows) - 1 and self._is_title(self.rows[first]):
             first += 1
         return None, first
 
@@ -134,6 +134,10 @@ class Layout:
             and not any(map(is_value, row))
         )
 
+    def _is_title(self, row: Row) -> bool:
+        lone_word = filled(row) == 1 and self.width > 2 and _is_word(row[0])
+        return lone_word or self._is_remark(row)
+
     def _is_remark(self, row: Row) -> bool:
         """Blank, or a line of prose where a row should be."""
         if not any(row):
@@ -184,7 +188,7 @@ def _vote(cell: str, below: Row) -> int:
         return int(len(below) >= 5 and repeated >= 0.9 * len(below))
     if _is_word(cell):
         return 2
-    first, *others = cells.parse_numbers([cell, *below], cells.decimal_mark(below[:15]))
+    first, *others = cells.parse_numbers([cell, *below], cells.decimal_mark(below[:15]) or ".")
     far = len(others) >= 10 and abs(first - np.median(others)) > 5 * np.ptp(others)
     return 1 if far and first.is_integer() else -1
 

@@ -37,8 +37,8 @@ class ReadOptions(Config):
         if sep is None:
             return None
         sep = (SEPARATOR_NAMES | {r"\t": "\t"}).get(sep, sep)
-        if len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0':
-            raise ValueError(f"give one ASCII character, or one of {', '.join(SEPARATOR_NAMES)}")
+        if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
+            raise ValueError(f"give one punctuation mark, or one of {', '.join(SEPARATOR_NAMES)}")
         return sep
 
     @field_validator("encoding")
