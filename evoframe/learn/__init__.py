@@ -1,7 +1,7 @@
 """What table problems share. The scikit-learn base classes are in `evoframe.learn.estimators`."""
 
+from evoframe.lazy import lazy_exports
 from evoframe.learn.config import SupervisedConfig, TableConfig
-from evoframe.learn.lazy import lazy_exports
 from evoframe.learn.model import Predictor, TableModel
 from evoframe.learn.norms import NORMS, Norm, NormName, softmax
 from evoframe.learn.problem import SupervisedProblem, TableProblem

@@ -1,10 +1,9 @@
-"""The activations and norms: as options spell them, and as kernels number them."""
+"""The activations as options spell them, and activations and norms as kernels number them."""
 
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
 ActivationName: TypeAlias = Literal["linear", "logistic", "tanh", "relu", "step"]
-NormName: TypeAlias = Literal["mse", "mae", "mee", "sae", "log_loss"]
 
 
 class Activation(IntEnum):

@@ -4,13 +4,14 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.compiled import spread
+from evoframe.learn import NormName
 from evoframe_neural.kernels.descent import descend
 from evoframe_neural.kernels.forward import write_outputs
 from evoframe_neural.kernels.functions import LARGEST_SIGNAL
 from evoframe_neural.kernels.gradient import write_gradient
 from evoframe_neural.kernels.lanes import LANES
 from evoframe_neural.kernels.norms import Task, add_decay, write_errors
-from evoframe_neural.names import Activation, Norm, NormName
+from evoframe_neural.names import Activation, Norm
 from evoframe_neural.network import Network
 
 

@@ -1,0 +1,57 @@
+"""Choose the weight decay by cross-validation on the training samples.
+
+No one value serves: a clean curve wants a thousandth of the decay that a noisy table does.
+"""
+
+import numpy as np
+
+from evoframe.arrays import Floats, Mask, Rng
+from evoframe.learn import NormName, Samples, folds
+from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
+from evoframe_neural.network import Network
+from evoframe_neural.objective import Objective
+
+# A strength is the decay times the number of samples: a prior, which more data outweighs.
+STRENGTHS = (0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
+USUAL_STRENGTH = 0.3
+WEAK_STRENGTH = 0.03
+FOLDS = 3
+STEPS = 50
+# Past this many samples × weights, the choice would take over a second and matter little.
+MOST_WORK = 5_000_000
+TRUTH_TABLE = 64
+
+
+def choose_decay(
+    network: Network, samples: Samples, targets: Floats, norm: NormName, rng: Rng
+) -> float:
+    """The decay whose networks, trained by descent, do best on the samples left out."""
+    inputs, count = samples.X, len(samples)
+    if count * network.n_weights > MOST_WORK:
+        return USUAL_STRENGTH / count
+    # In a table such as parity's, no row foretells another, yet every row is to be learnt.
+    binary = count <= TRUTH_TABLE and all(len(np.unique(column)) <= 2 for column in inputs.T)
+    if count < 2 * FOLDS or binary:
+        return STRENGTHS[0] / count
+    if samples.validation is None:
+        left_out = list(folds(samples.strata, FOLDS, rng) == np.arange(FOLDS)[:, None])
+    else:
+        left_out = [samples.validation]
+    errors = sum(_errors(network, inputs, targets, norm, rows, rng) for rows in left_out)
+    return STRENGTHS[np.argmin(errors)] / count
+
+
+def _errors(
+    network: Network, inputs: Floats, targets: Floats, norm: NormName, left_out: Mask, rng: Rng
+) -> Floats:
+    """The error on the samples left out, under each strength. One network takes them in turn."""
+    kept = inputs[~left_out], targets[~left_out]
+    weights = NetworkWeights(network).sample(1, rng)
+    if norm == "mae":  # from a random start it drives logistic outputs to 0, and stays there
+        weights = Objective(network, *kept, "mse").descend(weights, STEPS, LARGEST_WEIGHT)
+    path = []
+    for strength in STRENGTHS:
+        objective = Objective(network, *kept, norm, strength / len(kept[0]))
+        weights = objective.descend(weights, STEPS, LARGEST_WEIGHT)
+        path.append(weights[0])
+    return Objective(network, inputs[left_out], targets[left_out], norm).scores(np.array(path))

@@ -1,0 +1,49 @@
+"""A trained network, as a run folder keeps it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats
+from evoframe.errors import UsageError
+from evoframe.learn import Scaler, softmax
+from evoframe_neural.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    network: Network
+    weights: Floats
+    """One flat row. `network.layers(weights)` gives a matrix for each layer."""
+    target: Scaler | None = None
+    """How a quantity was scaled for the output neuron. None for classes."""
+    softmax: bool = False
+    """Whether the outputs go through a softmax."""
+
+    def __post_init__(self) -> None:
+        if self.weights.shape != (self.network.n_weights,):
+            raise UsageError(f"A {self.network} network has {self.network.n_weights} weights.")
+
+    def outputs(self, X: Floats) -> Floats:
+        """A column for each class, or one of quantities in the target's own units."""
+        from evoframe_neural.objective import Responses
+
+        return self.read(Responses(self.network, X).outputs(self.weights[None])[0])
+
+    def read(self, signals: Floats) -> Floats:
+        """What the output neurons' signals stand for."""
+        if self.target is not None:
+            return self.target.unscale(signals)
+        return softmax(signals) if self.softmax else signals
+
+    def predict(self, X: Floats) -> Array:
+        outputs = self.outputs(X)
+        answers: Array = outputs.argmax(axis=1) if self.target is None else outputs[:, 0]
+        return answers
+
+    def probabilities(self, X: Floats) -> Floats:
+        """Each class's share of the outputs. Outputs at or below zero keep only their order."""
+        outputs = self.outputs(X)
+        shares: Floats = np.where(outputs > 0, outputs, 1e-30 / (1 + np.abs(outputs)))
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares

@@ -1,0 +1,17 @@
+"""The entry point: what this package offers to evoframe."""
+
+from typing import Any
+
+import evoframe as ef
+from evoframe_neural.backprop import Backprop
+from evoframe_neural.weights import Weights
+
+
+@ef.hookimpl
+def evoframe_problems() -> list[type[ef.Problem[Any]]]:
+    return [Weights]
+
+
+@ef.hookimpl
+def evoframe_algorithms() -> list[type[ef.Algorithm[Any]]]:
+    return [Backprop]

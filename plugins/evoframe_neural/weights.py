@@ -1,0 +1,196 @@
+"""The problem `weights`: a network of fixed shape that learns a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import evoframe as ef
+from evoframe.arrays import Floats, Ints, Rng
+from evoframe.learn import Norm, NormName, Scaler, SupervisedProblem
+from evoframe_neural import climbing
+from evoframe_neural.config import WeightsConfig
+from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
+from evoframe_neural.names import ActivationName
+from evoframe_neural.network import Network
+from evoframe_neural.perceptron import Perceptron
+
+if TYPE_CHECKING:
+    from evoframe_neural.objective import Objective
+
+MOST_WEIGHTS = 1_000_000
+POWERS = (4.0, 16.0, 64.0, 256.0)
+"""The p-norms through which `sae` is approached."""
+SHARPEST_POWER = 1024.0
+"""The p-norm whose gradient stands in for that of `sae`."""
+# Where quantities must lie for an output neuron to reach them, if it cannot reach everywhere.
+REACH = {"logistic": (0.1, 0.9), "tanh": (-0.8, 0.8), "relu": (0.5, 4.5), "step": (0.0, 1.0)}
+
+
+class Weights(SupervisedProblem[WeightsConfig]):
+    """Evolve a neural network's weights, to classify a table's rows or predict a quantity."""
+
+    name = "weights"
+    predictor_type = Perceptron
+
+    network: Network
+    objective: Objective
+    decay: float
+    _stand_in: NormName | float | None = None
+    """In an early stage, the norm that is searched in place of the user's."""
+
+    def set_up(self, rng: Rng) -> None:
+        from evoframe_neural.objective import Objective
+
+        self.network, norm = self._network(), self._stand_in or self.norm
+        X, targets = self.samples.X, self.samples.targets
+        self._true_targets, self._scaler = targets, None
+        if not self.samples.classes:
+            self._scaler = _target_scaler(targets, self.network.activations[-1])
+            targets = self._scaler.scale(targets)
+        self.decay = self._decay(targets, rng)
+        self._own_norm = norm if callable(norm) else None
+        # A user's own norm needs only the objective's outputs.
+        compiled = "mse" if callable(norm) else norm
+        self.objective = self._slope = Objective(self.network, X, targets, compiled, self.decay)
+        if norm == "sae":
+            self._slope = Objective(self.network, X, targets, SHARPEST_POWER, self.decay)
+
+    @property
+    def norm(self) -> NormName | Norm:
+        """The norm that the user asked for."""
+        return self._usual_norm if self.config.norm == "auto" else self.config.norm
+
+    def encoding(self) -> NetworkWeights:
+        return NetworkWeights(self.network)
+
+    def evaluate(self, weights: Floats) -> Floats:
+        if self._own_norm is None:
+            return self.objective.scores(weights)
+        charges = self.decay * np.square(weights[:, ~self.network.biases()]).sum(axis=1)
+        scores: Floats = charges + [self._score_by(self._own_norm, row) for row in weights]
+        return scores
+
+    def descend(self, weights: Floats, seeds: Ints, steps: int) -> tuple[Floats, Floats]:
+        """The local search that the climber calls."""
+        lower = self.encoding().repair(self._slope.descend(weights, steps, LARGEST_WEIGHT))
+        return lower, self.evaluate(lower)
+
+    def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any]]:
+        if self._descends and isinstance(algorithm, ef.EGA) and not algorithm.classic:
+            return {"climb": climbing.descend_and_renew, climbing.SLOT: self.descend}
+        return {}
+
+    def defaults(self) -> dict[str, Any]:
+        if self._descends:
+            return {"population": 20, "patience": 80, "tolerance": 2e-3, "max_generations": 2000}
+        if self._own_norm is not None:
+            return {"max_evaluations": 10_000 if self._warm_ups() else 30_000}
+        return {"tolerance": 1e-3, "max_evaluations": 50_000 if self._stand_in else 150_000}
+
+    def plan(self, stages: ef.Stages, share: float = 1.0) -> ef.Result:
+        """Search easier norms first, where there is need. Another problem's plan may call this."""
+        start: dict[str, Any] = {}
+        warm_ups = self._warm_ups()
+        for done, norm in enumerate(warm_ups):
+            if stages.evaluations_left < 2:
+                break
+            easier = self.variant()
+            easier._stand_in = norm
+            part = share / (len(warm_ups) - done + 1)
+            label = norm if isinstance(norm, str) else f"{norm:g}-norm"
+            found = stages.search(easier, share=part, label=label, **start)
+            start = {"initial": [found.best, *found.population[:-1]]}
+            share = 1.0 if share == 1 else (share - part) / (1 - part)
+        label = self.norm if isinstance(self.norm, str) else "own norm"
+        return stages.search(self, share=share, label=label, **start)
+
+    def predictor(self, result: ef.Result) -> Perceptron:
+        return self._perceptron(result.best)
+
+    def measure(self, result: ef.Result) -> dict[str, Any]:
+        return super().measure(result) | {"network": str(self.network), "decay": self.decay}
+
+    def notes(self, result: ef.Result) -> list[str]:
+        notes = super().notes(result)
+        if self.norm == "sae" and self.samples.classes and result.fitness > 0.49:
+            notes.append(
+                "No network was found that gets every training row right, and short of that sae "
+                "cannot tell a good classifier from a bad one. Use more neurons or another norm."
+            )
+        return notes
+
+    @property
+    def _usual_norm(self) -> NormName:
+        return "log_loss" if self.samples.classes else "mse"
+
+    @property
+    def _softmax(self) -> bool:
+        """Whether the norm sees probabilities. A user's own does, unless told otherwise."""
+        automatic = callable(self.norm) and self.config.output_activation == "auto"
+        return bool(self.samples.classes) and (self.norm == "log_loss" or automatic)
+
+    @property
+    def _descends(self) -> bool:
+        return self.config.descent and self.network.differentiable and self._own_norm is None
+
+    def _warm_ups(self) -> tuple[NormName | float, ...]:
+        """Searched from a random start, these norms settle for a network that ignores its inputs."""
+        if self.norm == "sae":
+            return "mse", *POWERS
+        if self.norm in ("mae", "mee"):
+            return ("mse",)
+        if callable(self.norm) and self.config.descent:
+            return ("log_loss" if self._softmax else "mse",)
+        return ()
+
+    def _network(self) -> Network:
+        config, classes = self.config, len(self.samples.classes)
+        if self.norm == "log_loss" and not classes:
+            raise ef.UsageError(
+                "log_loss is for classes, and the target holds quantities. "
+                "Choose another norm, or set the task to classification."
+            )
+        usual: ActivationName = "logistic" if classes and not self._softmax else "linear"
+        output = usual if config.output_activation == "auto" else config.output_activation
+        hidden = (config.activation * len(config.hidden))[: len(config.hidden)]
+        sizes = self.samples.X.shape[1], *config.hidden, classes or 1
+        network = Network(sizes, (*hidden, output))
+        if network.n_weights > MOST_WEIGHTS:
+            raise ef.UsageError(
+                f"A {network} network has {network.n_weights:,} weights, too large for memory: "
+                f"the limit is {MOST_WEIGHTS:,}. Use fewer hidden neurons or inputs."
+            )
+        return network
+
+    def _decay(self, targets: Floats, rng: Rng) -> float:
+        from evoframe_neural.decay import WEAK_STRENGTH, choose_decay
+
+        norm = self._stand_in or self.norm
+        if self.config.decay is not None:
+            return self.config.decay
+        if not isinstance(norm, str) or norm == "sae":
+            return 0.0  # these norms are asked for because their very value matters
+        if not (self.config.descent and self.network.differentiable):
+            return WEAK_STRENGTH / len(targets)
+        return choose_decay(self.network, self.samples, targets, norm, rng)
+
+    def _perceptron(self, weights: Floats) -> Perceptron:
+        return Perceptron(self.network, weights, self._scaler, self._softmax)
+
+    def _score_by(self, norm: Norm, weights: Floats) -> float:
+        outputs = self._perceptron(weights).read(self.objective.outputs(weights[None])[0])
+        score = np.asarray(norm(self._true_targets.copy(), outputs))
+        if score.size != 1 or score.dtype.kind not in "biuf":
+            raise ef.UsageError("A norm must return one number, given the targets and outputs.")
+        return float(score.item())
+
+
+def _target_scaler(targets: Floats, activation: ActivationName) -> Scaler:
+    if activation not in REACH:
+        return Scaler.fit(targets)
+    low, high = REACH[activation]
+    unit = np.where(np.ptp(targets, axis=0), np.ptp(targets, axis=0), 1.0) / (high - low)
+    return Scaler(targets.min(axis=0) - low * unit, unit)
