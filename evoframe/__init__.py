@@ -8,7 +8,7 @@ from evoframe.encodings import Bits, Encoding, FixedPoint, Integers, Reals
 from evoframe.engine import RunOptions, Stages
 from evoframe.errors import EvaluationError, EvoframeError, Interrupted, PluginError, UsageError
 from evoframe.hookspecs import hookimpl
-from evoframe.population import Improve, Population, Rounds
+from evoframe.population import Brood, Improve, Population, Rounds
 from evoframe.problem import Problem, Score
 from evoframe.registry import find_problem
 from evoframe.result import Result, Status
@@ -20,6 +20,7 @@ __all__ = [
     "SGA",
     "Algorithm",
     "Bits",
+    "Brood",
     "Config",
     "Encoding",
     "EvaluationError",

@@ -1,6 +1,8 @@
-"""The compiled loops behind the operators and the engine. Slow to import: import it late.
+"""The compiled loops behind the operators and the engine. Import it as `evoframe.lazy.kernels`.
 
-Genomes come in as rows of bytes, so that one compilation serves every encoding.
+Genomes come in as rows of bytes where they can, so that one compilation serves every encoding.
+The loops index with unsigned numbers and take no slices: numba then vectorises them, and spends
+nothing on negative indices or reference counts.
 """
 
 import numpy as np
@@ -8,69 +10,91 @@ import numpy as np
 from evoframe.arrays import Array, Floats, Genomes, Ints, Rng
 from evoframe.compiled import kernel
 
+U = np.uint64
 # Constants of the hash, not a source of chance: equal hashes are checked byte by byte.
-_HASH_KEYS = np.random.default_rng(0).integers(2**64, size=1024, dtype=np.uint64) | np.uint64(1)
+_HASH_KEYS = np.random.default_rng(0).integers(2**32, size=1024, dtype=np.uint32) | np.uint32(1)
 
 
 def as_bytes(genomes: Genomes) -> Array:
     view = np.ascontiguousarray(genomes).view(np.uint8)
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
-def seed_from(rng: Rng) -> np.uint64:
+def seed_from(rng: Rng) -> int:
     """A seed for a kernel: handing numba the generator itself costs more than most kernels."""
-    return np.uint64(rng.bit_generator.random_raw())
+    return rng.bit_generator.random_raw() >> 2
 
 
 @kernel()
-def _uniform(state: Array) -> float:
-    """The next number in (0, 1] of a SplitMix64 stream."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    z = state[0]
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(((z ^ (z >> np.uint64(31))) >> np.uint64(11)) + np.uint64(1)) / 2.0**53
+def _uniform(position: int) -> float:
+    """The number in [0, 1) at this position of the SplitMix64 stream."""
+    z = U(position) * U(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> U(30))) * U(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> U(27))) * U(0x94D049BB133111EB)
+    return float(np.int64((z ^ (z >> U(31))) >> U(11))) * 2.0**-53
 
 
 @kernel()
-def _copy(source: Array, target: Array) -> None:
-    # Slice assignment in numba checks for overlap, and is several times slower.
-    for i in range(len(source)):
-        target[i] = source[i]
+def draw_arcs(rates: Floats, length: int, half: bool, seed: int) -> tuple[Ints, Ints]:
+    """A start and a length for each pair. The length is 0 for a pair that does not cross."""
+    starts, lengths = np.empty(len(rates), np.int64), np.zeros(len(rates), np.int64)
+    longest = max(length // 2, 1)
+    for pair in range(len(rates)):
+        draw = seed + 3 * pair
+        starts[pair] = int(_uniform(draw) * length)
+        if _uniform(draw + 1) < rates[pair]:
+            lengths[pair] = longest if half else 1 + int(_uniform(draw + 2) * longest)
+    return starts, lengths
 
 
 @kernel()
-def swap_arcs(mothers: Array, fathers: Array, starts: Ints, lengths: Ints) -> Array:
+def swap_arcs(mothers: Array, fathers: Array, starts: Ints, lengths: Ints, gene: int) -> Array:
     """The mothers' children, then the fathers', after each pair swaps an arc that may wrap."""
     pairs, width = mothers.shape
     children = np.empty((2 * pairs, width), np.uint8)
+    daughters, sons = children[:pairs], children[pairs:]
     for pair in range(pairs):
-        start, end = starts[pair], starts[pair] + lengths[pair]
-        wrapped, end = max(end - width, 0), min(end, width)
-        for side in range(2):
-            own = mothers[pair] if side == 0 else fathers[pair]
-            other = fathers[pair] if side == 0 else mothers[pair]
-            child = children[side * pairs + pair]
-            _copy(own, child)
-            _copy(other[start:end], child[start:end])
-            _copy(other[:wrapped], child[:wrapped])
+        start, end = starts[pair] * gene, (starts[pair] + lengths[pair]) * gene
+        for i in range(U(width)):
+            daughters[pair, i], sons[pair, i] = mothers[pair, i], fathers[pair, i]
+        for first, last in (start, min(end, width)), (0, max(end - width, 0)):
+            for i in range(U(first), U(last)):
+                daughters[pair, i], sons[pair, i] = fathers[pair, i], mothers[pair, i]
     return children
 
 
 @kernel()
-def strike(rates: Floats, genes: int, seed: np.uint64) -> tuple[Ints, Ints]:
-    """Rows and genes, each struck with its row's probability, found by drawing the gaps."""
-    state = np.full(1, seed)
+def drift(rates: Floats, low: Floats, high: Floats, most: float, seed: int) -> Floats:
+    """Each rate multiplied or divided by a factor of up to `most`, within its column's bounds."""
+    changed = np.empty_like(rates)
+    rows, columns = rates.shape
+    for column in range(columns):
+        for row in range(rows):
+            step = (2 * _uniform(seed + column * rows + row) - 1) * (most - 1)
+            factor = (1 + max(step, 0.0)) / (1 - min(step, 0.0))
+            changed[row, column] = min(max(rates[row, column] * factor, low[column]), high[column])
+    return changed
+
+
+@kernel()
+def strike(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
+    """Rows and genes, each struck with its row's probability, found by drawing the gaps.
+
+    A gap is an exponential draw, used up at each row's own pace, and what is left of it at the
+    end of one row carries over to the next.
+    """
     struck = []
+    gap = -np.log(1 - _uniform(seed))
     for row in range(len(rates)):
-        if rates[row] <= 0:
-            continue
-        scale = 1 / np.log1p(-min(rates[row], 1.0))
-        gene = np.floor(np.log(_uniform(state)) * scale)
-        while gene < genes:
-            struck.append((row, int(gene)))
-            gene += 1 + np.floor(np.log(_uniform(state)) * scale)
+        rate = min(rates[row], 1 - 2.0**-53)
+        pace = rate * (1 + rate * (1 / 2 + rate / 3)) if rate < 0.01 else -np.log(1 - rate)
+        gene = 0
+        while gap < pace * (genes - gene):
+            gene += min(int(gap / pace), genes - gene - 1) + 1
+            struck.append((row, gene - 1))
+            gap = -np.log(1 - _uniform(seed + len(struck)))
+        gap -= pace * (genes - gene)
     rows, columns = np.empty(len(struck), np.int64), np.empty(len(struck), np.int64)
     for i in range(len(struck)):
         rows[i], columns[i] = struck[i]
@@ -78,28 +102,32 @@ def strike(rates: Floats, genes: int, seed: np.uint64) -> tuple[Ints, Ints]:
 
 
 @kernel()
+def flip(bits: Array, rows: Ints, genes: Ints) -> None:
+    for i in range(len(rows)):
+        bits[rows[i], genes[i]] = bits[rows[i], genes[i]] == 0
+
+
+@kernel()
 def step_numbers(
-    points: Floats, rows: Ints, genes: Ints, low: Floats, high: Floats, seed: np.uint64
+    points: Floats, rows: Ints, genes: Ints, low: Floats, high: Floats, seed: int
 ) -> Floats:
     """New values within bounds for `points[rows, genes]`.
 
     Half of the rows move along the difference of two others, which has the scale and direction
     of the population. The rest jump, on any scale from half the range to a billionth of it.
     """
-    state = np.full(1, seed)
     values = np.empty(len(rows))
-    last, first, second, factor = -1, 0, 0, 0.0
+    first, second, factor = 0, 0, 0.0
     for i in range(len(rows)):
-        row, gene = rows[i], genes[i]
-        if row != last:
-            last = row
-            first = int((1 - _uniform(state)) * len(points))
-            second = int((1 - _uniform(state)) * len(points))
-            factor = max(2 * _uniform(state) - 1, 0.0)
+        row, gene, draw = rows[i], genes[i], seed + 5 * i
+        if i == 0 or row != rows[i - 1]:
+            first = int(_uniform(draw) * len(points))
+            second = int(_uniform(draw + 1) * len(points))
+            factor = max(2 * _uniform(draw + 2) - 1, 0.0)
         step = factor * (points[first, gene] - points[second, gene])
         if step == 0:
-            scale = (high[gene] - low[gene]) * np.exp(-20.7 * _uniform(state) ** 3)
-            step = scale * (_uniform(state) - 0.5)
+            scale = (high[gene] - low[gene]) * np.exp(-20.7 * _uniform(draw + 3) ** 3)
+            step = scale * (_uniform(draw + 4) - 0.5)
         value = points[row, gene]
         if (value == low[gene] and step < 0) or (value == high[gene] and step > 0):
             step = -step
@@ -107,62 +135,64 @@ def step_numbers(
     return values
 
 
-@kernel()
-def _hash(row: Array) -> np.uint64:
-    whole = len(row) // 8 * 8
-    words = row[:whole].view(np.uint64)
-    total = np.uint64(0)
-    for i in range(len(words)):
-        total += (words[i] ^ (words[i] >> np.uint64(29))) * _HASH_KEYS[i & 1023]
-    for i in range(whole, len(row)):
-        total += row[i] * _HASH_KEYS[1023 - (i - whole)]
-    return total
+def as_words(genomes: Genomes) -> Array:
+    """The rows as 32-bit words, the last filled up with zeros."""
+    rows = as_bytes(genomes)
+    count, width = rows.shape
+    if width % 4:
+        rows = as_bytes(np.concatenate((rows, np.zeros((count, -width % 4), np.uint8)), axis=1))
+    return rows.view(np.uint32)
 
 
 @kernel()
-def _equal(first: Array, second: Array) -> bool:
-    difference = 0
-    for i in range(len(first)):
-        difference |= first[i] ^ second[i]
-    return difference == 0
+def _hash(words: Array, hashes: Array) -> None:
+    for row in range(len(words)):
+        total = np.uint32(0)
+        for block in range(0, words.shape[1], len(_HASH_KEYS)):
+            for i in range(U(min(len(_HASH_KEYS), words.shape[1] - block))):
+                word = np.uint32(words[row, U(block) + i] * _HASH_KEYS[i])
+                total = np.uint32(total + (word ^ (word >> np.uint32(15))))
+            total = np.uint32(total * np.uint32(0x9E3779B1))
+        hashes[row] = total
 
 
 @kernel()
 def first_equal(known: Array, new: Array) -> Ints:
-    """For each new row, the number of the first row equal to it, counting the known rows first."""
-    total = len(known) + len(new)
-    bits = 2
-    while 1 << bits < 3 * total:
-        bits += 1
-    table, hashes = np.full(1 << bits, -1), np.empty(total, np.uint64)
-    firsts = np.empty(total, np.int64)
-    for i in range(total):
-        row = known[i] if i < len(known) else new[i - len(known)]
-        hashes[i] = _hash(row)
-        slot = np.int64(hashes[i] >> np.uint64(64 - bits))
+    """For each new row of words, the first row equal to it, counting the known rows first."""
+    old, total = len(known), len(known) + len(new)
+    hashes = np.empty(total, np.uint32)
+    _hash(known, hashes[:old])
+    _hash(new, hashes[old:])
+    table, firsts = np.full(3 * total, -1), np.empty(total, np.int64)
+    for row in range(total):
+        slot = np.int64(U(hashes[row]) * U(len(table)) >> U(32))
         while table[slot] >= 0:
-            j = table[slot]
-            other = known[j] if j < len(known) else new[j - len(known)]
-            if hashes[j] == hashes[i] and _equal(row, other):
-                break
-            slot = (slot + 1) & (len(table) - 1)
+            other = table[slot]
+            if row >= old and hashes[other] == hashes[row]:
+                difference = np.uint32(0)
+                for i in range(U(new.shape[1])):
+                    word = known[other, i] if other < old else new[other - old, i]
+                    difference = np.uint32(difference | (word ^ new[row - old, i]))
+                if difference == 0:
+                    break
+            slot = slot + 1 if slot + 1 < len(table) else 0
         if table[slot] < 0:
-            table[slot] = i
-        firsts[i] = table[slot]
-    return firsts[len(known) :]
+            table[slot] = row
+        firsts[row] = table[slot]
+    return firsts[old:]
 
 
 @kernel()
 def summarise(cost: Floats, violation: Floats) -> tuple[float, float, float, float]:
     """The least, mean, greatest and standard deviation of the finite, feasible costs."""
-    count, least, greatest, mean, squares = 0, np.inf, -np.inf, 0.0, 0.0
+    count, least, greatest, total, squares = 0, np.inf, -np.inf, 0.0, 0.0
     for i in range(len(cost)):
         if violation[i] == 0 and np.isfinite(cost[i]):
-            count += 1
+            count, total = count + 1, total + cost[i]
             least, greatest = min(least, cost[i]), max(greatest, cost[i])
-            deviation = cost[i] - mean
-            mean += deviation / count
-            squares += deviation * (cost[i] - mean)
     if count == 0:
         return np.nan, np.nan, np.nan, np.nan
-    return least, mean, greatest, np.sqrt(squares / count)
+    for i in range(len(cost)):
+        if violation[i] == 0 and np.isfinite(cost[i]):
+            squares += (cost[i] - total / count) ** 2
+    return least, total / count, greatest, np.sqrt(squares / count)

@@ -92,5 +92,18 @@ class Improve:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-Rounds: TypeAlias = Generator[Genomes | Improve, Population, T]
+@dataclass(frozen=True)
+class Brood:
+    """Asks for new candidates to be scored, and improved too if the toolbox has `improve`.
+
+    The answer leaves out those that equal a living candidate or each other. The rest carry their
+    row of `traits`.
+    """
+
+    genomes: Genomes
+    traits: Floats | None = None
+
+
+Request: TypeAlias = Genomes | Brood | Improve
+Rounds: TypeAlias = Generator[Request, Population, T]
 """Code that has candidates scored as `scored = yield genomes`, and in the end returns a T."""

@@ -1,4 +1,5 @@
 import os
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,20 @@ def data():
     if not DATA.is_dir():
         pytest.skip("needs the public data sets: point EVOFRAME_DATA at their folder")
     return DATA
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder, and gives its status, output and error output."""
+    from evoframe.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def call(command, *more):
+        status = main([*shlex.split(command), *map(str, more)])
+        return status, *capsys.readouterr()
+
+    return call
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from evoframe.arrays import Genomes, Rng
 from evoframe.config import Config
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators, Toolbox
-from evoframe.population import Improve, Population, Rounds
+from evoframe.population import Population, Rounds
 from evoframe.problem import Problem
 
 
@@ -50,10 +50,6 @@ class Search:
         """The initial genomes, filled up with random ones."""
         missing = max(self.size - len(self.initial), 0)
         return np.concatenate((self.initial, self.encoding.sample(missing, self.rng)))
-
-    def newcomers(self, genomes: Genomes) -> Genomes | Improve:
-        """What to yield for new candidates: they are improved too, if the toolbox can."""
-        return Improve(genomes) if hasattr(self.toolbox, "improve") else genomes
 
 
 S = TypeVar("S", bound=State)

@@ -1,6 +1,6 @@
 """Kuri's Eclectic genetic algorithm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -9,25 +9,31 @@ from pydantic import Field
 
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
-from evoframe.algorithms.breeding import cross, mutate_apart
+from evoframe.algorithms.breeding import cross
 from evoframe.arrays import Floats, Genomes
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
-from evoframe.operators.adaptation import adapt_eta, gain
-from evoframe.population import Population, Rounds
+from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain
+from evoframe.population import Brood, Population, Rounds
 
-PC, PM, OFFSPRING = range(3)
+PC, PM = range(2)
 """The columns of the rates that each individual carries."""
 FIRST_ETA = 0.2
+LARGEST_BROOD = 4
+"""In populations. Past `BROOD_GENES` in all, a larger brood would only take more memory."""
+BROOD_GENES = 1_000_000
 
 
 @dataclass(frozen=True)
 class EGAState(State):
+    bounds: Floats
+    """The least and the greatest value of each rate, as two rows."""
+    offspring: int
     eta: float
     breeding_gain: float = 0.0
     """A running mean of what breeding gains per evaluation."""
-    idle: int = 0
-    """Generations since the population's best improved."""
+    idle: float = 0.0
+    """The populations' worth of children since the best improved."""
     restarts: int = 0
 
     @property
@@ -36,11 +42,11 @@ class EGAState(State):
         return self.population.traits
 
     def log(self) -> dict[str, float]:
-        pc, pm, offspring = (self.rates.sum(axis=0) / len(self.rates)).tolist()
+        pc, pm = (np.add.reduce(self.rates) / len(self.rates)).tolist()
         return {
             "pc": pc,
             "pm": pm,
-            "offspring": offspring,
+            "offspring": self.offspring,
             "eta": self.eta,
             "restarts": self.restarts,
         }
@@ -73,42 +79,47 @@ class EGA(Algorithm[EGAState]):
 
     def step(self, state: EGAState, search: Search) -> Rounds[EGAState]:
         if self._has_converged(state, search):
-            genomes = search.encoding.sample(search.size, search.rng)
-            return (yield from self._found(genomes, search, state.restarts + 1))
+            fresh = yield from self._found(search.encoding.sample(search.size, search.rng), search)
+            # In a tiny space everyone drawn may be alive already.
+            return replace(fresh if len(fresh.population) else state, restarts=state.restarts + 1)
         toolbox, encoding, rng = search.toolbox, search.encoding, search.rng
-        parents, eta = state.population, state.eta
+        parents, offspring, eta = state.population, state.offspring, state.eta
 
         # 1. Deterministic selection
-        chosen = toolbox.select(parents, self._pairs(state, search), rng=rng)
-        rates = self._inherit(state.rates[chosen], search)
+        chosen = toolbox.select(parents, (offspring + 1) // 2, rng=rng)
+        rates = self._inherit(state.rates.take(chosen, axis=0), state.bounds, search)
 
         # 2. Annular crossover
         genomes = cross(parents, chosen, rates[:, PC], search)
 
         # 3. Mutation
-        genomes, kept = mutate_apart(genomes, rates[:, PM], parents, search)
-        children = (yield search.newcomers(genomes)).carrying(rates[kept])
+        genomes = toolbox.mutate(genomes, rates[:, PM], encoding=encoding, rng=rng)
+        children = yield Brood(genomes[:offspring], rates)
 
         # 4. Total elitism
-        population = toolbox.survive(parents, children, search.size, rng=rng)
-        breeding_gain = (state.breeding_gain + gain(parents, population) / len(chosen)) / 2
+        population = bred = toolbox.survive(parents, children, search.size, rng=rng)
+        breeding_gain = (state.breeding_gain + gain(parents, bred) / offspring) / 2
 
         # 5. Hill climber
-        if rng.random() < eta:
-            start = population[:1]
-            climbing = toolbox.climb(start, search.size, encoding=encoding, rng=rng)
+        if climbs := rng.random() < eta:
+            climbing = toolbox.climb(bred[:1], search.size, encoding=encoding, rng=rng)
             summit, trials = yield from _counted(climbing)
-            population = _with_best(summit.carrying(start.traits), population)
+            population = _with_best(summit, bred)
 
-            # 6. Self-adaptation: the other three rates were inherited, and survive with the child
-            if self.adapt and self.eta is None:
-                eta = adapt_eta(eta, gain(start, summit) / max(trials, 1), breeding_gain)
+        # 6. Self-adaptation. Pc and Pm were inherited above, and live or die with their child.
+        if self.adapt and self.offspring is None:
+            offspring = adapt_brood(offspring, parents, bred, search.size, _largest_brood(search))
+        if self.adapt and self.eta is None and climbs:
+            eta = adapt_eta(eta, gain(bred, population) / max(trials, 1), breeding_gain)
 
-        idle = 0 if population.key() < parents.key() else state.idle + 1
-        return EGAState(population, eta, breeding_gain, idle, state.restarts)
+        effort = max(len(children) / search.size, 1)
+        idle = 0 if population.key() < parents.key() else state.idle + effort
+        return EGAState(
+            population, state.bounds, offspring, eta, breeding_gain, idle, state.restarts
+        )
 
     def start(self, search: Search) -> Rounds[EGAState]:
-        return self._found(search.first_genomes(), search, restarts=0)
+        return self._found(search.first_genomes(), search)
 
     def operators(self) -> Operators:
         ranked_pairs = self.selection == "deterministic"
@@ -124,40 +135,30 @@ class EGA(Algorithm[EGAState]):
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits() if self.classic else encoding
 
-    def _found(self, genomes: Genomes, search: Search, restarts: int) -> Rounds[EGAState]:
-        founders = yield search.newcomers(genomes)
-        low, high = self._bounds(search)
-        usual = np.clip([0.9, 2 * low[PM], search.size], low, high)
-        rates = self._inherit(np.tile(usual, (len(founders), 1)), search)
+    def _found(self, genomes: Genomes, search: Search) -> Rounds[EGAState]:
+        pc = (0.2, 1.0) if self.pc is None else (self.pc, self.pc)
+        pm = search.encoding.mutation_rates if self.pm is None else (self.pm, self.pm)
+        bounds = np.column_stack((pc, pm)).astype(np.float64)
+        usual = np.tile(np.clip([0.9, 1.5 * pm[0]], *bounds), (len(genomes), 1))
+        founders = yield Brood(genomes, self._inherit(usual, bounds, search))
         # Under noise a climber keeps lucky scores, and after local search it has nothing to add.
         pointless = search.noisy or hasattr(search.toolbox, "improve")
         eta = FIRST_ETA * (not pointless) if self.eta is None else self.eta
-        return EGAState(founders.carrying(rates).ranked(), eta, restarts=restarts)
+        return EGAState(founders.ranked(), bounds, self.offspring or search.size, eta)
 
-    def _bounds(self, search: Search) -> Floats:
-        """The least and the greatest value of each rate, as two rows."""
-        free = (0.2, 1.0), search.encoding.mutation_rates, (search.size / 2, search.size)
-        fixed = self.pc, self.pm, self.offspring
-        return np.array([f if v is None else (v, v) for f, v in zip(free, fixed, strict=True)]).T
-
-    def _inherit(self, rates: Floats, search: Search) -> Floats:
-        if not self.adapt:
-            return rates
-        low, high = self._bounds(search)
-        return search.toolbox.adapt(rates, low, high, rng=search.rng)
-
-    def _pairs(self, state: EGAState, search: Search) -> int:
-        """Broods come in quarters of the population, which divide evenly among workers."""
-        if self.offspring:
-            return (self.offspring + 1) // 2
-        quarters = round(
-            4 * float(state.rates[:, OFFSPRING].sum()) / len(state.rates) / search.size
-        )
-        return max(quarters * search.size // 8, 1)
+    def _inherit(self, rates: Floats, bounds: Floats, search: Search) -> Floats:
+        low, high = bounds.copy()
+        return search.toolbox.adapt(rates, low, high, rng=search.rng) if self.adapt else rates
 
     def _has_converged(self, state: EGAState, search: Search) -> bool:
         may_restart = self.restart and not self.classic and not search.noisy
         return may_restart and state.idle >= (self.patience(search) or 0)
+
+
+def _largest_brood(search: Search) -> int:
+    affordable = BROOD_GENES // (search.size * search.encoding.length)
+    costly = search.noisy or hasattr(search.toolbox, "improve")
+    return search.size * (1 if costly else min(max(affordable, 1), LARGEST_BROOD))
 
 
 def _counted(rounds: Rounds[Population]) -> Rounds[tuple[Population, int]]:
@@ -176,5 +177,5 @@ def _counted(rounds: Rounds[Population]) -> Rounds[tuple[Population, int]]:
 def _with_best(summit: Population, population: Population) -> Population:
     """The population with the climber's summit in place of its start, unless it lives already."""
     if operators.is_new(summit.genomes, population.genomes)[0]:
-        return summit + population[1:]
+        return summit.carrying(population[:1].traits) + population[1:]
     return population

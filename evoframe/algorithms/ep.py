@@ -5,8 +5,8 @@ from pydantic import Field, PositiveInt
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import breed
-from evoframe.operators import Operators, is_new
-from evoframe.population import Rounds
+from evoframe.operators import Operators
+from evoframe.population import Brood, Rounds
 
 
 class EP(Algorithm[State]):
@@ -31,14 +31,13 @@ class EP(Algorithm[State]):
         }
 
     def start(self, search: Search) -> Rounds[State]:
-        founders = yield search.newcomers(search.first_genomes())
+        founders = yield Brood(search.first_genomes())
         return State(founders.ranked()[: self._kept(search)])
 
     def step(self, state: State, search: Search) -> Rounds[State]:
         parents = state.population
         pm = search.encoding.mutation_rates[0] if self.pm is None else self.pm
-        genomes = breed(parents, self.pc, pm, search)
-        children = yield search.newcomers(genomes[is_new(genomes, parents.genomes)])
+        children = yield Brood(breed(parents, self.pc, pm, search))
         return State(search.toolbox.survive(parents, children, self._kept(search), rng=search.rng))
 
     def _kept(self, search: Search) -> int:

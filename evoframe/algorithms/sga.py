@@ -35,13 +35,13 @@ class SGA(Algorithm[State]):
         return encoding.as_bits()
 
     def start(self, search: Search) -> Rounds[State]:
-        founders = yield search.newcomers(search.first_genomes())
+        founders = yield search.first_genomes()
         return State(founders.ranked())
 
     def step(self, state: State, search: Search) -> Rounds[State]:
         usual = BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.length
         pm = usual if self.pm is None else self.pm
-        children = yield search.newcomers(breed(state.population, self.pc, pm, search))
+        children = yield breed(state.population, self.pc, pm, search)
         return State(
             search.toolbox.survive(state.population, children, search.size, rng=search.rng)
         )

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 from evoframe.arrays import Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.encodings.base import Encoding, power, whole_rows
+from evoframe.lazy import kernels
 
 
 class Bits(Encoding):
@@ -34,4 +35,4 @@ class Bits(Encoding):
         return whole_rows((genomes == 0) | (genomes == 1))
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        genomes[rows, genes] = genomes[rows, genes] == 0
+        kernels.flip(genomes, rows, genes)

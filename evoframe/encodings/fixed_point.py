@@ -10,6 +10,7 @@ from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.encodings.base import Encoding, whole_rows
 from evoframe.encodings.bits import Bits
+from evoframe.lazy import kernels
 
 BITS = 32
 STEPS_PER_UNIT = 2.0**28
@@ -63,10 +64,8 @@ class FixedPoint(Encoding):
         return whole_rows(genomes == self.repair(genomes))
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        from evoframe.kernels import seed_from, step_numbers
-
         high = np.full(self.size, LARGEST)
-        values = step_numbers(genomes, rows, genes, -high, high, seed_from(rng))
+        values = kernels.step_numbers(genomes, rows, genes, -high, high, kernels.seed_from(rng))
         genomes[rows, genes] = self.repair(values)
 
     def diversity(self, genomes: Genomes) -> float:

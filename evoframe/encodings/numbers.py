@@ -10,6 +10,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 from evoframe.arrays import Array, Floats, Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.encodings.base import Encoding, power, whole_rows
+from evoframe.lazy import kernels
 
 # Fitness values and records are floats, which hold whole numbers exactly only up to here.
 WholeNumber = Annotated[int, Field(ge=-(2**53), le=2**53)]
@@ -116,11 +117,9 @@ class Reals(Bounded):
         return self.from_unit(rng.random((count, self.length)))
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        from evoframe.kernels import seed_from, step_numbers
-
         low, high = self.bounds
         points, least, most = map(self._scaled, (genomes, low, high))
-        values = step_numbers(points, rows, genes, least, most, seed_from(rng))
+        values = kernels.step_numbers(points, rows, genes, least, most, kernels.seed_from(rng))
         genomes[rows, genes] = np.exp(values).clip(low[genes], high[genes]) if self.log else values
 
     def diversity(self, genomes: Genomes) -> float:

@@ -14,6 +14,7 @@ from evoframe.engine.history import History
 from evoframe.engine.rounds import Cut, Jobs, Referee
 from evoframe.engine.stopping import Tally
 from evoframe.errors import PluginError
+from evoframe.lazy import kernels
 from evoframe.population import Population
 from evoframe.store import is_data, plain
 
@@ -114,7 +115,7 @@ class Loop:
         if self.search.noisy:
             tally.best = _most_trusted(state.population)
         evaluated = tally.evaluations - self.boundary.tally.evaluations
-        tally.close_generation(evaluated, self.referee.limits.tolerance)
+        tally.close_generation(evaluated, self.referee.limits)
         record = self._record(tally, state.population)
         self.history.append(record)
         self.boundary = self._boundary()
@@ -124,9 +125,9 @@ class Loop:
         return Boundary(self.state, dict(self.search.rng.bit_generator.state), copy(self.tally))
 
     def _record(self, tally: Tally, living: Population) -> dict[str, float]:
-        from evoframe.kernels import summarise
-
-        least, mean, greatest, spread = summarise(living.cost.copy(), living.violation.copy())
+        least, mean, greatest, spread = kernels.summarise(
+            living.cost.copy(), living.violation.copy()
+        )
         if self.sign < 0:
             least, mean, greatest = -greatest, -mean, -least
         sample = living.genomes[:: max(len(living) // DIVERSITY_SAMPLE, 1)]

@@ -12,7 +12,7 @@ from evoframe.engine.scoring import Job, unscored, violations_of
 from evoframe.engine.stopping import Limits, Tally
 from evoframe.errors import PluginError
 from evoframe.operators.copies import is_new, originals
-from evoframe.population import Improve, Population
+from evoframe.population import Brood, Improve, Population, Request
 
 T = TypeVar("T")
 Jobs: TypeAlias = Generator[Job, Population, T]
@@ -39,27 +39,25 @@ class Referee:
     def __post_init__(self) -> None:
         self.none = unscored(self.search.initial[:0])
         self.space = self.search.encoding.count
-        exact = not self.search.noisy and not hasattr(self.search.toolbox, "improve")
-        if self.space <= TINY and exact and self.tally.seen is None:
+        self.improves = hasattr(self.search.toolbox, "improve")
+        if (
+            self.space <= TINY
+            and not (self.search.noisy or self.improves)
+            and self.tally.seen is None
+        ):
             self.tally.seen = self.none
 
     @property
     def exhausted(self) -> bool:
         return self.tally.seen is not None and len(self.tally.seen) >= self.space
 
-    def answer(self, request: Genomes | Improve, living: Population | None) -> Jobs[Population]:
+    def answer(self, request: Request, living: Population | None) -> Jobs[Population]:
+        living = living or self.none
+        if isinstance(request, Brood):
+            return self._rear(request, living)
         if isinstance(request, Improve):
-            if not hasattr(self.search.toolbox, request.slot):
-                raise PluginError(f"The toolbox has no local search in the slot {request.slot!r}.")
-            genomes = self._as_genomes(request.genomes)
-            seeds = self.search.rng.integers(2**32, size=len(genomes))
-            scored = yield from self._screen(Job(genomes, request.slot, seeds, request.settings))
-        elif self.search.noisy:
-            scored = yield from self._screen(Job(self._as_genomes(request)))
-        else:
-            known = self.tally.seen if self.tally.seen is not None else living or self.none
-            return (yield from self._recall(self._as_genomes(request), known))
-        return replace(scored, repeats=np.ones(len(scored))) if self.search.noisy else scored
+            return self._improve(request)
+        return self._recall(self._as_genomes(request), living)
 
     def rescore(self, living: Population) -> Jobs[Population]:
         """The survivors of a noisy run, each with one more score in its mean."""
@@ -92,8 +90,30 @@ class Referee:
             return self.search.encoding.check(genomes, "The algorithm").astype(like.dtype)
         return genomes
 
-    def _recall(self, genomes: Genomes, known: Population) -> Jobs[Population]:
+    def _rear(self, brood: Brood, living: Population) -> Jobs[Population]:
+        genomes = self._as_genomes(brood.genomes)
+        new = is_new(genomes, living.genomes).nonzero()[0]
+        genomes = genomes.take(new, axis=0)
+        traits = None if brood.traits is None else brood.traits.take(new, axis=0)
+        if self.improves:
+            improved = (yield from self._improve(Improve(genomes))).carrying(traits)
+            return improved[is_new(improved.genomes, living.genomes)]
+        if self.tally.seen is not None:
+            return (yield from self._recall(genomes, living)).carrying(traits)
+        return (yield from self._screen(Job(genomes))).carrying(traits)
+
+    def _improve(self, request: Improve) -> Jobs[Population]:
+        if not hasattr(self.search.toolbox, request.slot):
+            raise PluginError(f"The toolbox has no local search in the slot {request.slot!r}.")
+        genomes = self._as_genomes(request.genomes)
+        seeds = self.search.rng.integers(2**32, size=len(genomes))
+        return self._screen(Job(genomes, request.slot, seeds, request.settings))
+
+    def _recall(self, genomes: Genomes, living: Population) -> Jobs[Population]:
         """Evaluate only what is neither known nor repeated."""
+        if self.search.noisy:
+            return (yield from self._screen(Job(genomes)))
+        known = living if self.tally.seen is None else self.tally.seen
         sources = originals(genomes, known.genomes)
         new = sources == np.arange(len(known), len(known) + len(genomes))
         all_new = np.count_nonzero(new) == len(new)
@@ -109,14 +129,17 @@ class Referee:
     def _screen(self, job: Job) -> Jobs[Population]:
         """Evaluate only what meets the constraints."""
         if not self.constraints or not len(job):
-            return (yield from self._evaluate(job))
+            return self._once((yield from self._evaluate(job)))
         genomes, cost = job.genomes.copy(), np.full(len(job), np.inf)
         violation = self._violations(genomes)
         met = violation == 0
         self._offer(Population(genomes, cost, violation)[~met])
         scored = yield from self._evaluate(job[met])
         genomes[met], cost[met], violation[met] = scored.genomes, scored.cost, scored.violation
-        return Population(genomes, cost, violation)
+        return self._once(Population(genomes, cost, violation))
+
+    def _once(self, scored: Population) -> Population:
+        return replace(scored, repeats=np.ones(len(scored))) if self.search.noisy else scored
 
     def _evaluate(self, job: Job) -> Jobs[Population]:
         if not len(job):

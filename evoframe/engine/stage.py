@@ -52,7 +52,9 @@ class Stage:
         local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
         self.scorer = Scorer(problem, search.encoding, local, options.on_error == "skip")
         sign, defaults = self.scorer.sign, defaults_of(problem)
-        limits = resolve(user_limits, plan_limits, defaults, algorithm.patience(search), sign)
+        limits = resolve(
+            user_limits, plan_limits, defaults, algorithm.patience(search), sign, search.size
+        )
 
         tally, state, history = Tally(), None, None
         if bookmark:

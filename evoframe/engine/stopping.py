@@ -23,7 +23,7 @@ class Tally:
     first_cost: float = math.inf
     mark: tuple[float, float] = (math.inf, math.inf)
     """The best's violation and cost when progress was last made."""
-    idle: int = 0
+    idle: float = 0
     barren: int = 0
 
     def offer(self, scored: Population) -> None:
@@ -32,12 +32,12 @@ class Tally:
             if self.best is None or best.key() < self.best.key():
                 self.best = Population(best.genomes.copy(), best.cost, best.violation)
 
-    def close_generation(self, evaluated: int, tolerance: float) -> None:
+    def close_generation(self, evaluated: int, limits: "Limits") -> None:
         self.generation += 1
-        if self.best is not None and self._progressed(*self.best.key(), tolerance):
+        if self.best is not None and self._progressed(*self.best.key(), limits.tolerance):
             self.mark, self.idle, self.barren = self.best.key(), 0, 0
         else:
-            self.idle += 1
+            self.idle += max(evaluated / limits.generation_size, 1)
             self.barren = 0 if evaluated else self.barren + 1
 
     def _progressed(self, violation: float, cost: float, tolerance: float) -> bool:
@@ -62,6 +62,8 @@ class Limits:
     patience: float = math.inf
     tolerance: float = 0.0
     out_of_patience: str = "patience"
+    generation_size: float = math.inf
+    """A generation with more evaluations than this tries the patience as several do."""
 
     def before_round(self, tally: Tally) -> str | None:
         """The reason, if there is one, to evaluate nothing more."""
@@ -86,6 +88,7 @@ def resolve(
     defaults: RunOptions,
     patience: int | None,
     sign: float,
+    size: int,
 ) -> Limits:
     """A stage's limits, from its part of the user's, the plan's, the problem's and the algorithm's.
 
@@ -108,4 +111,5 @@ def resolve(
         patience=limits.get("patience") or math.inf,
         tolerance=limits.get("tolerance", 0.0),
         out_of_patience="patience" if "patience" in user else "stalled",
+        generation_size=math.inf if "patience" in user else size,
     )

@@ -1,6 +1,6 @@
 """Operators on whole populations, for the slots of a DEAP toolbox."""
 
-from evoframe.operators.adaptation import adapt_eta, inherit_rates
+from evoframe.operators.adaptation import inherit_rates
 from evoframe.operators.climbing import climb_by, hill_climb
 from evoframe.operators.copies import is_new
 from evoframe.operators.crossover import annular, one_point
@@ -29,7 +29,6 @@ __all__ = [
     "Select",
     "Survive",
     "Toolbox",
-    "adapt_eta",
     "annular",
     "climb_by",
     "deterministic",

@@ -2,20 +2,29 @@
 
 import math
 
-import numpy as np
-
 from evoframe.arrays import Floats, Rng
+from evoframe.lazy import kernels
 from evoframe.population import Population
 
-DRIFT = 0.25
+DRIFT = 1.5
 ETA_BOUNDS = 0.02, 0.8
 ETA_STEP = 1.5
+BROOD_STEP = 2
 
 
 def inherit_rates(rates: Floats, low: Floats, high: Floats, *, rng: Rng) -> Floats:
-    """Each rate times a log-normal factor. Rates that make good children spread with them."""
-    changed = rates * np.exp(rng.normal(0, DRIFT, rates.shape))
-    return np.minimum(np.maximum(changed, low), high)
+    """Each rate times a small random factor. Rates that make good children spread with them."""
+    return kernels.drift(rates, low, high, DRIFT, kernels.seed_from(rng))
+
+
+def adapt_brood(brood: int, before: Population, after: Population, least: int, most: int) -> int:
+    """Breed fewer while the population advances, and more while it stands still.
+
+    A brood that changes nothing might as well have been larger, and large ones cost less a head.
+    """
+    middle = min(len(before), len(after)) // 2
+    advanced = after.key() < before.key() or after.key(middle) < before.key(middle)
+    return max(brood // BROOD_STEP, least) if advanced else min(brood * BROOD_STEP, most)
 
 
 def adapt_eta(eta: float, climbing_gain: float, breeding_gain: float) -> float:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from evoframe.arrays import Genomes, Ints, Mask
+from evoframe.lazy import kernels
 
 
 def originals(genomes: Genomes, known: Genomes) -> Ints:
     """For each genome, the first row equal to it in `known` followed by `genomes`."""
-    from evoframe.kernels import as_bytes, first_equal
-
-    return first_equal(as_bytes(known), as_bytes(genomes))
+    return kernels.first_equal(kernels.as_words(known), kernels.as_words(genomes))
 
 
 def is_new(genomes: Genomes, known: Genomes) -> Mask:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Ints, Rng
+from evoframe.lazy import kernels
 
 
 def annular(
@@ -27,17 +28,13 @@ def one_point(
     return _swap(mothers, fathers, cuts, (length - cuts) * (rng.random(len(rates)) < rates))
 
 
-def draw_arcs(rates: Floats, length: int, rng: Rng, *, half: bool = False) -> tuple[Ints, Ints]:
-    """A start and a length for each pair. The length is 0 for a pair that does not cross."""
-    chance, start, extent = rng.random((3, len(rates)))
-    longest = max(length // 2, 1)
-    lengths = longest if half else 1 + (extent * longest).astype(np.int64)
-    return (start * length).astype(np.int64), lengths * (chance < rates)
-
-
 def _swap(mothers: Genomes, fathers: Genomes, starts: Ints, lengths: Ints) -> Genomes:
-    from evoframe.kernels import as_bytes, swap_arcs
-
-    width = mothers.itemsize
-    children = swap_arcs(as_bytes(mothers), as_bytes(fathers), starts * width, lengths * width)
+    as_bytes = kernels.as_bytes
+    children = kernels.swap_arcs(
+        as_bytes(mothers), as_bytes(fathers), starts, lengths, mothers.itemsize
+    )
     return children.view(mothers.dtype)
+
+
+def draw_arcs(rates: Floats, length: int, rng: Rng, half: bool = False) -> tuple[Ints, Ints]:
+    return kernels.draw_arcs(np.array(rates, np.float64), length, half, kernels.seed_from(rng))

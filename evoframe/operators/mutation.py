@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
+from evoframe.lazy import kernels
 
 if TYPE_CHECKING:
     from evoframe.encodings import Encoding
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
 
 def mutate_genes(genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng) -> Genomes:
     """Change each gene with its row's probability."""
-    from evoframe.kernels import seed_from, strike
-
-    rows, genes = strike(np.array(rates, np.float64), genomes.shape[1], seed_from(rng))
+    rows, genes = kernels.strike(
+        np.array(rates, np.float64), genomes.shape[1], kernels.seed_from(rng)
+    )
     mutants = genomes.copy()
     encoding.change(mutants, rows, genes, rng)
     return mutants

@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evoframe as ef
+from evoframe import operators
+from evoframe.operators.adaptation import ETA_BOUNDS, adapt_eta
+
+seeds = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def population(cost, violation=0.0):
+    cost = np.array(cost, float)
+    return ef.Population(np.arange(len(cost))[:, None], cost, violation + np.zeros(len(cost)))
+
+
+def parents(pairs, length, dtype=np.int64):
+    mothers = np.tile(np.arange(length), (pairs, 1)).astype(dtype)
+    return mothers, mothers + 100
+
+
+@pytest.mark.parametrize("mate", [operators.annular, operators.one_point])
+@given(seeds, st.integers(1, 40), st.floats(0, 1), st.sampled_from(["u1", "i8", "f8"]))
+def test_crossover_keeps_every_gene_and_shares_no_memory(mate, rng, length, rate, dtype):
+    mothers, fathers = parents(6, length, dtype)
+    children = mate(mothers, fathers, np.full(6, rate), rng=rng)
+    np.testing.assert_array_equal(np.minimum(children[:6], children[6:]), mothers)
+    np.testing.assert_array_equal(np.maximum(children[:6], children[6:]), fathers)
+    assert not np.shares_memory(children, mothers)
+    assert not np.shares_memory(children, fathers)
+
+
+@given(seeds, st.integers(2, 40), st.booleans())
+def test_annular_crossover_swaps_one_arc_of_the_ring(rng, length, half):
+    swapped = operators.annular(*parents(20, length), np.ones(20), rng=rng, half=half)[:20] >= 100
+    assert ((swapped != np.roll(swapped, 1, axis=1)).sum(axis=1) == 2).all()
+    assert (swapped.sum(axis=1) >= (length // 2 if half else 1)).all()
+    assert (swapped.sum(axis=1) <= length // 2).all()
+
+
+def test_arcs_cover_the_ring_evenly_and_pairs_cross_at_their_rate(rng):
+    rates = np.repeat([0.0, 0.4], 10_000)
+    swapped = operators.annular(*parents(20_000, 10), rates, rng=rng, half=True)[:20_000] >= 100
+    assert not swapped[:10_000].any()
+    np.testing.assert_allclose(swapped[10_000:].mean(axis=0), 0.2, atol=0.015)
+
+
+@pytest.mark.parametrize("rate", [0, 0.002, 0.05, 0.5, 1])
+def test_each_bit_flips_at_its_rows_rate(rng, rate):
+    zeros = np.zeros((20_000, 20), np.uint8)
+    rates = np.tile([rate, 0.1], 10_000)
+    flipped = operators.mutate_genes(zeros, rates, encoding=ef.Bits(20), rng=rng)
+    np.testing.assert_allclose(flipped[::2].mean(axis=0), rate, atol=0.04 * np.sqrt(rate))
+    assert flipped[1::2].mean() == pytest.approx(0.1, abs=0.004)
+    assert not zeros.any()
+
+
+def test_the_best_mates_with_the_worst(rng):
+    chosen = operators.deterministic(population(range(6)), 3, rng=rng)
+    assert chosen.tolist() == [0, 1, 2, 5, 4, 3]
+
+
+def test_the_roulette_wheel_is_proportional(rng):
+    chosen = operators.proportional(population([-5, -4, -3, -2, -1]), 30_000, rng=rng)
+    np.testing.assert_allclose(np.bincount(chosen) / 60_000, np.arange(5, 0, -1) / 15, atol=0.01)
+
+
+@pytest.mark.parametrize("cost", [[1, 2, 3], [-1, 0, 1], [1, 2, np.inf]])
+def test_the_roulette_wheel_favours_the_better_whatever_the_sign(rng, cost):
+    counts = np.bincount(operators.proportional(population(cost), 3000, rng=rng), minlength=3)
+    assert counts[0] > counts[1] > counts[2]
+
+
+def test_elitism_ranks_feasibility_first_and_lets_children_win_ties(rng):
+    old = population([1, 5, -9], np.array([0, 0, 2]))
+    young = population([5, 0], np.array([0, 1])).carrying(None)
+    young = ef.Population(young.genomes + 10, young.cost, young.violation)
+    assert operators.total_elitism(old, young, 4, rng=rng).genomes.ravel().tolist() == [
+        0,
+        10,
+        1,
+        11,
+    ]
+
+
+@given(seeds)
+def test_inherited_rates_change_a_little_within_bounds(rng):
+    low, high = np.array([0.2, 0.01]), np.array([1.0, 0.5])
+    rates = rng.uniform(low, high, (50, 2))
+    inherited = operators.inherit_rates(rates, low, high, rng=rng)
+    assert ((inherited >= low) & (inherited <= high)).all()
+    assert 0 < np.abs(np.log(inherited / rates)).max() <= np.log(1.5) + 1e-12
+
+
+def test_eta_follows_the_climbers_gain_within_bounds():
+    assert adapt_eta(0.2, 2, 1) > 0.2 > adapt_eta(0.2, 1, 2)
+    assert adapt_eta(ETA_BOUNDS[1], 2, 1) == ETA_BOUNDS[1]
+    assert adapt_eta(ETA_BOUNDS[0], 1, 2) == ETA_BOUNDS[0]
+
+
+@given(seeds, st.integers(1, 9), st.sampled_from(["u1", "i8", "f8"]))
+def test_copies_are_found_as_a_set_finds_them(rng, length, dtype):
+    known, new = (rng.integers(2, size=(rows, length)).astype(dtype) for rows in (12, 30))
+    seen, expected = set(map(tuple, known)), []
+    for row in map(tuple, new):
+        expected.append(row not in seen)
+        seen.add(row)
+    assert operators.is_new(new, known).tolist() == expected
+
+
+@given(seeds)
+def test_the_climber_never_ends_lower_than_it_began(rng):
+    links, bits = rng.normal(size=(12, 12)), ef.Bits(12)
+
+    def scored(genomes):
+        cost = np.einsum("ri,ij,rj->r", genomes, links, genomes)
+        return ef.Population(genomes, cost, np.zeros(len(cost)))
+
+    def climb(start):
+        rounds = operators.hill_climb(start, 5, encoding=bits, rng=rng)
+        try:
+            request = next(rounds)
+            while True:
+                request = rounds.send(scored(request))
+        except StopIteration as end:
+            return end.value
+
+    start = scored(bits.sample(1, rng))
+    summit = climb(start)
+    assert summit.key() <= start.key()
+    assert summit.key() == pytest.approx(scored(summit.genomes).key())
+
+
+@given(seeds)
+def test_the_summary_kernel_agrees_with_numpy(rng):
+    from evoframe import kernels
+
+    cost, violation = rng.normal(size=20), (rng.random(20) < 0.3) * 1.0
+    cost[0], violation[1] = np.inf, 0
+    kept = cost[np.isfinite(cost) & (violation == 0)]
+    expected = kept.min(), kept.mean(), kept.max(), kept.std()
+    assert kernels.summarise(cost, violation) == pytest.approx(expected)

@@ -1,0 +1,41 @@
+"""What several test files share."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+import evoframe as ef
+
+ALGORITHMS = {"ega": ef.EGA(), "classic": ef.EGA(classic=True), "sga": ef.SGA(), "ep": ef.EP()}
+
+
+def sphere(x):
+    return float(np.square(x).sum())
+
+
+class Counted:
+    """A function that remembers its calls."""
+
+    def __init__(self, function):
+        self.function, self.candidates, self.values = function, [], []
+
+    def __call__(self, candidate):
+        self.candidates.append(np.copy(candidate))
+        self.values.append(self.function(candidate))
+        return self.values[-1]
+
+
+def same_run(first, second):
+    names = "best", "fitness", "evaluations", "generations", "history", "population"
+    try:
+        np.testing.assert_equal(*([getattr(r, name) for name in names] for r in (first, second)))
+    except AssertionError:
+        return False
+    return True
+
+
+def python(*arguments, **settings):
+    """Run Python in a new process."""
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=240, **settings)
