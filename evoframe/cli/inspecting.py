@@ -15,7 +15,7 @@ from evoframe.tables.safe import for_terminal
 SUMMARY = "Show how a table is read, or print it as clean CSV."
 HEADINGS = "#", "COLUMN", "KIND", "MISSING", "EXAMPLES", "INPUT"
 EXAMPLES = 3
-LONGEST_EXAMPLES = 36
+LONGEST_NAME, LONGEST_EXAMPLES = 60, 36
 
 
 class InspectOptions(ReadOptions):
@@ -32,8 +32,9 @@ def inspect_table(tokens: Sequence[str]) -> None:
     options = InspectOptions(**given)
     table = read_table(options.data, options)
     faults = {column: fault for column in table.columns if (fault := column.fault())}
+    aside = sys.stderr if options.csv else sys.stdout
     for note in table.notes:
-        say(for_terminal(note), sys.stderr if options.csv else sys.stdout)
+        say(for_terminal(note), aside)
     if options.csv:
         sys.stdout.buffer.write(table.to_csv().encode())  # UTF-8, whatever the terminal's encoding
     else:
@@ -45,18 +46,20 @@ def inspect_table(tokens: Sequence[str]) -> None:
         print_rows([HEADINGS, *rows])
     sys.stdout.flush()
     for fault in faults.values():
-        say(for_terminal(fault), sys.stderr if options.csv else sys.stdout)
+        say(for_terminal(fault), aside)
 
 
 def _describe(column: Column) -> tuple[str, ...]:
     kind = column.kind
     if kind == "category":
         kind += f" ({len(column.levels.words):,})"
-    examples = " | ".join(column.examples(EXAMPLES))
-    if len(examples) > LONGEST_EXAMPLES:
-        examples = examples[: LONGEST_EXAMPLES - 1] + "…"
-    return column.name, kind, f"{column.missing.sum():,}", examples
+    examples = _short(" | ".join(column.examples(EXAMPLES)), LONGEST_EXAMPLES)
+    return _short(column.name, LONGEST_NAME), kind, f"{column.missing.sum():,}", examples
 
 
 def _verdict(reason: str | None, faulty: bool) -> str:
     return f"no: {reason}" if reason else "not yet: see below" if faulty else "yes"
+
+
+def _short(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

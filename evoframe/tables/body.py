@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -71,6 +71,20 @@ class Body:
         spans = zip(begins, ends, strict=True)
         return [self.dialect.split(self.data[begin:end].decode()) for begin, end in spans]
 
+    def ends_in_separator(self) -> Mask:
+        ends = self._offsets[self._starts[1:][self._kept]]
+        data = np.frombuffer(self.data, np.uint8)
+        ending: Mask = data[ends - 1 - (data[ends - 1] == ord("\n"))] == ord(self.dialect.sep)
+        return ending
+
+    def broken_cells(self) -> Iterator[tuple[int, str]]:
+        """The cells that hold a line break, each with its row."""
+        rows = np.flatnonzero(np.diff(self._starts)[self._kept] > 1)
+        for text in self._text.values():
+            for row, cell in zip(rows.tolist(), text[self._kept][rows], strict=True):
+                if isinstance(cell, str) and "\n" in cell:
+                    yield row, cell
+
     def drop_filler(self, header: Row, *, keep_blank: bool) -> None:
         """Leave out blank rows, and the repeated headers of files that were joined."""
         suspects = np.arange(self.rows)
@@ -127,7 +141,7 @@ class Body:
                 sep=r"\s+" if sep == " " else sep,
                 quotechar=self.dialect.quote,
                 escapechar=self.dialect.escape,
-                decimal="." if self.decimal == sep else self.decimal,
+                decimal=self.decimal,
                 usecols=sorted(columns),
                 dtype={names[index]: object for index in as_text},
                 index_col=False,

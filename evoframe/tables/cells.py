@@ -34,8 +34,8 @@ def clean(cell: str) -> str:
 
 
 def loosely(name: str) -> str:
-    """What two spellings of a name share: no case, spaces, underscores or wide letters."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    """What two spellings of a name share: no case, spaces, underscores, wide letters or `# `."""
+    return re.sub(r"^# |[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def label_key(label: str) -> Decimal | str:

@@ -41,8 +41,9 @@ class Column:
     """The numbers, if the source has found every cell to be a number or missing."""
     decimal: str | None = None
     """The decimal mark, if the user gave it."""
-    likely_decimal: str = "."
-    """The mark to assume if neither the cells nor the user settle it."""
+    likely_decimal: str | None = None
+    """The mark that the table's other cells point to."""
+    date_order: str | None = None
     categorical: bool = False
 
     def __repr__(self) -> str:
@@ -90,11 +91,23 @@ class Column:
         if self.parsed is not None:
             return self.parsed
         words = self.levels.words
-        mark = cells.decimal_mark(words) or self.decimal or self.likely_decimal
-        numbers = cells.parse_numbers(words, mark)
-        if mark != self.decimal:
-            numbers[cells.unproven_thousands(words, mark)] = np.nan
+        numbers = cells.parse_numbers(words, self.mark)
+        if self.mark != self.decimal:
+            numbers[cells.unproven_thousands(words, self.mark)] = np.nan
         return self.levels.spread(numbers, np.nan)
+
+    @cached_property
+    def mark(self) -> str:
+        """The decimal mark by which the numbers are read."""
+        proven = cells.decimal_mark(self.levels.words) if self.parsed is None else None
+        return proven or self.decimal or self.likely_decimal or "."
+
+    @cached_property
+    def unit(self) -> str:
+        """The unit or currency that the numbers were written with, if any."""
+        if self.parsed is not None or not np.isfinite(self.values).any():
+            return ""
+        return cells.unit_of(self.levels.words[self.levels.codes[np.isfinite(self.values)][0]])
 
     def numbers(self) -> Floats:
         """The cells as float64, read-only, with NaN where missing. A time of day gives hours."""
@@ -104,12 +117,22 @@ class Column:
         if (bad := ~(np.isfinite(numbers) | self.missing)).any():
             cell = self.text()[bad.argmax()]
             if cells.is_ambiguous(cell) and not cells.unit_of(cell).isalpha():
-                fix = "Give the file's decimal mark: --decimal . or --decimal ,"
-                self.refuse(bad, "could be read in two ways", fix)
+                self._refuse_ambiguous(bad)
             fix = "Correct or empty the cell, or name the column in --drop or --categorical."
             self.refuse(bad, "is not a number", fix)
         numbers.flags.writeable = False
         return numbers
+
+    def check_written_like(self, mark: str, unit: str) -> None:
+        """Refuse numbers that would mean something else in the table that a model learnt from."""
+        if self.unit not in ("", unit):
+            fault = f"is not in {unit!r}" if unit else "has a unit"
+            fix = "Write the numbers as the training table has them."
+            self.refuse(np.isfinite(self.values), fault, fix)
+        if mark == "," and not (self.decimal or self.likely_decimal):
+            words = self.levels.words
+            if doubtful := cells.unproven_thousands(words, mark):
+                self._refuse_ambiguous(np.isin(self.levels.codes, doubtful))
 
     def text(self) -> Array:
         """The cells as they were spelt, in an array of str objects; "" where missing."""
@@ -119,17 +142,17 @@ class Column:
         """The cells as datetime64[s], with NaT where missing. A month or year gives its start."""
         words, never = self.levels.words, np.datetime64("NaT", "s")
         if self.is_numeric:
-            numbers = cells.parse_numbers(words, self.decimal or self.likely_decimal).tolist()
+            numbers = cells.parse_numbers(words, self.mark).tolist()
             readings = [np.array([*map(dates.date_of_number, numbers)], dtype=never.dtype)]
         else:
-            readings = [dates.parse_dates(words, day_first=first) for first in (True, False)]
-        readings.sort(key=lambda reading: int(np.isnat(reading).sum()))
-        best, other = (self.levels.spread(readings[end], never) for end in (0, -1))
-        fix = "Write the dates year first, as in 2024-01-31."
+            readings = dates.readings(words, self.date_order)
+        best, *others = (self.levels.spread(reading, never) for reading in readings)
         if (bad := np.isnat(best) & ~self.missing).any():
-            self.refuse(bad, "is not a date", fix)
-        if not np.isnat(readings[-1]).any() and (differ := (best != other) & ~self.missing).any():
-            self.refuse(differ, "could be day first or month first", fix)
+            self.refuse(bad, "is not a date", "Write the dates year first, as in 2024-01-31.")
+        for other in others:
+            if (differ := (best != other) & ~self.missing).any():
+                fix = "Give the order of day, month and year: --date-order dmy, mdy or ymd."
+                self.refuse(differ, "could be more than one date", fix)
         return best
 
     def examples(self, count: int) -> list[str]:
@@ -156,3 +179,7 @@ class Column:
         more = f" (and {others:,} more)" if others else ""
         cell = f"{reprlib.repr(self.text()[row])} on {self.where(row)}{more}"
         raise UsageError(f"In column {self.name!r}, {cell} {fault}. {fix}")
+
+    def _refuse_ambiguous(self, bad: Mask) -> NoReturn:
+        fix = "Give the file's decimal mark: --decimal . or --decimal ,"
+        self.refuse(bad, "could be read in two ways", fix)

@@ -8,7 +8,9 @@ import numpy as np
 
 from evoframe.arrays import Array
 
+ORDERS = ("dmy", "mdy", "ymd")
 LAST_SHORT_YEAR = 2040
+FEWEST_STEPS = 5
 SERIAL_DAYS = (10_000, 80_000)
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -45,7 +47,7 @@ Fields = dict[str, str]
 
 def looks_like_date(cell: str) -> bool:
     fields = _fields(cell)
-    return bool(fields) and any(_moment(fields, first, 2000) for first in (True, False))
+    return bool(fields) and any(_moment(_in_order(fields, order), 2000) for order in ORDERS)
 
 
 def hours(cell: str) -> float:
@@ -54,11 +56,39 @@ def hours(cell: str) -> float:
     return _clock(found.groupdict("")) / timedelta(hours=1) if found else np.nan
 
 
-def parse_dates(cells: Sequence[str], *, day_first: bool) -> Array:
-    """Each cell's date, or NaT. `day_first` says how to read the likes of 01/02/2024."""
+def readings(cells: Sequence[str], order: str | None) -> list[Array]:
+    """The cells as dates, with NaT for a bad one, in each way that fits them as well as any.
+
+    Only the likes of 01/02/03 can be read in several ways, and `order` settles that.
+    """
     parsed = [_fields(cell) for cell in cells]
+    if order or not any("either" in fields for fields in parsed):
+        return [_parse(parsed, order or "dmy")]
+    *found, year_first = (_parse(parsed, order) for order in ORDERS)
+    faults = min(np.isnat(dates).sum() for dates in found)
+    found = [dates for dates in found if np.isnat(dates).sum() == faults]
+    # Year first is rare, so it counts only if the others would scatter the dates more widely.
+    known = found[0][~np.isnat(found[0])]
+    if not np.isnat(year_first).any() and (
+        faults > len(known) or np.ptp(year_first) < np.ptp(known)
+    ):
+        found = [year_first] if faults else [*found, year_first]
+    return [dates for dates in found if _is_series(dates)] or found
+
+
+def _is_series(dates: Array) -> bool:
+    """Whether the dates come at regular steps, but for a few gaps such as weekends."""
+    steps = np.diff(np.unique(dates[~np.isnat(dates)].astype("datetime64[D]"))).astype(float)
+    if len(steps) < FEWEST_STEPS:
+        return False
+    usual = np.median(steps)
+    return bool(np.mean(abs(steps - usual) <= usual / 8) >= 0.75 and steps.max() <= 7 * usual)
+
+
+def _parse(parsed: list[Fields], order: str) -> Array:
+    parsed = [_in_order(fields, order) for fields in parsed]
     last_year = _last_year({int(f["year"]) for f in parsed if len(f.get("year", "")) == 2})
-    moments = [_moment(fields, day_first, last_year) if fields else None for fields in parsed]
+    moments = [_moment(fields, last_year) if fields else None for fields in parsed]
     dates: Array = np.array(moments, dtype="datetime64[s]")
     offsets = np.array([_offset(fields) for fields in parsed], dtype="timedelta64[m]")
     # Clock times stay local, unless summer time would make them skip or repeat an hour.
@@ -83,12 +113,17 @@ def _fields(cell: str) -> Fields:
     return next((found.groupdict("") for found in matches if found), {})
 
 
-def _moment(fields: Fields, day_first: bool, last_year: int) -> datetime | None:
+def _in_order(fields: Fields, order: str) -> Fields:
+    if "either" not in fields:
+        return fields
+    parts = dict(zip(order, (fields["either"], fields["other"], fields["year"]), strict=True))
+    return fields | {"day": parts["d"], "month": parts["m"], "year": parts["y"].zfill(2)}
+
+
+def _moment(fields: Fields, last_year: int) -> datetime | None:
     year, month, day = int(fields["year"]), fields.get("month", "1"), fields.get("day", "1")
     if year < 100:
         year = last_year - (last_year - year) % 100
-    if "either" in fields:
-        day, month = (fields["either"], fields["other"])[:: 1 if day_first else -1]
     if "quarter" in fields:
         month = str(3 * int(fields["quarter"]) - 2)
     try:

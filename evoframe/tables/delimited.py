@@ -4,9 +4,6 @@ import io
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice, zip_longest
-from typing import NoReturn
-
-import numpy as np
 
 from evoframe.errors import UsageError
 from evoframe.tables import cells, limits
@@ -15,6 +12,7 @@ from evoframe.tables.column import Column
 from evoframe.tables.dialect import Dialect, single_tabs, sniff
 from evoframe.tables.layout import Layout, Row, is_value
 from evoframe.tables.options import SEPARATOR_NAMES, ReadOptions
+from evoframe.tables.ragged import check_rows
 from evoframe.tables.table import Table
 
 HEAD_ROWS = 200
@@ -31,9 +29,10 @@ def read_delimited(
     dialect = Dialect() if is_sheet else sniff(lines, options.sep)
     if dialect.sep == "\t":
         data = single_tabs(data)
+    data = _without_padding(data, dialect.sep)
     rows, starts = _head(data, dialect, skipped)
-    layout = Layout(rows)
-    header, first = layout.top(options.header, like, search=options.skip_rows is None)
+    layout = Layout(rows, like)
+    header, first = layout.top(options.header, search=options.skip_rows is None)
     begin = sum(map(len, islice(io.BytesIO(data), starts[first])))
     end, footer = _end(data, begin, dialect, layout)
     sample = [row for row in rows[first:] if any(row)]
@@ -42,12 +41,12 @@ def read_delimited(
 
     names = [""] * layout.fields if header is None else _names(rows[header], sample)
     width = max(map(len, [names, *sample])) + 1  # the spare column catches rows that are too long
-    mark: str = options.decimal or "."
+    mark: str | None = options.decimal or ("." if is_sheet else None)
     doubtful: set[int] = set()
-    if options.decimal is None and not is_sheet:
+    if mark is None:
         mark, doubtful = _decimal_marks(sample, dialect.sep)
     words = doubtful | {index for index, cell in enumerate(sample[0]) if not _may_be_number(cell)}
-    body = Body(data, begin, end, starts[first] + 1, dialect, width, mark, words)
+    body = Body(data, begin, end, starts[first] + 1, dialect, width, mark or ".", words)
     # In a single column, a blank line is a missing value.
     body.drop_filler([] if header is None else rows[header], keep_blank=len(names) == 1)
 
@@ -63,12 +62,12 @@ def read_delimited(
             where,
             body.numbers(index),
             options.decimal,
-            cells.OTHER_MARK[mark] if index in doubtful else mark,
+            cells.OTHER_MARK[mark or "."] if index in doubtful else mark,
         )
         for index, name in enumerate(names + [""] * (width - len(names)))
     ]
     if not is_sheet:
-        _check_lengths(body, columns, len(names), dialect)
+        check_rows(body, columns, len(names))
     decided = ["no header" if header is None else "a header"]
     if not is_sheet and len(names) > 1:
         name = {sep: name for name, sep in SEPARATOR_NAMES.items()}.get(dialect.sep)
@@ -79,7 +78,15 @@ def read_delimited(
     for count, place in ((above, "above"), (footer, "below")):
         if count:
             decided.append(f"{count} {unit}{'s' * (count > 1)} {place} the data left out")
-    return Table(columns, body.rows, decided)
+    return Table(columns[:-1], body.rows, decided)
+
+
+def _without_padding(data: bytes, sep: str) -> bytes:
+    """A spreadsheet can end with a million rows of bare separators: too many to judge each."""
+    blank = f"{sep}\n".encode()
+    if data[-1000:].strip(blank):
+        return data
+    return data[: data.find(b"\n", len(data.rstrip(blank))) + 1] or data
 
 
 def _head(data: bytes, dialect: Dialect, skipped: int) -> tuple[list[Row], list[int]]:
@@ -118,13 +125,16 @@ def _end(data: bytes, begin: int, dialect: Dialect, layout: Layout) -> tuple[int
 def _names(header: Row, sample: list[Row]) -> Row:
     """The header, without the cells that a separator at the end of each line makes."""
     names = header.copy()
+    if names[0] == "#" and all(len(row) == len(names) - 1 for row in sample):  # NumPy's "# x y"
+        return names[1:]
     while names and not names[-1] and _is_rarely_filled(len(names) - 1, sample):
         names.pop()
     # R leaves out the name of its column of row names.
     has_row_names = len(names) > 1 and all(len(row) == len(header) + 1 for row in sample)
     if has_row_names and all(row[-1] for row in sample):
         firsts = [row[0] for row in sample]
-        if len({*firsts}) == len(firsts) and (firsts[0] == "1" or not is_value(firsts[0])):
+        numbered = firsts == [str(row) for row in range(1, len(firsts) + 1)]
+        if numbered or (len({*firsts}) == len(firsts) and not any(map(is_value, firsts))):
             return ["", *names]
     return names
 
@@ -137,37 +147,16 @@ def _may_be_number(cell: str) -> bool:
     return cell in cells.MISSING or cells.looks_numeric(cell)
 
 
-def _decimal_marks(sample: list[Row], sep: str) -> tuple[str, set[int]]:
-    """The table's decimal mark, and the columns in which it may well mark thousands instead."""
+def _decimal_marks(sample: list[Row], sep: str) -> tuple[str | None, set[int]]:
+    """The decimal mark, if proven, and the columns in which it may mark thousands instead."""
     proven = cells.decimal_mark({cell for row in sample for cell in row})
     mark = proven or "."
     if mark == "." and (proven or sep != ";"):
-        return mark, set()
-    return mark, {
+        return proven, set()
+    return proven, {
         index
         for index, column in enumerate(zip_longest(*sample, fillvalue=""))
         if any(len(cell) == 3 and cell.isdecimal() for cell in column)  # 987 beside 1.234
         and any(mark in cell for cell in column)
         and cells.decimal_mark(column) is None
     }
-
-
-def _check_lengths(body: Body, columns: list[Column], width: int, dialect: Dialect) -> None:
-    """Refuse a row whose cells may have slid into the wrong columns."""
-
-    def refuse(row: int, fix: str) -> NoReturn:
-        count = len(body.cells(np.array([row]))[0])
-        raise UsageError(
-            f"Line {body.line(row)} has {count} cell{'s' * (count != 1)}, "
-            f"but the table has {width} column{'s' * (width != 1)}. {fix}"
-        )
-
-    for row in np.flatnonzero(np.any([~column.missing for column in columns[width:]], axis=0)):
-        refuse(int(row), "Quote a cell that holds the separator, or give --sep or --skip-rows.")
-    last = next((i for i in reversed(range(width)) if not columns[i].missing.all()), 0)
-    gaps = np.flatnonzero(columns[last].missing)
-    # Some programs trim the empty cells at the end of a row, so many short rows are no slip.
-    if last > 0 and (len(gaps) <= max(2, body.rows / 20) or dialect.sep == " "):
-        for row, found in zip(gaps, body.cells(gaps), strict=True):
-            if len(found) <= last:
-                refuse(int(row), "Complete the line, with ? for a missing value, or remove it.")

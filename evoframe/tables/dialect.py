@@ -101,7 +101,8 @@ def _candidates(lines: list[str]) -> list[str]:
         and any(len(line.split()) >= width for line in bare[:5])
     )
     one_value = all(is_value(line.strip()) for line in body) and len(bare[0].split()) < width
-    return [" "] if aligned and not one_value else []
+    phrases = width <= 2 and not any(is_value(word) for line in words for word in line)
+    return [" "] if aligned and not one_value and not phrases else []
 
 
 def _spaced_fractions(line: str) -> bool:

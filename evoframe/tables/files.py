@@ -2,7 +2,10 @@
 
 import csv
 import io
+import re
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, time
 from pathlib import Path
 
@@ -16,8 +19,10 @@ from evoframe.tables.delimited import read_delimited
 from evoframe.tables.options import ReadOptions
 from evoframe.tables.table import Table, find
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ASCII_SAMPLE = 100_000
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(rb'\s*(<(!doctype|html|table|\?xml)\b|\[?\s*\{\s*"[^"]*"\s*:)', re.I)
 
 
 def read_file(path: Path, options: ReadOptions, like: Sequence[str]) -> Table:
@@ -28,8 +33,10 @@ def read_file(path: Path, options: ReadOptions, like: Sequence[str]) -> Table:
         raise UsageError(f"{str(path)!r} is not a workbook, so leave out --sheet.")
     encoding = options.encoding or _detect_encoding(data)
     data = _as_utf8(data, encoding, path)
+    if _MARKUP.match(data):
+        raise UsageError(f"{str(path)!r} holds JSON, HTML or XML. Save the table as CSV or .xlsx.")
     table = read_delimited(data, options, like)
-    if not encoding.lower().startswith("utf-8"):
+    if not encoding.lower().startswith(("ascii", "utf-8")):
         table.notes.append(encoding)
     return table
 
@@ -45,14 +52,15 @@ def _bytes(path: Path) -> bytes:
 
 
 def _detect_encoding(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    telling = ASCII_SAMPLE if data.isascii() else len(data)  # one accent may come last
+    found = chardet.detect(data, max_bytes=telling, include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"
 
 
 def _as_utf8(data: bytes, encoding: str, path: Path) -> bytes:
     """Lines come to end in a line feed. The NULs that pad some exports would cut cells short."""
     try:
-        if encoding != "utf-8" or not data.isascii():
+        if encoding != "ascii" or not data.isascii():
             data = data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeError:
         raise UsageError(
@@ -60,13 +68,17 @@ def _as_utf8(data: bytes, encoding: str, path: Path) -> bytes:
             "Save it as CSV, or name its encoding with --encoding."
         ) from None
     if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        only_crlf = not re.search(rb"\r(?!\n)", data)  # deleting one byte is the faster way
+        data = data.replace(b"\r", b"") if only_crlf else re.sub(rb"\r\n?", b"\n", data)
     return data.replace(b"\0", b"") if b"\0" in data else data
 
 
 def _read_workbook(data: bytes, path: Path, options: ReadOptions, like: Sequence[str]) -> Table:
     """A sheet is written as CSV, so that the same rules find its table and judge its cells."""
     limits.check(len(data), limits.WORKBOOK_BYTES, "bytes in the workbook", "Save it as CSV.")
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+        limits.check(unpacked, limits.FILE_BYTES, "bytes once unpacked", "Save it as CSV.")
     try:
         with pd.ExcelFile(io.BytesIO(data), engine="calamine") as book:
             names = [*map(str, book.sheet_names)]

@@ -26,10 +26,13 @@ def bundled(name: str) -> pd.DataFrame:
 
 def read_frame(source: Any, decimal: str | None) -> Table:
     """Columns with no name, as an array's are, are named ""."""
+    refusal = UsageError("The data must be a path, a DataFrame or a dense 2-D array.")
+    if any(hasattr(type(source), name) for name in ("read", "toarray")):
+        raise refusal  # pandas would make one column of an open file or a sparse matrix
     try:
         frame = pd.DataFrame(source)
     except (TypeError, ValueError):
-        raise UsageError("The data must be a path, a DataFrame or a 2-D array.") from None
+        raise refusal from None
     if frame.empty:
         raise UsageError("The table is empty.")
     limits.check(frame.shape[1], limits.COLUMNS, "columns", "Is the table on its side?")
@@ -50,7 +53,7 @@ def _column(name: str, series: "pd.Series[Any]", decimal: str | None) -> Column:
         partial(_spelling, series),
         lambda row: f"row {row + 1}",
         series.to_numpy(np.float64, na_value=np.nan) if is_numeric else None,
-        decimal,
+        "." if is_numeric else decimal,
         categorical=isinstance(series.dtype, pd.CategoricalDtype),
     )
 

@@ -25,6 +25,8 @@ class Source:
     column: str
     category: str | None = None
     is_date: bool = False
+    decimal: str = "."
+    unit: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,8 @@ class Inputs:
         rules: list[tuple[float, float, float]] = []
         for column in columns:
             if column.is_numeric or column.kind in ("date", "time", "empty"):
-                sources.append(Source(column.name, is_date=column.kind == "date"))
+                is_date = column.kind == "date"
+                sources.append(Source(column.name, None, is_date, column.mark, column.unit))
                 rules.append(_number_rule(column, _numbers(column, sources[-1])[rows], scale))
             else:
                 labels = labels_of(column, rows)
@@ -110,7 +113,9 @@ def _numbers(column: Column, source: Source) -> Floats:
     if source.is_date:
         days: Floats = (column.dates() - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
         return days
-    return column.numbers()
+    numbers = column.numbers()
+    column.check_written_like(source.decimal, source.unit)
+    return numbers
 
 
 def _number_rule(column: Column, values: Floats, scale: str) -> tuple[float, float, float]:

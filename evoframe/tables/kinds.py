@@ -17,6 +17,7 @@ _IDENTIFIER = re.compile(
     r"(row|record|sample|case|serial|line|customer|patient|order) (no|nr|num|number)"
 )
 _COUNTER = re.compile(r"row|no|nr|number|obs|observation|record|sample|case|subject|patient")
+_OPEN_ENDED = re.compile(r"\d+ ?(\+|(or )?more)")  # the last of the levels 0, 1, 2, 3+
 _QUANTITY = re.compile(
     r"(.* )?(x\d*|t|time|seconds?|minutes?|hours?|days?|weeks?|months?|years?|age|dose|size|count|"
     r"length|depth|height|weight|distance|speed|level|temp|temperature|price)( .*)?|.*[(\[].*"
@@ -25,7 +26,11 @@ _QUANTITY = re.compile(
 
 def mostly_numbers(words: Sequence[str], counts: Ints) -> bool:
     """Whether a column is numbers with some bad cells, rather than labels with some digits."""
+    if len(words) > SAMPLE and not any(map(cells.looks_numeric, words[:SAMPLE])):
+        return False
     numeric = np.array([cells.looks_numeric(word) for word in words])
+    if len(words) <= FEW and any(map(_OPEN_ENDED.fullmatch, words)):
+        return False
     if len(words) <= FEW and len({*map(cells.unit_of, words)}) > 1:  # "1 year", "2 years"
         numeric &= [not cells.unit_of(word) for word in words]
     good, bad = counts[numeric].sum(), counts[~numeric].sum()

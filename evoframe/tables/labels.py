@@ -18,7 +18,7 @@ def labels_of(column: Column, rows: Ints | slice = slice(None)) -> tuple[str, ..
     levels = column.levels._replace(codes=column.levels.codes[rows])
     counts = levels.counts
     present = int(np.count_nonzero(counts))
-    fix = "Group the rare ones, or leave the column out."
+    fix = "Group the rare ones, or name the column in --drop."
     limits.check(present, limits.CATEGORIES, f"values in {column.name!r}", fix)
     labels: dict[Decimal | str, str] = {}
     commonest: dict[str, int] = {}

@@ -14,10 +14,11 @@ from evoframe.tables import cells, dates
 Row = list[str]
 
 MOST_PREAMBLE = 60
-_TOTAL = re.compile(
-    r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt|average|mean)\b.{0,20}|合计|合計", re.I
-)
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+MANY_ROWS = 50
+_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt)\b.{0,20}|合计|合計", re.I)
+_YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
+_AVERAGE = re.compile(r"average|mean", re.I)
+_BAD_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf|none|null|unknown|n\.a\.?|-", re.I)
 
 
 def is_value(cell: str) -> bool:
@@ -30,10 +31,14 @@ def filled(row: Row) -> int:
 
 
 class Layout:
-    """Judges rows by comparing them with a sample from the top of the file."""
+    """Judges rows by comparing them with a sample from the top of the file.
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = rows
+    `like` has the training table's names, if these rows are to be predicted. There may be very
+    few of them and each needs its answer, so it then takes more to call one a remark.
+    """
+
+    def __init__(self, rows: Sequence[Row], like: Sequence[str]) -> None:
+        self.rows, self.like = rows, like
         body = [row for row in rows if any(row)]
         body = body[min(len(body) // 2, MOST_PREAMBLE) :]
         self.width = median_high(map(filled, body))
@@ -43,12 +48,12 @@ class Layout:
         }
         """The columns that hold numbers or dates."""
 
-    def top(self, header: bool | None, like: Sequence[str], search: bool) -> tuple[int | None, int]:
+    def top(self, header: bool | None, search: bool) -> tuple[int | None, int]:
         """The index of the header, if there is one, and that of the first row of data."""
         first = next(index for index, row in enumerate(self.rows) if any(row))
         start = self._best_header(first) if search and header is not False else first
         if header is None:
-            header = self._is_header(start, like)
+            header = self._is_header(start)
         if header:
             return start, start + 1 + self._is_units(start + 1)
         while search and first < len(self.rows) - 1 and self._is_title(self.rows[first]):
@@ -99,23 +104,23 @@ class Layout:
             and not any(map(is_value, over))
         )
 
-    def _is_header(self, index: int, like: Sequence[str]) -> bool:
+    def _is_header(self, index: int) -> bool:
         row = self.rows[index]
-        known = {*map(cells.loosely, like)}
-        matches = [cell for cell in row if cells.loosely(cell) in known]
-        if len({*matches}) > min(len(known), filled(row)) / 2 and (
+        known = {*map(cells.loosely, self.like)}
+        matches = {cell for cell in row if cell and cells.loosely(cell) in known}
+        if len(matches) > min(len(known), filled(row)) / 2 and (
             len(matches) > 2 or not all(map(is_value, matches))
         ):
             return True
         if self._names_values(row):
             return True
         below = _columns([other for other in self.rows[index + 1 :] if other != row])
-        if not any(below):
-            return not like and not any(map(is_value, row))
         votes = [_vote(cell, column) for cell, column in zip(row, below, strict=False)]
-        if _counts_up(row) and (max(votes) > 0 or _has_fractions(below)):
+        if any(below) and _counts_up(row) and (max(votes) > 0 or _has_fractions(below)):
             return True
-        return sum(votes) > 0 or (sum(votes) == 0 and not like and not any(map(is_value, row)))
+        if sum(votes) > 0 or _names_years(row, below):
+            return True
+        return sum(votes) == 0 and not any(map(is_value, row)) and bool(matches or not self.like)
 
     def _is_units(self, index: int) -> bool:
         """A second row of words. A lone word may be a bad cell instead, unless in brackets."""
@@ -123,7 +128,8 @@ class Layout:
         over = [row[column] for column in self.typed if column < len(row) and _is_word(row[column])]
         if not over or any(map(is_value, row)):
             return False
-        return len(over) > 1 or over[0][0] in "([" or filled(row) == 1 < self.width
+        alone = filled(row) - row.count("-") == 1 < self.width
+        return len(over) > 1 or over[0][0] in "([" or alone
 
     def _is_wordy(self, row: Row) -> bool:
         return (
@@ -136,7 +142,7 @@ class Layout:
 
     def _is_title(self, row: Row) -> bool:
         lone_word = filled(row) == 1 and self.width > 2 and _is_word(row[0])
-        return lone_word or self._is_remark(row)
+        return (lone_word and self._is_out_of_place(row[0])) or self._is_remark(row)
 
     def _is_remark(self, row: Row) -> bool:
         """Blank, or a line of prose where a row should be."""
@@ -148,15 +154,23 @@ class Layout:
         is_prose = len(text.split()) > 3 or bool(re.match(r"#|```|[^:]+: |\(\d+ rows", text))
         if self.width == 1:
             return text == "```" or (is_prose and bool(self.typed))
-        alone = filled(row) == 1 and len(row) < self.fields
-        return self._is_new(text) and (
-            alone or (is_prose and (filled(row) == 1 or bool(self.typed)))
-        )
+        if filled(row) == 1 and len(row) < self.fields and self._is_out_of_place(text):
+            return True
+        is_new = all(map(self._is_new, filter(None, row)))
+        return is_prose and is_new and (filled(row) == 1 or bool(self.typed))
 
     def _is_total(self, row: Row) -> bool:
         words = [cell for cell in row if _is_word(cell)]
-        labelled = len(words) == 1 and words[0] == next(filter(None, row))
-        return labelled and bool(_TOTAL.fullmatch(words[0])) and self._is_new(words[0])
+        if len(words) != 1 or words[0] != next(filter(None, row)) or not self._is_new(words[0]):
+            return False
+        # "Average" is also a grade, which a short table may well hold only once.
+        no_grade = row.index(words[0]) in self.typed or len(self.rows) >= MANY_ROWS
+        return bool(_TOTAL.fullmatch(words[0]) or (no_grade and _AVERAGE.fullmatch(words[0])))
+
+    def _is_out_of_place(self, word: str) -> bool:
+        """Whether a word that is alone in its row can hardly be the first column's value."""
+        could_be_label = self.like and 0 not in self.typed and word.isalnum()
+        return self._is_new(word) and not could_be_label
 
     def _is_new(self, word: str) -> bool:
         """Whether the word is no category of the table."""
@@ -164,7 +178,7 @@ class Layout:
 
 
 def _is_word(cell: str) -> bool:
-    return not (cell in cells.MISSING or is_value(cell) or _SPREADSHEET_ERROR.fullmatch(cell))
+    return not (cell in cells.MISSING or is_value(cell) or _BAD_VALUE.fullmatch(cell))
 
 
 def _columns(rows: Sequence[Row]) -> list[Row]:
@@ -203,6 +217,16 @@ def _counts_up(row: Row) -> bool:
     return (
         len(steps) == 1 and min(steps) > 0 and (numbers[:2] == [0, 1] or len(numbers) > 3 - worded)
     )
+
+
+def _names_years(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row is like `country, 2019, 2020`, over values that are not years."""
+    values = {index: cell for index, cell in enumerate(row[: len(below)]) if is_value(cell)}
+    years = [*values.values()]
+    if len(years) < 2 or not all(map(_YEAR.fullmatch, years)) or years != sorted({*years}):
+        return False
+    under = [cell for index in values for cell in below[index]]
+    return any(map(_is_word, row)) and 2 * sum(map(bool, map(_YEAR.fullmatch, under))) < len(under)
 
 
 def _has_fractions(columns: Sequence[Row]) -> bool:

@@ -17,6 +17,9 @@ class ReadOptions(Config):
         description="What separates cells: a character, or comma, semicolon, tab, space or pipe",
     )
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="The order of day, month and year in dates such as 01/02/03"
+    )
     encoding: str | None = Field(
         default=None, description="The file's encoding, if not UTF-8, UTF-16 or Windows-1252"
     )

@@ -44,7 +44,12 @@ def read_table(
         names = _training_names(len(columns), like, target)
     forced = {find("column", name, names) for name in options.categorical}
     columns = [
-        replace(column, name=name, categorical=column.categorical or index in forced)
+        replace(
+            column,
+            name=name,
+            date_order=options.date_order,
+            categorical=column.categorical or index in forced,
+        )
         for index, (column, name) in enumerate(zip(columns, names, strict=True))
     ]
     size = f"{table.rows:,} row{'s' * (table.rows != 1)} × {len(names):,} column"
@@ -61,6 +66,8 @@ def _without_margins(
         raise UsageError("The table is empty.")
     if like and not any(column.name for column in columns):
         fewest = len(like) - (target in like)
+        if len(columns) == len(like):
+            return columns
         if len(columns) >= fewest and used[-1] < len(like):
             return columns[: max(used[-1] + 1, fewest)]
     return columns[used[0] : used[-1] + 1]

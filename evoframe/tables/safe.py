@@ -30,5 +30,5 @@ def _inert(cell: object) -> str:
         return ""
     if not isinstance(cell, str):
         return str(cell)
-    text = "\n".join(map(for_terminal, cell.split("\n")))
+    text = re.sub(r"[^\t\n]+", lambda found: for_terminal(found[0]), cell)
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text

@@ -79,6 +79,17 @@ def _tidy(column: Column) -> Iterable[str]:
         whole_days = (dates.astype("datetime64[D]") == dates)[~column.missing].all()
         written = np.datetime_as_string(dates, "D" if whole_days else "s")
         return list(np.where(column.missing, "", written))
-    if _all_numbers(column) and not (np.abs(column.values) >= 2**53).any():
+    if _all_numbers(column) and not _has_codes(column):
         return map(spell, column.values)
     return list(column.text())
+
+
+def _has_codes(column: Column) -> bool:
+    """Whether writing the column as numbers would lose digits, as of 01234 or a long id."""
+    known = column.values[~column.missing]
+    if (known != known.round()).any():
+        return False
+    digits = [word for word in column.levels.words if word.isdecimal()]
+    return len(digits) == len(column.levels.words) and any(
+        word[0] == "0" or len(word) > 15 for word in digits
+    )

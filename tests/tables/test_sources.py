@@ -1,0 +1,122 @@
+"""Workbooks, tables in memory, and the limits on size."""
+
+import io
+from datetime import date
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from evoframe.errors import UsageError
+from evoframe.tables import Inputs, ReadOptions, limits, read_table
+from support import python
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Cover page"])
+    sheet = book.create_sheet("Sales")
+    for row in (["Sales in 2024"], [], [None, "day", "amount", "code"]):
+        sheet.append(row)
+    for day in range(1, 21):
+        sheet.append([None, date(2024, 1, day), "lost" if day == 3 else day + 0.125, "01"])
+    book.create_sheet("Other").append(["a", "b"])
+    book["Other"].append([1.5, True])
+    book.save(tmp_path / "book.xlsx")
+    return tmp_path / "book.xlsx"
+
+
+def test_a_workbook_is_read_from_its_first_real_sheet(workbook):
+    table = read_table(workbook)
+    assert table.to_csv().startswith("day,amount,code\n2024-01-01,1.125,01\n")
+    assert "sheet 'Sales' of 3" in table.notes[0]
+    with pytest.raises(UsageError, match="'lost' on row 6"):
+        table.column("amount").numbers()
+
+
+def test_choosing_a_sheet(workbook, read):
+    for sheet in ("Other", 3):
+        assert read_table(workbook, ReadOptions(sheet=sheet)).to_csv() == "a,b\n1.5,TRUE\n"
+    with pytest.raises(UsageError, match="Did you mean 'Sales'"):
+        read_table(workbook, ReadOptions(sheet="Sale"))
+    with pytest.raises(UsageError, match="not a workbook"):
+        read("a,b\n1,2\n", sheet=1)
+
+
+def test_a_frame_reads_as_its_file_does(read):
+    frame = pd.DataFrame(
+        {
+            "x": [0.1, np.nan, 1e-7],
+            "n": pd.array([4, None, 2], dtype="Int64"),
+            "word": ["a", None, "b"],
+            "flag": [True, False, True],
+            "when": pd.to_datetime(["2024-01-31", None, "2024-02-01"]),
+        }
+    )
+    assert read_table(frame).to_csv() == read(frame.to_csv(index=False)).to_csv()
+
+
+def test_a_table_does_not_follow_later_changes_to_its_array():
+    array = np.array([[1.5, 2], [3, 4]])
+    table = read_table(array)
+    array[:] = 0
+    assert table.to_csv() == "column1,column2\n1.5,2\n3,4\n"
+
+
+def test_an_index_of_dates_and_a_categorical_type_are_kept():
+    series = pd.Series([5, 7], pd.period_range("1949-01", periods=2, freq="M"), "category", "n")
+    table = read_table(series)
+    assert table.to_csv() == "date,n\n1949-01-01,5\n1949-02-01,7\n"
+    assert table.column("n").kind == "category"
+
+
+@pytest.mark.parametrize(
+    "source", [3, np.zeros((2, 2, 2)), [], io.StringIO("a\n1\n"), sparse.eye(3, format="csr")]
+)
+def test_what_is_not_a_table(source):
+    with pytest.raises(UsageError, match=r"must be a path|is empty"):
+        read_table(source)
+
+
+def test_bundled_sets():
+    table = read_table("sklearn:wine")
+    assert (table.rows, len(table.columns), table.names[-1]) == (178, 14, "target")
+    with pytest.raises(UsageError, match="Did you mean 'wine'"):
+        read_table("sklearn:wines")
+
+
+def test_too_many_columns(read):
+    for source in (lambda: read("1," * 20_000 + "1\n"), lambda: read_table(np.ones((1, 20_001)))):
+        with pytest.raises(UsageError, match="columns: 20,001, and the limit is 20,000"):
+            source()
+
+
+def test_too_many_categories(read):
+    table = read("c,y\n" + "".join(f"c{n % 1001},1\n" for n in range(4000)))
+    with pytest.raises(UsageError, match="values in 'c': 1,001, and the limit is 1,000"):
+        Inputs.fit(table.columns, np.arange(table.rows), "none")
+
+
+def test_too_large_a_number(read):
+    with pytest.raises(UsageError, match="on line 3 is too large"):
+        Inputs.fit(read("a\n1\n1e300\n").columns, np.arange(2), "standard")
+
+
+def test_too_large_a_file_or_matrix(read, workbook, monkeypatch):
+    table = read("a,b\n1,2\n3,4\n")
+    monkeypatch.setattr(limits, "MATRIX_CELLS", 3)
+    with pytest.raises(UsageError, match="Too many input values"):
+        Inputs.fit(table.columns, np.arange(2), "none").transform(table)
+    monkeypatch.setattr(limits, "FILE_BYTES", workbook.stat().st_size)
+    with pytest.raises(UsageError, match="Too many bytes once unpacked"):
+        read_table(workbook)
+    with pytest.raises(UsageError, match="Too many bytes:"):
+        read("1,2\n" * limits.FILE_BYTES)
+
+
+def test_importing_does_not_load_pandas():
+    code = "import sys, evoframe.cli.inspecting; print('pandas' in sys.modules)"
+    assert python("-c", code).stdout.strip() == "False"
