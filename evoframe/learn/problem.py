@@ -134,6 +134,8 @@ class SupervisedProblem(TableProblem[S]):
         config = self.config
         marks = None if config.split_column is None else table.column(config.split_column)
         column = self._target_column(table, marks)
+        if column is marks:
+            raise UsageError(f"{column.name!r} cannot be both the target and the split column.")
         target = Target.of(column, "classification" if self.classes_only else config.task)
         y = target.encode(column)
         rows = np.flatnonzero(~np.isnan(y))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
@@ -17,10 +17,10 @@ class WeightsConfig(SupervisedConfig):
     activation: tuple[ActivationName, ...] = Field(
         ("tanh",), description="The hidden layers' activation, or one for each layer"
     )
-    output_activation: Literal["auto"] | ActivationName = Field(
-        "auto", description="The outputs' activation; auto is logistic for classes' errors"
+    output_activation: Literal["auto", ActivationName] = Field(
+        "auto", description="The outputs' activation; auto suits the norm"
     )
-    norm: Literal["auto"] | NormName | Callable[..., Any] = Field(
+    norm: Literal["auto", NormName] | Callable[..., Any] = Field(
         "auto", description="The error to minimise; auto is log_loss for classes, or else mse"
     )
     decay: float | None = Field(
@@ -36,6 +36,13 @@ class WeightsConfig(SupervisedConfig):
     def _as_layers(cls, given: Any) -> Any:
         layers = [given] if isinstance(given, str | Integral) else given
         return () if isinstance(layers, list | tuple) and list(layers) in ([0], ["0"]) else layers
+
+    @field_validator("norm", mode="before")
+    @classmethod
+    def _known_norm(cls, norm: Any) -> Any:
+        if norm != "auto" and norm not in get_args(NormName) and not callable(norm):
+            raise ValueError(f"Choose from {', '.join(get_args(NormName))}, or pass a function")
+        return norm
 
     @model_validator(mode="after")
     def _an_activation_for_each_layer(self) -> Self:

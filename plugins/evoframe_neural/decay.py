@@ -20,6 +20,7 @@ STEPS = 50
 # Past this many samples × weights, the choice would take over a second and matter little.
 MOST_WORK = 5_000_000
 TRUTH_TABLE = 64
+WRONG_ROW = 1.0
 
 
 def choose_decay(
@@ -37,14 +38,17 @@ def choose_decay(
         left_out = list(folds(samples.strata, FOLDS, rng) == np.arange(FOLDS)[:, None])
     else:
         left_out = [samples.validation]
-    errors = sum(_errors(network, inputs, targets, norm, rows, rng) for rows in left_out)
-    return STRENGTHS[np.argmin(errors)] / count
+    errors = np.sum([_errors(network, inputs, targets, norm, rows, rng) for rows in left_out], 0)
+    # Where classes lie well apart, a weaker decay always gains a little by mere confidence.
+    # A gain worth less than one wrong row is no evidence, so the smoother network wins.
+    slack = WRONG_ROW if samples.classes else 0.0
+    return STRENGTHS[np.flatnonzero(errors <= errors.min() + slack)[-1]] / count
 
 
 def _errors(
     network: Network, inputs: Floats, targets: Floats, norm: NormName, left_out: Mask, rng: Rng
 ) -> Floats:
-    """The error on the samples left out, under each strength. One network takes them in turn."""
+    """The total error of the samples left out, as one network takes each strength in turn."""
     kept = inputs[~left_out], targets[~left_out]
     weights = NetworkWeights(network).sample(1, rng)
     if norm == "mae":  # from a random start it drives logistic outputs to 0, and stays there
@@ -54,4 +58,5 @@ def _errors(
         objective = Objective(network, *kept, norm, strength / len(kept[0]))
         weights = objective.descend(weights, STEPS, LARGEST_WEIGHT)
         path.append(weights[0])
-    return Objective(network, inputs[left_out], targets[left_out], norm).scores(np.array(path))
+    check = Objective(network, inputs[left_out], targets[left_out], norm)
+    return check.scores(np.array(path)) * check.samples

@@ -7,7 +7,11 @@ import numpy as np
 from evoframe.arrays import Array, Floats
 from evoframe.errors import UsageError
 from evoframe.learn import Scaler, softmax
+from evoframe_neural.names import ActivationName
 from evoframe_neural.network import Network
+
+# Where quantities must lie for an output neuron to reach them, if it cannot reach everywhere.
+REACH = {"logistic": (0.1, 0.9), "tanh": (-0.8, 0.8), "relu": (0.5, 4.5), "step": (0.0, 1.0)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,3 +51,12 @@ class Perceptron:
         shares: Floats = np.where(outputs > 0, outputs, 1e-30 / (1 + np.abs(outputs)))
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
+
+
+def target_scaler(targets: Floats, activation: ActivationName) -> Scaler:
+    """Standardises quantities, or fits them to the range of the output neuron."""
+    if activation not in REACH:
+        return Scaler.fit(targets)
+    low, high = REACH[activation]
+    unit = np.where(np.ptp(targets, axis=0), np.ptp(targets, axis=0), 1.0) / (high - low)
+    return Scaler(targets.min(axis=0) - low * unit, unit)

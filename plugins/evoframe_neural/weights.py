@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import Norm, NormName, Scaler, SupervisedProblem
+from evoframe.learn import Norm, NormName, SupervisedProblem
 from evoframe_neural import climbing
 from evoframe_neural.config import WeightsConfig
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
 from evoframe_neural.names import ActivationName
 from evoframe_neural.network import Network
-from evoframe_neural.perceptron import Perceptron
+from evoframe_neural.perceptron import Perceptron, target_scaler
 
 if TYPE_CHECKING:
     from evoframe_neural.objective import Objective
@@ -25,8 +26,6 @@ POWERS = (4.0, 16.0, 64.0, 256.0)
 """The p-norms through which `sae` is approached."""
 SHARPEST_POWER = 1024.0
 """The p-norm whose gradient stands in for that of `sae`."""
-# Where quantities must lie for an output neuron to reach them, if it cannot reach everywhere.
-REACH = {"logistic": (0.1, 0.9), "tanh": (-0.8, 0.8), "relu": (0.5, 4.5), "step": (0.0, 1.0)}
 
 
 class Weights(SupervisedProblem[WeightsConfig]):
@@ -48,7 +47,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         X, targets = self.samples.X, self.samples.targets
         self._true_targets, self._scaler = targets, None
         if not self.samples.classes:
-            self._scaler = _target_scaler(targets, self.network.activations[-1])
+            self._scaler = target_scaler(targets, self.network.activations[-1])
             targets = self._scaler.scale(targets)
         self.decay = self._decay(targets, rng)
         self._own_norm = norm if callable(norm) else None
@@ -80,7 +79,8 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
     def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any]]:
         if self._descends and isinstance(algorithm, ef.EGA) and not algorithm.classic:
-            return {"climb": climbing.descend_and_renew, climbing.SLOT: self.descend}
+            climb = partial(climbing.descend_and_renew, samples=len(self.samples))
+            return {"climb": climb, climbing.SLOT: self.descend}
         return {}
 
     def defaults(self) -> dict[str, Any]:
@@ -99,11 +99,11 @@ class Weights(SupervisedProblem[WeightsConfig]):
                 break
             easier = self.variant()
             easier._stand_in = norm
-            part = share / (len(warm_ups) - done + 1)
+            part = share / (len(warm_ups) - done + 1 if done else 2)
             label = norm if isinstance(norm, str) else f"{norm:g}-norm"
             found = stages.search(easier, share=part, label=label, **start)
             start = {"initial": [found.best, *found.population[:-1]]}
-            share = 1.0 if share == 1 else (share - part) / (1 - part)
+            share = (share - part) / (1 - part)  # of what is now left
         label = self.norm if isinstance(self.norm, str) else "own norm"
         return stages.search(self, share=share, label=label, **start)
 
@@ -137,7 +137,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         return self.config.descent and self.network.differentiable and self._own_norm is None
 
     def _warm_ups(self) -> tuple[NormName | float, ...]:
-        """Searched from a random start, these norms settle for a network that ignores its inputs."""
+        """From a random start, some norms settle for a network that ignores its inputs."""
         if self.norm == "sae":
             return "mse", *POWERS
         if self.norm in ("mae", "mee"):
@@ -186,11 +186,3 @@ class Weights(SupervisedProblem[WeightsConfig]):
         if score.size != 1 or score.dtype.kind not in "biuf":
             raise ef.UsageError("A norm must return one number, given the targets and outputs.")
         return float(score.item())
-
-
-def _target_scaler(targets: Floats, activation: ActivationName) -> Scaler:
-    if activation not in REACH:
-        return Scaler.fit(targets)
-    low, high = REACH[activation]
-    unit = np.where(np.ptp(targets, axis=0), np.ptp(targets, axis=0), 1.0) / (high - low)
-    return Scaler(targets.min(axis=0) - low * unit, unit)

@@ -1,31 +1,15 @@
 """The compiled kernels against their plain NumPy twins."""
 
-from itertools import pairwise
-
 import numpy as np
 import pytest
 
 from evoframe import compiled
 from evoframe_neural.network import Network
 from evoframe_neural.objective import Objective, Responses
+from neural.plain import ACTIVATIONS, plain_outputs
 
-ACTIVATIONS = {
-    "linear": lambda x: x,
-    "logistic": lambda x: (1 + np.tanh(x / 2)) / 2,
-    "tanh": np.tanh,
-    "relu": lambda x: np.maximum(x, 0),
-    "step": lambda x: (x > 0) * 1.0,
-}
 SMOOTH_NORMS = ["mse", "mae", "mee", "log_loss", 4, 64]
 NORMS = [*SMOOTH_NORMS, "sae"]
-
-
-def plain_outputs(network, weights, signals):
-    for (fan_in, width), name in zip(pairwise(network.sizes), network.activations, strict=True):
-        layer, weights = np.split(weights, [(fan_in + 1) * width])
-        layer = layer.reshape(width, fan_in + 1)
-        signals = ACTIVATIONS[name](layer[:, 0] + signals @ layer[:, 1:].T)
-    return signals
 
 
 def plain_score(network, weights, inputs, targets, norm, decay=0.0):
