@@ -105,7 +105,8 @@ class Body:
     def _offsets(self) -> Ints:
         """Where each line begins, and where the last one ends."""
         body = np.frombuffer(self.data, np.uint8)[self.begin : self.end]
-        return self.begin + np.hstack([0, np.flatnonzero(body == ord("\n")) + 1, len(body)])
+        offsets: Ints = np.hstack([0, np.flatnonzero(body == ord("\n")) + 1, len(body)])
+        return offsets + self.begin
 
     def _line_starts(self, rows: int) -> Ints:
         """The line on which each row starts, and the one after the last. Cells may span lines."""

@@ -15,7 +15,8 @@ from python_calamine import CalamineError
 
 from evoframe.errors import UsageError
 from evoframe.tables import limits
-from evoframe.tables.delimited import read_delimited
+from evoframe.tables.cells import decimal_mark
+from evoframe.tables.delimited import HEAD_ROWS, read_delimited
 from evoframe.tables.options import ReadOptions
 from evoframe.tables.table import Table, find
 
@@ -93,9 +94,13 @@ def _read_workbook(data: bytes, path: Path, options: ReadOptions, like: Sequence
     # The first sheet that is more than a cover page beside the fullest.
     sizes = {name: int((sheet != "").to_numpy().sum()) for name, sheet in sheets.items()}
     name = next(name for name, size in sizes.items() if size >= min(50, max(sizes.values())))
+    rows = sheets[name].to_numpy()
+    typed = {cell for cell in rows[:HEAD_ROWS].flat if isinstance(cell, str)}
+    if options.decimal is None and decimal_mark(typed) == ",":  # numbers that were kept as text
+        options = options.model_copy(update={"decimal": ","})
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [_spell(cell, options.decimal or ".") for cell in row] for row in sheets[name].to_numpy()
+        [_spell(cell, options.decimal or ".") for cell in row] for row in rows
     )
     table = read_delimited(text.getvalue().encode(), options, like, is_sheet=True)
     if len(names) > 1:

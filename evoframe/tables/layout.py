@@ -125,11 +125,12 @@ class Layout:
     def _is_units(self, index: int) -> bool:
         """A second row of words. A lone word may be a bad cell instead, unless in brackets."""
         row = self.rows[index] if index < len(self.rows) - 1 else []
-        over = [row[column] for column in self.typed if column < len(row) and _is_word(row[column])]
-        if not over or any(map(is_value, row)):
+        over = [row[column] for column in self.typed if column < len(row)]
+        over = [cell for cell in over if cell == "-" or _is_word(cell)]
+        has_category = not all(map(self._is_new, filter(_is_word, row)))
+        if not over or has_category or any(map(is_value, row)):
             return False
-        alone = filled(row) - row.count("-") == 1 < self.width
-        return len(over) > 1 or over[0][0] in "([" or alone
+        return len(over) > 1 or over[0][0] in "([" or filled(row) == 1 < self.width
 
     def _is_wordy(self, row: Row) -> bool:
         return (

@@ -39,6 +39,7 @@ SAVED = {
     "spreadsheet title": "Survey,,\n,,\n" + CLEAN,
     "comments": "# made by hand\n# second try\n" + CLEAN,
     "units": HEADER + "(m),,(pcs)\n" + ROWS,
+    "no units": HEADER + "-,,-\n" + ROWS,
     "footer": CLEAN + "\nSource: the office of statistics\n",
     "total": CLEAN + "Total,,19\n",
     "margins": "".join(f",{line},,\n" for line in CLEAN.splitlines()),

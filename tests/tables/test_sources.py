@@ -46,6 +46,12 @@ def test_choosing_a_sheet(workbook, read):
         read("a,b\n1,2\n", sheet=1)
 
 
+def test_numbers_kept_as_text_in_a_sheet_show_their_decimal_mark(tmp_path):
+    frame = pd.DataFrame({"a": ["1.234,5", "2,5"], "b": ["3.353", "12"], "c": [1.234, 987]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    assert read_table(tmp_path / "t.xlsx").to_csv() == "a,b,c\n1234.5,3353,1.234\n2.5,12,987\n"
+
+
 def test_a_frame_reads_as_its_file_does(read):
     frame = pd.DataFrame(
         {
