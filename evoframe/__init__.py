@@ -1,10 +1,20 @@
 """Plugin-based evolutionary search: fast, reproducible and resumable, with nothing to tune."""
 
-from evoframe import operators
+from evoframe import deap, operators
 from evoframe.algorithms import EGA, EP, SGA, Algorithm, Search, State
-from evoframe.api import load, maximize, minimize, resume, run
+from evoframe.api import Optimizer, load, maximize, minimize, resume, run
 from evoframe.config import Config
-from evoframe.encodings import Bits, Encoding, FixedPoint, Integers, Reals
+from evoframe.encodings import (
+    Assignment,
+    Bits,
+    Choice,
+    Encoding,
+    FixedPoint,
+    Integers,
+    Permutation,
+    Reals,
+    Record,
+)
 from evoframe.engine import RunOptions, Stages
 from evoframe.errors import EvaluationError, EvoframeError, Interrupted, PluginError, UsageError
 from evoframe.hookspecs import hookimpl
@@ -19,8 +29,10 @@ __all__ = [
     "EP",
     "SGA",
     "Algorithm",
+    "Assignment",
     "Bits",
     "Brood",
+    "Choice",
     "Config",
     "Encoding",
     "EvaluationError",
@@ -29,10 +41,13 @@ __all__ = [
     "Improve",
     "Integers",
     "Interrupted",
+    "Optimizer",
+    "Permutation",
     "PluginError",
     "Population",
     "Problem",
     "Reals",
+    "Record",
     "Result",
     "Rounds",
     "RunOptions",
@@ -42,6 +57,7 @@ __all__ = [
     "State",
     "Status",
     "UsageError",
+    "deap",
     "find_problem",
     "hookimpl",
     "load",

@@ -34,6 +34,11 @@ class Interrupted(KeyboardInterrupt):
     result: Any = None
 
 
+def name_of(function: Any) -> str:
+    function = getattr(function, "func", function)
+    return str(getattr(function, "__qualname__", type(function).__qualname__))
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that there is no such name, and point to the nearest one or to all of them."""
     names = list(known)

@@ -65,6 +65,42 @@ def swap_arcs(mothers: Array, fathers: Array, starts: Ints, lengths: Ints, gene:
 
 
 @kernel()
+def fill_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -> Genomes:
+    """Each keeper with its arc refilled: the same things, in the order that the donor has them."""
+    children, width = keepers.copy(), keepers.shape[1]
+    wanted = np.zeros(width, np.bool_)
+    for row in range(len(keepers)):
+        place = starts[row]
+        for i in range(place, place + lengths[row]):
+            wanted[keepers[row, i % width]] = True
+        for i in range(starts[row], starts[row] + width * (lengths[row] > 0)):
+            thing = donors[row, i if i < width else i - width]
+            if wanted[thing]:
+                children[row, place], wanted[thing] = thing, False
+                place = place + 1 if place + 1 < width else 0
+    return children
+
+
+@kernel()
+def rearrange(orders: Genomes, rows: Ints, genes: Ints, seed: int) -> None:
+    """Between each gene and another place: a reversal, an insertion or a swap, 3 to 2 to 1."""
+    width = orders.shape[1]
+    for i in range(len(rows) * (width > 1)):
+        order, here = orders[rows[i]], genes[i]
+        there = (here + 1 + int(_uniform(seed + 2 * i) * (width - 1))) % width
+        step, move = 1 if there > here else -1, _uniform(seed + 2 * i + 1)
+        if move < 1 / 2:
+            while (there - here) * step > 0:
+                order[here], order[there] = order[there], order[here]
+                here, there = here + step, there - step
+        elif move < 5 / 6:
+            for place in range(here, there, step):
+                order[place], order[place + step] = order[place + step], order[place]
+        else:
+            order[here], order[there] = order[there], order[here]
+
+
+@kernel()
 def drift(rates: Floats, low: Floats, high: Floats, most: float, seed: int) -> Floats:
     """Each rate multiplied or divided by a factor of up to `most`, within its column's bounds."""
     changed = np.empty_like(rates)
@@ -175,7 +211,7 @@ def first_equal(known: Array, new: Array) -> Ints:
                     difference = np.uint32(difference | (word ^ new[row - old, i]))
                 if difference == 0:
                     break
-            slot = slot + 1 if slot + 1 < len(table) else 0
+            slot = (slot + 1) * (slot + 1 < len(table))
         if table[slot] < 0:
             table[slot] = row
         firsts[row] = table[slot]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import (
     TYPE_CHECKING,
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from evoframe.encodings import Encoding
     from evoframe.engine import Stages
     from evoframe.operators import Operators
+    from evoframe.report import Panel
     from evoframe.result import Result
 
 C = TypeVar("C", bound=Config)
@@ -48,6 +49,8 @@ class Problem(Generic[C]):
     direction: Direction = "minimize"
     noisy: bool = False
     """Whether the same candidate may score differently each time."""
+    usual_algorithm: ClassVar[str] = "ega"
+    """The algorithm whose options the command line offers when none is named."""
     config_type: ClassVar[type[Config]] = Config
     """The options' class, taken from the brackets in `Problem[...]`."""
 
@@ -121,6 +124,21 @@ class HasMetrics(Protocol):
 class HasNotes(Protocol):
     def notes(self, result: Result) -> list[str]:
         """Plain sentences that the user should read with the answer."""
+
+
+@runtime_checkable
+class HasPanels(Protocol):
+    def panels(self, result: Result) -> Iterable[Panel]:
+        """Figures and tables for the report. Called only for a run with a folder."""
+
+
+@runtime_checkable
+class HasFiles(Protocol):
+    file_names: ClassVar[tuple[str, ...]]
+    """Further files for the run folder, named up front so that none is overwritten."""
+
+    def file_text(self, name: str, result: Result) -> str:
+        """What one of them holds."""
 
 
 @runtime_checkable

@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evoframe.arrays import Floats
 from evoframe.store import plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts"}
 
@@ -61,6 +64,17 @@ class Result:
         names = ["problem", "algorithm", "seed", "fitness", "feasible", "evaluations"]
         names += ["failures", "generations", "stop_reason", "seconds", "out", "metrics"]
         return {name: plain(getattr(self, name)) for name in names}
+
+    def plot(self) -> "Figure":
+        """Convergence, diversity and the self-adapted rates, as a matplotlib figure."""
+        from evoframe.report.search import overview
+
+        return overview(self)
+
+    def _repr_html_(self) -> str:
+        from evoframe.report.page import snippet
+
+        return snippet(self)
 
     def __repr__(self) -> str:
         names = ["best", "fitness", "feasible", "evaluations", "stop_reason", "algorithm", "seed"]

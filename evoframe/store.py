@@ -56,11 +56,12 @@ def is_data(tree: Any) -> bool:
     return not isinstance(tree, list) or all(map(is_data, tree))
 
 
-def write(file: IO[bytes], value: Any) -> None:
+def write(file: IO[bytes], value: Any, compress: bool = False) -> None:
     """Write one `.npz` archive: the value's arrays, and the rest as JSON in the array `json`."""
     arrays: dict[str, Any] = {}
     text = json.dumps(plain(value, arrays))
-    np.savez(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+    save = np.savez_compressed if compress else np.savez
+    save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
 def read(path: Path) -> Any:

@@ -1,5 +1,6 @@
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,30 @@ def cli(capsys, tmp_path, monkeypatch):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def install(tmp_path_factory, monkeypatch):
+    """Installs source code as a plugin, with an entry point as pip would write it."""
+    from evoframe.registry import installed
+
+    modules = []
+
+    def write(name, source):
+        site, module = tmp_path_factory.mktemp("site"), f"{name}_plugin"
+        (site / f"{module}.py").write_text(source)
+        info = site / f"{name}_package-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Name: {name}-package\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[evoframe]\n{name} = {module}\n")
+        monkeypatch.syspath_prepend(site)
+        modules.append(module)
+        installed.cache_clear()
+
+    yield write
+    for module in modules:
+        sys.modules.pop(module, None)
+    installed.cache_clear()
 
 
 @pytest.fixture

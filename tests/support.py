@@ -2,11 +2,16 @@
 
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
+import psutil
 
 import evoframe as ef
 
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
 ALGORITHMS = {"ega": ef.EGA(), "classic": ef.EGA(classic=True), "sga": ef.SGA(), "ep": ef.EP()}
 
 
@@ -39,3 +44,17 @@ def python(*arguments, **settings):
     """Run Python in a new process."""
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=240, **settings)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -35,6 +35,7 @@ class EGAState(State):
     idle: float = 0.0
     """The populations' worth of children since the best improved."""
     restarts: int = 0
+    has_climbed: bool = False
 
     @property
     def rates(self) -> Floats:
@@ -101,7 +102,7 @@ class EGA(Algorithm[EGAState]):
         breeding_gain = (state.breeding_gain + gain(parents, bred) / offspring) / 2
 
         # 5. Hill climber
-        if climbs := rng.random() < eta:
+        if climbs := self._climbs(state, search):
             climbing = toolbox.climb(bred[:1], search.size, encoding=encoding, rng=rng)
             summit, trials = yield from _counted(climbing)
             population = _with_best(summit, bred)
@@ -115,7 +116,7 @@ class EGA(Algorithm[EGAState]):
         effort = max(len(children) / search.size, 1)
         idle = 0 if population.key() < parents.key() else state.idle + effort
         return EGAState(
-            population, state.bounds, offspring, eta, breeding_gain, idle, state.restarts
+            population, state.bounds, offspring, eta, breeding_gain, idle, state.restarts, True
         )
 
     def start(self, search: Search) -> Rounds[EGAState]:
@@ -145,6 +146,13 @@ class EGA(Algorithm[EGAState]):
         pointless = search.noisy or hasattr(search.toolbox, "improve")
         eta = FIRST_ETA * (not pointless) if self.eta is None else self.eta
         return EGAState(founders.ranked(), bounds, self.offspring or search.size, eta)
+
+    def _climbs(self, state: EGAState, search: Search) -> bool:
+        # An adapting eta needs a first climb to judge by.
+        adapts = self.adapt and self.eta is None and not self.classic
+        return search.rng.random() < state.eta or (
+            adapts and not state.has_climbed and state.eta > 0
+        )
 
     def _inherit(self, rates: Floats, bounds: Floats, search: Search) -> Floats:
         low, high = bounds.copy()

@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
-from evoframe import store
 from evoframe.api.execution import execute
 from evoframe.api.record import options_to_resume
 from evoframe.encodings import Encoding
 from evoframe.engine import RunOptions
-from evoframe.engine.folder import MODEL, RESULT, Folder
+from evoframe.engine.folder import Folder
 from evoframe.errors import PluginError, UsageError, unknown
 from evoframe.function import FunctionProblem
-from evoframe.problem import HasModel, Problem
+from evoframe.problem import Problem
 from evoframe.registry import find_problem
 from evoframe.result import Result
+
+Named: TypeAlias = str | Problem[Any] | type[Problem[Any]]
 
 
 def minimize(
@@ -35,13 +35,17 @@ def maximize(
     return run(FunctionProblem(function, encoding, "maximize", batch), **options)
 
 
-def run(problem: str | Problem[Any] | type[Problem[Any]], /, **options: Any) -> Result:
+def run(problem: Named, /, **options: Any) -> Result:
     """Search a problem, given by name, class or instance.
 
     `options` are `RunOptions` and, with a name or a class, the problem's own.
     """
+    return execute(*problem_and_options(problem, options))
+
+
+def problem_and_options(problem: Named, options: dict[str, Any]) -> tuple[Problem[Any], RunOptions]:
     if isinstance(problem, Problem):
-        return execute(problem, RunOptions(**options))
+        return problem, RunOptions(**options)
     kind = find_problem(problem) if isinstance(problem, str) else problem
     if not (isinstance(kind, type) and issubclass(kind, Problem)):
         raise UsageError(f"run takes a problem or its name, not {problem!r}. Try minimize.")
@@ -51,8 +55,8 @@ def run(problem: str | Problem[Any] | type[Problem[Any]], /, **options: Any) -> 
     for name in options:
         if name not in own and name not in common:
             raise UsageError(unknown("option", name, [*own, *common]))
-    run_options = RunOptions(**{name: options.pop(name) for name in common if name in options})
-    return execute(kind(**options), run_options)
+    run_options = RunOptions(**{name: value for name, value in options.items() if name in common})
+    return kind(**{name: value for name, value in options.items() if name in own}), run_options
 
 
 def resume(folder: str | os.PathLike[str], /, **changes: Any) -> Result:
@@ -63,17 +67,3 @@ def resume(folder: str | os.PathLike[str], /, **changes: Any) -> Result:
     """
     name, options = options_to_resume(Folder(folder), changes)
     return run(name, **options | {"out": folder, "resume": True})
-
-
-def load(folder: str | os.PathLike[str], /) -> Result:
-    """The result that a run left in `folder`, with its model if it has one. Runs no saved code."""
-    source = Folder(folder)
-    if not source.record().get("finished") and not (source.path / RESULT).exists():
-        raise UsageError(f"The run in {source.path} has not finished. Resume it first.")
-    result = store.restore(Result, store.read(source.path / RESULT))
-    model = None
-    if (source.path / MODEL).exists():
-        kind = find_problem(result.problem)
-        if issubclass(kind, HasModel):
-            model = kind.load_model(store.read(source.path / MODEL))
-    return replace(result, model=model, out=source.path)

@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
+from evoframe.api.keeping import keep, note_progress
 from evoframe.api.observers import Observers
 from evoframe.api.record import describe, refuse_changes
 from evoframe.engine import RunOptions, Stages
-from evoframe.engine.folder import HISTORY, MODEL, RESULT, Folder
-from evoframe.engine.history import as_csv
+from evoframe.engine.folder import Folder
 from evoframe.engine.stages import prepare
 from evoframe.errors import Interrupted, UsageError
-from evoframe.problem import HasMetrics, HasModel, HasNotes, Problem
+from evoframe.problem import HasFiles, HasMetrics, HasModel, HasNotes, Problem
 from evoframe.result import Result
 from evoframe.store import plain
 
@@ -24,17 +24,17 @@ def execute(problem: Problem[Any], options: RunOptions) -> Result:
     if options.out is None:
         if options.resume:
             raise UsageError("resume=True needs out=, the folder of the run.")
-        seed = _seed(options)
+        seed = seed_of(options)
         prepare(problem, seed)
         return _search(problem, options, seed, None, {})
 
-    folder = Folder(options.out)
+    folder = Folder(options.out, problem.file_names if isinstance(problem, HasFiles) else ())
     resuming = options.resume and folder.holds_run
     if resuming and options.seed is None:
         options = options.replace(seed=folder.record()["search"].get("seed"))
     elif not resuming:
         folder.refuse_overwriting()
-    seed = _seed(options)
+    seed = seed_of(options)
     record = describe(problem, options, seed, prepare(problem, seed))
     with folder.held(), _sigterm_interrupts():
         if resuming:
@@ -44,7 +44,7 @@ def execute(problem: Problem[Any], options: RunOptions) -> Result:
         return _search(problem, options, seed, folder, record)
 
 
-def _seed(options: RunOptions) -> int:
+def seed_of(options: RunOptions) -> int:
     return secrets.randbits(32) if options.seed is None else options.seed
 
 
@@ -71,15 +71,16 @@ def _search(
             result = _measure(problem, stages.run())
             if folder:
                 stages.save()
-                result = _keep(result, folder, record)
-        except (Exception, KeyboardInterrupt) as error:
+                result = keep(problem, result, folder, record)
+        except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
             result_so_far = stages.so_far("interrupted" if interrupted else "error")
             if folder and is_new and result_so_far is None and isinstance(error, UsageError):
                 folder.discard()
             elif folder:
                 stages.save()
-                _note_progress(result_so_far, folder, record)
+                if result_so_far is not None:
+                    note_progress(result_so_far, folder, record)
             if not interrupted:
                 vars(error)["result"] = result_so_far
                 raise
@@ -96,22 +97,6 @@ def _measure(problem: Problem[Any], result: Result) -> Result:
     if isinstance(problem, HasNotes):
         result = replace(result, notes=problem.notes(result))
     return result
-
-
-def _keep(result: Result, folder: Folder, record: dict[str, Any]) -> Result:
-    """Write the results. run.json comes last, and says "finished" only if they are all there."""
-    whole = result.model is None or folder.write_data(MODEL, result.model)
-    whole = whole and folder.write_data(RESULT, replace(result, model=None, out=None))
-    _note_progress(result, folder, record | {"finished": whole})
-    return replace(result, notes=[*result.notes, *folder.faults])
-
-
-def _note_progress(result: Result | None, folder: Folder, record: dict[str, Any]) -> None:
-    if result is not None:
-        folder.write_text(HISTORY, as_csv(result.history))
-        summary = result.summary() | {"best": plain(result.best)}
-        del summary["out"]
-        folder.write_record(record | {"result": summary})
 
 
 def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:

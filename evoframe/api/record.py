@@ -5,19 +5,20 @@ import json
 import platform
 import reprlib
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from evoframe.api.command import command_for
 from evoframe.config import Config
 from evoframe.engine import RunOptions
 from evoframe.engine.folder import Folder
 from evoframe.engine.options import BUDGETS, LIMITS
-from evoframe.engine.scoring import name_of
 from evoframe.engine.setup import as_algorithm, set_up
 from evoframe.engine.toolbox import registered
-from evoframe.errors import UsageError
-from evoframe.problem import Problem
+from evoframe.errors import UsageError, name_of
+from evoframe.problem import HasModel, Problem
 from evoframe.registry import installed
 from evoframe.store import is_data, plain
 
@@ -34,7 +35,8 @@ def describe(
     offers = installed().problems.get(problem.name, [])
     packages = [offer.plugin.package for offer in offers if offer.supplied is type(problem)]
     starts = search.initial.tobytes()
-    return {
+    data = getattr(problem.config, "data", None)
+    record = {
         "search": {
             "problem": problem.name,
             "direction": problem.direction,
@@ -59,9 +61,12 @@ def describe(
         "installed": bool(packages),
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in (*PACKAGES, *packages)},
+        "has_model": isinstance(problem, HasModel),
         "finished": False,
         "result": None,
     }
+    subject = Path(data).name if isinstance(data, str) else ""
+    return record | {"subject": subject, "command": command_for(record, problem.config)}
 
 
 def as_json(config: Config) -> dict[str, Any]:

@@ -9,9 +9,11 @@ from cyclopts import Parameter
 from pydantic import Field
 
 from evoframe import api
-from evoframe.cli import running
+from evoframe.api.keeping import rewrite_report
+from evoframe.cli import checking, inspecting, running, scaffold
 from evoframe.cli.flags import new_app, parse
 from evoframe.cli.output import print_rows, say
+from evoframe.engine.folder import Folder
 from evoframe.errors import UsageError
 from evoframe.registry import installed
 from evoframe.tables import ReadOptions
@@ -81,6 +83,34 @@ def predict(*tokens: Tokens) -> None:
     columns = result.model.answers(**given | {"data": data})
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     _print_csv(csv_text(list(columns), rows))
+
+
+@app.command
+def report(folder: Annotated[Path, Parameter(name="DIR")], /) -> None:
+    """Write a run's report.html anew."""
+    say(str(rewrite_report(Folder(folder))), sys.stdout)
+
+
+@_passing_on
+def inspect(*tokens: Tokens) -> None:
+    """Show how a table is read, or print it as clean CSV."""
+    inspecting.inspect_table(tokens)
+
+
+@app.command
+def new(name: Path, /) -> None:
+    """Write the folder NAME: an installable plugin whose problem is called NAME."""
+    say(scaffold.write_plugin(name), sys.stdout)
+
+
+@_passing_on
+def check(*tokens: Tokens) -> int:
+    """Check that a problem keeps the plugin contract."""
+    usage = "check PROBLEM [DATA] [OPTIONS]"
+    if problem := _first(tokens, usage):
+        return checking.check(problem, tokens[1:])
+    print(f"Usage: evoframe {usage}\n\n{running.summary_of(check)}")
+    return 0
 
 
 @app.command(name="list")

@@ -3,7 +3,7 @@
 import inspect
 import sys
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from datetime import datetime
 from itertools import count
@@ -20,7 +20,6 @@ from evoframe.engine import RunOptions
 from evoframe.engine.folder import Folder
 from evoframe.engine.options import LIMITS
 from evoframe.errors import Interrupted, UsageError
-from evoframe.problem import Problem
 from evoframe.registry import installed
 from evoframe.result import Result
 
@@ -34,7 +33,7 @@ class CommandOptions(Config):
     progress: bool = Field(True, description="Show progress on standard error")
 
 
-def _run_fields(*names: str) -> Fields:
+def run_fields(*names: str) -> Fields:
     return {name: RunOptions.model_fields[name] for name in names}
 
 
@@ -43,6 +42,23 @@ def _command_fields(*names: str) -> Fields:
 
 
 def run(name: str, tokens: Sequence[str]) -> int:
+    groups = {
+        "Limits": run_fields(*LIMITS),
+        "Evaluating": run_fields(*EVALUATING),
+        "Output": _command_fields("out", "as_json", "progress"),
+    }
+    options = options_of("run", name, tokens, groups)
+    if options is None:
+        return 0
+    as_json = options.pop("json", False)
+    out = options.setdefault("out", _new_folder(name))
+    return _show(lambda: api.run(name, **{"progress": True} | options), out, as_json)
+
+
+def options_of(
+    command: str, name: str, tokens: Sequence[str], more: Mapping[str, Fields]
+) -> dict[str, Any] | None:
+    """The options for a problem, from the flags and the config file. None after `--help`."""
     problem = installed().problem(name)
     from_file = _read_config(_peek(tokens, "--config"))
     in_file = from_file.pop("algorithm", "auto")
@@ -51,35 +67,31 @@ def run(name: str, tokens: Sequence[str]) -> int:
     chosen = _peek(tokens, "--algorithm") or named_in_file
     if named_in_file not in (chosen, "auto"):
         settings = {}  # they are another algorithm's
-    algorithm = installed().algorithm("ega" if chosen == "auto" else chosen)
+    algorithm = installed().algorithm(problem.usual_algorithm if chosen == "auto" else chosen)
 
     own = problem.config_type.model_fields
+    search = run_fields("algorithm", "population", "seed", "noisy")
     groups = {
-        f"Options of {name}": own,
-        "Search": _run_fields("algorithm", "population", "seed", "noisy"),
-        "Limits": _run_fields(*LIMITS),
-        "Evaluating": _run_fields(*EVALUATING),
-        "Output": _command_fields("config", "out", "as_json", "progress"),
+        f"Options of {name}": {**own, **_command_fields("config")},
+        "Search": search,
+        **more,
         f"Options of the algorithm {algorithm.name}": algorithm.model_fields,
     }
-    given = parse(f"run {name}", summary_of(problem), groups, tokens, data_field(problem))
+    positional = "data" if "data" in own else None
+    given = parse(f"{command} {name}", summary_of(problem), groups, tokens, positional)
     if given is None:
-        return 0
-
-    options: dict[str, Any] = {"progress": True} | from_file | given
+        return None
+    options = from_file | given
     options.pop("config", None)
-    as_json = options.pop("json", False)
     for option in algorithm.model_fields.keys() & options.keys() - own.keys():
         settings[option] = options.pop(option)
-    options["algorithm"] = algorithm(**settings) if settings else chosen
-    out = options.setdefault("out", _new_folder(name))
-    return _show(lambda: api.run(problem, **options), out, as_json)
+    return options | {"algorithm": algorithm(**settings) if settings else chosen}
 
 
 def resume(folder: Path, tokens: Sequence[str]) -> int:
     groups = {
-        "Limits, which count from the start of the run": _run_fields(*LIMITS),
-        "Evaluating": _run_fields(*EVALUATING),
+        "Limits, which count from the start of the run": run_fields(*LIMITS),
+        "Evaluating": run_fields(*EVALUATING),
         "Output": _command_fields("as_json", "progress"),
     }
     given = parse("resume DIR", "Continue a run, or give it a larger budget.", groups, tokens)
@@ -89,12 +101,8 @@ def resume(folder: Path, tokens: Sequence[str]) -> int:
     return _show(lambda: api.resume(folder, **{"progress": True} | given), folder, as_json)
 
 
-def summary_of(kind: type) -> str:
+def summary_of(kind: object) -> str:
     return inspect.cleandoc(kind.__doc__ or "").partition("\n")[0]
-
-
-def data_field(problem: type[Problem[Any]]) -> str | None:
-    return "data" if "data" in problem.config_type.model_fields else None
 
 
 def _show(search: Callable[[], Result], out: Path, as_json: bool) -> int:

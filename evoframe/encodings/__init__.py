@@ -2,7 +2,20 @@
 
 from evoframe.encodings.base import Encoding
 from evoframe.encodings.bits import Bits
+from evoframe.encodings.categories import Assignment, Choice
 from evoframe.encodings.fixed_point import FixedPoint
 from evoframe.encodings.numbers import Integers, Reals
+from evoframe.encodings.permutation import Permutation
+from evoframe.encodings.record import Record
 
-__all__ = ["Bits", "Encoding", "FixedPoint", "Integers", "Reals"]
+__all__ = [
+    "Assignment",
+    "Bits",
+    "Choice",
+    "Encoding",
+    "FixedPoint",
+    "Integers",
+    "Permutation",
+    "Reals",
+    "Record",
+]

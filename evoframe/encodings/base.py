@@ -4,6 +4,7 @@ import math
 import reprlib
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,11 @@ class Encoding(Config):
     def as_bits(self) -> "Encoding":
         """The same candidates as a string of bits, for the classic algorithms, if there is one."""
         return self
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the arrays that `sample` gives."""
+        return self.sample(1, np.random.default_rng(0)).dtype
 
     @property
     def count(self) -> float:

@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -19,15 +19,16 @@ HISTORY = "history.csv"
 JOURNAL = "evaluations.jsonl"
 RESULT = "result.npz"
 MODEL = "model.npz"
-PANELS = "panels.json"
+PANELS = "panels.npz"
 REPORT = "report.html"
 FILES = RECORD, CHECKPOINT, HISTORY, JOURNAL, RESULT, MODEL, PANELS, REPORT
 LOCK = ".lock"
 
 
 class Folder:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+    def __init__(self, path: str | os.PathLike[str], own_files: Iterable[str] = ()) -> None:
+        """`own_files` are those that the problem writes."""
+        self.path, self._files = Path(path), (*FILES, *own_files)
         self.faults: list[str] = []
         """What could not be written, and why."""
         self._journal: IO[bytes] | None = None
@@ -58,7 +59,7 @@ class Folder:
     def refuse_overwriting(self) -> None:
         if self.holds_run:
             raise UsageError(f"{self.path} already holds a run. Resume it, or name another folder.")
-        for name in FILES:
+        for name in self._files:
             if os.path.lexists(self.path / name):
                 raise UsageError(f"A run would overwrite {self.path / name}. Name another folder.")
 
@@ -86,7 +87,7 @@ class Folder:
     def discard(self) -> None:
         """Remove the traces of a run that never began."""
         with suppress(OSError):
-            for name in (*FILES, LOCK):
+            for name in (*self._files, LOCK):
                 (self.path / name).unlink(missing_ok=True)
             self.path.rmdir()
 
@@ -98,7 +99,7 @@ class Folder:
         return self._write(name, lambda file: file.write(text.encode(errors="backslashreplace")))
 
     def write_data(self, name: str, value: Any) -> bool:
-        return self._write(name, lambda file: store.write(file, value))
+        return self._write(name, lambda file: store.write(file, value, compress=name == PANELS))
 
     def append_to_journal(self, text: str) -> None:
         data = text.encode()

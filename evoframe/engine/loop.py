@@ -39,6 +39,11 @@ class Ending:
     history: dict[str, Floats]
     stop_reason: str
 
+    @property
+    def has_scored(self) -> bool:
+        best = self.tally.best
+        return best is not None and best.key() not in ((0, math.inf), (math.inf, math.inf))
+
 
 class Loop:
     def __init__(

@@ -65,7 +65,7 @@ class RunOptions(Config):
             name: value
             for name in names
             if (value := getattr(self, name)) is not None
-            and not (isinstance(value, str | bool | tuple) and value == _DEFAULTS[name])
+            and not (isinstance(value, str | int | tuple) and value == _DEFAULTS[name])
         }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
 from evoframe.encodings import Encoding
-from evoframe.errors import UsageError
+from evoframe.errors import UsageError, name_of
 from evoframe.population import Population
 from evoframe.problem import Problem, Score
 
@@ -152,11 +152,6 @@ def violations_of(
             raise UsageError(f"{source} returned True or False. Return a number, 0 or less if met.")
         total += _total(amounts, len(genomes), source, shared=False)
     return np.nan_to_num(total, nan=GRAVEST)
-
-
-def name_of(function: Any) -> str:
-    function = getattr(function, "func", function)
-    return str(getattr(function, "__qualname__", type(function).__qualname__))
 
 
 def _parts(answer: Any) -> tuple[Any, Any]:

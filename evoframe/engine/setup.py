@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from evoframe.algorithms import EGA, Algorithm, Search
 from evoframe.arrays import Genomes, Rng
 from evoframe.encodings import Encoding
@@ -39,8 +41,8 @@ def set_up(
             f"{size:,} genomes of {encoding.length:,} genes are too large for memory: the limit is "
             f"{MOST_GENES:,} genes in all. Make the genome or the population smaller."
         )
-    initial = _initial(options.initial, encoding, rng)
-    toolbox = assemble(algorithm, encoding, problem, options.toolbox, initial.dtype)
+    initial = _initial(options.initial, encoding)
+    toolbox = assemble(algorithm, encoding, problem, options.toolbox)
     noisy = options.noisy or problem.noisy
     return algorithm, Search(problem, encoding, toolbox, rng, size, initial, noisy, budget)
 
@@ -67,9 +69,9 @@ def as_algorithm(choice: Any) -> Algorithm[Any] | None:
     raise UsageError(f"algorithm= takes a name, or options such as ef.EGA(), not {choice!r}.")
 
 
-def _initial(candidates: Any, encoding: Encoding, rng: Rng) -> Genomes:
+def _initial(candidates: Any, encoding: Encoding) -> Genomes:
     """The candidates as genomes. Even when there are none, the array has the genomes' type."""
-    none = encoding.sample(1, rng)[:0]
+    none = np.empty((0, encoding.length), encoding.dtype)
     try:
         if candidates is None or len(candidates) == 0:
             return none

@@ -16,8 +16,8 @@ from evoframe.engine.history import as_csv, chain
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.pools import open_pool
 from evoframe.engine.stage import Stage
-from evoframe.engine.workers import open_pool
 from evoframe.errors import PluginError, UsageError
 from evoframe.problem import HasPlan, Prepares, Problem
 from evoframe.result import Result, Status
@@ -83,7 +83,8 @@ class Stages:
 
     def run(self) -> Result:
         problem = self._problem
-        answer = problem.plan(self) if isinstance(problem, HasPlan) else self.search(problem)
+        with closing(open_pool(self._options)) as self._pool:
+            answer = problem.plan(self) if isinstance(problem, HasPlan) else self.search(problem)
         if not isinstance(answer, Result):
             raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
         return self._whole(answer, self._results)
@@ -96,7 +97,7 @@ class Stages:
             while evaluator.undelivered:
                 stage.loop.referee.count(evaluator.undelivered.pop(0))
             ending = stage.loop.ending(stop_reason)
-            if _has_scored(ending):
+            if ending.has_scored:
                 results.append(stage.result(ending, self._clock() - self._seconds_spent))
         if not results:
             return None
@@ -134,17 +135,17 @@ class Stages:
                 return "observer"
             return "max_seconds" if self._clock() >= deadline and not evaluator.known else None
 
-        with closing(open_pool(stage.scorer, self._options)) as pool:
-            evaluator = Evaluator(stage.scorer, pool, self._folder, number, known)
-            self._open = stage, evaluator, number
-            jobs = loop.jobs(after_generation)
-            try:
-                job = next(jobs)
-                while True:
-                    job = jobs.send(evaluator.evaluate(job, tally.evaluations, in_time))
-            except StopIteration as end:
-                ending = loop.ending(end.value)
-        if not _has_scored(ending):
+        self._pool.load(stage.scorer)
+        evaluator = Evaluator(stage.scorer, self._pool, self._folder, number, known)
+        self._open = stage, evaluator, number
+        jobs = loop.jobs(after_generation)
+        try:
+            job = next(jobs)
+            while True:
+                job = jobs.send(evaluator.evaluate(job, tally.evaluations, in_time))
+        except StopIteration as end:
+            ending = loop.ending(end.value)
+        if not ending.has_scored:
             cause = evaluator.first_error or "the fitness was NaN or infinitely bad every time"
             raise UsageError(f"None of {tally.evaluations:,} evaluations gave a score: {cause}.")
         return ending
@@ -213,8 +214,3 @@ def prepare(problem: Problem[Any], seed: int) -> str | None:
     if not isinstance(problem, Prepares):
         return None
     return problem.prepare(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,))))
-
-
-def _has_scored(ending: Ending) -> bool:
-    best = ending.tally.best
-    return best is not None and best.key() not in ((0, math.inf), (math.inf, math.inf))

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, cast
 
 import deap.base
-from numpy.typing import DTypeLike
 
 from evoframe.algorithms import Algorithm
 from evoframe.arrays import Genomes
@@ -21,7 +20,7 @@ BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
 
 
 def assemble(
-    algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any, dtype: DTypeLike
+    algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
     if isinstance(problem, Improves):
@@ -36,7 +35,7 @@ def assemble(
         if operator is not None and slot in SLOTS:
             _check_signature(slot, operator)
         if operator is not None and slot in ("mate", "mutate"):
-            operator = partial(_guarded, slot, operator, dtype)
+            operator = partial(_guarded, slot, operator)
         operators[slot] = operator
 
     toolbox = deap.base.Toolbox()
@@ -70,14 +69,11 @@ def _check_signature(slot: str, operator: Callable[..., Any]) -> None:
         )
 
 
-def _guarded(
-    slot: str, operator: Callable[..., Any], dtype: DTypeLike, *args: Any, **keywords: Any
-) -> Genomes:
+def _guarded(slot: str, operator: Callable[..., Any], *args: Any, **keywords: Any) -> Genomes:
     """Run an operator from outside, and let no invalid genome through."""
-    genomes: Genomes = keywords["encoding"].check(
-        operator(*args, **keywords), f"The toolbox's {slot!r}"
-    )
+    encoding: Encoding = keywords["encoding"]
+    genomes = encoding.check(operator(*args, **keywords), f"The toolbox's {slot!r}")
     expected = len(args[0]) * (2 if slot == "mate" else 1)
     if len(genomes) != expected:
         raise UsageError(f"The toolbox's {slot!r} gave {len(genomes)} rows instead of {expected}.")
-    return genomes.astype(dtype)
+    return genomes.astype(encoding.dtype)

@@ -3,7 +3,7 @@
 from evoframe.operators.adaptation import inherit_rates
 from evoframe.operators.climbing import climb_by, hill_climb
 from evoframe.operators.copies import is_new
-from evoframe.operators.crossover import annular, one_point
+from evoframe.operators.crossover import annular, one_point, ring_order
 from evoframe.operators.mutation import mutate_genes
 from evoframe.operators.selection import deterministic, proportional, uniform
 from evoframe.operators.slots import (
@@ -39,6 +39,7 @@ __all__ = [
     "one_point",
     "proportional",
     "replace_worst",
+    "ring_order",
     "total_elitism",
     "uniform",
 ]

@@ -53,10 +53,14 @@ def _merge(
     better = (scored.violation < violation) | (scored.violation == violation) & (scored.cost < cost)
     if np.count_nonzero(better) < 2:
         return None
-    kept = scored[better].ranked().genomes[::-1]  # the best is written last
-    changed = np.flatnonzero(kept != base)
+    kept = scored[better].ranked().genomes
+    rows, genes = np.divmod(np.flatnonzero(kept != base), base.shape[1])
+    # Of changes that touch the same gene, only the best is taken.
+    first = np.full(base.shape[1], len(kept))
+    np.minimum.at(first, genes, rows)
+    taken = (np.bincount(rows, first[genes] != rows) == 0)[rows]
     merged = base.copy()
-    merged[0, changed % base.shape[1]] = kept.ravel()[changed]
+    merged[0, genes[taken]] = kept[rows[taken], genes[taken]]
     return merged if encoding.is_valid(merged)[0] else None
 
 

@@ -1,4 +1,4 @@
-"""Crossovers that exchange genes in place, and so suit any genome of independent genes."""
+"""Crossovers. Those that exchange genes in place suit any genome of independent genes."""
 
 import numpy as np
 
@@ -26,6 +26,15 @@ def one_point(
     length = mothers.shape[1]
     cuts = rng.integers(1, max(length, 2), size=len(rates))
     return _swap(mothers, fathers, cuts, (length - cuts) * (rng.random(len(rates)) < rates))
+
+
+def ring_order(
+    mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
+) -> Genomes:
+    """Annular crossover for permutations: an arc's things take the order of the other parent."""
+    starts, lengths = (np.tile(arcs, 2) for arcs in draw_arcs(rates, mothers.shape[1], rng))
+    keepers, donors = np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers))
+    return kernels.fill_rings(keepers, donors, starts, lengths)
 
 
 def _swap(mothers: Genomes, fathers: Genomes, starts: Ints, lengths: Ints) -> Genomes:

@@ -1,0 +1,43 @@
+"""The command that repeats a run."""
+
+import json
+import shlex
+from typing import Any
+
+from evoframe.config import Config
+from evoframe.store import is_data, plain
+
+
+def command_for(record: dict[str, Any], config: Config) -> str:
+    """A command line where one can say it all. Otherwise, what to give the script."""
+    search, asked = record["search"], dict(record["asked"])
+    usual = {
+        name: plain(field.get_default(call_default_factory=True))
+        for name, field in type(config).model_fields.items()
+    }
+    own = {name: value for name, value in search["options"].items() if value != usual.get(name)}
+    algorithm = asked.pop("algorithm")
+    settings = {} if algorithm == "auto" else dict(algorithm)
+    common = {"algorithm": settings.pop("name", None), "seed": search["seed"], **record["limits"]}
+    common |= {name: value or None for name, value in asked.items()}
+    common = {name: value for name, value in common.items() if value is not None}
+
+    needs_code = search["constraints"] or search["toolbox"] or search["initial"]
+    if needs_code or not record["installed"] or not is_data([own, settings]):
+        common |= {"algorithm": algorithm} if settings else {}
+        common.pop("initial", None)
+        given = ", ".join(f"{name}={value!r}" for name, value in common.items())
+        return f"# This run was started from Python. Run its script again, with:\n{given}"
+    words = ["evoframe", "run", search["problem"], *filter(None, [own.pop("data", None)])]
+    for name, value in (own | settings | common).items():
+        words += _flag(name.replace("_", "-"), value)
+    return shlex.join(map(str, words))
+
+
+def _flag(name: str, value: Any) -> list[str]:
+    if isinstance(value, bool):
+        return [f"--{'' if value else 'no-'}{name}"]
+    if value is None:
+        return []
+    text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+    return [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]

@@ -1,0 +1,37 @@
+"""`evoframe check`."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+from evoframe.cli.output import say
+from evoframe.cli.running import options_of, run_fields, summary_of
+from evoframe.errors import UsageError
+from evoframe.registry import find_problem
+from evoframe.testing import CHECKS, CheckFailed
+
+
+def check(name: str, tokens: Sequence[str]) -> int:
+    groups = {"The short runs": run_fields("max_evaluations", "max_generations")}
+    options = options_of("check", name, tokens, groups)
+    if options is None:
+        return 0
+    failures = 0
+    for one in CHECKS:
+        try:
+            with redirect_stdout(sys.stderr):
+                one(find_problem(name), **options)
+            fault = ""
+        except UsageError:
+            raise
+        except CheckFailed as error:
+            fault = str(error)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"{error!r} was raised at {place.filename}:{place.lineno}, in {place.name}."
+        failures += bool(fault)
+        title = one.__name__.removeprefix("check_")
+        say(f"{'FAIL' if fault else 'ok':4}  {title:13}  {fault or summary_of(one)}", sys.stdout)
+    say(f"{name} passes {len(CHECKS) - failures} of {len(CHECKS)} checks.", sys.stdout)
+    return int(failures > 0)

@@ -1,0 +1,116 @@
+"""Genes that each pick one of several things, which have no order."""
+
+import reprlib
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence, Set
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from evoframe.arrays import Array, Genomes, Ints, Mask, Rng
+from evoframe.config import Config
+from evoframe.encodings.base import Encoding, power, whole_rows
+from evoframe.errors import UsageError
+
+
+class Categories(Encoding):
+    """A gene is a whole code, so a code that stands for nothing can never arise."""
+
+    @property
+    @abstractmethod
+    def codes(self) -> int:
+        """How many values a gene can take."""
+
+    @property
+    def count(self) -> float:
+        return power(self.codes, self.length)
+
+    @property
+    def neighbours(self) -> int:
+        return self.length * max(self.codes - 1, 1)
+
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        return rng.integers(self.codes, size=(count, self.length)).astype(
+            np.min_scalar_type(self.codes)
+        )
+
+    def is_valid(self, genomes: Genomes) -> Mask:
+        whole = genomes.dtype.kind != "f" or genomes == np.rint(genomes)
+        return whole_rows((genomes >= 0) & (genomes < self.codes) & whole)
+
+    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        steps = rng.integers(1, max(self.codes, 2), size=len(rows))
+        genomes[rows, genes] = (genomes[rows, genes] + steps) % self.codes
+
+
+class Assignment(Categories):
+    """A group for each of `size` things. A candidate is an array of numbers below `groups`."""
+
+    size: PositiveInt = Field(description="How many things there are to assign")
+    groups: PositiveInt = Field(le=2**31, description="How many groups there are")
+
+    def __init__(self, size: int, groups: int, **fields: Any) -> None:
+        Config.__init__(self, size=size, groups=groups, **fields)
+
+    @property
+    def length(self) -> int:
+        return self.size
+
+    @property
+    def codes(self) -> int:
+        return self.groups
+
+    @property
+    def bits(self) -> int:
+        """The bits that spell a genome: two for each thing when there are three or four groups."""
+        return self.size * (self.groups - 1).bit_length()
+
+
+class Choice(Categories):
+    """One of the options, which may be any objects. With `size`, a list of that many."""
+
+    options: tuple[Any, ...] = Field(min_length=1, description="What there is to choose from")
+    size: PositiveInt | None = Field(None, description="How many choices; without it, a single one")
+
+    def __init__(self, options: Iterable[Any], size: int | None = None, **fields: Any) -> None:
+        if isinstance(options, set | frozenset):
+            raise UsageError("Give Choice a list: a set's order changes from run to run.")
+        listed = tuple(options) if isinstance(options, Set | dict) else options
+        Config.__init__(self, options=listed, size=size, **fields)
+
+    @property
+    def length(self) -> int:
+        return self.size or 1
+
+    @property
+    def codes(self) -> int:
+        return len(self.options)
+
+    @cached_property
+    def _table(self) -> Array:
+        """The options as an array: of objects, unless NumPy can hold them all unchanged."""
+        if {type(option) for option in self.options} in ({int}, {float}, {bool}, {str}):
+            return np.array(self.options)
+        return np.fromiter(self.options, object, len(self.options))
+
+    def decode(self, genomes: Genomes) -> Any:
+        return self._table[genomes if self.size else genomes[:, 0]]
+
+    def candidates(self, genomes: Genomes) -> Sequence[Any]:
+        chosen = [[self.options[code] for code in row] for row in genomes.tolist()]
+        return chosen if self.size else [row[0] for row in chosen]
+
+    def encode(self, candidates: Any) -> Genomes:
+        rows = candidates if self.size else [[candidate] for candidate in candidates]
+        return np.array([[self._code(option) for option in row] for row in rows])
+
+    def _code(self, given: Any) -> int:
+        options = list(enumerate(self.options))
+        equal = [code for code, option in options if option is given]
+        equal = equal or [code for code, option in options if np.array_equal(option, given)]
+        if not equal:
+            raise ValueError(f"{reprlib.repr(given)} is not among the options.")
+        # 1, 1.0 and True are equal, yet may be different options.
+        return min(equal, key=lambda code: type(self.options[code]) is not type(given))

@@ -1,0 +1,51 @@
+"""Orderings."""
+
+import math
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from evoframe.arrays import Genomes, Ints, Mask, Rng
+from evoframe.config import Config
+from evoframe.encodings.base import Encoding, whole_rows
+from evoframe.lazy import kernels
+from evoframe.operators import Operators, ring_order
+
+
+class Permutation(Encoding):
+    """The numbers 0 to `n` − 1 in some order. A candidate is an array of them."""
+
+    n: PositiveInt = Field(description="How many things there are to order")
+
+    def __init__(self, n: int, **fields: Any) -> None:
+        Config.__init__(self, n=n, **fields)
+
+    @property
+    def length(self) -> int:
+        return self.n
+
+    @property
+    def count(self) -> float:
+        return math.factorial(self.n) if self.n < 20 else math.inf
+
+    @property
+    def neighbours(self) -> int:
+        return self.n**2 // 2
+
+    @property
+    def mutation_rates(self) -> tuple[float, float]:
+        return 0.5 / self.n, min(3 / self.n, 1)
+
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        return rng.permuted(np.tile(np.arange(self.n, dtype=np.int32), (count, 1)), axis=1)
+
+    def is_valid(self, genomes: Genomes) -> Mask:
+        return whole_rows(np.sort(genomes, axis=1) == np.arange(self.n))
+
+    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        """Reverse the stretch from the gene to another place, move it there, or swap the two."""
+        kernels.rearrange(genomes, rows, genes, kernels.seed_from(rng))
+
+    def operators(self) -> Operators:
+        return {"mate": ring_order}

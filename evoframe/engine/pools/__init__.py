@@ -1,0 +1,34 @@
+"""Where evaluation runs. No pool changes what is asked, so all give the same result."""
+
+from concurrent.futures import Executor, ThreadPoolExecutor
+
+from evoframe.engine.options import RunOptions
+from evoframe.engine.pools.executors import DaskPool, ExecutorPool, ThreadPool
+from evoframe.engine.pools.processes import ProcessPool
+from evoframe.engine.pools.serial import Pool
+from evoframe.errors import UsageError
+
+__all__ = ["Pool", "open_pool"]
+
+
+def open_pool(options: RunOptions) -> Pool:
+    executor = options.executor
+    if executor is None and options.scheduler is None:
+        alone = options.workers == 1 and options.timeout is None
+        return Pool() if alone else ProcessPool(options.workers, options.timeout)
+    if options.timeout is not None:
+        raise UsageError(
+            "A timeout needs workers that evoframe can end, and it cannot end threads, or the "
+            "workers of an executor or of Dask. Use the option workers, or drop the timeout."
+        )
+    if options.scheduler is not None:
+        if executor is not None:
+            raise UsageError("Give an executor or a scheduler, not both.")
+        return DaskPool.connect(options.scheduler)
+    if hasattr(executor, "get_executor"):
+        return DaskPool(executor)
+    if isinstance(executor, Executor):
+        return (ThreadPool if isinstance(executor, ThreadPoolExecutor) else ExecutorPool)(executor)
+    raise UsageError(
+        f"executor= takes a concurrent.futures.Executor or a Dask client, not {executor!r}."
+    )

@@ -1,0 +1,136 @@
+"""Handing pieces of a job to workers, and collecting them as they finish."""
+
+import pickle
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Ints
+from evoframe.engine.pools import worker
+from evoframe.engine.pools.serial import Pieces, Pool
+from evoframe.engine.scoring import Job, Outcome, Scorer, unscored
+from evoframe.errors import EvaluationError, UsageError
+
+# BLAS takes rows four at a time and rounds the leftover ones differently. Cut at multiples of
+# four, a batch's matrix products come out as they do in one piece.
+BLAS_ROWS = 4
+POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Task:
+    rows: Ints
+    part: Job
+    began: float
+
+
+class RemotePool(Pool, ABC):
+    piece_seconds = 0.025
+    timeout: float | None = None
+    width: int
+    """How many evaluations can run at once."""
+    queued = 2
+    """The tasks in flight for each of those: with two, a worker never waits for its next."""
+
+    def __init__(self) -> None:
+        self.running: dict[Future[Any], Task] = {}
+
+    def load(self, scorer: Scorer) -> None:
+        super().load(scorer)
+        self.token = uuid.uuid4().hex
+        self.parcel = self._pack(scorer)
+
+    def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
+        suspects: list[int] = []
+        total = len(rows)
+        while True:
+            while len(rows) and len(self.running) < self.queued * self.width and in_time():
+                size = self._size(job, len(rows), total)
+                self._start(rows[:size], job[rows[:size]])
+                rows = rows[size:]
+            if not self.running:
+                break
+            task, outcome = self._next_finished()
+            if outcome is None:
+                suspects += task.rows.tolist()
+            else:
+                yield task.rows, task.part, self._timed(outcome)
+        # A worker may die of anything. A candidate is blamed only if it kills one again, alone.
+        for row in np.array(sorted(suspects), np.int64)[:, None]:
+            self._start(row, job[row])
+            task, outcome = self._next_finished()
+            yield row, task.part, outcome or _failed(task, "The evaluation killed its process.")
+
+    def close(self) -> None:
+        for future in self.running:
+            self._end(future)
+        self.running.clear()
+
+    @abstractmethod
+    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
+        """Send a piece to a worker, with the problem if `parcel` is given."""
+
+    def _survives(self, error: BaseException, future: Future[Any]) -> bool:
+        """Whether the error only means that a worker died, and the pool can go on."""
+        return False
+
+    def _end(self, future: Future[Any]) -> None:
+        """Stop a task, as far as this pool can."""
+        future.cancel()
+
+    def _pack(self, scorer: Scorer) -> bytes:
+        import cloudpickle
+
+        try:
+            parcel: bytes = cloudpickle.dumps(scorer)
+        except Exception as error:
+            raise UsageError(
+                f"The fitness function, or what it uses, cannot be sent to workers: {error}. "
+                "Open such things inside the function, or use an executor of threads."
+            ) from error
+        return parcel
+
+    def _size(self, job: Job, left: int, total: int) -> int:
+        if self.timeout is not None:
+            return 1
+        if self.scorer.problem.batched and not job.slot:
+            share = -(-total // self.width)
+            return share if share < BLAS_ROWS else -(-share // BLAS_ROWS) * BLAS_ROWS
+        return min(self._timely_size(), -(-left // self.width))
+
+    def _start(self, rows: Ints, part: Job, parcel: bytes | None = None) -> None:
+        future = self._submit(part, parcel)
+        self.running[future] = Task(rows, part, perf_counter())
+
+    def _next_finished(self) -> tuple[Task, Outcome | None]:
+        """A task and its outcome, or None if its worker died."""
+        while True:
+            oldest = next(iter(self.running))
+            left = self.running[oldest].began + (self.timeout or np.inf) - perf_counter()
+            done = wait(self.running, min(max(left, 0), POLL_SECONDS), FIRST_COMPLETED).done
+            if left <= 0 and oldest not in done:
+                self._end(oldest)
+                task = self.running.pop(oldest)
+                return task, _failed(task, f"The evaluation took over {self.timeout:g} seconds.")
+            if not done:
+                continue
+            future = next(future for future in self.running if future in done)
+            task = self.running.pop(future)
+            if error := future.exception():
+                if self._survives(error, future):
+                    return task, None
+                raise error
+            if (answer := future.result()) is not worker.UNLOADED:
+                return task, pickle.loads(answer) if isinstance(answer, bytes) else answer
+            self._start(task.rows, task.part, self.parcel)
+
+
+def _failed(task: Task, cause: str) -> Outcome:
+    seconds = perf_counter() - task.began
+    return Outcome(unscored(task.part.genomes), {0: EvaluationError(cause)}, seconds)

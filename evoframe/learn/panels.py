@@ -1,0 +1,58 @@
+"""How good a supervised model is, as a picture."""
+
+import numpy as np
+
+from evoframe.arrays import Array
+from evoframe.learn.samples import Samples
+from evoframe.report import BLUE, GREY, Grid, Panel, canvas, shorten
+
+MOST_CLASSES_DRAWN = 30
+MOST_CLASSES_NUMBERED = 12
+MOST_POINTS = 20_000
+
+
+def quality_panel(predictions: Array, samples: Samples, part: str, target: str) -> Panel:
+    """A confusion matrix, or predicted against actual. `part` says which rows these are."""
+    rows = f"The {len(samples):,} {part} rows."
+    if not samples.classes:
+        return _scatter(predictions, samples.y, target, rows)
+    counts = np.zeros((len(samples.classes),) * 2, np.int64)
+    np.add.at(counts, (samples.y, predictions), 1)
+    if len(counts) > MOST_CLASSES_DRAWN:
+        return _commonest_mistakes(counts, samples.classes, rows)
+    return _confusion(counts, samples.classes, target, rows)
+
+
+def _confusion(counts: Array, classes: tuple[str, ...], target: str, rows: str) -> Panel:
+    figure, axes = canvas(5.2, min(3.2 + 0.1 * len(classes), 5.2))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    if numbered := len(classes) <= MOST_CLASSES_NUMBERED:
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.55 else "black" if count else GREY
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+    labels, places = [shorten(name, 16) for name in classes], range(len(classes))
+    crowded = max(map(len, labels)) * len(labels) > 40
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axes.set_xticks(places, labels, **slant)
+    axes.set_yticks(places, labels)
+    axes.tick_params(length=0, labelsize=10 if numbered else 8)
+    axes.spines[:].set_visible(False)
+    axes.set(xlabel="predicted", ylabel=f"actual {shorten(target)}")
+    caption = f"{rows} Right answers lie on the diagonal. Darker is a larger share of the class."
+    return Panel("Confusion matrix", figure, caption)
+
+
+def _commonest_mistakes(counts: Array, classes: tuple[str, ...], rows: str) -> Panel:
+    wrong = [(n, i, j) for (i, j), n in np.ndenumerate(counts) if n and i != j]
+    table = [(classes[i], classes[j], n) for n, i, j in sorted(wrong, reverse=True)]
+    return Panel("Commonest mistakes", Grid(["actual", "predicted", "rows"], table), rows)
+
+
+def _scatter(predictions: Array, actual: Array, target: str, rows: str) -> Panel:
+    figure, axes = canvas(5.2, 4)
+    shown = slice(None, None, -(-len(actual) // MOST_POINTS))
+    axes.scatter(actual[shown], predictions[shown], s=14, color=BLUE, alpha=0.6, linewidths=0)
+    axes.axline((actual.mean(), actual.mean()), slope=1, color=GREY, linewidth=1)
+    axes.set(xlabel=f"actual {shorten(target, 40)}", ylabel="predicted")
+    return Panel("Predicted against actual", figure, f"{rows} A perfect model lies on the line.")

@@ -1,0 +1,30 @@
+"""What a problem needs to add its own panels to a report. Importing it loads no matplotlib."""
+
+from evoframe.report.panel import Grid, Panel
+from evoframe.report.style import (
+    BLUE,
+    DIVERGING,
+    GREY,
+    MARKERS,
+    ORANGE,
+    PALETTE,
+    SEQUENTIAL,
+    canvas,
+    look,
+    shorten,
+)
+
+__all__ = [
+    "BLUE",
+    "DIVERGING",
+    "GREY",
+    "MARKERS",
+    "ORANGE",
+    "PALETTE",
+    "SEQUENTIAL",
+    "Grid",
+    "Panel",
+    "canvas",
+    "look",
+    "shorten",
+]

@@ -1,0 +1,65 @@
+"""report.html: one page, which loads nothing and runs nothing."""
+
+import json
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from evoframe.report.cards import Card, card_of, cell
+from evoframe.report.search import search_panels
+from evoframe.report.style import styled
+from evoframe.result import Result
+from evoframe.store import plain
+
+LONGEST_ANSWER = 20_000
+ENDINGS = {
+    "stalled": "it had stopped improving",
+    "patience": "its patience ran out",
+    "max_evaluations": "its evaluations were spent",
+    "max_generations": "its generations were spent",
+    "max_seconds": "its time was spent",
+    "stop_at": "it reached the target",
+    "exhausted": "every candidate had been tried",
+    "finished": "the algorithm had finished",
+    "observer": "an observer asked it to",
+    "interrupted": "it was interrupted",
+    "error": "an error was raised",
+}
+
+
+def page(result: Result, record: dict[str, Any], own: Sequence[Card]) -> str:
+    """`record` is the run's run.json, and `own` the problem's panels."""
+    with styled():
+        search = [card_of(panel) for panel in search_panels(result)]
+    return _template("page.html").render(**_answer(result), record=record, search=search, own=own)
+
+
+def snippet(result: Result) -> str:
+    """The answer alone, for a notebook."""
+    return _template("snippet.html").render(**_answer(result))
+
+
+def _answer(result: Result) -> dict[str, Any]:
+    best = json.dumps(plain(result.best), ensure_ascii=False)
+    return {
+        "result": result,
+        "best": best if len(best) <= LONGEST_ANSWER else f"{best[:LONGEST_ANSWER]} …",
+        "ending": ENDINGS.get(result.stop_reason),
+    }
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("evoframe.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = cell
+    environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    environment.filters["count"] = "{:,}".format
+    return environment.get_template(name)

@@ -1,0 +1,130 @@
+"""Figures of how the search went, which every run has."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.report.panel import Panel
+from evoframe.report.style import BLUE, GREY, ORANGE, canvas, plain_ticks, styled
+from evoframe.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_POINTS = 1500
+RATES = {
+    "pc": "crossover, Pc",
+    "pm": "mutation, Pm",
+    "eta": "climbing, η",
+    "offspring": "offspring",
+    "sigma": "step size, σ",
+}
+Drawing = Callable[["Axes", Result], None]
+
+
+def search_panels(result: Result) -> list[Panel]:
+    panels = []
+    for title, draw, caption in _drawings(result):
+        figure, axes = canvas(4.3, 3.9)
+        draw(axes, result)
+        panels.append(Panel(title, figure, caption))
+    if rates := _rates(result):
+        figure, rows = canvas(4.3, max(3.9, 0.9 * len(rates)), nrows=len(rates), sharex=True)
+        for axes, name in zip(np.ravel(rows), rates, strict=True):
+            _rate(axes, result, name)
+            axes.label_outer()
+        panels.append(Panel("Self-adapted rates", figure, "What the search chose for itself."))
+    return panels
+
+
+def overview(result: Result) -> Figure:
+    """All of the search's figures in one."""
+    drawings, rates = _drawings(result), _rates(result)
+    with styled():
+        titles = [title for title, *_ in drawings]
+        mosaic = [[*titles, name] for name in rates] or [titles]
+        figure, unused = canvas(4 * len(mosaic[0]), max(3.4, len(rates)))
+        unused.remove()
+        named = figure.subplot_mosaic(mosaic)  # type: ignore[arg-type]
+        for title, draw, _ in drawings:
+            draw(named[title], result)
+            named[title].set_title(title)
+        for name in rates:
+            _rate(named[name], result, name)
+            if name != rates[-1]:
+                named[name].set(xlabel="", xticklabels=[])
+        for axes in figure.axes:
+            plain_ticks(axes)
+    return figure
+
+
+def _drawings(result: Result) -> list[tuple[str, Drawing, str]]:
+    better = "Lower" if result.direction == "minimize" else "Higher"
+    stages = " Each stage has its own line." * (len(result.stages) > 1)
+    drawings: list[tuple[str, Drawing, str]] = [
+        ("Convergence", _convergence, f"{better} is better.{stages}")
+    ]
+    if np.nanmax(result.history["diversity"], initial=0) > 0:
+        caption = "How far the population lies from its best. At 0 all are alike."
+        drawings.append(("Diversity", _diversity, caption))
+    return drawings
+
+
+def _rates(result: Result) -> list[str]:
+    return [name for name in RATES if name in result.history]
+
+
+def _convergence(axes: Axes, result: Result) -> None:
+    best, mean = result.history["best"], result.history["avg"]
+    if not np.array_equal(best, mean, equal_nan=True):
+        _line(axes, result, "avg", color=ORANGE, linewidth=1, label="population mean")
+    _line(axes, result, "best", color=BLUE, linewidth=2, label="best so far")
+    axes.set_ylabel("fitness")
+    _logarithmic_if_wide(axes, np.concatenate((best, mean)))
+    axes.legend()
+    if not np.isfinite(best).any():
+        axes.text(0.5, 0.5, "no feasible candidate", ha="center", transform=axes.transAxes)
+
+
+def _diversity(axes: Axes, result: Result) -> None:
+    _line(axes, result, "diversity", color=BLUE, linewidth=1.2)
+    axes.set(ylabel="diversity", ylim=(0, None))
+
+
+def _rate(axes: Axes, result: Result, name: str) -> None:
+    _line(axes, result, name, color=BLUE, linewidth=1.2)
+    axes.set_title(RATES[name], loc="left", pad=2)
+    if not _logarithmic_if_wide(axes, result.history[name]):
+        axes.set_ylim(0, 1.15 * float(np.nanmax(result.history[name])) or 1)
+
+
+def _line(axes: Axes, result: Result, name: str, **style: object) -> None:
+    """A column against the evaluations, thinned out, and broken where a stage ends."""
+    from matplotlib.ticker import EngFormatter
+
+    history = result.history
+    count = len(history[name])
+    stage = history.get("stage", np.ones(count))
+    starts = np.flatnonzero(np.diff(stage)) + 1
+    spaced = np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(np.int64)
+    rows = np.unique(np.concatenate((spaced, starts - 1, starts)))
+    breaks = np.searchsorted(rows, starts)
+    x, y = (np.insert(history[column][rows], breaks, np.nan) for column in ("evaluations", name))
+    axes.plot(x, y, marker="." if count < 10 + 2 * len(starts) else "", **style)  # type: ignore[arg-type]
+    if len(starts) < 8:
+        for start in starts:
+            axes.axvline(history["evaluations"][start - 1], color=GREY, linewidth=0.5, ls=":")
+    axes.set_xlabel("evaluations")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _logarithmic_if_wide(axes: Axes, values: Floats) -> bool:
+    finite = values[np.isfinite(values)]
+    if wide := bool(len(finite) and finite.min() > 0 and finite.max() > 50 * finite.min()):
+        axes.set_yscale("log")
+    return wide

@@ -1,0 +1,78 @@
+"""One look for every figure, in colours that colour-blind readers can tell apart."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette.
+PALETTE = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#333333"
+BLUE, ORANGE = PALETTE[:2]
+GREY = "#8A8A8A"
+MARKERS = "o", "s", "^", "D", "v", "P", "X"
+SEQUENTIAL = "cividis"
+DIVERGING = "RdBu"
+
+SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # a user's "$" is a dollar sign
+    "svg.fonttype": "none",  # the browser sets the text, and has fonts for every script
+    "svg.hashsalt": "evoframe",
+    "font.size": 10.5,
+    "axes.titlesize": 10.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "image.cmap": SEQUENTIAL,
+}
+
+
+def canvas(width: float = 5.2, height: float = 3.4, **grid: Any) -> tuple[Figure, Any]:
+    """A figure and its axes, as from `pyplot.subplots`. Up to 6 inches wide reads on a phone."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.subplots(**grid)
+
+
+def look(number: int) -> dict[str, Any]:
+    """The `color` and `marker` of a class or group. Together they tell 56 apart."""
+    return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
+
+
+def shorten(text: object, most: int = 22) -> str:
+    """A user's text as a label: one line, cut in the middle, as names often differ at the end."""
+    line = "".join(c if c.isprintable() else " " for c in str(text))
+    if len(line) > most:
+        line = f"{line[: most - most // 3 - 1]}…{line[len(line) - most // 3 :]}"
+    return f" {line}" if line.startswith("_") else line  # a legend would hide it
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    import matplotlib.style
+    from cycler import cycler
+
+    settings = SETTINGS | {"axes.prop_cycle": cycler(color=PALETTE)}
+    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
+def plain_ticks(axes: Axes) -> None:
+    """Label logarithmic axes without mathtext, which is switched off."""
+    from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+    for axis in axes.xaxis, axes.yaxis:
+        if axis.get_scale() in ("log", "symlog"):
+            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            axis.set_minor_formatter(NullFormatter())
+            low, high = sorted(axis.get_view_interval())
+            if axis.get_scale() == "log" and high < 100 * low:
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -1,0 +1,31 @@
+"""The plugin contract as checks that anyone can run on their own problem.
+
+    @pytest.mark.parametrize("check", evoframe.testing.CHECKS)
+    def test_contract(check):
+        check("my-problem", size=10)
+
+A check takes what `evoframe.run` takes, and raises `CheckFailed`, saying what to change.
+"""
+
+from evoframe.testing.candidates import (
+    check_batches,
+    check_genome_schema,
+    check_operators,
+    check_options,
+    check_shapes,
+)
+from evoframe.testing.runs import check_determinism, check_resume, check_workers
+from evoframe.testing.subject import Check, CheckFailed
+
+CHECKS: tuple[Check, ...] = (
+    check_options,
+    check_shapes,
+    check_genome_schema,
+    check_batches,
+    check_operators,
+    check_determinism,
+    check_workers,
+    check_resume,
+)
+
+__all__ = ["CHECKS", "Check", "CheckFailed"]

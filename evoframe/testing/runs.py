@@ -1,0 +1,79 @@
+"""Checks that a short run comes out the same, however it is made."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from evoframe.errors import Interrupted
+from evoframe.result import Result, Status
+from evoframe.store import plain
+from evoframe.testing.subject import Subject, check, require
+
+BREAK_AFTER = 3
+
+
+@check
+def check_determinism(subject: Subject) -> None:
+    """The same seed gives the same run, unless the problem is declared noisy."""
+    require(
+        np.array_equal(subject.sample(), subject.sample()),
+        "The encoding's sample ignores its rng. Draw from the generator that is passed in.",
+    )
+    if subject.search.noisy:
+        return
+    first, second = (subject.score(subject.sample()).cost for _ in range(2))
+    require(
+        np.array_equal(first, second),
+        "The same candidates scored differently twice. Fix the chance in the fitness, "
+        "or set noisy = True on the problem.",
+    )
+    require(
+        _same(subject.run(), subject.run()),
+        "Two runs with one seed differ. Let the operators and prepare draw only from the "
+        "generator that is passed in, and a local search only from its seeds.",
+    )
+
+
+@check
+def check_workers(subject: Subject) -> None:
+    """Spawned worker processes give the same run as this one."""
+    spread = subject.run(workers=2)
+    require(
+        subject.search.noisy or _same(subject.run(), spread, exactly=False),
+        "Workers give another result. Each has its own copy of the problem, so keep nothing "
+        "between evaluations, and keep what is needed on the problem rather than in globals.",
+    )
+
+
+@check
+def check_resume(subject: Subject) -> None:
+    """An interrupted run resumes, and ends exactly as the unbroken one."""
+    seen: list[Status] = []
+
+    def interrupt(status: Status) -> None:
+        seen.append(status)
+        if len(seen) == BREAK_AFTER:
+            raise KeyboardInterrupt
+
+    with TemporaryDirectory() as scratch:
+        out = Path(scratch, "run")
+        with suppress(Interrupted):
+            subject.run(out=out, observers=[interrupt])
+        resumed = subject.run(out=out, resume=True)
+    require(
+        subject.search.noisy or _same(subject.run(), resumed),
+        "A resumed run differs from the unbroken one. Only the algorithm's state is saved: keep "
+        "nothing that changes on the problem, in an operator or in the algorithm's options.",
+    )
+
+
+def _same(first: Result, second: Result, exactly: bool = True) -> bool:
+    """A matrix product may round differently in a batch of another size, hence `exactly`."""
+    ours, theirs = first.history["best"], second.history["best"]
+    return (
+        (first.evaluations, len(ours)) == (second.evaluations, len(theirs))
+        and plain(first.best) == plain(second.best)
+        and np.allclose(ours, theirs, rtol=0 if exactly else 1e-12, atol=0, equal_nan=True)
+    )

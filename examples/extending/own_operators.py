@@ -1,0 +1,35 @@
+"""A plugin whose problem brings its own operator. Other problems are not affected."""
+
+import numpy as np
+
+import evoframe as ef
+
+
+def flip_a_stretch(genomes, rates, *, encoding, rng):
+    """Flip everything from each struck gene on, which mends one join and spoils no other."""
+    struck = rng.random(genomes.shape) < rates[:, None]
+    return genomes ^ (struck.cumsum(axis=1) % 2 == 1)
+
+
+class Chain(ef.Problem):
+    """Make neighbouring bits agree."""
+
+    name = "chain"
+
+    def encoding(self):
+        return ef.Bits(200)
+
+    def evaluate(self, bits):
+        return np.abs(np.diff(bits, axis=1)).sum(axis=1)
+
+    def operators(self, algorithm):
+        return {"mutate": flip_a_stretch}
+
+
+@ef.hookimpl
+def evoframe_problems():
+    return [Chain]
+
+
+if __name__ == "__main__":
+    print(ef.run(Chain, seed=1, stop_at=0).fitness)

@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evoframe as ef
+from evoframe import operators
+from support import ALGORITHMS, Counted
+
+seeds = st.integers(0, 2**32).map(np.random.default_rng)
+MIXED = ef.Record(
+    rate=ef.Reals(1e-4, 1, log=True),
+    depth=ef.Integers(1, 9),
+    kind=ef.Choice(["a", None, (1, 2)]),
+    inner=ef.Record(order=ef.Permutation(5), mask=ef.Bits(3)),
+)
+ENCODINGS = {
+    "bits": ef.Bits(13),
+    "one bit": ef.Bits(1),
+    "integers": ef.Integers([-3, 0, 5, -(2**50)], [3, 1, 5, 2**50]),
+    "reals": ef.Reals([-1, 0, 2], [1, 1e-9, 2]),
+    "log": ef.Reals(1e-6, 1e3, size=3, log=True),
+    "one real": ef.Reals(0, 1),
+    "fixed point": ef.FixedPoint(5),
+    "fixed point bits": ef.FixedPoint(2).as_bits(),
+    "assignment": ef.Assignment(9, 3),
+    "many groups": ef.Assignment(4, 255),
+    "permutation": ef.Permutation(7),
+    "one thing": ef.Permutation(1),
+    "choice": ef.Choice([1, True, 1.0, "1"]),
+    "choices": ef.Choice(["x", "y", "z"], size=4),
+    "record": MIXED,
+}
+every_encoding = pytest.mark.parametrize("encoding", ENCODINGS.values(), ids=ENCODINGS)
+
+
+@every_encoding
+@given(seeds, st.floats(0, 1))
+def test_no_operator_gives_an_invalid_genome_at_any_rate(encoding, rng, rate):
+    mate = encoding.operators().get("mate", operators.annular)
+    genomes = encoding.sample(10, rng)
+    for _ in range(3):
+        genomes = mate(genomes[:5], genomes[5:], np.ones(5), encoding=encoding, rng=rng)
+        assert encoding.is_valid(genomes).all()
+        genomes = operators.mutate_genes(genomes, np.full(10, rate), encoding=encoding, rng=rng)
+        assert encoding.is_valid(genomes).all()
+        assert genomes.dtype == encoding.dtype
+
+
+@every_encoding
+def test_encoding_undoes_decoding(encoding, rng):
+    genomes = encoding.sample(20, rng)
+    np.testing.assert_array_equal(encoding.encode(encoding.candidates(genomes)), genomes)
+    np.testing.assert_array_equal(encoding.encode(encoding.decode(genomes)), genomes)
+
+
+@every_encoding
+@pytest.mark.parametrize("algorithm", ["auto", *ALGORITHMS.values()], ids=["auto", *ALGORITHMS])
+def test_every_algorithm_scores_only_valid_candidates(encoding, algorithm):
+    seen = []
+
+    def cost(candidate):
+        seen.append(candidate)
+        return len(repr(candidate).replace("1", ""))
+
+    ef.minimize(cost, encoding, algorithm=algorithm, seed=1, population=10, max_evaluations=120)
+    assert encoding.is_valid(encoding.encode(seen)).all()
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: ef.Reals(5, -5, size=2), "above the high bound"),
+        (lambda: ef.Reals(0, np.inf), "Bad high"),
+        (lambda: ef.Reals(0, 1, log=True), "above zero"),
+        (lambda: ef.Reals([0, 0], [1, 1, 1]), "agree on one length"),
+        (lambda: ef.Integers(0, 2.5), "Bad high"),
+        (lambda: ef.Bits(0), "Bad n"),
+        (lambda: ef.Choice([]), "Bad options"),
+        (lambda: ef.Choice("abc"), "Bad options"),
+        (lambda: ef.Choice({"a", "b"}), "Give Choice a list"),
+        (lambda: ef.Record(), "needs named parts"),
+        (lambda: ef.Record(x=(0, 1)), "'x' must be an encoding"),
+    ],
+)
+def test_a_senseless_encoding_is_refused(make, message):
+    with pytest.raises(ef.UsageError, match=message):
+        make()
+
+
+def test_fixed_point_bits_are_a_sign_three_integer_bits_and_28_fraction_bits():
+    bits = ef.FixedPoint(1).as_bits()
+    spelt = np.array([[1, 1, 0, 1, 1] + [0] * 27, [0] + [1] * 31], np.uint8)
+    assert bits.decode(spelt).ravel().tolist() == [-5.5, 8 - 2**-28]
+
+
+def test_an_assignment_takes_two_bits_for_three_groups():
+    assert [ef.Assignment(160, groups).bits for groups in (2, 3, 4, 5)] == [160, 320, 320, 480]
+
+
+def test_integers_reach_both_ends():
+    assert ef.maximize(sum, ef.Integers(-7, 50, size=6), seed=1).fitness == 300
+    assert ef.minimize(sum, ef.Integers(-7, 50, size=6), seed=1).fitness == -42
+
+
+def test_a_log_scale_samples_each_decade_alike(rng):
+    values = ef.Reals(1e-3, 1e1, log=True).sample(4000, rng)
+    counts = np.histogram(np.log10(values), range(-3, 2))[0]
+    np.testing.assert_allclose(counts, 1000, rtol=0.1)
+
+
+def test_a_record_decodes_to_plain_values_and_a_batch_to_columns(rng):
+    genomes = MIXED.sample(4, rng)
+    one, batch = MIXED.candidates(genomes)[0], MIXED.decode(genomes)
+    assert (type(one["rate"]), type(one["depth"])) == (float, int)
+    assert (batch["rate"].shape, batch["inner"]["order"].shape) == ((4,), (4, 5))
+
+
+def test_a_record_is_searched_in_all_its_parts():
+    def cost(x):
+        order = np.abs(x["inner"]["order"] - np.arange(5)).sum()
+        return abs(np.log10(x["rate"]) + 2) + abs(x["depth"] - 4) + bool(x["kind"]) + order
+
+    best = ef.minimize(cost, MIXED, seed=1, max_evaluations=4000).best
+    assert (best["depth"], best["kind"], best["inner"]["order"].tolist()) == (4, None, [*range(5)])
+    assert best["rate"] == pytest.approx(0.01, rel=0.02)
+
+
+@given(seeds, st.integers(2, 12))
+def test_ring_crossover_agrees_with_a_plain_version(rng, n):
+    from evoframe import kernels
+
+    keeper, donor = ef.Permutation(n).sample(2, rng)
+    start, length = rng.integers(n), rng.integers(n // 2 + 1)
+    arc, expected = (start + np.arange(length)) % n, keeper.copy()
+    expected[arc] = [thing for thing in np.roll(donor, -start) if thing in keeper[arc]]
+    child = kernels.fill_rings(keeper[None], donor[None], np.array([start]), np.array([length]))
+    np.testing.assert_array_equal(child[0], expected)
+
+
+def test_a_permutation_changes_by_reversal_insertion_or_swap(rng):
+    orders = np.tile(np.arange(5, dtype=np.int32), (500, 1))
+    ef.Permutation(5).change(orders, np.arange(500), np.zeros(500, np.int64), rng)
+    expected = set()
+    for end in range(2, 6):
+        head, tail = [*range(end)], [*range(end, 5)]
+        moves = head[::-1], [*head[1:], 0], [head[-1], *head[1:-1], 0]
+        expected |= {(*move, *tail) for move in moves}
+    assert set(map(tuple, orders.tolist())) == expected
+
+
+@pytest.mark.parametrize(
+    ("encoding", "initial"),
+    [
+        (ef.Bits(3), [[0, 1, 2]]),
+        (ef.Bits(3), [0, 1, 1]),
+        (ef.Reals(0, 1, size=2), [[0.5, 1.5]]),
+        (ef.Permutation(3), [[0, 0, 1]]),
+        (ef.Choice(["a"]), ["b"]),
+        (ef.Record(x=ef.Reals(0, 1)), [{"y": 0.5}]),
+        (ef.Record(x=ef.Integers(0, 1)), [{"x": 0.5}]),
+    ],
+)
+def test_an_invalid_start_is_refused(encoding, initial):
+    f = Counted(lambda x: 0)
+    with pytest.raises(ef.UsageError, match="initial="):
+        ef.minimize(f, encoding, initial=initial)
+    assert not f.values

@@ -1,0 +1,231 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import psutil
+import pytest
+
+import evoframe as ef
+from support import is_gone, same_run, wait_for
+
+BOX = ef.Reals(-5, 5, size=3)
+SHORT = {"seed": 1, "algorithm": "ega", "population": 10, "max_evaluations": 90}
+
+
+def bowl(centre=1.0):
+    return lambda x: float(np.square(x - centre).sum())
+
+
+def troubled(trouble):
+    """A fitness that meets trouble on one candidate, and is fine elsewhere."""
+    return lambda x: trouble() if (x == 5).all() else float(np.square(x).sum())
+
+
+def search(fitness, **options):
+    return ef.minimize(fitness, BOX, initial=[[0, 1, 2], [5, 5, 5]], **SHORT | options)
+
+
+def fail():
+    raise ZeroDivisionError("the mesh collapsed")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=2, **settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_processes_give_the_serial_result_with_a_closure():
+    assert same_run(search(bowl()), search(bowl(), workers=2))
+
+
+def test_a_batch_is_split_among_processes_with_the_same_result(rng):
+    weights = rng.random(70)
+    options = {"batch": True, "seed": 1, "max_evaluations": 2000}
+    runs = [ef.maximize(lambda x: x @ weights, ef.Bits(70), workers=n, **options) for n in (1, 2)]
+    assert same_run(*runs)
+
+
+def test_local_search_runs_in_the_workers():
+    home = os.getpid()
+
+    class Polished(ef.find_problem("onemax")):
+        elsewhere = False
+
+        def improve(self, bits, seeds):
+            assert (os.getpid() != home) == self.elsewhere
+            bits[np.arange(len(bits)), seeds % 100] = 1
+            return bits, bits.sum(axis=1)
+
+    serial, spread = Polished(), Polished()
+    spread.elsewhere = True
+    assert same_run(ef.run(serial, **SHORT), ef.run(spread, workers=2, **SHORT))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, get_context("spawn"))],
+    ids=["threads", "spawn"],
+)
+def test_an_executor_gives_the_serial_result_and_is_left_running(make):
+    with make(2) as executor:
+        assert same_run(search(bowl()), search(bowl(), executor=executor))
+        assert executor.submit(abs, -1).result() == 1
+
+
+def test_the_problem_travels_once_to_each_worker(tmp_path):
+    log = tmp_path / "arrivals"
+
+    class Cargo:
+        def __init__(self):
+            self.tons = 1
+
+        def __setstate__(self, state):
+            with log.open("a") as file:
+                print(os.getpid(), file=file)
+
+        def __call__(self, x):
+            return x.sum()
+
+    search(Cargo(), workers=2)
+    assert len(set(log.read_text().split())) == len(log.read_text().split()) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"executor": ThreadPoolExecutor(1), "timeout": 1}, "cannot end threads"),
+        ({"executor": 4}, "takes a concurrent.futures.Executor"),
+        ({"workers": 2}, "cannot be sent to workers"),
+    ],
+)
+def test_what_cannot_work_is_refused(options, message):
+    lock = threading.Lock()
+    with pytest.raises(ef.UsageError, match=message):
+        search(lambda x: lock.locked(), **options)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_exception_stops_the_run_which_then_resumes_skipping_it(tmp_path, workers):
+    with pytest.raises(ZeroDivisionError, match="the mesh collapsed") as caught:
+        search(troubled(fail), workers=workers, out=tmp_path)
+    assert caught.value.candidate.tolist() == [5, 5, 5]
+    assert "in fail" in str(caught.getrepr(style="native"))
+    assert workers > 1 or caught.value.result.best.tolist() == [0, 1, 2]
+    resumed = search(troubled(fail), out=tmp_path, resume=True, on_error="skip")
+    assert same_run(resumed, search(troubled(lambda: np.nan)))
+    assert resumed.failures == 1
+
+
+def test_an_exception_that_cannot_be_pickled_still_arrives():
+    class Awkward(Exception):
+        def __init__(self, code, place):
+            super().__init__(f"code {code} at {place}")
+
+    def trouble():
+        raise Awkward(7, "the inlet")
+
+    with pytest.raises(ef.EvaluationError, match="Awkward: code 7 at the inlet"):
+        search(troubled(trouble), workers=2)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "options", "logged"),
+    [
+        (fail, {}, "the mesh collapsed"),
+        (lambda: time.sleep(600), {"timeout": 3}, "took over 3 seconds"),
+        (lambda: os._exit(3), {"workers": 2}, "killed its process"),
+        (sys.exit, {"workers": 2}, "killed its process"),
+    ],
+    ids=["raises", "hangs", "dies", "exits"],
+)
+def test_a_skipped_failure_ranks_last_and_is_counted(tmp_path, trouble, options, logged):
+    result = search(troubled(trouble), on_error="skip", out=tmp_path, **options)
+    assert same_run(result, search(troubled(lambda: np.nan)))
+    assert result.failures == 1
+    lines = map(json.loads, (tmp_path / "evaluations.jsonl").read_text().splitlines())
+    (line,) = [line for line in lines if line["error"]]
+    assert logged in line["error"]
+    assert line["candidate"] == [5, 5, 5]
+
+
+def test_one_bad_row_does_not_fail_its_whole_batch():
+    def cost(rows):
+        return np.array([troubled(fail)(row) for row in rows])
+
+    assert search(cost, batch=True, on_error="skip").failures == 1
+
+
+def test_a_worker_that_dies_by_accident_costs_nothing(tmp_path):
+    def die_once():
+        if not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return 75.0
+
+    assert same_run(search(troubled(die_once), workers=2), search(troubled(lambda: 75.0)))
+
+
+def test_a_hung_worker_is_ended_with_what_it_started(tmp_path):
+    def hang():
+        simulator = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        (tmp_path / "pids").write_text(f"{os.getpid()} {simulator.pid}")
+        simulator.wait()
+
+    with pytest.raises(ef.EvaluationError, match="took over 2 seconds"):
+        search(troubled(hang), timeout=2)
+    wait_for(lambda: all(map(is_gone, (tmp_path / "pids").read_text().split())))
+
+
+def test_no_worker_outlives_a_parent_that_is_killed(tmp_path):
+    script = (
+        "import os, pathlib, time, evoframe as ef\n"
+        "def hang(x): pathlib.Path(str(os.getpid())).touch(); time.sleep(600)\n"
+        "ef.minimize(hang, ef.Bits(50), workers=2)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as parent:
+        wait_for(lambda: len(list(tmp_path.iterdir())) == 2)
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()
+    wait_for(lambda: all(is_gone(child.pid) for child in children))
+
+
+def test_dask_gives_the_serial_result_though_a_worker_is_killed(cluster):
+    victim = min(cluster.run(os.getpid).values())
+
+    def slow(x):
+        time.sleep(0.01)
+        return bowl()(x)
+
+    def kill(status):
+        if status.generation == 0:
+            threading.Timer(0.015, psutil.Process(victim).kill).start()
+
+    result = search(slow, executor=cluster, observers=[kill])
+    assert is_gone(victim)
+    assert same_run(result, search(bowl()))
+
+
+def test_the_command_line_reaches_a_scheduler(cluster, cli):
+    command = "run onemax --seed 1 --max-evaluations 300 --json"
+    here = json.loads(cli(command)[1])
+    there = json.loads(cli(command, "--scheduler", cluster.scheduler.address)[1])
+    assert (there["fitness"], there["generations"]) == (here["fitness"], here["generations"])
+
+
+def test_dask_skips_a_failure_and_refuses_a_timeout(cluster):
+    assert search(troubled(fail), executor=cluster, on_error="skip").failures == 1
+    with pytest.raises(ef.UsageError, match="drop the timeout"):
+        search(bowl(), executor=cluster, timeout=1)

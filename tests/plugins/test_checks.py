@@ -1,0 +1,136 @@
+"""Each check catches a plugin that is broken in its way."""
+
+import os
+import random
+import threading
+
+import numpy as np
+import pytest
+from pydantic import Field, field_validator
+
+import evoframe as ef
+from evoframe.testing import CHECKS, CheckFailed
+
+check_named = {check.__name__.removeprefix("check_"): check for check in CHECKS}
+HOME = os.getpid()
+
+
+class Sound(ef.Problem):
+    def encoding(self):
+        return ef.Bits(30)
+
+    def evaluate(self, bits):
+        return bits.sum(axis=1)
+
+
+class WithFunction(ef.Config):
+    rule: object = Field(abs, description="Not data")
+
+
+class Doubling(ef.Config):
+    size: int = Field(2, validate_default=True, description="Grows whenever it is loaded")
+    double = field_validator("size")(lambda size: 2 * size)
+
+
+class Undescribed(ef.Config):
+    size: int = 2
+
+
+class Lax(ef.Bits):
+    def is_valid(self, genomes):
+        return np.ones(len(genomes), bool)
+
+
+class Overshooting(ef.Bits):
+    def change(self, genomes, rows, genes, rng):
+        genomes[rows, genes] += 1
+
+
+class Uncrossable(ef.Permutation):
+    def operators(self):
+        return {}
+
+
+class Unseeded(ef.Bits):
+    def sample(self, count, rng):
+        return super().sample(count, np.random.default_rng())
+
+
+def in_place(genomes, rates, *, encoding, rng):
+    genomes[:, 0] ^= 1
+    return genomes
+
+
+def by_global_chance(genomes, rates, *, encoding, rng):
+    return np.roll(genomes, random.randrange(30), axis=1)
+
+
+def by_call_count(self, algorithm):
+    def mutate(genomes, rates, *, encoding, rng):
+        self.calls = getattr(self, "calls", 0) + 1
+        return np.roll(genomes, self.calls, axis=1)
+
+    return {"mutate": mutate}
+
+
+def holding_a_lock(self, rng):
+    self.lock = threading.Lock()
+
+
+BROKEN = [
+    ("options", "cannot be saved", {"config_type": WithFunction}),
+    ("options", "changes when it is saved", {"config_type": Doubling}),
+    ("options", "Describe the option 'size'", {"config_type": Undescribed}),
+    ("shapes", "a value for each", {"evaluate": lambda self, bits: bits.sum(axis=0)}),
+    ("shapes", "scored NaN", {"evaluate": lambda self, bits: bits[:, 0] * np.nan}),
+    ("genome_schema", "test each gene's range", {"encoding": lambda self: Lax(30)}),
+    ("batches", "rest of its batch", {"evaluate": lambda self, x: x.sum(axis=1) / x.sum()}),
+    ("batches", "disagree", {"evaluate_one": lambda self, bits: 0}),
+    ("operators", "change gave", {"encoding": lambda self: Overshooting(30)}),
+    ("operators", "crossover", {"encoding": lambda self: Uncrossable(30)}),
+    ("operators", "not write", {"operators": lambda self, algorithm: {"mutate": in_place}}),
+    ("operators", "improve must", {"improve": lambda self, bits, seeds: (bits, 0 * seeds)}),
+    ("determinism", "noisy = True", {"evaluate": lambda self, x: x[:, 0] + random.random()}),
+    ("determinism", "ignores its rng", {"encoding": lambda self: Unseeded(30)}),
+    ("determinism", "Two runs", {"operators": lambda self, _: {"mutate": by_global_chance}}),
+    ("workers", "cannot be sent", {"prepare": holding_a_lock}),
+    ("workers", "another result", {"evaluate": lambda self, x: x.sum(1) + (os.getpid() != HOME)}),
+    ("resume", "resumed run differs", {"operators": by_call_count}),
+]
+
+
+@pytest.mark.parametrize(("name", "advice", "faults"), BROKEN, ids=[case[1] for case in BROKEN])
+def test_a_broken_plugin_is_caught(name, advice, faults):
+    with pytest.raises(CheckFailed, match=advice):
+        check_named[name](type("Broken", (Sound,), faults), algorithm="ep")
+
+
+def test_every_check_has_a_broken_plugin():
+    assert {case[0] for case in BROKEN} == check_named.keys()
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_a_problem_declared_noisy_passes(check):
+    class Noisy(Sound):
+        noisy = True
+
+        def evaluate(self, bits):
+            return bits.sum(axis=1) + random.random()
+
+    check(Noisy())
+
+
+def test_the_command_says_what_fails_and_exits_with_1(install, cli):
+    install(
+        "sloppy",
+        "import evoframe as ef\n"
+        "class Sloppy(ef.Problem):\n"
+        "    def encoding(self): return ef.Bits(30)\n"
+        "    def evaluate(self, bits): return bits[:, 30]\n"
+        "evoframe_problems = ef.hookimpl(lambda: [Sloppy])\n",
+    )
+    status, out, _ = cli("check sloppy")
+    assert status == 1
+    assert "ok    options" in out
+    assert "FAIL  shapes         IndexError" in out
+    assert "sloppy_plugin.py:4" in out
