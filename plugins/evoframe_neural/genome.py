@@ -21,7 +21,10 @@ class NetworkWeights(ef.FixedPoint):
 
     def __init__(self, network: Network, **fields: Any) -> None:
         # Any smaller, and all neurons start nearly linear, which is a trap on curved data.
-        usual = {"size": network.n_weights, "start": 1 / math.sqrt(network.sizes[0])}
+        usual: dict[str, Any] = {
+            "size": network.n_weights,
+            "start": 1 / math.sqrt(network.sizes[0]),
+        }
         super().__init__(network=network, **(usual | fields))
 
     def as_bits(self) -> ef.Encoding:
