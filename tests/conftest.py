@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from support import ROOT
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
-ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("EVOFRAME_DATA", ROOT / "../shared/data")).resolve()
 
 

@@ -9,9 +9,13 @@ import numpy as np
 import psutil
 
 import evoframe as ef
+from evoframe.registry import installed
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+BUNDLED = sorted(
+    name for name, offers in installed().problems.items() if offers[0].plugin.package == "evoframe"
+)
 ALGORITHMS = {"ega": ef.EGA(), "classic": ef.EGA(classic=True), "sga": ef.SGA(), "ep": ef.EP()}
 
 

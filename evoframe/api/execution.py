@@ -64,6 +64,7 @@ def _search(
         observers = Observers(problem, watching)
         stages = Stages(problem, options, seed, folder, observers.of_generations())
         is_new = folder is not None and not folder.holds_run
+        former = folder.record() if folder and not is_new else None
         if folder and not folder.write_record(record) and is_new:
             raise UsageError(folder.faults[0])
         try:
@@ -77,6 +78,8 @@ def _search(
             result_so_far = stages.so_far("interrupted" if interrupted else "error")
             if folder and is_new and result_so_far is None and isinstance(error, UsageError):
                 folder.discard()
+            elif folder and former and not stages.has_searched:
+                folder.write_record(former)
             elif folder:
                 stages.save()
                 if result_so_far is not None:

@@ -60,12 +60,11 @@ def parse(
 
 def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> inspect.Parameter:
     kinds = _alternatives(field.annotation)
-    choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
     many = any((get_origin(kind) or kind) in (list, tuple, set, Sequence) for kind in kinds)
     text: Any = bool if kinds == [bool] else list[str] if many else str
     description = field.description or ""
     shown = next((METAVARS[kind] for kind in kinds if kind in METAVARS), "LIST" if many else "TEXT")
-    if choices:
+    if choices := choices_of(field):
         description += f" [{', '.join(map(str, choices))}]"
     if field.is_required():
         description += " [required]"
@@ -82,6 +81,11 @@ def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> i
     )
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD if positional else inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(name, kind, default=None, annotation=Annotated[text | None, flag])
+
+
+def choices_of(field: FieldInfo) -> list[Any]:
+    literals = [kind for kind in _alternatives(field.annotation) if get_origin(kind) is Literal]
+    return [choice for kind in literals for choice in get_args(kind)]
 
 
 def _alternatives(annotation: Any) -> list[Any]:

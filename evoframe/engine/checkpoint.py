@@ -25,6 +25,8 @@ class Checkpoint:
     finished: list[Finished] = field(default_factory=list)
     bookmark: Bookmark | None = None
     seconds: float = 0.0
+    titles: list[str] = field(default_factory=list)
+    """Each stage's problem and label, by which a plan that takes another course is noticed."""
 
 
 def reopen(folder: Folder) -> tuple[Checkpoint, dict[int, list[Entry]]]:

@@ -40,6 +40,7 @@ class Stages:
         self._began = perf_counter() - self._saved.seconds
         self._finished: list[Finished] = []
         self._results: list[Result] = []
+        self._titles: list[str] = []
         self._open: tuple[Stage, Evaluator, int] | None = None
         self._stopped = False
         self._chores = [Paced(self.save), Paced(self._save_history)] if folder else []
@@ -55,6 +56,7 @@ class Stages:
         if not 0 < share <= 1:
             raise PluginError(f"A stage's share must be above 0 and at most 1, not {share}.")
         number, own_kind = len(self._results), type(problem) is type(self._problem)
+        self._keep_course(f"{problem.name} {label}".strip())
         if problem is not self._problem:
             prepare(problem, self._seed)
         inherited = self._options.only(SEARCH) if own_kind else {}
@@ -80,6 +82,11 @@ class Stages:
         """What is left of the user's `max_evaluations`, or infinity. A stage needs at least 1."""
         spent = sum(result.evaluations for result in self._results)
         return (self._options.max_evaluations or math.inf) - spent
+
+    @property
+    def has_searched(self) -> bool:
+        """Whether this process has got past the stages that the checkpoint holds."""
+        return self._open is not None
 
     def run(self) -> Result:
         problem = self._problem
@@ -108,8 +115,18 @@ class Stages:
         if self._folder and self._open:
             stage, evaluator, number = self._open
             bookmark = stage.bookmark(evaluator.since(stage.loop.boundary.tally.evaluations))
-            checkpoint = Checkpoint(self._finished[:number], bookmark, self._clock())
+            titles = self._titles[: number + 1]
+            checkpoint = Checkpoint(self._finished[:number], bookmark, self._clock(), titles)
             self._folder.write_data(CHECKPOINT, checkpoint)
+
+    def _keep_course(self, title: str) -> None:
+        number, before = len(self._results), self._saved.titles
+        if number < len(before) and before[number] != title:
+            raise UsageError(
+                f"Cannot resume: stage {number + 1} was {before[number]!r}, and under these limits "
+                f"would be {title!r}. Keep the old limits, or start a new run."
+            )
+        self._titles[number:] = [title]
 
     def _save_history(self) -> None:
         if self._folder and self._open:

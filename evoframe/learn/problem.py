@@ -1,5 +1,6 @@
 """Bases for problems that learn from a table."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeVar
@@ -11,9 +12,11 @@ from evoframe.errors import PluginError, UsageError
 from evoframe.learn.config import SupervisedConfig, TableConfig
 from evoframe.learn.metrics import supervised_metrics
 from evoframe.learn.model import Predictor, TableModel
+from evoframe.learn.panels import quality_panel
 from evoframe.learn.samples import Samples
 from evoframe.learn.splits import test_and_validation
 from evoframe.problem import Problem
+from evoframe.report import Panel
 from evoframe.result import Result
 from evoframe.store import restore
 from evoframe.tables import Column, Inputs, Table, Target, choose_inputs, read_table
@@ -129,6 +132,12 @@ class SupervisedProblem(TableProblem[S]):
 
     def measure(self, result: Result) -> dict[str, Any]:
         return supervised_metrics(result.model.predictor, self.samples, self.test)
+
+    def panels(self, result: Result) -> Iterator[Panel]:
+        tested = self._reads_table and len(self.test) > 0
+        rows, part = (self.test, "test") if tested else (self.samples, "training")
+        predictions = result.model.predictor.predict(rows.X)
+        yield quality_panel(predictions, rows, part, self._target or "")
 
     def _take(self, table: Table, rng: Rng) -> None:
         config = self.config

@@ -111,6 +111,20 @@ def test_a_plan_resumes_without_repeating_its_finished_stages(tmp_path):
     assert len(rest.values) <= 100 + 50
 
 
+def test_a_plan_that_takes_another_course_is_refused_and_loses_nothing(tmp_path):
+    class Thrifty(ef.find_problem("onemax")):
+        def plan(self, stages):
+            if stages.evaluations_left > 100:
+                stages.search(self, share=0.5, label="warm-up")
+            return stages.search(self)
+
+    ef.run(Thrifty, max_evaluations=100, out=tmp_path)
+    before = (tmp_path / "run.json").read_text()
+    with pytest.raises(ef.UsageError, match="would be 'thrifty warm-up'"):
+        ef.run(Thrifty, max_evaluations=200, out=tmp_path, resume=True)
+    assert (tmp_path / "run.json").read_text() == before
+
+
 def test_an_interruption_carries_the_best_so_far():
     with pytest.raises(ef.Interrupted, match="The best after") as caught:
         ef.minimize(breaking_at(200), BOX, seed=1)

@@ -1,0 +1,143 @@
+import base64
+import csv
+import html
+import io
+import os
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import evoframe as ef
+from evoframe.report import Grid, Panel, canvas, shorten
+from support import same_run, sphere
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+COLUMNS = [
+    "<script>alert(1)</script>",
+    "$\\frac{a$ & $b$",
+    "{{ 7*7 }}",
+    "_高さ\x1b[31m",
+    "</td><h1>",
+]
+LABELS = ['"><img src=x onerror=alert(2)>', "$$", "=cmd()"]
+PROBE = """<!doctype html><iframe src="run/report.html" width="360"></iframe><script>
+onload = () => {
+  const page = frames[0].document, root = page.documentElement;
+  document.body.textContent = [
+    `drawn=${[...page.images].filter(image => image.naturalWidth > 0).length}/${page.images.length}`,
+    `scripts=${page.scripts.length}`, `headings=${page.querySelectorAll("h1").length}`,
+    `overflows=${root.scrollWidth > root.clientWidth}`,
+    `shown=${page.body.innerText.includes("<script>alert(1)</scr" + "ipt>")}`,
+  ].join(" ");
+};
+</script>"""
+
+
+def pictures(folder):
+    """The text in each of the report's figures."""
+    sources = re.findall(r'src="(.*?)"', (folder / "report.html").read_text("utf-8"))
+    drawings = (base64.b64decode(s.removeprefix("data:image/svg+xml;base64,")) for s in sources)
+    return [" ".join(ElementTree.fromstring(drawing).itertext()) for drawing in drawings]
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hostile")
+    rng = np.random.default_rng(0)
+    with (folder / "<b>.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = [[*rng.normal(i % 3, 1, 4).round(2), LABELS[i % 3]] for i in range(60)]
+        csv.writer(file).writerows([COLUMNS, *rows])
+    result = ef.run("weights", data=folder / "<b>.csv", seed=1, out=folder / "run")
+    assert not any("lacks" in note for note in result.notes)
+    return folder
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
+def test_hostile_names_stay_text_in_a_narrow_browser(hostile):
+    (hostile / "probe.html").write_text(PROBE)
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--allow-file-access-from-files", "--dump-dom"]  # fmt: skip
+    flags += [f"--user-data-dir={hostile / 'profile'}"] + ["--no-sandbox"] * (os.getuid() == 0)
+    command = [CHROMIUM, *flags, (hostile / "probe.html").as_uri()]
+    seen = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    count = len(pictures(hostile / "run"))
+    assert count >= 5
+    assert f"drawn={count}/{count} scripts=0 headings=1 overflows=false shown=true" in seen
+
+
+def test_labels_are_drawn_as_they_were_spelt(hostile):
+    drawn = " ".join(pictures(hostile / "run"))
+    assert all(text in drawn for text in ("$$", "$\\frac{a$ & $b$", "高さ", "=cmd()"))
+    assert "mathdefault" not in drawn
+
+
+def test_the_report_tells_its_story_in_order_and_can_be_written_anew(hostile, cli):
+    path = hostile / "run/report.html"
+    page = path.read_text("utf-8")
+    parts = ["test accuracy", "Convergence", "Diversity", "Self-adapted", "Confusion", "To repeat"]
+    assert sorted(parts, key=page.index) == parts
+    path.unlink()
+    assert cli("report", hostile / "run")[0] == 0
+    assert path.read_text("utf-8") == page
+
+
+def test_the_command_in_the_report_repeats_the_run(cli):
+    flags = "--hidden 3 2 --test-size 30 --no-elitism --population 8 --max-evaluations 200"
+    cli(f"run weights sklearn:iris {flags} --drop 'sepal width (cm)' --out a")
+    page = (ef.load("a").out / "report.html").read_text("utf-8")
+    command = html.unescape(re.findall("<pre>evoframe (.*?)</pre>", page)[-1])
+    assert cli(f"{command} --out b")[0] == 0
+    assert same_run(ef.load("a"), ef.load("b"))
+
+
+def test_a_plugin_adds_panels_and_a_fault_in_one_costs_nothing_else(tmp_path):
+    class Drawn(ef.find_problem("onemax")):
+        def panels(self, result):
+            figure, axes = canvas()
+            axes.semilogy([1, 1000], label="cost in $ or $")
+            axes.legend()
+            yield Panel("Costs", figure)
+            yield Panel("Many", Grid(["n"], [[n] for n in range(500)]))
+            raise KeyError("colour")
+
+    result = ef.run(Drawn, size=20, seed=1, out=tmp_path)
+    assert result.fitness == 20
+    assert "KeyError('colour')" in result.notes[0]
+    assert "cost in $ or $" in pictures(tmp_path)[-1]
+    assert "The first 200 of 500 rows" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_problems_own_file_never_overwrites_the_users(tmp_path):
+    class Writes(ef.find_problem("onemax")):
+        file_names = ("bits.txt",)
+
+        def file_text(self, name, result):
+            return str(result.fitness)
+
+    ef.run(Writes, size=20, seed=1, out=tmp_path / "a")
+    assert (tmp_path / "a/bits.txt").read_text() == "20.0"
+    (tmp_path / "bits.txt").write_text("mine")
+    with pytest.raises(ef.UsageError, match="would overwrite"):
+        ef.run(Writes, out=tmp_path)
+
+
+def test_an_infeasible_run_says_so(tmp_path):
+    ef.minimize(sum, ef.Bits(20), constraints=[lambda x: 1], max_generations=2, out=tmp_path)
+    assert "No feasible candidate" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "ega", "sga"])
+def test_a_result_plots_and_shows_in_a_notebook(algorithm):
+    space = ef.Record(x=ef.Reals(-1, 1, size=2), tag=ef.Choice(["<b>"]))
+    result = ef.minimize(lambda c: sphere(c["x"]), space, algorithm=algorithm, max_generations=20)
+    figure = result.plot()
+    figure.savefig(io.BytesIO())
+    np.testing.assert_array_equal(figure.axes[0].lines[-1].get_ydata(), result.history["best"])
+    assert "&lt;b&gt;" in result._repr_html_()
+
+
+def test_long_labels_keep_their_ends():
+    assert shorten("measurement number seventeen (mm)", 15) == "measureme… (mm)"

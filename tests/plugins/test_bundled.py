@@ -1,0 +1,16 @@
+import pytest
+
+from evoframe.registry import installed
+from evoframe.testing import CHECKS
+from formats.make_folders import options_of
+from support import BUNDLED
+
+
+def test_every_plugin_loads():
+    assert installed().troubles() == []
+
+
+@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.parametrize("problem", BUNDLED)
+def test_a_bundled_problem_keeps_the_contract(problem, check):
+    check(problem, **options_of(problem))

@@ -1,0 +1,73 @@
+"""The docs agree with the code."""
+
+import inspect
+import re
+import runpy
+
+import pytest
+
+import evoframe as ef
+from evoframe import encodings, hookspecs, problem
+from evoframe.engine.toolbox import SLOTS
+from evoframe.testing import CHECKS
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SELF_CONTAINED = "searching encodings plugins deap long-runs reports table-problems"
+
+
+def page(name):
+    return (ROOT / f"docs/{name}.md").read_text("utf-8")
+
+
+def public(holder):
+    return [name for name in vars(holder) if not name.startswith(("_", "model_"))]
+
+
+def test_the_options_page_is_current():
+    written = runpy.run_path(ROOT / "docs/write_options.py")["text"]()
+    assert page("options") == written, "run docs/write_options.py"
+
+
+def test_every_hook_is_documented_with_its_arguments():
+    for name in filter(lambda name: name.startswith("evoframe_"), vars(hookspecs)):
+        arguments = ", ".join(inspect.signature(getattr(hookspecs, name)).parameters)
+        assert f"`{name}({arguments})`" in page("plugins")
+
+
+def test_every_optional_method_slot_and_check_is_documented():
+    protocols = [
+        kind
+        for kind in vars(problem).values()
+        if getattr(kind, "_is_protocol", False) and kind.__module__ == problem.__name__
+    ]
+    names = [name for protocol in protocols for name in public(protocol)]
+    names += [*SLOTS, *(check.__name__.removeprefix("check_") for check in CHECKS)]
+    assert "improve" in names
+    assert [name for name in names if f"| `{name}" not in page("plugins")] == []
+
+
+def test_every_encoding_is_documented_with_its_arguments():
+    for name in set(encodings.__all__) - {"Encoding"}:
+        fields = ", ".join(getattr(ef, name).model_fields).replace("parts", "**named")
+        assert f"`{name}({fields})`" in page("encodings")
+    methods = set(public(ef.Encoding)) - {"check", "dtype"}
+    assert [name for name in methods if f"`{name}" not in page("encodings")] == []
+
+
+@pytest.mark.parametrize("name", SELF_CONTAINED.split())
+def test_the_code_on_a_page_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"^```python\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+    assert blocks
+    exec("\n".join(blocks), {"__name__": "__main__"})
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_every_link_leads_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists(), file
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
