@@ -27,8 +27,9 @@ LABELS = ['"><img src=x onerror=alert(2)>', "$$", "=cmd()"]
 PROBE = """<!doctype html><iframe src="run/report.html" width="360"></iframe><script>
 onload = () => {
   const page = frames[0].document, root = page.documentElement;
+  const drawn = [...page.images].filter(image => image.naturalWidth > 0);
   document.body.textContent = [
-    `drawn=${[...page.images].filter(image => image.naturalWidth > 0).length}/${page.images.length}`,
+    `drawn=${drawn.length}/${page.images.length}`,
     `scripts=${page.scripts.length}`, `headings=${page.querySelectorAll("h1").length}`,
     `overflows=${root.scrollWidth > root.clientWidth}`,
     `shown=${page.body.innerText.includes("<script>alert(1)</scr" + "ipt>")}`,

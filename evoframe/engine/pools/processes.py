@@ -1,7 +1,10 @@
 """Local processes that belong to the run."""
 
 import os
-from concurrent.futures import BrokenExecutor, Future
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from multiprocessing.connection import wait
 from typing import Any
 
 from evoframe.engine.pools import worker
@@ -9,25 +12,49 @@ from evoframe.engine.pools.remote import RemotePool
 from evoframe.engine.scoring import Job, Scorer
 
 
+class WorkerDied(Exception):
+    """A lane's process ended before it answered."""
+
+
 class Lane:
-    """A loky executor of one process, so that a hang or a crash costs no other evaluation."""
+    """One process and its pipe, so that a hang or a crash costs no other evaluation.
+
+    loky starts it afresh without running the user's script again. Its executor would add a
+    millisecond to every call.
+    """
 
     def __init__(self, threads: int) -> None:
-        from loky import ProcessPoolExecutor
+        from loky.backend import get_context
 
-        self.executor = ProcessPoolExecutor(
-            1,
-            initializer=worker.follow,
-            initargs=(os.getpid(),),
-            env={"NUMBA_NUM_THREADS": os.environ.get("NUMBA_NUM_THREADS", str(threads))},
-        )
-        self.process: int | None = None
+        context = get_context("loky")
+        self.pipe, theirs = context.Pipe()
+        env = {"NUMBA_NUM_THREADS": os.environ.get("NUMBA_NUM_THREADS", str(threads))}
+        self.process = context.Process(target=worker.serve, args=(theirs, os.getpid()), env=env)
+        self.process.start()
+        theirs.close()
         self.future: Future[Any] | None = None
 
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        self.future = Future()
+        with suppress(OSError):  # it has died, which `collect` will report
+            self.pipe.send((function, arguments))
+        return self.future
+
+    def collect(self, seconds: float | None) -> None:
+        """Settle the future, if the answer comes in that time or the process has died."""
+        assert self.future is not None
+        if not wait([self.pipe, self.process.sentinel], seconds):
+            return
+        answer: Any = WorkerDied()
+        with suppress(EOFError, OSError):
+            answer = self.pipe.recv() if self.pipe.poll() else answer
+        failed = isinstance(answer, BaseException)
+        (self.future.set_exception if failed else self.future.set_result)(answer)
+
     def end(self) -> None:
-        if self.process is not None:
-            worker.end_group(self.process)
-        self.executor.shutdown(kill_workers=True)
+        worker.end_tree(self.process.pid)
+        self.process.join()
+        self.pipe.close()
 
 
 class ProcessPool(RemotePool):
@@ -50,34 +77,38 @@ class ProcessPool(RemotePool):
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
         self._install(self._add_lanes())
         lane = next(lane for lane in self._lanes if lane.future not in self.running)
-        try:
-            future: Future[Any] = lane.executor.submit(worker.score, self.token, part, parcel)
-        except BrokenExecutor:  # it died while idle
-            self._drop(lane)
-            return self._submit(part, parcel)
-        lane.future = future
-        return future
+        return lane.submit(worker.score, self.token, part, parcel)
+
+    def _wait(self, seconds: float) -> set[Future[Any]]:
+        if done := {future for future in self.running if future.done()}:
+            return done
+        busy = [lane for lane in self._lanes if lane.future in self.running]
+        ready = wait([end for lane in busy for end in (lane.pipe, lane.process.sentinel)], seconds)
+        for lane in busy:
+            if lane.pipe in ready or lane.process.sentinel in ready:
+                lane.collect(0)
+        return {future for future in self.running if future.done()}
 
     def _survives(self, error: BaseException, future: Future[Any]) -> bool:
-        if died := isinstance(error, BrokenExecutor | SystemExit):
+        if died := isinstance(error, WorkerDied):
             self._end(future)
         return died
 
     def _end(self, future: Future[Any]) -> None:
-        self._drop(next(lane for lane in self._lanes if lane.future is future))
-
-    def _drop(self, lane: Lane) -> None:
-        self._lanes.remove(lane)
+        lane = next(lane for lane in self._lanes if lane.future is future)
         lane.end()
+        self._lanes.remove(lane)
 
     def _add_lanes(self) -> list[Lane]:
-        threads = max((os.cpu_count() or 1) // self.width, 1)
-        new = [Lane(threads) for _ in range(self.width - len(self._lanes))]
-        self._lanes += new
-        return new
+        had = len(self._lanes)
+        while len(self._lanes) < self.width:
+            self._lanes.append(Lane(threads=max((os.cpu_count() or 1) // self.width, 1)))
+        return self._lanes[had:]
 
     def _install(self, lanes: list[Lane]) -> None:
         """Wait for the problem to be loaded, so that no evaluation's time includes that."""
-        futures = [lane.executor.submit(worker.install, self.token, self.parcel) for lane in lanes]
+        futures = [lane.submit(worker.install, self.token, self.parcel) for lane in lanes]
         for lane, future in zip(lanes, futures, strict=True):
-            lane.process = future.result()
+            lane.collect(None)
+            with suppress(WorkerDied):  # its first evaluation will find that, and replace it
+                future.result()

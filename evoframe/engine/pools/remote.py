@@ -21,6 +21,8 @@ from evoframe.errors import EvaluationError, UsageError
 # four, a batch's matrix products come out as they do in one piece.
 BLAS_ROWS = 4
 POLL_SECONDS = 0.5
+QUICK_SECONDS = 0.5
+"""Slower evaluations are not queued: one could be stuck behind another, or start too late."""
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,19 @@ class Task:
 
 
 class RemotePool(Pool, ABC):
-    piece_seconds = 0.025
+    piece_seconds = 0.04
     timeout: float | None = None
     width: int
     """How many evaluations can run at once."""
     queued = 2
-    """The tasks in flight for each of those: with two, a worker never waits for its next."""
+    """The quick tasks in flight for each of those, so that no worker waits for its next."""
 
     def __init__(self) -> None:
         self.running: dict[Future[Any], Task] = {}
 
     def load(self, scorer: Scorer) -> None:
         super().load(scorer)
+        self._measured = False
         self.token = uuid.uuid4().hex
         self.parcel = self._pack(scorer)
 
@@ -50,7 +53,7 @@ class RemotePool(Pool, ABC):
         suspects: list[int] = []
         total = len(rows)
         while True:
-            while len(rows) and len(self.running) < self.queued * self.width and in_time():
+            while len(rows) and len(self.running) < self._window(len(rows)) and in_time():
                 size = self._size(job, len(rows), total)
                 self._start(rows[:size], job[rows[:size]])
                 rows = rows[size:]
@@ -60,6 +63,7 @@ class RemotePool(Pool, ABC):
             if outcome is None:
                 suspects += task.rows.tolist()
             else:
+                self._measured = True
                 yield task.rows, task.part, self._timed(outcome)
         # A worker may die of anything. A candidate is blamed only if it kills one again, alone.
         for row in np.array(sorted(suspects), np.int64)[:, None]:
@@ -75,6 +79,10 @@ class RemotePool(Pool, ABC):
     @abstractmethod
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
         """Send a piece to a worker, with the problem if `parcel` is given."""
+
+    def _wait(self, seconds: float) -> set[Future[Any]]:
+        """The tasks that have finished, as soon as there is one or the time is up."""
+        return wait(self.running, seconds, FIRST_COMPLETED).done
 
     def _survives(self, error: BaseException, future: Future[Any]) -> bool:
         """Whether the error only means that a worker died, and the pool can go on."""
@@ -96,13 +104,18 @@ class RemotePool(Pool, ABC):
             ) from error
         return parcel
 
+    def _window(self, left: int) -> int:
+        quick = self._measured and self._seconds_each < QUICK_SECONDS and self.timeout is None
+        # The last ones wait too, for whichever worker is really free.
+        return self.width * (self.queued if quick and left > self.width else 1)
+
     def _size(self, job: Job, left: int, total: int) -> int:
         if self.timeout is not None:
             return 1
         if self.scorer.problem.batched and not job.slot:
             share = -(-total // self.width)
             return share if share < BLAS_ROWS else -(-share // BLAS_ROWS) * BLAS_ROWS
-        return min(self._timely_size(), -(-left // self.width))
+        return min(self._timely_size(), -(-left // (2 * self.width)))
 
     def _start(self, rows: Ints, part: Job, parcel: bytes | None = None) -> None:
         future = self._submit(part, parcel)
@@ -113,8 +126,8 @@ class RemotePool(Pool, ABC):
         while True:
             oldest = next(iter(self.running))
             left = self.running[oldest].began + (self.timeout or np.inf) - perf_counter()
-            done = wait(self.running, min(max(left, 0), POLL_SECONDS), FIRST_COMPLETED).done
-            if left <= 0 and oldest not in done:
+            done = self._wait(min(max(left, 0), POLL_SECONDS))
+            if left <= 0 and not done:
                 self._end(oldest)
                 task = self.running.pop(oldest)
                 return task, _failed(task, f"The evaluation took over {self.timeout:g} seconds.")

@@ -9,6 +9,7 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from evoframe.engine.scoring import Job, Scorer
 from evoframe.errors import EvaluationError, UsageError
@@ -22,8 +23,8 @@ _scorers: dict[str, Scorer] = {}
 _loading = threading.Lock()
 
 
-def install(token: str, parcel: bytes) -> int:
-    """Keep a stage's problem and data, so that they travel only once. Returns the process id."""
+def install(token: str, parcel: bytes) -> None:
+    """Keep a stage's problem and data, so that they travel only once."""
     with _loading:
         if token not in _scorers:
             try:
@@ -34,7 +35,6 @@ def install(token: str, parcel: bytes) -> int:
                 ) from error
             for old in list(_scorers)[:-MOST_KEPT]:
                 del _scorers[old]
-    return os.getpid()
 
 
 def forget(token: str) -> None:
@@ -53,6 +53,8 @@ def score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
         outcome = scorer(job)
     finally:
         sys.stdout.flush()  # the worker will be killed, not asked to leave
+    if not outcome.errors:
+        return pickle.dumps(outcome)
     errors = {row: _sendable(error) for row, error in outcome.errors.items()}
     answer: bytes = cloudpickle.dumps(replace(outcome, errors=errors))
     return answer
@@ -71,20 +73,38 @@ def _sendable(error: BaseException) -> BaseException:
     return copy
 
 
-def follow(parent: int) -> None:
-    """Lead a process group, which Ctrl-C does not reach, and end it all when the parent is gone."""
+def serve(pipe: Any, parent: int) -> None:
+    """Answer the parent's calls, as the leader of a process group that Ctrl-C does not reach."""
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     else:
         os.setsid()
     threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    try:
+        while True:
+            function, arguments = pipe.recv()
+            try:
+                answer = function(*arguments)
+            except Exception as error:
+                answer = _sendable(error)
+            pipe.send(answer)
+    finally:  # the parent is gone, or the fitness called exit
+        end_tree(os.getpid())
 
 
-def end_group(leader: int) -> None:
-    """Kill a worker and whatever it started, even what its death has orphaned."""
+def end_tree(leader: int) -> None:
+    """Kill a worker and whatever it started, even what its own death has orphaned."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for child in psutil.Process(leader).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
     if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
+        with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
+    with suppress(psutil.Error):
+        psutil.Process(leader).kill()
 
 
 def _watch(parent: int) -> None:
@@ -92,5 +112,4 @@ def _watch(parent: int) -> None:
 
     while psutil.pid_exists(parent) if sys.platform == "win32" else os.getppid() == parent:
         time.sleep(WATCH_SECONDS)
-    end_group(os.getpid())
-    os._exit(1)
+    end_tree(os.getpid())
