@@ -1,0 +1,1 @@
+"""Self-organising maps and vector quantisation: the problems `som` and `lvq`."""

@@ -1,0 +1,43 @@
+"""Coordinates in which float32 will do, whatever the data's units and offset."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evoframe.arrays import Floats
+
+REACH = 2.0**40
+"""The largest coordinate. Sums of its squares fit a float32, and far smaller ones still count."""
+NUDGE = 2.0**-20
+"""Keeps a column's commonest value off zero, near which a point would decay to slow denormals."""
+SAMPLE_ROWS = 1000
+BLOCK_CELLS = 2**16
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A shift, and one scale for all columns, so distances keep their proportions."""
+
+    centre: Floats
+    unit: float
+
+    @classmethod
+    def around(cls, X: Floats, low: Floats, high: Floats) -> Self:
+        """Centred on the medians, which an outlier cannot drag away from the other rows."""
+        sample = np.sort(X[:: -(-len(X) // SAMPLE_ROWS)], axis=0)  # gaps go last
+        middle = np.count_nonzero(~np.isnan(sample), axis=0) // 2
+        centre = np.fmax(sample[middle, np.arange(X.shape[1])], low)
+        return cls(centre, float(np.max(high - low)) / REACH or 1.0)
+
+    def enter(self, points: Floats) -> Floats:
+        """Rows of points as float32. A large table is never copied as float64."""
+        inside = np.empty(points.shape, np.float32)
+        step = max(BLOCK_CELLS // points.shape[1], 1)
+        for start in range(0, len(points), step):
+            rows = slice(start, start + step)
+            inside[rows] = (points[rows] - self.centre) / self.unit + NUDGE
+        return inside
+
+    def leave(self, points: Floats) -> Floats:
+        return (points.astype(np.float64, order="C") - NUDGE) * self.unit + self.centre

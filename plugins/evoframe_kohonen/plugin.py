@@ -1,0 +1,17 @@
+"""The entry point: what this package offers to evoframe."""
+
+from typing import Any
+
+import evoframe as ef
+from evoframe_kohonen.som.problem import SelfOrganisingMap
+from evoframe_kohonen.som.rules import Batch, Kohonen
+
+
+@ef.hookimpl
+def evoframe_problems() -> list[type[ef.Problem[Any]]]:
+    return [SelfOrganisingMap]
+
+
+@ef.hookimpl
+def evoframe_algorithms() -> list[type[ef.Algorithm[Any]]]:
+    return [Kohonen, Batch]

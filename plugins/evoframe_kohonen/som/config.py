@@ -1,0 +1,56 @@
+"""The options of the problem `som`."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from evoframe.learn import TableConfig
+from evoframe_kohonen.som.lattice import Topology
+
+
+class MapConfig(TableConfig):
+    target: str | int | None = Field(
+        None, description="A column of classes to label the neurons with; it never shapes the map"
+    )
+    shape: tuple[PositiveInt, PositiveInt] | None = Field(
+        None, description="The map's rows and columns, as in 10x15; else chosen from the data"
+    )
+    topology: Topology = Field("rectangular", description="The shape of the neurons' cells")
+    toroidal: bool = Field(False, description="Join the map's opposite edges")
+    init: Literal["pca", "random"] = Field(
+        "pca", description="Start on the plane of the data's two main axes, or at random rows"
+    )
+    epochs: PositiveInt | None = Field(
+        None, description="The passes of kohonen or batch over the rows; else chosen from the data"
+    )
+    radius: float | None = Field(
+        None,
+        ge=0.01,
+        le=1e6,
+        description="σ of the finished map: larger is smoother, smaller fits closer; "
+        "else chosen from the map's size",
+    )
+    fuzzy: bool = Field(False, description="Let each row belong to every neuron by degrees")
+    fuzziness: float | None = Field(
+        None, gt=1, le=10, description="A fuzzy map's exponent m; else chosen from the data"
+    )
+    labelling: Literal["vote", "inverse-distance"] = Field(
+        "vote",
+        description="A neuron's class: that of most of its rows, or the largest Σ 1/distance",
+    )
+
+    @field_validator("shape", mode="before")
+    @classmethod
+    def _rows_and_columns(cls, shape: Any) -> Any:
+        text = shape[0] if isinstance(shape, list) and len(shape) == 1 else shape
+        sides = re.split("[xX×,]", text) if isinstance(text, str) else shape
+        if sides is not None and not (hasattr(sides, "__len__") and len(sides) == 2):
+            raise ValueError("Give the rows and the columns, as in 10x15")
+        return sides
+
+    @model_validator(mode="after")
+    def _fuzziness_needs_fuzzy(self) -> Self:
+        if self.fuzziness is not None and not self.fuzzy:
+            raise ValueError("Only a fuzzy map has a fuzziness. Set fuzzy too.")
+        return self

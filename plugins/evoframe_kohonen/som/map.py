@@ -1,0 +1,119 @@
+"""A trained map, as a run folder keeps it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Ints
+from evoframe.errors import UsageError
+from evoframe_kohonen.points import as_rows, blank_rows
+from evoframe_kohonen.som.lattice import Lattice
+
+if TYPE_CHECKING:
+    from evoframe_kohonen.nearest import Matches
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """Rows may have gaps (NaN): a distance runs over the cells that a row has."""
+
+    lattice: Lattice
+    codebook: Floats
+    """Rows × columns × features."""
+    fuzziness: float | None = None
+    shares: Floats | None = None
+    """In a labelled map, each class's share of each neuron, as neurons × classes."""
+
+    def __post_init__(self) -> None:
+        labelled = self.lattice.size if self.shares is None else len(self.shares)
+        if self.codebook.shape[:-1] != self.lattice.shape or labelled != self.lattice.size:
+            raise UsageError(f"The codebook or its labels do not fit a {self.lattice} map.")
+
+    @property
+    def points(self) -> Floats:
+        """The codebook with a row for each neuron."""
+        return self.codebook.reshape(self.lattice.size, -1)
+
+    @property
+    def positions(self) -> Floats:
+        """Each neuron's x and y on the page."""
+        return self.lattice.positions
+
+    @property
+    def labels(self) -> Ints:
+        """Each neuron's class, as its place among the classes."""
+        labels: Ints = self._shares.argmax(axis=1)
+        return labels
+
+    def neurons(self, X: Floats) -> Ints:
+        """Each row's nearest neuron, numbered row by row from 0."""
+        return self.match(X).first.astype(np.int64)
+
+    def predict(self, X: Floats) -> Ints:
+        """Each row's neuron or, if the map is labelled, its class."""
+        return self.neurons(X) if self.shares is None else self.labels[self.neurons(X)]
+
+    def probabilities(self, X: Floats) -> Floats:
+        return self._shares[self.neurons(X)]
+
+    def details(self, X: Floats) -> dict[str, Array]:
+        neurons, squares, *_ = self.match(X)
+        row, column = np.divmod(neurons, self.lattice.columns)
+        named = {} if self.shares is None else {"neuron": neurons}
+        return named | {"map_row": row, "map_column": column, "distance": np.sqrt(squares)}
+
+    def hits(self, X: Floats) -> Ints:
+        """How many rows each neuron is nearest to, as rows × columns."""
+        return np.bincount(self.neurons(X), minlength=self.lattice.size).reshape(self.lattice.shape)
+
+    def errors(self, X: Floats) -> dict[str, float]:
+        matches = self.match(X, runner_up=True)
+        apart = ~self.lattice.touch(matches.first, matches.second)
+        return {
+            "quantization_error": float(np.sqrt(matches.squares).mean()),
+            "topographic_error": float(apart.mean()),
+        }
+
+    def u_matrix(self) -> Floats:
+        """Each neuron's mean distance to those that share an edge with it, as rows × columns."""
+        first, second = self.lattice.edges()
+        lengths = np.linalg.norm(self.points[first] - self.points[second], axis=1)
+        sums, counts = (np.bincount(first, each, self.lattice.size) for each in (lengths, None))
+        return (sums / np.maximum(counts, 1)).reshape(self.lattice.shape)
+
+    def impute(self, X: Floats) -> Floats:
+        """A copy with each gap filled from its row's neuron."""
+        return np.where(np.isnan(X), self.points[self.neurons(X)], X)
+
+    def memberships(self, X: Floats) -> Floats:
+        """Fuzzy c-means' degree of each row in each neuron. A row's add up to 1."""
+        if self.fuzziness is None:
+            raise UsageError("Only a fuzzy map has memberships.")
+        X = self._placeable(X)
+        squares = np.column_stack([np.nansum(np.square(X - w), axis=1) for w in self.points])
+        squares = np.maximum(squares, np.finfo(np.float64).tiny)
+        degrees: Floats = (squares.min(axis=1, keepdims=True) / squares) ** (
+            1 / (self.fuzziness - 1)
+        )
+        degrees /= degrees.sum(axis=1, keepdims=True)
+        return degrees
+
+    def match(self, X: Floats, *, runner_up: bool = False) -> Matches:
+        from evoframe_kohonen.nearest import nearest
+
+        return nearest(self._placeable(X), self.points, runner_up=runner_up)
+
+    @property
+    def _shares(self) -> Floats:
+        if self.shares is None:
+            raise UsageError("This map has no labels. Train it with a target.")
+        return self.shares
+
+    def _placeable(self, X: Floats) -> Floats:
+        """A row of nothing but gaps is equally near to all neurons, and stands for their mean."""
+        X = as_rows(X, self.points.shape[1])
+        blank = blank_rows(X)
+        return np.where(blank[:, None], self.points.mean(axis=0), X) if blank.any() else X

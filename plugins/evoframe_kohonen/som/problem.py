@@ -1,0 +1,181 @@
+"""The problem `som`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import evoframe as ef
+from evoframe.arrays import Floats, Genomes, Ints, Rng
+from evoframe.learn import TableModel, TableProblem
+from evoframe.report import Panel, shorten
+from evoframe_kohonen.frame import Frame
+from evoframe_kohonen.points import blank_rows, extent, refuse_too_many
+from evoframe_kohonen.som.config import MapConfig
+from evoframe_kohonen.som.genome import MapCoordinates
+from evoframe_kohonen.som.lattice import Lattice
+from evoframe_kohonen.som.map import Map
+from evoframe_kohonen.som.starts import MainAxes, random_rows
+
+if TYPE_CHECKING:
+    from evoframe_kohonen.som.energy import Landscape
+
+MOST_NEURONS = 250_000
+COOLING_STEPS, SETTLING_STEPS = 8, 12
+"""The batch steps of a local search: while its radius shrinks, and at most afterwards."""
+EVOLUTION_WORK = 2e9
+"""Rows × neurons × features × evaluations in an evolution that is given no budget."""
+FUZZY_FEATURES = 100
+"""A membership takes as long as a distance over this many features."""
+FEWEST_EVALUATIONS, MOST_EVALUATIONS = 40, 600
+
+
+class SelfOrganisingMap(TableProblem[MapConfig]):
+    """Lay a table's rows out on a self-organising map, where like rows lie close together."""
+
+    name = "som"
+    usual_algorithm = "kohonen"
+    predictor_type = Map
+    missing = "keep"
+
+    lattice: Lattice
+    landscape: Landscape
+    radius: float
+    """σ of the energy, and at the end of training."""
+
+    def set_up(self, rng: Rng) -> None:
+        from evoframe_kohonen.som.energy import Landscape
+
+        config = self.config
+        if (blank := blank_rows(self.samples.X)).all():
+            raise ef.UsageError("A map needs at least one row with a value in it.")
+        self._blank_rows = int(blank.sum())
+        self._placed = self.samples[~blank] if self._blank_rows else self.samples
+        X = np.asarray(self._placed.X, np.float64)
+        low, high = extent(X)
+        frame = Frame.around(X, low, high)
+        self._axes = MainAxes.of(X, frame.centre, rng)
+        self.lattice = self._lattice()
+        self.radius = config.radius or usual_radius(self.lattice)
+        fuzziness = (config.fuzziness or self._axes.fuzziness) if config.fuzzy else None
+        self.landscape = Landscape(frame.enter(X), frame, self.lattice, self.radius, fuzziness)
+
+        # By way of the frame, which rounds off what depends on the linear algebra's threads.
+        self._plane = frame.leave(frame.enter(self._axes.plane(self.lattice)))
+        low, high = np.fmin(low, self._plane.min(axis=0)), np.fmax(high, self._plane.max(axis=0))
+        self._encoding = MapCoordinates(self.lattice, low, high)
+
+    def encoding(self) -> MapCoordinates:
+        return self._encoding
+
+    def evaluate(self, codebooks: Floats) -> Floats:
+        return np.array([self.landscape.energy(self._points(each)) for each in codebooks])
+
+    def improve(self, codebooks: Floats, seeds: Ints) -> tuple[Floats, Floats]:
+        """Batch steps, from a radius of any size down to the map's own. Wide ones undo twists."""
+        settled = np.empty((len(codebooks), self._encoding.length))
+        widest = max(max(self.lattice.shape) / 2 / self.radius, 1)
+        for genome, codebook, seed in zip(settled, codebooks, seeds, strict=True):
+            heat = np.random.default_rng(seed).uniform(-0.5, 1)
+            shares = np.linspace(heat, 0, COOLING_STEPS if heat > 0 else 0, endpoint=False)
+            radii = self.radius * widest**shares
+            genome[:] = self.landscape.settle(self._points(codebook), radii, SETTLING_STEPS).ravel()
+        improved = self._encoding.decode(self._encoding.repair(settled))
+        before, after = self.evaluate(codebooks), self.evaluate(improved)
+        improved[before < after] = codebooks[before < after]
+        return improved, np.minimum(before, after)
+
+    def first_genome(self, rng: Rng) -> Genomes:
+        if self.config.init == "pca":
+            return self._plane.reshape(1, -1).copy()
+        return random_rows(self._placed.X, self.lattice.size, self._axes.mean, rng).reshape(1, -1)
+
+    @property
+    def first_radius(self) -> float:
+        """Wide enough to order the whole map, unless it starts in order."""
+        ordered = self.config.init == "pca" and not self.lattice.toroidal
+        return max(self.lattice.shape) / (3 if ordered else 2)
+
+    def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any] | None]:
+        return {}
+
+    def defaults(self) -> dict[str, Any]:
+        rows, features = self.landscape.X.shape
+        work = rows * self.lattice.size * (features + FUZZY_FEATURES * self.config.fuzzy)
+        evaluations = EVOLUTION_WORK / work
+        algorithm = "kohonen"
+        if self.config.fuzzy:
+            algorithm = "ega" if evaluations >= FEWEST_EVALUATIONS else "batch"
+        return {"algorithm": algorithm, "population": 10}
+
+    def predictor(self, result: ef.Result) -> Map:
+        from evoframe_kohonen.som.labelling import Ballot
+
+        trained = Map(self.lattice, result.best, self.landscape.fuzziness)
+        if not self._labelled:
+            return trained
+        return replace(trained, shares=Ballot.of(trained, self._placed).shares(self._by_vote))
+
+    def model(self, result: ef.Result) -> TableModel:
+        return replace(super().model(result), classes=self.samples.classes * self._labelled)
+
+    def measure(self, result: ef.Result) -> dict[str, Any]:
+        from evoframe_kohonen.som.labelling import Ballot
+
+        trained: Map = result.model.predictor
+        metrics = trained.errors(self._placed.X) | {"map": str(self.lattice), "radius": self.radius}
+        if trained.fuzziness is not None:
+            metrics["fuzziness"] = trained.fuzziness
+        if self._labelled:
+            ballot = Ballot.of(trained, self._placed)
+            metrics |= {
+                "train_accuracy": np.mean(trained.labels[ballot.neurons] == ballot.y),
+                "leave_one_out_accuracy": ballot.leave_one_out_accuracy(self._by_vote),
+                "baseline_accuracy": np.bincount(ballot.y).max() / len(ballot.y),
+            }
+        return metrics
+
+    def notes(self, result: ef.Result) -> list[str]:
+        notes = super().notes(result)
+        if self._blank_rows:
+            notes.append(f"Rows without any input, left out: {self._blank_rows:,}.")
+        if self._labelled:
+            won = set(result.model.predictor.labels.tolist())
+            lost = [shorten(name) for c, name in enumerate(self.samples.classes) if c not in won]
+            if lost:
+                notes.append(
+                    f"No neuron has the class {', '.join(lost[:8])}{', …' * (len(lost) > 8)}, so "
+                    "the map never predicts it. A larger map may have room."
+                )
+        return notes
+
+    @property
+    def _labelled(self) -> bool:
+        return bool(self.samples.classes) and bool((self._placed.y >= 0).any())
+
+    @property
+    def _by_vote(self) -> bool:
+        return self.config.labelling == "vote"
+
+    def _points(self, codebook: Floats) -> Floats:
+        return codebook.reshape(self.lattice.size, -1)
+
+    def _lattice(self) -> Lattice:
+        config, (rows, features) = self.config, self._placed.X.shape
+        even_rows = config.toroidal and config.topology == "hexagonal"
+        shape = config.shape or self._axes.shape_for(rows, even_rows)
+        if math.prod(shape) > MOST_NEURONS:
+            raise ef.UsageError(
+                f"A {shape[0]}×{shape[1]} map is too large: the limit is {MOST_NEURONS:,} neurons."
+            )
+        refuse_too_many(math.prod(shape), features, "neurons")
+        return Lattice(*shape, config.topology, config.toroidal)
+
+
+def usual_radius(lattice: Lattice) -> float:
+    """A small map needs each neuron to fit its own rows, and a large one needs help to keep order."""
+    return min(0.3 * lattice.size**0.25, 1.3)
