@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +11,10 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
 from evoframe.learn import Norm, NormName, SupervisedProblem
+from evoframe.report import Panel
 from evoframe_neural import climbing
 from evoframe_neural.config import WeightsConfig
+from evoframe_neural.drawing import network_panels
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
 from evoframe_neural.names import ActivationName
 from evoframe_neural.network import Network
@@ -121,6 +123,14 @@ class Weights(SupervisedProblem[WeightsConfig]):
                 "cannot tell a good classifier from a bad one. Use more neurons or another norm."
             )
         return notes
+
+    def panels(self, result: ef.Result) -> Iterator[Panel]:
+        yield from super().panels(result)
+        yield from self.predictor_panels(result.model.predictor, self._target or "output")
+
+    def predictor_panels(self, perceptron: Perceptron, target: str) -> Iterator[Panel]:
+        inputs = self.samples.names or [f"x{n + 1}" for n in range(self.samples.X.shape[1])]
+        return network_panels(perceptron, inputs, self.samples.classes or [target])
 
     @property
     def _usual_norm(self) -> NormName:
