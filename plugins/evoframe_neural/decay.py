@@ -20,7 +20,6 @@ STEPS = 50
 # Past this many samples × weights, the choice would take over a second and matter little.
 MOST_WORK = 5_000_000
 TRUTH_TABLE = 64
-WRONG_ROW = 1.0
 
 
 def choose_decay(
@@ -39,10 +38,7 @@ def choose_decay(
     else:
         left_out = [samples.validation]
     errors = np.sum([_errors(network, inputs, targets, norm, rows, rng) for rows in left_out], 0)
-    # Where classes lie well apart, a weaker decay always gains a little by mere confidence.
-    # A gain worth less than one wrong row is no evidence, so the smoother network wins.
-    slack = WRONG_ROW if samples.classes else 0.0
-    return STRENGTHS[np.flatnonzero(errors <= errors.min() + slack)[-1]] / count
+    return STRENGTHS[int(errors.argmin())] / count
 
 
 def _errors(
