@@ -1,4 +1,4 @@
-"""How well `weights` learns with its defaults, beside the lecture, backprop and scikit-learn."""
+"""How well `weights` learns with its defaults, beside backprop and scikit-learn."""
 
 import warnings
 
@@ -12,38 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from common import folds, load, verdict
 from evoframe_neural import GeneticMLPClassifier, GeneticMLPRegressor
 
-# The wines, counted from 1, that a public copy of the lecture's 160 training rows lacks.
-TEST_WINES = [7, 22, 26, 38, 42, 44, 62, 72, 74, 84, 96, 119, 131, 135, 145, 156, 161, 174]
-# Kuri (2001): right of 160 training rows and of 18 test rows.
-LECTURE = {
-    "mee": (148, 11),
-    "mae": (159, 14),
-    "mse": (146, 12),
-    "sae": (159, 14),
-    "backprop": (155, 13),
-}
 TABLES = "wine", "iris", "seeds", "ionosphere", "sonar", "glass", "banknote", "diabetes"
-
-
-def lecture_split():
-    X, y = load("wine")
-    test = np.isin(np.arange(len(y)) + 1, TEST_WINES)
-    for name, theirs in LECTURE.items():
-        options = {"norm": "mse", "algorithm": name} if name == "backprop" else {"norm": name}
-        right = []
-        for seed in range(10):
-            model = GeneticMLPClassifier(**options, random_state=seed).fit(X[~test], y[~test])
-            hits = model.predict(X) == y
-            right.append((hits[~test].sum(), hits[test].sum()))
-        train, tested = np.median(right, axis=0)
-        what = f"the lecture's wine split, {name}, median of 10 seeds"
-        measured = (
-            f"{train:g} of 160 and {tested:g} of 18; the lecture: {theirs[0]} and {theirs[1]}"
-        )
-        if name == "backprop":
-            print(f"     | {what} | {measured}", flush=True)
-        else:
-            verdict(what, measured, "159 and 15", train >= 159 and tested >= 15)
 
 
 def five_fold(name, hidden, **peer_options):
@@ -84,7 +53,6 @@ def largest_error(name):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    lecture_split()
     eight_tables()
     largest_error("concrete")
     largest_error("auto_mpg")

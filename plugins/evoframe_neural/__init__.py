@@ -1,9 +1,10 @@
-"""Neural networks whose weights are evolved: the problem `weights`, and its estimators."""
+"""Neural networks whose weights are evolved: the problems `weights` and `forecast`."""
 
 from typing import TYPE_CHECKING
 
 from evoframe.learn import lazy_exports
 from evoframe_neural.backprop import Backprop
+from evoframe_neural.forecast import Forecast, ForecastModel
 from evoframe_neural.network import Network
 from evoframe_neural.perceptron import Perceptron
 from evoframe_neural.weights import Weights
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Backprop",
+    "Forecast",
+    "ForecastModel",
     "GeneticMLPClassifier",
     "GeneticMLPRegressor",
     "Network",

@@ -1,4 +1,4 @@
-"""The options of the problem `weights`."""
+"""The options of a layered network, and of the problem `weights`."""
 
 from collections.abc import Callable
 from numbers import Integral
@@ -6,28 +6,23 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from evoframe import Config
 from evoframe.learn import NormName, SupervisedConfig
 from evoframe_neural.names import ActivationName
 
 
-class WeightsConfig(SupervisedConfig):
+class NetworkConfig(Config):
     hidden: tuple[PositiveInt, ...] = Field(
         (5,), description="The neurons in each hidden layer, as in 5 or 8,4; 0 for no such layer"
     )
     activation: tuple[ActivationName, ...] = Field(
         ("tanh",), description="The hidden layers' activation, or one for each layer"
     )
-    output_activation: Literal["auto", ActivationName] = Field(
-        "auto", description="The outputs' activation; auto suits the norm"
-    )
-    norm: Literal["auto", NormName] | Callable[..., Any] = Field(
-        "auto", description="The error to minimise; auto is log_loss for classes, or else mse"
-    )
     decay: float | None = Field(
         None,
         ge=0,
         allow_inf_nan=False,
-        description="The charge on the sum of squared weights; else chosen by cross-validation",
+        description="The charge on the sum of squared weights; else chosen by validation",
     )
     descent: bool = Field(True, description="Let ega climb by gradient steps, where there are any")
 
@@ -37,18 +32,27 @@ class WeightsConfig(SupervisedConfig):
         layers = [given] if isinstance(given, str | Integral) else given
         return () if isinstance(layers, list | tuple) and list(layers) in ([0], ["0"]) else layers
 
+    @model_validator(mode="after")
+    def _an_activation_for_each_layer(self) -> Self:
+        if len(self.activation) not in (1, len(self.hidden)):
+            raise ValueError(
+                f"Give one activation, or one for each of the {len(self.hidden)} hidden layers, "
+                f"not {len(self.activation)}."
+            )
+        return self
+
+
+class WeightsConfig(NetworkConfig, SupervisedConfig):
+    output_activation: Literal["auto", ActivationName] = Field(
+        "auto", description="The outputs' activation; auto suits the norm"
+    )
+    norm: Literal["auto", NormName] | Callable[..., Any] = Field(
+        "auto", description="The error to minimise; auto is log_loss for classes, or else mse"
+    )
+
     @field_validator("norm", mode="before")
     @classmethod
     def _known_norm(cls, norm: Any) -> Any:
         if norm != "auto" and norm not in get_args(NormName) and not callable(norm):
             raise ValueError(f"Choose from {', '.join(get_args(NormName))}, or pass a function")
         return norm
-
-    @model_validator(mode="after")
-    def _an_activation_for_each_layer(self) -> Self:
-        if len(self.activation) not in (1, len(self.hidden)):
-            raise ValueError(
-                f"Give one activation, or one for each of the {len(self.hidden)} hidden layers, "
-                f"not {len(self.activation)}. The outputs have their own, output_activation."
-            )
-        return self

@@ -78,7 +78,7 @@ def _draw_wires(axes: Any, depth: int, shares: Floats, left: Floats, right: Floa
         linestyles=["-" if share > 0 else "--" for share in signed],
         linewidths=0.15 + WIDEST_WIRE * np.abs(signed),
     )
-    lines.set_alpha(0.25 + 0.7 * np.abs(signed))
+    lines.set_alpha((0.25 + 0.7 * np.abs(signed)).tolist())
     axes.add_collection(lines)
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import evoframe as ef
 from evoframe_neural.backprop import Backprop
+from evoframe_neural.forecast import Forecast
 from evoframe_neural.weights import Weights
 
 
 @ef.hookimpl
 def evoframe_problems() -> list[type[ef.Problem[Any]]]:
-    return [Weights]
+    return [Weights, Forecast]
 
 
 @ef.hookimpl

@@ -92,22 +92,33 @@ class Weights(SupervisedProblem[WeightsConfig]):
             return {"max_evaluations": 10_000 if self._warm_ups() else 30_000}
         return {"tolerance": 1e-3, "max_evaluations": 50_000 if self._stand_in else 150_000}
 
-    def plan(self, stages: ef.Stages, share: float = 1.0) -> ef.Result:
-        """Search easier norms first, where there is need. Another problem's plan may call this."""
-        start: dict[str, Any] = {}
+    def plan(self, stages: ef.Stages) -> ef.Result:
+        return self.train(stages, **getattr(stages, "asked", {}))
+
+    def train(
+        self, stages: ef.Stages, share: float = 1.0, title: str = "", **options: Any
+    ) -> ef.Result:
+        """Search easier norms first, where there is need.
+
+        Another problem's plan may call this, with a `title` and run `options` for its stages.
+        """
+        initial = list(options.get("initial", ()))
+        early = {name: value for name, value in options.items() if name != "stop_at"}
         warm_ups = self._warm_ups()
         for done, norm in enumerate(warm_ups):
-            if stages.evaluations_left < 2:
+            if share * stages.evaluations_left < 2:
                 break
             easier = self.variant()
             easier._stand_in = norm
             part = share / (len(warm_ups) - done + 1 if done else 2)
             label = norm if isinstance(norm, str) else f"{norm:g}-norm"
-            found = stages.search(easier, share=part, label=label, **start)
-            start = {"initial": [found.best, *found.population[:-1]]}
+            found = stages.search(easier, share=part, label=f"{title} {label}".strip(), **early)
+            early["initial"] = [found.best, *found.population[:-1]]
+            # An easier norm may lose the user's own networks, so they join the last stage anew.
+            options["initial"] = [found.best, *initial, *found.population[: -1 - len(initial)]]
             share = (share - part) / (1 - part)  # of what is now left
         label = self.norm if isinstance(self.norm, str) else "own norm"
-        return stages.search(self, share=share, label=label, **start)
+        return stages.search(self, share=share, label=f"{title} {label}".strip(), **options)
 
     def predictor(self, result: ef.Result) -> Perceptron:
         return self._perceptron(result.best)

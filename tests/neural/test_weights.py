@@ -120,6 +120,23 @@ def test_sae_is_reached_by_stages_and_has_the_least_largest_error(curve, rng):
     assert largest[0] < 0.8 * largest[1]
 
 
+def test_a_staged_run_never_ends_worse_than_the_users_own_start(curve, rng):
+    noisy = replace(curve, y=curve.y + rng.exponential(8, len(curve)))
+    _, long = fit(noisy, norm="sae", hidden=3)
+    _, short = fit(noisy, norm="sae", hidden=3, initial=[long.best], max_evaluations=300)
+    assert short.fitness <= long.fitness
+
+
+def test_the_panels_name_the_columns_and_classes_and_hold_every_weight(quadrants):
+    problem, result = fit(replace(quadrants, names=("up", "on")), hidden=(3, 2), max_evaluations=9)
+    _, drawing, *tables = (panel.content for panel in problem.panels(result))
+    assert {"up", "on", "odd", "even"} <= {text.get_text() for text in drawing.axes[0].texts}
+    assert [row[0] for row in tables[0].rows] == ["bias", "up", "on"]
+    assert tables[-1].header == ["from", "odd", "even"]
+    listed = [np.array([row[1:] for row in table.rows]).T for table in tables]
+    assert np.concatenate(listed, axis=None) == pytest.approx(result.best, abs=1e-4)
+
+
 def test_sae_says_when_it_cannot_judge_a_classifier(quadrants):
     _, hopeless = fit(quadrants, norm="sae", hidden=0, max_evaluations=1000)
     _, solved = fit(quadrants, norm="sae", max_evaluations=1000)
@@ -159,10 +176,10 @@ def test_a_budget_is_used_and_never_exceeded(curve, norm, budget):
 def test_another_plan_can_run_weights_as_its_stages(curve):
     class Twice(ef.Problem):
         def plan(self, stages):
-            Weights(samples=curve[:30], norm="sae").plan(stages, share=0.5)
+            Weights(samples=curve[:30], norm="sae").train(stages, share=0.5)
             self.left = stages.evaluations_left
             self.inner = Weights(samples=curve, norm="mae")
-            return self.inner.plan(stages)
+            return self.inner.train(stages)
 
     outer = Twice()
     result = ef.run(outer, seed=1, max_evaluations=2000)

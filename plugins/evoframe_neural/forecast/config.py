@@ -1,0 +1,49 @@
+"""The options of the problem `forecast`."""
+
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt, field_validator
+
+from evoframe.learn import SupervisedConfig, TableConfig
+from evoframe.tables import ReadOptions
+from evoframe_neural.config import NetworkConfig
+
+
+class SeriesConfig(ReadOptions):
+    data: Any = Field(None, description="The path of a table with a row for each period")
+    target: str | int | None = Field(
+        None, description="The column to forecast, by name or position; else the last of numbers"
+    )
+    date: str | int | None = Field(
+        None, description="The column of dates, by name or position; else the first that has any"
+    )
+    dated: bool = Field(True, description="Go by the dates; else take the rows as they stand")
+    horizon: int = Field(12, ge=1, le=10_000, description="How many periods to forecast")
+    test_size: float | None = Field(
+        None,
+        ge=0,
+        description="The last periods held out, as a share or a count, or 0; else the horizon",
+    )
+    lags: int | None = Field(
+        None, ge=1, description="The past values in a window; else 12, or fewer in a short series"
+    )
+    season: PositiveInt | None = Field(
+        None, description="The periods in a seasonal cycle, 1 for none; else found from the data"
+    )
+
+    @field_validator("data")
+    @classmethod
+    def _absolute(cls, data: Any) -> Any:
+        return TableConfig(data=data).data
+
+    @field_validator("test_size")
+    @classmethod
+    def _share_or_count(cls, size: float | None) -> float | None:
+        return size and SupervisedConfig(test_size=size).test_size
+
+
+class ForecastConfig(NetworkConfig, SeriesConfig):
+    hidden: tuple[PositiveInt, ...] = Field(
+        (2,), description=NetworkConfig.model_fields["hidden"].description
+    )
+    norm: Literal["mse", "mae", "mee", "sae"] = Field("mse", description="The error to minimise")

@@ -1,0 +1,96 @@
+"""What a run of `forecast` keeps: the series, and the network that continues it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Ints
+from evoframe.errors import UsageError
+from evoframe.tables import Column, ReadOptions, Table, read_table
+from evoframe_neural.forecast.columns import counts_down, date_columns, dates_in, value_column
+from evoframe_neural.forecast.forecasters import NetworkForecaster, continued
+from evoframe_neural.forecast.series import Series, places_of
+
+FARTHEST = 10_000
+"""Periods without a value that a forecast may bridge."""
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastModel:
+    series: Series
+    forecaster: NetworkForecaster
+    horizon: int
+    date: str | None = None
+    """The column of dates, where the user named it."""
+
+    def forecast(self, horizon: int | None = None) -> dict[str, float]:
+        """The values that follow the series, by date, or by number where it has no dates."""
+        steps, values = self.horizon if horizon is None else horizon, self.series.values
+        if not 1 <= steps <= FARTHEST:
+            raise UsageError(f"The horizon must be from 1 to {FARTHEST:,}, not {steps}.")
+        labels = self.series.labels(len(values) + np.arange(steps))
+        return dict(zip(labels, continued(self.forecaster, values, steps).tolist(), strict=True))
+
+    def predict(self, data: Any, **reading: Any) -> Array:
+        """For each row of a table, its forecast from the values before it; NaN if too few are."""
+        return self.answers(data, **reading)["prediction"]
+
+    def answers(self, data: Any, **reading: Any) -> dict[str, Array]:
+        """The column `prediction`, and `date` if the rows have any."""
+        table = read_table(data, ReadOptions(**reading))
+        column = table.column(self.series.name) if self.series.name in table.names else None
+        calendar, date = self.series.calendar, self.date if self.date in table.names else None
+        dating = date_columns(table, date, column) if calendar else []
+        column = column or self._stand_in(table, dating)
+        given = np.full(table.rows, np.nan) if column is None else column.numbers()
+        if not (calendar and dating):
+            order = np.arange(table.rows)[:: -1 if counts_down(table, column) else 1]
+            return {"prediction": self._row_by_row(given[order])[order]}
+
+        dates = dates_in(dating)
+        rows = np.flatnonzero(~np.isnat(dates))
+        places = places_of(dates[rows], rows, calendar, column or dating[0], given[rows])
+        predictions, labels = np.full(table.rows, np.nan), np.full(table.rows, "", object)
+        if len(rows):
+            predictions[rows] = self._after_history(places, given[rows])
+            labels[rows] = calendar.labels(places)
+        return {"prediction": predictions, "date": labels}
+
+    def _stand_in(self, table: Table, dating: list[Column]) -> Column | None:
+        """The values under another name, where there can be no doubt. Dates alone need none."""
+        column = value_column(table, dating)
+        nameless = table.names[-1] == f"column{len(table.names)}"
+        if (column is None and dating) or (column and nameless):
+            return column
+        return table.column(self.series.name)  # allows another spelling, or else says what lacks
+
+    def _after_history(self, places: Ints, given: Floats) -> Floats:
+        """The saved series leads up to the rows, unless they contradict it."""
+        history, known = self.series.values, ~np.isnan(given)
+        first, end = min(places.min(), 0), max(places.max() + 1, len(history))
+        if end - first > len(history) + len(places) + FARTHEST:
+            raise UsageError(
+                f"The dates lie over {FARTHEST:,} periods from those of the series. Check them."
+            )
+        values = np.full(end - first, np.nan)
+        values[-first : len(history) - first] = history
+        saved = values[places - first]
+        shared = known & ~np.isnan(saved)
+        if shared.any() and np.isclose(saved[shared], given[shared], atol=0).mean() < 0.5:
+            values[:] = np.nan
+        values[places[known] - first] = given[known]
+        return self._row_by_row(values)[places - first]
+
+    def _row_by_row(self, values: Floats) -> Floats:
+        """One step ahead up to the last value, and then from forecast to forecast."""
+        known, needed = np.flatnonzero(~np.isnan(values)), self.forecaster.transform.first
+        if not len(known) or min(known[-1] + 1, len(values) - 1) - known[0] < needed:
+            raise UsageError(
+                f"A forecast needs the {needed} values of {self.series.name!r} before it, "
+                "and no row has that many. Add earlier rows."
+            )
+        past = values[known[0] : known[-1] + 1]
+        fitted = self.forecaster.at(past, np.arange(needed, len(past) + 1))[:-1]
+        coming = continued(self.forecaster, past, len(values) - known[-1] - 1)
+        return np.concatenate((np.full(known[0] + needed, np.nan), fitted, coming))

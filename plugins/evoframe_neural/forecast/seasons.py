@@ -1,0 +1,49 @@
+"""Seasonal patterns. Each function looks only backwards, so no value informs its own forecast."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from evoframe.arrays import Floats
+
+LONGEST_FOUND = 400
+EVIDENCE = 3.3
+"""In standard errors of an autocorrelation. Many lags are tried, so two would not do."""
+
+
+def find_season(values: Floats) -> int:
+    """The lag at which the changes correlate best, if that is clear, or else 1."""
+    changes = np.diff(values)
+    changes = np.nan_to_num(changes - np.nanmean(changes))
+    lags = np.arange(1, min(len(values) // 3, LONGEST_FOUND) + 1)
+    products = np.array([changes[lag:] @ changes[:-lag] for lag in lags])
+    clear = products > (changes @ changes) * min(EVIDENCE / np.sqrt(len(changes)), 0.5)
+    peaks = clear & (np.diff(products, prepend=np.inf) > 0)
+    if not peaks.any():
+        return 1
+    # A multiple of the season may come out a little higher by chance.
+    best = lags[peaks][products[peaks].argmax()]
+    return int(lags[peaks & (best % lags == 0) & (products > 0.8 * products[best - 1])][0])
+
+
+def seasonal_pattern(values: Floats, season: int, rate: float) -> Floats:
+    """What the season adds at each place, as earlier cycles tell, up to one cycle past the end.
+
+    It starts as the mean of the cycles so far, and later moves by `rate` towards each new one.
+    """
+    pattern = np.zeros(len(values) + season)
+    levels = sliding_window_view(values, season).mean(axis=1)
+    seen = values - np.concatenate((np.full(season - 1, levels[0]), levels))
+    for cycle, start in enumerate(range(0, len(values), season), 1):
+        now = np.arange(start, min(start + season, len(values)))
+        pattern[now + season] = pattern[now] + max(1 / cycle, rate) * (seen[now] - pattern[now])
+    return pattern
+
+
+def without_gaps(values: Floats, season: int) -> Floats:
+    """In a gap, the series changes as it did a cycle before, within the range seen so far."""
+    filled = values.copy()
+    lowest, highest = np.fmin.accumulate(values), np.fmax.accumulate(values)
+    for gap in np.flatnonzero(np.isnan(values)):
+        change = filled[gap - season] - filled[gap - season - 1] if 1 < season < gap else 0.0
+        filled[gap] = min(max(filled[gap - 1] + change, lowest[gap]), highest[gap])
+    return filled

@@ -1,0 +1,139 @@
+"""A table's rows as a series: oldest first, with a place for every period."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Ints
+from evoframe.errors import UsageError
+from evoframe.tables import Column, Table
+from evoframe_neural.forecast.calendar import Calendar
+from evoframe_neural.forecast.columns import counts_down, date_columns, dates_in, value_column
+from evoframe_neural.forecast.config import SeriesConfig
+
+FEWEST_VALUES = 12
+MOST_MISSING = 1 / 3
+MOST_NAMED = 6
+LEEWAY = 0.3
+"""How far a date may be off its step, as when a holiday moves a weekly reading."""
+IGNORE_DATES = "or give --no-dated to take the rows as they stand"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    values: Floats
+    """NaN in a gap. The first and the last are known."""
+    calendar: Calendar | None = None
+
+    @property
+    def index_name(self) -> str:
+        return "date" if self.calendar else "period"
+
+    def labels(self, places: Ints) -> list[str]:
+        """What these places are called: their dates, or else their numbers from 1."""
+        return self.calendar.labels(places) if self.calendar else [str(n + 1) for n in places]
+
+
+def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
+    """The series in a table, and what the user should know of how it was read."""
+    column = None if config.target is None else table.column(config.target)
+    dating = date_columns(table, config.date, column) if config.dated else []
+    notes = []
+    if column is None:
+        if (column := value_column(table, dating)) is None:
+            raise UsageError("No column of numbers to forecast was found. Name one with --target.")
+        notes.append(f"The target is {column.name!r}, the last column of numbers.")
+    rows = np.flatnonzero(~np.isnan(column.numbers()))
+    _refuse_few(column, len(rows))
+    if dating:
+        dates = dates_in(dating)
+        _refuse_undated(column, rows[np.isnat(dates[rows])])
+        calendar = _calendar(dates[rows])
+        places = places_of(dates[rows], rows, calendar, column, column.numbers()[rows])
+    else:
+        backwards = config.dated and counts_down(table, column)
+        calendar, places = None, rows[-1] - rows if backwards else rows - rows[0]
+        notes.append(f"With no dates, the {'last' if backwards else 'first'} row is the oldest.")
+
+    known = np.unique(places)
+    series = Series(column.name, np.empty(0), calendar)
+    if (missing := known[-1] + 1 - len(known)) > MOST_MISSING * (known[-1] + 1):
+        raise UsageError(
+            f"{missing:,} of {known[-1] + 1:,} periods have no value, too many to fill in: "
+            f"{_gaps(series, known)}. Add them{f', {IGNORE_DATES}' * bool(dating)}."
+        )
+    if missing:
+        notes.append(
+            f"Gaps, filled in from earlier values and left out of every error: "
+            f"{_gaps(series, known)}."
+        )
+    if len(known) < len(places):
+        twice = series.labels(np.flatnonzero(np.bincount(places) > 1))
+        notes.append(f"Dates repeated with the same value, counted once: {_some(twice)}.")
+    _refuse_few(column, len(known))
+    values = np.full(known[-1] + 1, np.nan)
+    values[places] = column.numbers()[rows]
+    return Series(column.name, values, calendar), notes
+
+
+def places_of(dates: Array, rows: Ints, calendar: Calendar, column: Column, values: Floats) -> Ints:
+    """Where these rows belong in a series. Refuses stray dates, and two values for one date."""
+    exact = calendar.places(dates)
+    places = exact.round().astype(np.int64)
+    if (stray := np.abs(exact - places) > LEEWAY).any():
+        date = np.datetime_as_string(dates[stray.argmax()], "auto")
+        raise UsageError(
+            f"The dates do not come at regular steps: {date} on {column.where(rows[stray][0])} "
+            f"falls between two. Correct it, {IGNORE_DATES}."
+        )
+    order = np.argsort(places, kind="stable")
+    order = order[~np.isnan(values[order])]
+    clashes = np.flatnonzero((np.diff(places[order]) == 0) & (np.diff(values[order]) != 0))
+    if len(clashes):
+        repeated = _some(calendar.labels(np.unique(places[order[clashes]])))
+        one, other = map(column.where, rows[order[clashes[0] : clashes[0] + 2]])
+        raise UsageError(
+            f"Dates are repeated with different values: {repeated} (first on {one} and {other}). "
+            f"Keep one row for each date, {IGNORE_DATES}."
+        )
+    return places
+
+
+def _calendar(dates: Array) -> Calendar:
+    distinct = np.unique(dates)
+    if len(distinct) < 2:
+        raise UsageError(
+            f"One date is repeated in every row. Name others with --date, {IGNORE_DATES}."
+        )
+    return Calendar.of(distinct)
+
+
+def _refuse_undated(column: Column, rows: Ints) -> None:
+    if len(rows):
+        raise UsageError(
+            f"The value on {column.where(rows[0])} has no date. Give it one, or remove the row."
+        )
+
+
+def _refuse_few(column: Column, count: int) -> None:
+    if count < FEWEST_VALUES:
+        raise UsageError(
+            f"The series {column.name!r} is too short: it has {count} values, "
+            f"and a forecast needs at least {FEWEST_VALUES}."
+        )
+
+
+def _gaps(series: Series, known: Ints) -> str:
+    def spans() -> Iterator[str]:
+        for before in np.flatnonzero(np.diff(known) > 1):
+            first, last = series.labels(np.array([known[before] + 1, known[before + 1] - 1]))
+            yield first if first == last else f"{first} to {last}"
+
+    return ("" if series.calendar else "period ") + _some(list(spans()))
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,173 @@
+"""How `forecast` reads a series, and what `predict` answers."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evoframe as ef
+from evoframe.tables import read_table
+from evoframe_neural.forecast.config import SeriesConfig
+from evoframe_neural.forecast.seasons import find_season
+from evoframe_neural.forecast.series import read_series
+from support import ROOT
+
+SERIES = ROOT / "tests/formats/series.csv"
+QUARTERS = ["Q1", "Q2", "Q3", "Q4"]
+
+
+@pytest.fixture
+def sales():
+    return pd.read_csv(SERIES)
+
+
+def read(data, **options):
+    series, notes = read_series(read_table(data), SeriesConfig(**options))
+    return series, " ".join(notes)
+
+
+def following(series, count=2):
+    return series.labels(len(series.values) + np.arange(count))
+
+
+@pytest.mark.parametrize(
+    ("start", "frequency", "season", "coming"),
+    [
+        ("2020-01-01", "MS", 12, ["2022-01", "2022-02"]),
+        ("2020-01-31", "ME", 12, ["2022-01-31", "2022-02-28"]),
+        ("2020-01-01", "QS", 4, ["2026-01", "2026-04"]),
+        ("2020-03-31", "QE", 4, ["2026-03-31", "2026-06-30"]),
+        ("1990-01-01", "YS", 1, ["2014", "2015"]),
+        ("2024-02-05", "D", 7, ["2024-02-29", "2024-03-01"]),
+        ("2024-01-01", "B", 5, ["2024-02-02", "2024-02-05"]),
+        ("2024-01-07", "W", 52, ["2024-06-23", "2024-06-30"]),
+        ("2024-01-01", "28D", 13, ["2025-11-03", "2025-12-01"]),
+        ("2024-01-01", "h", 24, ["2024-01-02T00:00:00", "2024-01-02T01:00:00"]),
+    ],
+)
+def test_dates_go_on_at_their_own_step(start, frequency, season, coming):
+    dates = pd.date_range(start, periods=24, freq=frequency)
+    series, _ = read(pd.Series(np.arange(24.0) ** 2, dates))
+    assert series.values.tolist() == (np.arange(24) ** 2).tolist()
+    assert (series.calendar.season, following(series)) == (season, coming)
+
+
+@pytest.mark.parametrize(
+    ("columns", "coming"),
+    [
+        ({"Year": range(2000, 2024)}, "2024"),
+        ({"period": [y + m for y in (202000, 202100) for m in range(1, 13)]}, "2022-01"),
+        ({"year": np.repeat([2020, 2021], 12), "month": [*range(1, 13)] * 2}, "2022-01"),
+        ({"Year": np.repeat(range(2018, 2024), 4), "Quarter": QUARTERS * 6}, "2024-01"),
+        ({"Date": "2024-05-01", "Time": [f"{h}:00" for h in range(24)]}, "2024-05-02T00:00:00"),
+        ({"t": range(1, 25)}, "25"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("direction", [1, -1])
+def test_time_may_be_numbers_or_several_columns(columns, coming, direction, rng):
+    frame = pd.DataFrame({"value": rng.normal(size=24)} | columns)
+    series, _ = read(frame[::direction], target="value")
+    assert series.values.tolist() == frame.value.tolist()
+    assert following(series, 1) == [coming]
+
+
+@pytest.mark.parametrize("name", ["international-airline-passengers", "airline-passengers-excel"])
+def test_files_as_they_were_saved_need_no_option(data, name):
+    series, _ = read(data / f"raw/{name}.csv")
+    assert series.values.tolist() == pd.read_csv(data / "airline.csv").value.tolist()
+    assert following(series) == ["1961-01", "1961-02"]
+
+
+def test_gaps_are_named_whether_the_row_or_only_its_value_lacks(sales):
+    sales.loc[[20, 47], "sales"] = None
+    series, notes = read(sales.drop([5, 6, 7]))
+    assert "2020-06 to 2020-08, 2021-09." in notes
+    assert np.flatnonzero(np.isnan(series.values)).tolist() == [5, 6, 7, 20]
+    assert following(series, 1) == ["2023-12"]
+
+
+def test_a_repeated_row_counts_once(sales):
+    series, notes = read(pd.concat([sales, sales[3:4]]))
+    assert "counted once: 2020-04" in notes
+    assert series.values.tolist() == sales.sales.tolist()
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (("2020-04", 1), r"repeated with different values: 2020-04 \(first on row 4 and row 49\)"),
+        (("2204-01", 1), "too many to fill in: 2024-01 to 2203-12"),
+        ((None, 1), "row 49 has no date"),
+        (("2024-01", "soon"), "'soon' on row 49 is not a number"),
+    ],
+)
+def test_a_row_that_does_not_fit_is_named(sales, row, message):
+    with pytest.raises(ef.UsageError, match=message):
+        read(pd.DataFrame([*sales.to_numpy(), row], columns=sales.columns))
+
+
+def test_irregular_dates_are_refused_unless_they_are_ignored():
+    days = np.datetime64("2024-01-01") + np.r_[0:140:7, 143]
+    frame = pd.DataFrame({"date": days, "value": np.sqrt(np.arange(21))})
+    with pytest.raises(ef.UsageError, match="2024-05-23 on row 21 falls between"):
+        read(frame)
+    assert read(frame, dated=False)[0].values.tolist() == frame.value.tolist()
+
+
+@pytest.mark.parametrize("season", [1, 4, 7, 12, 24])
+def test_an_undated_series_shows_its_season(season, rng):
+    values = np.resize(rng.normal(0, 3, season), 200) + np.cumsum(rng.normal(0.2, 0.5, 200))
+    assert find_season(values) == season
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("forecast") / "run"
+    return ef.run("forecast", data=SERIES, horizon=3, seed=1, max_evaluations=200, out=out)
+
+
+def test_predict_gives_each_row_its_forecast_from_earlier_rows(run, cli, sales):
+    status, out, _ = cli("predict", run.out, SERIES)
+    answers = pd.read_csv(io.StringIO(out))
+    assert (status, answers.date.tolist()) == (0, sales.month.tolist())
+    assert answers.prediction[:12].isna().all()
+    assert answers.prediction[12:].tolist() == pytest.approx(sales.sales[12:].tolist(), rel=0.1)
+
+    changed = sales.assign(sales=sales.sales.where(sales.index != 30, 999))
+    moved = ~np.isclose(run.model.predict(changed), answers.prediction, equal_nan=True)
+    assert moved.argmax() == 31
+
+
+def test_predict_takes_rows_in_any_order_or_without_dates(run, sales):
+    expected = run.model.predict(sales)
+    np.testing.assert_array_equal(run.model.predict(sales[::-1]), expected[::-1])
+    np.testing.assert_array_equal(run.model.predict(sales.sales.to_numpy()), expected)
+    np.testing.assert_array_equal(run.model.predict(sales[-2:]), expected[-2:])
+
+
+def test_predict_goes_on_from_the_saved_series(run):
+    coming = run.metrics["forecast"]
+    dates, values = list(coming), list(coming.values())
+    assert run.model.predict(pd.DataFrame({"month": dates[1:]})).tolist() == values[1:]
+    news = run.model.predict(pd.DataFrame({"month": dates, "sales": [500, None, None]}))
+    assert news[0] == pytest.approx(values[0])
+    assert news[1] != pytest.approx(values[1], rel=0.01)
+
+
+def test_predict_does_not_mix_another_series_with_the_saved_one(run, sales):
+    other = sales.assign(sales=sales.sales * 2)[20:]
+    np.testing.assert_array_equal(run.model.predict(other), run.model.predict(other[["sales"]]))
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"sales": [1.0, 2.0]}, "needs the 12 values"),
+        ({"month": ["2024-01"], "costs": [5]}, "sales"),
+        ({"month": ["2999-01"]}, "10,000 periods"),
+    ],
+)
+def test_predict_says_what_it_lacks(run, columns, message):
+    with pytest.raises(ef.UsageError, match=message):
+        run.model.predict(pd.DataFrame(columns))
