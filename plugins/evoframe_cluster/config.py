@@ -1,0 +1,78 @@
+"""The options of the problem `cluster`."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from evoframe.learn import TableConfig
+from evoframe_cluster.class_metrics import ClassMetric
+
+MOST_GROUPS = 2000
+
+
+class ClusterConfig(TableConfig):
+    target: str | int | None = Field(
+        None, description="A column of known classes to compare the groups with; it never steers"
+    )
+    groups: Literal["auto"] | int = Field(
+        "auto", description="How many groups to make, or auto to choose by silhouette"
+    )
+    max_groups: int = Field(20, ge=2, le=MOST_GROUPS, description="The most groups that auto tries")
+    metric: Literal["sse", ClassMetric] = Field(
+        "sse", description="What scores a grouping: its sum of squares, or a class metric on a map"
+    )
+    min_size: PositiveInt | None = Field(
+        None,
+        description="The fewest rows in a group; else 1, or half an even share for a class metric",
+    )
+    bare: bool = Field(False, description="Evolve the genes alone, with no centres or k-means step")
+    neurons: bool = Field(False, description="Group a map's neurons; each row follows its neuron")
+    shape: tuple[PositiveInt, PositiveInt] | None = Field(
+        None, description="The map's rows and columns, as in 10x15; else chosen from the data"
+    )
+    map: Path | None = Field(
+        None, description="The folder of a som run, whose map serves instead of a new one"
+    )
+
+    @property
+    def of_neurons(self) -> bool:
+        """Whether the genes are a map's neurons. Under `sse`, a saved map has no other use."""
+        return self.neurons or (self.map is not None and self.metric == "sse")
+
+    @property
+    def needs_map(self) -> bool:
+        return self.of_neurons or self.metric != "sse"
+
+    @field_validator("groups", mode="before")
+    @classmethod
+    def _count_or_auto(cls, groups: Any) -> Any:
+        if groups != "auto" and not (str(groups).isdecimal() and 1 <= int(groups) <= MOST_GROUPS):
+            raise ValueError(f"Give auto, or a whole number from 1 to {MOST_GROUPS:,}")
+        return groups
+
+    @field_validator("shape", mode="before")
+    @classmethod
+    def _sides(cls, shape: Any) -> Any:
+        given = shape[0] if isinstance(shape, list) and len(shape) == 1 else shape
+        if not isinstance(given, str):
+            return shape
+        if not (sides := re.fullmatch(r"(\d+)[xX×,](\d+)", given)):
+            raise ValueError("Give the rows and the columns, as in 10x15")
+        return sides.groups()
+
+    @field_validator("map")
+    @classmethod
+    def _from_anywhere(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().absolute()
+
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        if self.neurons and self.metric != "sse":
+            raise ValueError("A class metric groups rows, not neurons. It paints the map anyway.")
+        if self.of_neurons and self.min_size:
+            raise ValueError("min_size counts rows, so it cannot hold when neurons are grouped.")
+        if self.shape and (self.map or not self.needs_map):
+            raise ValueError("Only a new map takes a shape: one for neurons, or a class metric.")
+        return self

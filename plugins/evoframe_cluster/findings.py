@@ -1,0 +1,137 @@
+"""What a run found, and what must be said about it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats, Ints, Mask, Rng
+from evoframe.learn import Samples
+from evoframe_cluster.clarity import Reference, silhouette
+from evoframe_cluster.config import ClusterConfig
+from evoframe_cluster.geometry import sums_of_squares
+from evoframe_cluster.model import Groups
+
+OUTLIER_ROWS, OUTLIER_SHARE = 2, 0.1
+"""A group is mere outliers with so few rows, if that is below this part of an even share too."""
+MOST_LISTED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    config: ClusterConfig
+    samples: Samples
+    labels: Ints
+    """Each row's group."""
+    model: Groups
+    smallest: int
+    curve: dict[int, float]
+    """The silhouette of each number of groups that was tried."""
+    most_groups: int
+    """The most that could have been tried, with budget enough."""
+    seed: int
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels)
+
+    @property
+    def groups(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def silhouette(self) -> float:
+        return silhouette(self.samples.X, self.labels, self._rng()) if self.groups > 1 else np.nan
+
+    def reference_curve(self) -> Floats:
+        """What structureless data scores at each point of the `curve`."""
+        rng = self._rng()
+        return np.array([self._reference.silhouettes(k, 3, rng).mean() for k in self.curve])
+
+    def metrics(self) -> dict[str, Any]:
+        metrics: dict[str, Any] = {
+            "groups": self.groups,
+            "sse": sums_of_squares(self.samples.X, self.labels[None], self.groups)[0],
+            "silhouette": self.silhouette,
+            "reference_silhouette": self._level_and_bar[0],
+            "clear_groups": self._is_clear,
+            "sizes": self.sizes,
+        }
+        if (known := self.samples.y >= 0).any():
+            from sklearn.metrics import adjusted_rand_score
+
+            classes, labels = self.samples.y[known], self.labels[known]
+            metrics["adjusted_rand"] = adjusted_rand_score(classes, labels)
+        return metrics
+
+    def notes(self) -> Iterator[str]:
+        yield from self._on_clarity()
+        yield from self._on_the_choice()
+        yield from self._on_sizes()
+        if strays := np.count_nonzero(self.model.predict(self.samples.X) != self.labels):
+            yield (
+                f"Rows that lie nearer to another group's mean than to their own: {strays:,}. "
+                "predict goes by the nearest mean; groups.csv holds the groups as found."
+            )
+
+    def _on_clarity(self) -> Iterator[str]:
+        if self._is_clear or self.groups == 1:
+            return
+        scores = (
+            f"silhouette is {self.silhouette:.2f}, and data without any structure reaches "
+            f"{self._level_and_bar[0]:.2f}"
+        )
+        config = self.config
+        if self.curve and not (config.bare or config.needs_map or config.min_size):
+            yield f"The data has no clear groups: the best {scores}. These are just slices of it."
+        else:
+            yield f"These are no clear groups: their {scores}."
+
+    def _on_the_choice(self) -> Iterator[str]:
+        if self.config.groups != "auto":
+            return
+        tried = max(self.curve, default=self.groups)
+        if self.groups == 1:
+            yield "The data has no clear groups: it has too few different rows to tell any apart."
+        elif tried < self.most_groups:
+            yield f"The budget ran out before more than {tried} groups were tried. Allow more."
+        elif self.groups == self.config.max_groups:
+            yield (
+                f"The choice sits at the limit of {self.groups} groups, so there may be more. "
+                "Raise max_groups (--max-groups)."
+            )
+
+    def _on_sizes(self) -> Iterator[str]:
+        few = (self.sizes <= OUTLIER_ROWS) & (self.sizes < OUTLIER_SHARE * self.sizes.mean())
+        if self.smallest > 1 and self.groups > 1 and (held := self.sizes == self.smallest).any():
+            yield (
+                f"Groups at the least size allowed, {self.smallest:,} rows: {_listed(held)}. "
+                "That limit has shaped them, and not the data alone."
+            )
+        elif few.any():
+            yield f"Groups of a row or two, which are outliers rather than groups: {_listed(few)}."
+
+    @property
+    def _is_clear(self) -> bool:
+        return self.silhouette > self._level_and_bar[1]
+
+    @cached_property
+    def _level_and_bar(self) -> tuple[float, float]:
+        if self.groups == 1:
+            return np.nan, np.nan
+        return self._reference.level_and_bar(self.groups, self._rng())
+
+    @cached_property
+    def _reference(self) -> Reference:
+        return Reference.like(self.samples.X, self._rng())
+
+    def _rng(self) -> Rng:
+        """Fresh each time, so that no figure depends on which was asked for first."""
+        return np.random.default_rng(self.seed)
+
+
+def _listed(chosen: Mask) -> str:
+    groups = np.flatnonzero(chosen)
+    return ", ".join(map(str, groups[:MOST_LISTED])) + ", …" * (len(groups) > MOST_LISTED)

@@ -1,0 +1,158 @@
+"""The report's figures and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Floats, Ints
+from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, look, shorten
+from evoframe_cluster.clarity import some_rows
+from evoframe_cluster.geometry import means, nearest
+from evoframe_cluster.profiles import Profiles, column_names
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from evoframe.tables import Inputs
+    from evoframe_cluster.findings import Findings
+    from evoframe_cluster.maps import Map
+
+MOST_POINTS = 5000
+MOST_NUMBERED = 60
+MOST_BARS_LABELLED = 16
+
+
+def scatter(found: Findings, inputs: Inputs | None) -> Panel:
+    X, rng = found.samples.X, np.random.default_rng(found.seed)
+    # The first row of each group is always drawn, so that no small group goes missing.
+    firsts = np.unique(found.labels, return_index=True)[1]
+    rows = np.union1d(some_rows(len(X), MOST_POINTS, rng), firsts)
+    labels, names = found.labels[rows], [shorten(n, 40) for n in column_names(found.samples)]
+    places = inputs.unscale(X[rows]) if inputs else X[rows]
+    if X.shape[1] == 1:
+        places = np.column_stack((places, rng.random(len(rows))))
+        names, caption = [*names, ""], "The rows are spread upwards at random."
+    elif X.shape[1] == 2:
+        caption = "In the table's own units."
+    else:
+        places, shares = _main_plane(X[rows])
+        names = [
+            f"main axis {n} ({share:.0%} of the variance)" for n, share in enumerate(shares, 1)
+        ]
+        caption = "Seen along the two main axes. Groups that overlap here may differ along others."
+
+    figure, axes = canvas(5.2, 4.4)
+    size = np.clip(6000 / len(rows), 4, 26)
+    for group in range(found.groups):
+        axes.scatter(*places[labels == group].T, s=size, alpha=0.75, linewidths=0, **look(group))
+    _number(axes, means(places, labels, found.groups), range(found.groups))
+    axes.set(xlabel=names[0], ylabel=names[1])
+    axes.locator_params(nbins=5)
+    if X.shape[1] == 1:
+        axes.set_yticks([])
+    if len(rows) < len(X):
+        caption += f" A sample of {len(rows):,} rows."
+    return Panel("The groups", figure, caption)
+
+
+def curve(found: Findings) -> Panel:
+    from matplotlib.ticker import MaxNLocator
+
+    numbers, values = list(found.curve), list(found.curve.values())
+    figure, axes = canvas(5.2, 4.4)
+    axes.plot(numbers, values, color=BLUE, marker="o", markersize=4, label="this data")
+    reference = found.reference_curve()
+    axes.plot(numbers, reference, color=GREY, ls="--", marker=".", label="no structure")
+    chosen = found.groups, found.curve[found.groups]
+    axes.scatter(*chosen, s=170, facecolors="none", edgecolors=ORANGE, linewidths=2, label="chosen")
+    axes.set(xlabel="groups", ylabel="silhouette", ylim=(min(*values, 0), None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    figure.legend(loc="outside upper center", ncols=3)
+    caption = (
+        "Higher means that the groups stand further apart. They are clear only where this data "
+        "lies well above evenly spread data of the same extent."
+    )
+    return Panel("How many groups", figure, caption)
+
+
+def painted_map(found: Findings, trained: Map, owners: Ints) -> Panel:
+    from matplotlib.collections import EllipseCollection
+
+    places = trained.positions
+    hit = np.bincount(nearest(found.samples.X, trained.neurons)[0], minlength=len(places)) > 0
+    low, high = places.min(axis=0) - 0.6, places.max(axis=0) + 0.6
+    width, height = high - low
+    figure, axes = canvas(5.2, float(np.clip(5.2 * height / width, 1.2, 5.2)))
+    diameters, colours = np.where(hit, 0.96, 0.45), [look(group)["color"] for group in owners]
+    discs = {"offsets": places, "offset_transform": axes.transData, "facecolors": colours}
+    axes.add_collection(EllipseCollection(diameters, diameters, 0, units="xy", **discs))  # type: ignore[arg-type]
+    groups = np.unique(owners)
+    members = [places[owners == group] for group in groups]
+    middles = [own[nearest(own.mean(axis=0)[None], own)[0][0]] for own in members]
+    _number(axes, np.array(middles), groups.tolist())
+    axes.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal")
+    axes.set_axis_off()
+    rule = "its group" if found.config.of_neurons else "the group that pulls it most"
+    caption = f"Each neuron has the colour of {rule}. Small ones are nearest to no row."
+    return Panel("The groups on the map", figure, caption)
+
+
+def sizes(found: Findings) -> Panel:
+    from matplotlib.ticker import MaxNLocator
+
+    figure, axes = canvas()
+    groups = range(found.groups)
+    bars = axes.bar(groups, found.sizes, color=[look(group)["color"] for group in groups])
+    axes.set(xlabel="group", ylabel="rows")
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    if found.groups <= MOST_BARS_LABELLED:
+        axes.bar_label(bars, [f"{size:,}" for size in found.sizes], fontsize=8)
+        axes.set_xticks(groups)
+    return Panel("Sizes", figure)
+
+
+def tables(found: Findings, inputs: Inputs | None) -> Iterator[Panel]:
+    profiles = Profiles.of(found.samples, found.labels, inputs)
+    groups = list(enumerate(found.sizes.tolist()))
+    if found.groups > 1:
+        rows = [(group, size, profiles.traits(group)) for group, size in groups]
+        caption = "The columns in which a group's mean differs most from that of all rows."
+        yield Panel("What sets each apart", Grid(["group", "rows", "traits"], rows), caption)
+
+    header = ["group", *(shorten(name, 40) for name in profiles.names)]
+    table = [[group, *profiles.row(group)] for group, _ in groups]
+    caption = "In the table's own units. For a category, the share of the group that has it."
+    yield Panel("Means", Grid(header, [*table, ["all", *profiles.row(-1)]]), caption)
+
+    samples = found.samples
+    if (known := samples.y >= 0).any():
+        counts = np.zeros((found.groups, len(samples.classes)), np.int64)
+        np.add.at(counts, (found.labels[known], samples.y[known]), 1)
+        header = ["group", *(shorten(name, 40) for name in samples.classes)]
+        table = [[group, *row] for group, row in enumerate(counts.tolist())]
+        caption = "The rows of each known class in each group. The search never saw the classes."
+        yield Panel("Groups against classes", Grid(header, table), caption)
+
+
+def _main_plane(X: Floats) -> tuple[Floats, Floats]:
+    """The rows along their two main axes, and each axis's share of the variance."""
+    from sklearn.utils.extmath import randomized_svd
+
+    centred = X - X.mean(axis=0)
+    if not centred.any():
+        return np.zeros((len(X), 2)), np.zeros(2)
+    directions, spreads, _ = randomized_svd(centred, 2, random_state=0)
+    return directions * spreads, spreads**2 / np.square(centred).sum()
+
+
+def _number(axes: Axes, places: Floats, groups: range | list[int]) -> None:
+    if len(groups) > MOST_NUMBERED:
+        return
+    badge = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
+    size = 10 if len(groups) <= 20 else 7
+    for (x, y), group in zip(places, groups, strict=True):
+        axes.text(x, y, str(group), ha="center", va="center", size=size, weight="bold", bbox=badge)
