@@ -1,9 +1,12 @@
 """What the rules that train one candidate, an epoch a generation, have in common."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import evoframe as ef
+
+P = TypeVar("P")
+FEWEST_EVALUATIONS, MOST_EVALUATIONS = 40, 600
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,9 @@ class Training(ef.State):
     def span(self) -> tuple[float, float]:
         """The shares of the schedule at which the next epoch begins and ends."""
         return self.epoch / self.epochs, (self.epoch + 1) / self.epochs
+
+    def log(self) -> dict[str, float]:
+        return {"epochs_left": self.epochs - self.epoch}
 
 
 class Trainer(ef.Algorithm[Training]):
@@ -34,14 +40,29 @@ class Trainer(ef.Algorithm[Training]):
 
 
 def affordable(epochs: int, search: ef.Search) -> int:
-    """A schedule that ends within the budget, of which the start takes one evaluation."""
-    return epochs if search.budget is None else max(min(epochs, search.budget - 1), 1)
-
-
-P = TypeVar("P")
+    """A schedule that ends within the limits. The start takes one evaluation."""
+    limits = epochs, search.budget and search.budget - 1, search.generations
+    return max(min(limit for limit in limits if limit is not None), 1)
 
 
 def served(search: ef.Search, kind: type[P], algorithm: str, problem: str) -> P:
     if not isinstance(search.problem, kind):
         raise ef.UsageError(f"{algorithm} trains the problem {problem}, and no other.")
     return search.problem
+
+
+def evolution_limits(affordable: float) -> dict[str, Any]:
+    """Run options for an evolution in which every candidate gets a costly local search."""
+    evaluations = int(min(max(affordable, FEWEST_EVALUATIONS), MOST_EVALUATIONS))
+    return {"population": 10, "patience": 20, "max_evaluations": evaluations}
+
+
+def unfinished(result: ef.Result) -> list[str]:
+    """A note, if a limit cut a trainer's schedule short."""
+    left = result.history.get("epochs_left", [0])[-1]
+    if not left > 0 or result.stop_reason == "stop_at":
+        return []
+    return [
+        f"Training stopped with {left:,.0f} of its epochs to go, so the fit is still coarse. "
+        "Resume it with a larger limit, or ask for fewer epochs."
+    ]

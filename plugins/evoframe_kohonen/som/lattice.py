@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+import evoframe as ef
 from evoframe.arrays import Floats, Ints, Mask
-from evoframe.errors import UsageError
 
 Topology: TypeAlias = Literal["rectangular", "hexagonal"]
 
@@ -24,7 +24,7 @@ class Lattice:
 
     def __post_init__(self) -> None:
         if self.hexagonal and self.toroidal and self.rows % 2 and self.rows > 1:
-            raise UsageError(
+            raise ef.UsageError(
                 f"A hexagonal torus needs an even number of rows for its edges to meet, "
                 f"not {self.rows}."
             )

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
-from evoframe.errors import UsageError
 from evoframe_kohonen.points import as_rows, blank_rows
 from evoframe_kohonen.som.lattice import Lattice
 
@@ -30,7 +30,7 @@ class Map:
     def __post_init__(self) -> None:
         labelled = self.lattice.size if self.shares is None else len(self.shares)
         if self.codebook.shape[:-1] != self.lattice.shape or labelled != self.lattice.size:
-            raise UsageError(f"The codebook or its labels do not fit a {self.lattice} map.")
+            raise ef.UsageError(f"The codebook or its labels do not fit a {self.lattice} map.")
 
     @property
     def points(self) -> Floats:
@@ -69,13 +69,14 @@ class Map:
         """How many rows each neuron is nearest to, as rows × columns."""
         return np.bincount(self.neurons(X), minlength=self.lattice.size).reshape(self.lattice.shape)
 
-    def errors(self, X: Floats) -> dict[str, float]:
+    def quantization_error(self, X: Floats) -> float:
+        """The mean distance from a row to its neuron."""
+        return float(np.sqrt(self.match(X).squares).mean())
+
+    def topographic_error(self, X: Floats) -> float:
+        """The share of rows whose two nearest neurons do not touch."""
         matches = self.match(X, runner_up=True)
-        apart = ~self.lattice.touch(matches.first, matches.second)
-        return {
-            "quantization_error": float(np.sqrt(matches.squares).mean()),
-            "topographic_error": float(apart.mean()),
-        }
+        return float(np.mean(~self.lattice.touch(matches.first, matches.second)))
 
     def u_matrix(self) -> Floats:
         """Each neuron's mean distance to those that share an edge with it, as rows × columns."""
@@ -91,7 +92,7 @@ class Map:
     def memberships(self, X: Floats) -> Floats:
         """Fuzzy c-means' degree of each row in each neuron. A row's add up to 1."""
         if self.fuzziness is None:
-            raise UsageError("Only a fuzzy map has memberships.")
+            raise ef.UsageError("Only a fuzzy map has memberships.")
         X = self._placeable(X)
         squares = np.column_stack([np.nansum(np.square(X - w), axis=1) for w in self.points])
         squares = np.maximum(squares, np.finfo(np.float64).tiny)
@@ -109,7 +110,7 @@ class Map:
     @property
     def _shares(self) -> Floats:
         if self.shares is None:
-            raise UsageError("This map has no labels. Train it with a target.")
+            raise ef.UsageError("This map has no labels. Train it with a target.")
         return self.shares
 
     def _placeable(self, X: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,8 @@ from evoframe_kohonen.som.genome import MapCoordinates
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
 from evoframe_kohonen.som.starts import MainAxes, random_rows
+from evoframe_kohonen.terms import Terms
+from evoframe_kohonen.training import FEWEST_EVALUATIONS, evolution_limits, unfinished
 
 if TYPE_CHECKING:
     from evoframe_kohonen.som.energy import Landscape
@@ -31,7 +33,6 @@ EVOLUTION_WORK = 2e9
 """Rows × neurons × features × evaluations in an evolution that is given no budget."""
 FUZZY_FEATURES = 100
 """A membership takes as long as a distance over this many features."""
-FEWEST_EVALUATIONS, MOST_EVALUATIONS = 40, 600
 
 
 class SelfOrganisingMap(TableProblem[MapConfig]):
@@ -100,17 +101,13 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         ordered = self.config.init == "pca" and not self.lattice.toroidal
         return max(self.lattice.shape) / (3 if ordered else 2)
 
-    def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any] | None]:
-        return {}
-
     def defaults(self) -> dict[str, Any]:
         rows, features = self.landscape.X.shape
         work = rows * self.lattice.size * (features + FUZZY_FEATURES * self.config.fuzzy)
-        evaluations = EVOLUTION_WORK / work
         algorithm = "kohonen"
         if self.config.fuzzy:
-            algorithm = "ega" if evaluations >= FEWEST_EVALUATIONS else "batch"
-        return {"algorithm": algorithm, "population": 10}
+            algorithm = "ega" if EVOLUTION_WORK / work >= FEWEST_EVALUATIONS else "batch"
+        return {"algorithm": algorithm, **evolution_limits(EVOLUTION_WORK / work)}
 
     def predictor(self, result: ef.Result) -> Map:
         from evoframe_kohonen.som.labelling import Ballot
@@ -127,7 +124,12 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         from evoframe_kohonen.som.labelling import Ballot
 
         trained: Map = result.model.predictor
-        metrics = trained.errors(self._placed.X) | {"map": str(self.lattice), "radius": self.radius}
+        metrics: dict[str, Any] = {
+            "quantization_error": trained.quantization_error(self._placed.X),
+            "topographic_error": trained.topographic_error(self._placed.X),
+            "map": str(self.lattice),
+            "radius": self.radius,
+        }
         if trained.fuzziness is not None:
             metrics["fuzziness"] = trained.fuzziness
         if self._labelled:
@@ -140,7 +142,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return metrics
 
     def notes(self, result: ef.Result) -> list[str]:
-        notes = super().notes(result)
+        notes = super().notes(result) + unfinished(result)
         if self._blank_rows:
             notes.append(f"Rows without any input, left out: {self._blank_rows:,}.")
         if self._labelled:
@@ -152,6 +154,12 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
                     "the map never predicts it. A larger map may have room."
                 )
         return notes
+
+    def panels(self, result: ef.Result) -> Iterator[Panel]:
+        from evoframe_kohonen.som.panels import map_panels
+
+        terms = Terms.of(self.inputs, self.samples)
+        return map_panels(result.model.predictor, self._placed, terms)
 
     @property
     def _labelled(self) -> bool:

@@ -1,0 +1,88 @@
+"""The genome of a vector quantiser: its prototypes' coordinates, and perhaps a metric."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import Field, NonNegativeInt
+
+from evoframe.arrays import Array, Floats, Genomes, Rng
+from evoframe_kohonen.points import Points
+
+Candidate: TypeAlias = dict[str, Array]
+SCATTER = 0.05
+"""As a share of each feature's bounds, the widest spread of random genomes around the start."""
+
+
+class Prototypes(Points):
+    """A candidate is a dict of arrays.
+
+    `prototypes` has a row for each. `classes` holds their classes, unless each takes that of most
+    of its rows. Distances are measured after the matrix `projection`, if there is one.
+    """
+
+    start: tuple[float, ...] = Field(description="The prototypes that training begins with")
+    classes: tuple[NonNegativeInt, ...] = Field(description="Each prototype's class, or none")
+    rank: NonNegativeInt = Field(description="The rows of the projection; 0 for none")
+
+    def __init__(
+        self, start: Floats, low: Floats, high: Floats, classes: Sequence[int] = (), rank: int = 0
+    ) -> None:
+        fields = {"start": start.ravel().tolist(), "classes": classes, "rank": rank}
+        super().__init__(len(start) + rank, low, high, **fields)
+
+    @property
+    def first(self) -> Floats:
+        return np.reshape(self.start, (-1, self.features))
+
+    def with_projection(self, rank: int) -> "Prototypes":
+        low, high = np.array(self.least), np.array(self.greatest)
+        return Prototypes(self.first, low, high, self.classes, rank)
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        count, ones = len(self.first), np.ones(self.rank * self.features)
+        low, high = np.tile(self.least, count), np.tile(self.greatest, count)
+        return np.concatenate((low, -ones)), np.concatenate((high, ones))
+
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        low, high = self.bounds
+        steps = rng.normal(0, SCATTER, (count, self.length)) * rng.random((count, 1))
+        return self.repair(self.encode([{"prototypes": self.first}]) + steps * (high - low))
+
+    def decode(self, genomes: Genomes) -> Candidate:
+        points = genomes.astype(np.float64).reshape(len(genomes), -1, self.features)
+        count = len(self.start) // self.features
+        batch: Candidate = {"prototypes": points[:, :count]}
+        if self.classes:
+            batch["classes"] = np.tile(self.classes, (len(genomes), 1))
+        if self.rank:
+            batch["projection"] = points[:, count:]
+        return batch
+
+    def candidates(self, genomes: Genomes) -> list[Candidate]:
+        return one_by_one(self.decode(genomes))
+
+    def encode(self, candidates: Any) -> Genomes:
+        """A missing projection starts as Euclid's metric. Classes are the encoding's own."""
+        genomes = []
+        for each in one_by_one(candidates) if isinstance(candidates, Mapping) else candidates:
+            if not isinstance(each, Mapping) or "prototypes" not in each:
+                raise ValueError("each must be a dict with the key prototypes.")
+            parts = [each["prototypes"]]
+            if self.rank:
+                parts.append(each.get("projection", self._even_projection))
+            genomes.append(np.concatenate(parts).ravel())
+        return np.array(genomes)
+
+    @cached_property
+    def _even_projection(self) -> Floats:
+        """Every feature counts alike. Below full rank, several share a row."""
+        features = np.arange(self.features)
+        shared: Floats = (features % self.rank == np.arange(self.rank)[:, None]).astype(np.float64)
+        return shared / np.linalg.norm(shared)
+
+
+def one_by_one(batch: Mapping[str, Array]) -> list[Candidate]:
+    return [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]

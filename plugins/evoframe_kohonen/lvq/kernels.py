@@ -1,0 +1,185 @@
+"""The hot loops of vector quantisation. Slow to import: import it late.
+
+Each rule moves the prototypes in place, for the rows in `order`, with a rate for each step.
+"""
+
+import numpy as np
+
+from evoframe.arrays import Floats, Ints
+from evoframe.compiled import kernel
+
+REORDERED = {"contract", "reassoc", "nsz"}
+"""Lets a sum over the features be vectorised."""
+METRIC_STEPS = 16
+"""gmlvq gathers the metric's gradient over this many steps, and then projects the prototypes."""
+
+
+@kernel(fastmath=REORDERED, inline="always")
+def _measure(squares: Floats, points: Floats, X: Floats, row: int) -> None:
+    """The squared distance from a row to each point. Pairs of points share the row's loads."""
+    last, zero = len(points) - 1, squares.dtype.type(0)
+    for k in range(0, len(points), 2):
+        other, first, second = min(k + 1, last), zero, zero
+        for f in range(X.shape[1]):
+            a, b = X[row, f] - points[k, f], X[row, f] - points[other, f]
+            first += a * a
+            second += b * b
+        squares[k], squares[other] = first, second
+
+
+@kernel(inline="always")
+def _least(squares: Floats) -> int:
+    place, least = 0, squares[0]
+    for k in range(1, len(squares)):
+        place = k if squares[k] < least else place
+        least = min(least, squares[k])
+    return place
+
+
+@kernel(inline="always")
+def _rivals(squares: Floats, classes: Ints, label: int) -> tuple[int, int, float, float]:
+    """The nearest prototype of this class, the nearest of any other, and their squares."""
+    right, wrong, near, far = 0, 0, np.inf, np.inf
+    for k in range(len(squares)):
+        own = squares[k] if classes[k] == label else np.inf
+        other = np.inf if classes[k] == label else squares[k]
+        right, wrong = k if own < near else right, k if other < far else wrong
+        near, far = min(near, own), min(far, other)
+    return right, wrong, near, far
+
+
+@kernel(fastmath=REORDERED, inline="always")
+def _move(points: Floats, k: int, X: Floats, row: int, share: float) -> None:
+    step = points.dtype.type(share)
+    for f in range(X.shape[1]):
+        points[k, f] += step * (X[row, f] - points[k, f])
+
+
+@kernel(inline="always")
+def _pulls(near: float, far: float, steepness: float) -> tuple[float, float]:
+    """The shares by which the right prototype comes nearer, and the wrong one moves away."""
+    total = near + far
+    if not 0 < total < np.inf:
+        return 0.0, 0.0
+    sigmoid = 1 / (1 + np.exp(-steepness * (near - far) / total))
+    slope = 4 * sigmoid * (1 - sigmoid)
+    return slope * far / total, slope * near / total
+
+
+@kernel(fastmath=REORDERED)
+def margins(points: Floats, classes: Ints, X: Floats, y: Ints) -> tuple[int, float]:
+    """How many rows are wrong, and the mean of d⁺ / (d⁺ + d⁻)."""
+    squares, errors, total = np.empty(len(points), X.dtype), 0, 0.0
+    for row in range(len(X)):
+        _measure(squares, points, X, row)
+        right, wrong, near, far = _rivals(squares, classes, y[row])
+        errors += far < near or (far == near and wrong < right)
+        total += 0.5 if near == far else 1 / (1 + far / near)
+    return errors, total / len(X)
+
+
+@kernel(fastmath=REORDERED)
+def vq(
+    points: Floats, X: Floats, order: Ints, rates: Floats, penalty: bool, low: Floats, high: Floats
+) -> None:
+    squares = np.empty(len(points), X.dtype)
+    for step, row in enumerate(order):
+        _measure(squares, points, X, row)
+        winner = _least(squares)
+        _move(points, winner, X, row, rates[step])
+        for k in range(len(points) * penalty):
+            if k != winner:
+                _move(points, k, X, row, -rates[step])
+                _confine(points, k, low, high)
+
+
+@kernel(fastmath=REORDERED)
+def lvq1(
+    points: Floats,
+    classes: Ints,
+    X: Floats,
+    y: Ints,
+    order: Ints,
+    rates: Floats,
+    low: Floats,
+    high: Floats,
+) -> None:
+    squares = np.empty(len(points), X.dtype)
+    for step, row in enumerate(order):
+        _measure(squares, points, X, row)
+        winner = _least(squares)
+        if classes[winner] == y[row]:
+            _move(points, winner, X, row, rates[step])
+        else:
+            _move(points, winner, X, row, -rates[step])
+            _confine(points, winner, low, high)
+
+
+@kernel(inline="always")
+def _confine(points: Floats, k: int, low: Floats, high: Floats) -> None:
+    for f in range(len(low)):
+        points[k, f] = min(max(points[k, f], low[f]), high[f])
+
+
+@kernel(fastmath=REORDERED)
+def glvq(
+    points: Floats, classes: Ints, X: Floats, y: Ints, order: Ints, rates: Floats, steepness: float
+) -> None:
+    squares = np.empty(len(points), X.dtype)
+    for step, row in enumerate(order):
+        _measure(squares, points, X, row)
+        right, wrong, near, far = _rivals(squares, classes, y[row])
+        pull, push = _pulls(near, far, steepness)
+        _move(points, right, X, row, rates[step] * pull)
+        _move(points, wrong, X, row, -rates[step] * push)
+
+
+@kernel(fastmath=REORDERED)
+def project(X: Floats, projection: Floats) -> Floats:
+    """X @ projection.T, rounded alike however many rows or threads there are."""
+    images = np.empty((len(X), len(projection)), X.dtype)
+    for row in range(len(X)):
+        for r in range(len(projection)):
+            total = X.dtype.type(0)
+            for f in range(X.shape[1]):
+                total += projection[r, f] * X[row, f]
+            images[row, r] = total
+    return images
+
+
+@kernel(fastmath=REORDERED)
+def gmlvq(
+    points: Floats,
+    projection: Floats,
+    classes: Ints,
+    X: Floats,
+    y: Ints,
+    order: Ints,
+    rates: Floats,
+    steepness: float,
+    metric_rate: float,
+) -> None:
+    """`glvq` between projections, in float32. The projection's squares keep a sum of 1."""
+    squares, gradient = np.empty(len(points), X.dtype), np.empty_like(projection)
+    for start in range(0, len(order), METRIC_STEPS):
+        steps = order[start : start + METRIC_STEPS]
+        rows = X[steps]
+        images, shadows = project(rows, projection), project(points, projection)
+        gradient[:] = 0
+        for i in range(len(rows)):
+            _measure(squares, shadows, images, i)
+            right, wrong, near, far = _rivals(squares, classes, y[steps[i]])
+            pull, push = _pulls(near, far, steepness)
+            for k, share in (right, rates[start + i] * pull), (wrong, -rates[start + i] * push):
+                if share != 0:
+                    for r in range(len(projection)):
+                        weight = np.float32(share * (images[i, r] - shadows[k, r]) / (near + far))
+                        for f in range(X.shape[1]):
+                            gradient[r, f] += weight * (rows[i, f] - points[k, f])
+                    _move(points, k, rows, i, share)
+                    _move(shadows, k, images, i, share)
+        # A row that lies almost on both prototypes has a boundless gradient.
+        length = metric_rate * np.sqrt(np.square(gradient).sum())
+        if length < np.inf:
+            projection -= np.float32(metric_rate / max(length / 0.1, 1)) * gradient
+            projection /= np.sqrt(np.square(projection).sum())

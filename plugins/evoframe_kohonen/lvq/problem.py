@@ -1,0 +1,143 @@
+"""The problem `lvq`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+import evoframe as ef
+from evoframe.arrays import Floats, Ints, Rng
+from evoframe.learn import SupervisedConfig, SupervisedProblem
+from evoframe.report import Panel
+from evoframe_kohonen.frame import Frame
+from evoframe_kohonen.lvq.codebook import Codebook
+from evoframe_kohonen.lvq.genome import Candidate, Prototypes, one_by_one
+from evoframe_kohonen.points import extent, refuse_too_many
+from evoframe_kohonen.terms import Terms
+from evoframe_kohonen.training import evolution_limits, unfinished
+
+if TYPE_CHECKING:
+    from evoframe_kohonen.lvq.course import Course
+
+LEARNING_RATE, STEEPNESS = 0.1, 8.0
+"""glvq's, also as a local search."""
+USUAL_PROTOTYPES, USUAL_PER_CLASS = 10, 3
+MOST_PROTOTYPES = 10_000
+LOCAL_EPOCHS = 3
+EVOLUTION_WORK = 5e9
+"""Rows × prototypes × features × evaluations in an evolution that is given no budget."""
+
+
+class PrototypesConfig(SupervisedConfig):
+    n_prototypes: int | None = Field(
+        None,
+        ge=2,
+        le=MOST_PROTOTYPES,
+        description="How many prototypes in all; else 3 for each class, and at least 10",
+    )
+    epochs: PositiveInt | None = Field(
+        None, description="The passes of lvq1, glvq or gmlvq over the rows; else up to 40"
+    )
+
+
+class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
+    """Classify a table's rows by the nearest of a few prototypes, which can be read as rows."""
+
+    name = "lvq"
+    usual_algorithm = "glvq"
+    classes_only = True
+    predictor_type = Codebook
+    missing = "half"
+
+    count: int
+    """How many prototypes there are."""
+    course: Course
+
+    def set_up(self, rng: Rng) -> None:
+        from evoframe_kohonen.lvq.course import Course
+        from evoframe_kohonen.lvq.starts import allot, class_centres
+
+        X, y = np.asarray(self.samples.X, np.float64), self.samples.y.astype(np.int64)
+        sizes = np.bincount(y)
+        self.count = self._count(int(np.count_nonzero(sizes)))
+        low, high = extent(X)
+        frame = Frame.around(X, low, high)
+        # The best borders often come from prototypes that lie outside the data.
+        bounds = np.array([low - (high - low), high + (high - low)])
+        self.course = Course(frame.enter(X), y, frame, frame.enter(bounds))
+        classes = allot(sizes, self.count)
+        start = frame.leave(class_centres(self.course.X, y, classes, rng)).clip(low, high)
+        self._encoding = Prototypes(start, bounds[0], bounds[1], classes.tolist())
+
+    def encoding(self) -> Prototypes:
+        return self._encoding
+
+    def evaluate_one(self, candidate: Candidate) -> float:
+        return self.course.score(candidate)
+
+    def improve(self, batch: Candidate, seeds: Ints) -> tuple[list[Candidate], Floats]:
+        """A few epochs of glvq, at a rate and a steepness of any size, kept if they gain."""
+        pairs = zip(one_by_one(batch), map(np.random.default_rng, seeds), strict=True)
+        scores, improved = zip(*(self._polished(*pair) for pair in pairs), strict=True)
+        return list(improved), np.array(scores)
+
+    def defaults(self) -> dict[str, Any]:
+        work = self.samples.X.size * self.count
+        return {"algorithm": self.usual_algorithm, **evolution_limits(EVOLUTION_WORK / work)}
+
+    def predictor(self, result: ef.Result) -> Codebook:
+        best: Candidate = result.best
+        labels, n_classes = self.course.classes(best), len(self.samples.classes)
+        return Codebook(best["prototypes"], labels, n_classes, best.get("projection"))
+
+    def measure(self, result: ef.Result) -> dict[str, Any]:
+        partitions = result.model.predictor.partitions(self.samples)
+        by_prototype = {"purity": partitions.purity, "partition_rows": partitions.sizes}
+        return super().measure(result) | by_prototype
+
+    def notes(self, result: ef.Result) -> list[str]:
+        notes = super().notes(result) + unfinished(result)
+        if result.algorithm == "vq":
+            sizes = result.model.predictor.partitions(self.samples).sizes
+            if 2 * np.count_nonzero(sizes) <= len(sizes):
+                notes.append(
+                    f"The partitions collapsed: {np.count_nonzero(sizes == 0)} of {len(sizes)} are "
+                    f"empty, and one holds {sizes.max() / sizes.sum():.0%} of the rows. glvq, or vq "
+                    "without the penalty, makes better use of the prototypes."
+                )
+        return notes
+
+    def panels(self, result: ef.Result) -> Iterator[Panel]:
+        from evoframe_kohonen.lvq.panels import prototype_panels
+
+        yield from super().panels(result)
+        terms = Terms.of(self.inputs, self.samples)
+        yield from prototype_panels(result.model.predictor, self.samples, terms)
+
+    def _polished(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
+        rows = len(self.samples)
+        order = np.concatenate([rng.permutation(rows) for _ in range(LOCAL_EPOCHS)])
+        rates = np.linspace(LEARNING_RATE * 10 ** rng.uniform(-1, 0.5), 0, len(order))
+        moved = self.course.glvq(candidate, order, rates, STEEPNESS * 2 ** rng.uniform(-1, 2))
+        moved["prototypes"] = moved["prototypes"].clip(
+            self._encoding.least, self._encoding.greatest
+        )
+        return min(
+            ((self.course.score(each), each) for each in (moved, candidate)), key=lambda s: s[0]
+        )
+
+    def _count(self, classes: int) -> int:
+        rows, features = self.samples.X.shape
+        count = self.config.n_prototypes or min(
+            max(USUAL_PROTOTYPES, USUAL_PER_CLASS * classes), rows
+        )
+        if not classes <= count <= rows:
+            raise ef.UsageError(
+                f"n_prototypes={count} does not fit: give at least one for each of the "
+                f"{classes:,} classes, and no more than the {rows:,} training rows."
+            )
+        refuse_too_many(count, features, "prototypes")
+        return count

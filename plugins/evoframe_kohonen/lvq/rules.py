@@ -1,0 +1,142 @@
+"""The rules that train prototypes."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+import evoframe as ef
+from evoframe.arrays import Floats, Ints
+from evoframe_kohonen.lvq.genome import Candidate, Prototypes
+from evoframe_kohonen.lvq.problem import LEARNING_RATE, STEEPNESS, VectorQuantisation
+from evoframe_kohonen.training import Trainer, Training, affordable, served
+
+USUAL_EPOCHS, FEWEST_EPOCHS = 40, 5
+MOST_STEPS = 2_000_000
+MOST_RANK_CHOSEN = 128
+PENALTY_REACH = 300
+"""How many times the usual bounds' width the penalty may drive a prototype beyond them."""
+
+
+class VQ(Trainer):
+    """Quantise `lvq`'s rows without their classes, then give each partition its commonest."""
+
+    name = "vq"
+
+    steps: int = Field(1000, ge=0, le=10**8, description="The consecutive rows that are shown")
+    learning_rate: float = Field(0.5, gt=0, le=1, description="c at first; it falls evenly to 0")
+    penalty: bool = Field(False, description="Push the losers away; the partitions collapse")
+
+    def start(self, search: ef.Search) -> ef.Rounds[Training]:
+        """All the training, so that its end is the answer even where its start was better."""
+        from evoframe_kohonen.lvq.kernels import vq
+
+        lvq = served(search, VectorQuantisation, self.name, "lvq")
+        X, encoding = np.ascontiguousarray(lvq.samples.X, np.float64), _prototypes(search)
+        if len(search.initial):
+            points = search.initial[0].reshape(-1, X.shape[1]).copy()
+        else:
+            points = np.array([block.mean(axis=0) for block in np.array_split(X, lvq.count)])
+        steps = np.arange(self.steps)
+        first = search.rng.integers(len(X) - self.steps + 1 if self.steps < len(X) else len(X))
+        rates = self.learning_rate * (1 - steps / max(self.steps, 1))
+        low, high = np.array(encoding.least), np.array(encoding.greatest)
+        vq(points, X, (first + steps) % len(X), rates, self.penalty, low, high)
+        return Training((yield encoding.repair(points.reshape(1, -1))), 0, 0)
+
+    def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
+        raise AssertionError("vq has finished once it has started.")
+
+    def genome(self, encoding: ef.Encoding) -> ef.Encoding:
+        if not isinstance(encoding, Prototypes):
+            return encoding
+        low, high = np.array(encoding.least), np.array(encoding.greatest)
+        room = PENALTY_REACH * (high - low)
+        return Prototypes(encoding.first, low - room, high + room)
+
+
+class Supervised(Trainer):
+    """Shows every row once an epoch, in a new order, at a rate that falls evenly to 0."""
+
+    learning_rate: float
+
+    def start(self, search: ef.Search) -> ef.Rounds[Training]:
+        lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
+        usual = min(max(math.ceil(MOST_STEPS / len(lvq.samples)), FEWEST_EPOCHS), USUAL_EPOCHS)
+        usual_start = encoding.encode([{"prototypes": encoding.first}])
+        first = yield search.initial[:1] if len(search.initial) else usual_start
+        return Training(first, 0, affordable(lvq.config.epochs or usual, search))
+
+    def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
+        lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
+        order = search.rng.permutation(len(lvq.samples))
+        rates = self.learning_rate * (1 - np.linspace(*state.span, len(order), endpoint=False))
+        moved = self.epoch(lvq, encoding.candidates(state.population.genomes)[0], order, rates)
+        trained = yield encoding.repair(encoding.encode([moved]))
+        return Training(trained, state.epoch + 1, state.epochs)
+
+    @abstractmethod
+    def epoch(
+        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
+    ) -> Candidate:
+        """The candidate after these steps."""
+
+
+class LVQ1(Supervised):
+    """Move `lvq`'s nearest prototype towards a row of its class, and away from any other."""
+
+    name = "lvq1"
+
+    learning_rate: float = Field(0.03, gt=0, le=1, description="The rate at first; it falls to 0")
+
+    def epoch(
+        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
+    ) -> Candidate:
+        return lvq.course.lvq1(now, order, rates)
+
+
+class GLVQ(Supervised):
+    """Move `lvq`'s nearest right and nearest wrong prototype so as to widen each row's margin."""
+
+    name = "glvq"
+
+    learning_rate: float = Field(
+        LEARNING_RATE, gt=0, le=1, description="The rate at first; it falls to 0"
+    )
+    steepness: float = Field(
+        STEEPNESS, gt=0, le=500, description="Of the sigmoid: larger heeds only rows near a border"
+    )
+
+    def epoch(
+        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
+    ) -> Candidate:
+        return lvq.course.glvq(now, order, rates, self.steepness)
+
+
+class GMLVQ(GLVQ):
+    """As glvq, and learn the metric too: which features matter, alone and together."""
+
+    name = "gmlvq"
+
+    metric_rate: float = Field(
+        0.01, gt=0, le=10, description="The metric's learning rate, as a share of the prototypes'"
+    )
+    rank: PositiveInt = Field(
+        MOST_RANK_CHOSEN, description="The most dimensions that the metric may use"
+    )
+
+    def epoch(
+        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
+    ) -> Candidate:
+        return lvq.course.gmlvq(now, order, rates, self.steepness, self.metric_rate)
+
+    def genome(self, encoding: ef.Encoding) -> ef.Encoding:
+        if not isinstance(encoding, Prototypes):
+            return encoding
+        return encoding.with_projection(min(self.rank, encoding.features))
+
+
+def _prototypes(search: ef.Search) -> Prototypes:
+    assert isinstance(search.encoding, Prototypes)
+    return search.encoding

@@ -1,0 +1,52 @@
+"""Where prototypes begin. Slow to import: import it late."""
+
+import numpy as np
+
+from evoframe.arrays import Floats, Ints, Rng
+from evoframe_kohonen.nearest import nearest
+
+ROWS_PER_CENTRE = 200
+LLOYD_STEPS = 10
+TRIALS = 4
+"""Rows that compete to be each new centre."""
+
+
+def allot(sizes: Ints, prototypes: int) -> Ints:
+    """Each prototype's class: one for each class with rows, the rest by the root of its size."""
+    counts = np.minimum(sizes, 1)
+    for _ in range(prototypes - counts.sum()):
+        counts[np.argmax(np.where(counts < sizes, np.sqrt(sizes) / (counts + 0.5), 0))] += 1
+    return np.repeat(np.arange(len(sizes)), counts)
+
+
+def class_centres(X: Floats, y: Ints, classes: Ints, rng: Rng) -> Floats:
+    """For each class, k-means centres of its rows, as many as it has places in `classes`."""
+    centres = []
+    for label, count in zip(*np.unique(classes, return_counts=True), strict=True):
+        rows = rng.permutation(np.flatnonzero(y == label))[: ROWS_PER_CENTRE * count]
+        centres.append(_k_means(X[rows], count, rng))
+    return np.concatenate(centres)
+
+
+def _k_means(X: Floats, count: int, rng: Rng) -> Floats:
+    centres, members = _far_apart(X, count, rng), None
+    for _ in range(LLOYD_STEPS):
+        before, members = members, nearest(X, centres).first
+        if before is not None and np.array_equal(before, members):
+            break
+        for centre in np.unique(members):
+            centres[centre] = X[members == centre].mean(axis=0, dtype=np.float64)
+    return centres
+
+
+def _far_apart(X: Floats, count: int, rng: Rng) -> Floats:
+    """Greedy k-means++, from the first row."""
+    chosen, squares = [0], nearest(X, X[:1]).squares.astype(np.float64)
+    for _ in range(count - 1):
+        chances = squares / squares.sum() if squares.any() else None
+        trials = rng.choice(len(X), TRIALS, p=chances)
+        outcomes = [np.minimum(squares, nearest(X, X[row, None]).squares) for row in trials]
+        best = int(np.argmin([outcome.sum() for outcome in outcomes]))
+        chosen.append(trials[best])
+        squares = outcomes[best]
+    return X[chosen]

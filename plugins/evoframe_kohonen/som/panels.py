@@ -1,0 +1,141 @@
+"""A map in the report. Slow to import: import it late."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from evoframe.arrays import Floats, Ints
+from evoframe.learn import Samples
+from evoframe.report import Panel, canvas, shorten
+from evoframe.tables import Source
+from evoframe_kohonen.legend import add_legend
+from evoframe_kohonen.som.drawing import (
+    number_sides,
+    paint,
+    paint_names,
+    proportion,
+    write_in_cells,
+)
+from evoframe_kohonen.som.lattice import Lattice
+from evoframe_kohonen.som.map import Map
+from evoframe_kohonen.terms import Terms, written
+
+MAP_INCHES, PLANE_INCHES, SCALE_INCHES = 4.2, 2.3, 0.45
+PLANES_PER_PANEL, MOST_PLANES = 4, 64
+MOST_CLASSES_KEYED, MOST_CATEGORIES_KEYED = 56, 8
+
+
+def map_panels(trained: Map, samples: Samples, terms: Terms) -> Iterator[Panel]:
+    hits = trained.hits(samples.X).ravel()
+    yield _u_matrix(trained)
+    yield _hits(trained.lattice, hits)
+    if trained.shares is not None:
+        yield _classes(trained, trained.shares.max(axis=1) * (hits > 0), samples.classes)
+    yield from _planes(trained, terms)
+
+
+def _u_matrix(trained: Map) -> Panel:
+    figure, axes = _canvas(trained.lattice)
+    cells = paint(axes, trained.lattice, array=trained.u_matrix().ravel(), cmap="bone_r")
+    figure.colorbar(cells, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
+    number_sides(axes, trained.lattice)
+    caption = (
+        "Each neuron's mean distance to its neighbours, in scaled units. "
+        "Light basins are groups of like rows, and dark ridges part them."
+    )
+    return Panel("U-matrix", figure, caption + " Opposite edges meet." * trained.lattice.toroidal)
+
+
+def _hits(lattice: Lattice, hits: Ints) -> Panel:
+    figure, axes = _canvas(lattice)
+    cells = paint(axes, lattice, array=hits, cmap="Blues", clim=(0, hits.max()))
+    bar = axes.inset_axes((1.03, 0, 0.035, 1))
+    figure.colorbar(cells, cax=bar, ticks=MaxNLocator(6, integer=True))
+    counts = [str(count or "") for count in hits]
+    write_in_cells(axes, lattice, counts, 72 * MAP_INCHES, hits > 0.55 * hits.max())
+    number_sides(axes, lattice)
+    caption = (
+        f"How many of the {hits.sum():,} rows each neuron is nearest to. "
+        f"Neurons without any: {np.count_nonzero(hits == 0):,} of {lattice.size:,}."
+    )
+    return Panel("Hits", figure, caption)
+
+
+def _classes(trained: Map, purity: Floats, classes: tuple[str, ...]) -> Panel:
+    figure, axes = _canvas(trained.lattice)
+    marked = paint_names(axes, trained.lattice, trained.labels, classes, purity, 72 * MAP_INCHES)
+    number_sides(axes, trained.lattice)
+    caption = "Each neuron's class. A paler cell is less sure of it, and the palest have no rows."
+    won = np.unique(trained.labels)
+    if marked and len(won) > MOST_CLASSES_KEYED:
+        caption += f" The {len(won):,} classes are too many to name."
+    elif marked:
+        figure.set_figheight(figure.get_figheight() + add_legend(axes, classes, won, 5) + 0.1)
+    return Panel("Labelled map", figure, caption)
+
+
+def _planes(trained: Map, terms: Terms) -> Iterator[Panel]:
+    """A plane for each of the table's columns, or for those that vary most over the map."""
+    columns, variances = terms.columns(), trained.points.var(axis=0)
+    varied = set(sorted(columns, key=lambda name: -variances[columns[name]].sum())[:MOST_PLANES])
+    shown = [name for name in columns if name in varied]
+    values, lattice = terms.unscale(trained.points), trained.lattice
+    caption = (
+        "Each neuron's value in a column, in the table's own units, or its commonest category. "
+        "Columns whose planes look alike go together."
+    )
+    if len(shown) < len(columns):
+        caption += f" Of {len(columns):,} columns, these {len(shown)} vary most over the map."
+    for first in range(0, len(shown), PLANES_PER_PANEL):
+        names = shown[first : first + PLANES_PER_PANEL]
+        rows, keys = -(-len(names) // 2), np.zeros(PLANES_PER_PANEL)
+        figure, grid = canvas(nrows=rows, ncols=2)
+        for axes in grid.flat[len(names) :]:
+            axes.set_axis_off()
+        for place, (axes, name) in enumerate(zip(grid.flat, names, strict=False)):
+            axes.set_title(shorten(name, 26))
+            own, sources = values[:, columns[name]], [terms.sources[i] for i in columns[name]]
+            if sources[0].category is None:
+                keys[place] = _quantity(axes, lattice, own[:, 0], sources[0])
+            else:
+                keys[place] = _categories(axes, lattice, own, [str(s.category) for s in sources])
+        height = rows * (PLANE_INCHES * proportion(lattice) + 0.45)
+        figure.set_figheight(height + keys.reshape(-1, 2).max(axis=1).sum())
+        part = f", {first + 1} to {first + len(names)}" * (len(shown) > PLANES_PER_PANEL)
+        yield Panel(f"Planes{part}", figure, caption * (first == 0))
+
+
+def _quantity(axes: Axes, lattice: Lattice, values: Floats, source: Source) -> float:
+    """Paint a numeric column. Gives the inches that its scale takes."""
+    cells = paint(axes, lattice, array=values, rasterized=True)
+    low, high = values.min(), values.max()
+    if high - low <= 1e-14 * abs(high):
+        cells.set_array(np.zeros(lattice.size))
+        axes.set_xlabel(f"{written(low, source)} everywhere", size=9)
+        return SCALE_INCHES
+    unit = 0.05 / proportion(lattice)
+    below = axes.inset_axes((0.15, -2 * unit, 0.7, unit))
+    bar = axes.figure.colorbar(cells, cax=below, orientation="horizontal")
+    ends = [written(end, source, high - low) for end in (low, high)]
+    bar.set_ticks([low, high], labels=ends, size=9)
+    return SCALE_INCHES
+
+
+def _categories(axes: Axes, lattice: Lattice, shares: Floats, names: list[str]) -> float:
+    """Paint a column of categories. Gives the inches that its legend takes."""
+    places, depth = shares.argmax(axis=1), shares.max(axis=1).clip(0, 1)
+    marked = paint_names(axes, lattice, places, names, depth, 72 * PLANE_INCHES)
+    for shapes in axes.collections:
+        shapes.set_rasterized(True)
+    if marked:
+        used, cells = np.unique(places, return_counts=True)
+        largest = used[np.argsort(-cells, kind="stable")[:MOST_CATEGORIES_KEYED]]
+        return add_legend(axes, names, np.sort(largest), PLANE_INCHES)
+    return 0
+
+
+def _canvas(lattice: Lattice) -> tuple[Figure, Axes]:
+    return canvas(5.2, MAP_INCHES * proportion(lattice) + 0.45)
