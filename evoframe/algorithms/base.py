@@ -45,6 +45,8 @@ class Search:
     noisy: bool
     budget: int | None
     """The evaluations allowed when the search began, for schedules. Resuming never changes it."""
+    generations: int | None = None
+    """The same for generations."""
 
     def first_genomes(self) -> Genomes:
         """The initial genomes, filled up with random ones."""

@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any, TextIO
 
 from evoframe.result import Result
@@ -11,6 +12,7 @@ from evoframe.store import plain
 from evoframe.tables.safe import for_terminal
 
 LONGEST_VALUE = 200
+LONGEST_TABLE = 60
 
 
 def say(text: str, file: TextIO | None = None) -> None:
@@ -47,7 +49,12 @@ def print_result(result: Result, as_json: bool) -> None:
         rows.append(("failures", f"{result.failures:,} evaluations gave no score"))
     if result.model is None:
         rows.append(("best", _brief(plain(result.best))))
-    rows += [(name, _brief(value)) for name, value in result.metrics.items()]
+    for name, value in result.metrics.items():
+        if isinstance(value, dict) and 0 < len(value) <= LONGEST_TABLE:
+            lines = [f"{key}  {_brief(item)}" for key, item in value.items()]
+            rows += zip_longest([name], lines, fillvalue="")
+        else:
+            rows.append((name, _brief(value)))
     print_rows([*rows, ("out", str(result.out))])
 
 

@@ -23,7 +23,11 @@ def defaults_of(problem: Problem[Any]) -> RunOptions:
 
 
 def set_up(
-    problem: Problem[Any], given: RunOptions, rng: Rng, budget: int | None
+    problem: Problem[Any],
+    given: RunOptions,
+    rng: Rng,
+    budget: int | None,
+    generations: int | None = None,
 ) -> tuple[Algorithm[Any], Search]:
     defaults = defaults_of(problem)
     options = RunOptions(**(defaults.only(SEARCH) | given.only(SEARCH)))
@@ -44,7 +48,8 @@ def set_up(
     initial = _initial(options.initial, encoding)
     toolbox = assemble(algorithm, encoding, problem, options.toolbox)
     noisy = options.noisy or problem.noisy
-    return algorithm, Search(problem, encoding, toolbox, rng, size, initial, noisy, budget)
+    search = Search(problem, encoding, toolbox, rng, size, initial, noisy, budget, generations)
+    return algorithm, search
 
 
 def choose_algorithm(asked: Any, preferred: Any) -> Algorithm[Any]:

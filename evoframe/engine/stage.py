@@ -29,6 +29,7 @@ class Bookmark:
     history: dict[str, Floats]
     entries: list[Entry]
     budget: int | None
+    generations: int | None
 
 
 class Stage:
@@ -44,10 +45,14 @@ class Stage:
         """`options` holds the search's options, with the limits that a plan sets."""
         self.seed = seed
         plan_limits = options.only(LIMITS)
-        budgets = [part.get("max_evaluations") for part in (user_limits, plan_limits)]
-        budget = bookmark.budget if bookmark else min(filter(None, budgets), default=None)
+        budget, generations = (
+            min((part[name] for part in (user_limits, plan_limits) if name in part), default=None)
+            for name in ("max_evaluations", "max_generations")
+        )
+        if bookmark:
+            budget, generations = bookmark.budget, bookmark.generations
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number + 1,)))
-        algorithm, search = set_up(problem, options, rng, budget)
+        algorithm, search = set_up(problem, options, rng, budget, generations)
 
         local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
         self.scorer = Scorer(problem, search.encoding, local, options.on_error == "skip")
@@ -70,7 +75,8 @@ class Stage:
     def bookmark(self, entries: list[Entry]) -> Bookmark:
         boundary = self.loop.boundary
         history = self.loop.history.columns(boundary.tally.generation + 1)
-        return Bookmark(boundary, history, entries, self.loop.search.budget)
+        search = self.loop.search
+        return Bookmark(boundary, history, entries, search.budget, search.generations)
 
     def result(self, ending: Ending, seconds: float, label: str = "") -> Result:
         tally, encoding, problem = ending.tally, self.scorer.encoding, self.scorer.problem

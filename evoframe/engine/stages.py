@@ -78,6 +78,11 @@ class Stages:
         return self._results[-1]
 
     @property
+    def asked(self) -> dict[str, Any]:
+        """The search options and limits that the user gave."""
+        return self._options.only((*SEARCH, *LIMITS))
+
+    @property
     def evaluations_left(self) -> float:
         """What is left of the user's `max_evaluations`, or infinity. A stage needs at least 1."""
         spent = sum(result.evaluations for result in self._results)

@@ -92,10 +92,11 @@ def resolve(
 ) -> Limits:
     """A stage's limits, from its part of the user's, the plan's, the problem's and the algorithm's.
 
-    The user's and the plan's always hold. The others stand in when the user has set no end.
+    The user's and the plan's always hold. The others stand in when the user has set no end,
+    and the algorithm, unlike a trainer, has none of its own.
     """
     open_ended = not any(name in user for name in (*BUDGETS, "patience"))
-    limits = (defaults.only(LIMITS) if open_ended else {}) | plan | user
+    limits = (defaults.only(LIMITS) if open_ended and patience else {}) | plan | user
     for name in set(BUDGETS) & plan.keys() & user.keys():
         limits[name] = min(plan[name], user[name])
     if open_ended:

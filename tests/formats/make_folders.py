@@ -15,6 +15,9 @@ IRIS = {"data": "sklearn:iris"}
 SMALL = {
     "onemax": {"size": 40},
     "weights": IRIS | {"hidden": [2]},
+    "forecast": {"data": "series.csv", "horizon": 4},
+    "som": IRIS | {"shape": [3, 3], "target": 5},
+    "lvq": IRIS | {"n_prototypes": 3},
 }
 """For each bundled problem, options that keep it small. A file is named from this folder."""
 

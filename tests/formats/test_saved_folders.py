@@ -29,7 +29,7 @@ def test_the_result_and_the_model_open(folder):
     if result.model is not None:
         expected = json.loads((folder / "expected.json").read_text())
         predictions = result.model.predict(options_of(folder.name)["data"]).tolist()
-        assert predictions == pytest.approx(expected, rel=1e-4)
+        assert predictions == pytest.approx(expected, rel=1e-4, nan_ok=True)
 
 
 def test_the_report_is_written_again(folder, cli):

@@ -60,7 +60,9 @@ def hostile(tmp_path_factory):
 @pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 def test_hostile_names_stay_text_in_a_narrow_browser(hostile):
     (hostile / "probe.html").write_text(PROBE)
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--allow-file-access-from-files", "--dump-dom"]  # fmt: skip
+    flags = ["--headless", "--dump-dom", "--no-first-run", "--allow-file-access-from-files"]
+    unwanted = "gpu", "quic", "background-networking", "component-update", "sync"
+    flags += [f"--disable-{feature}" for feature in unwanted]
     flags += [f"--user-data-dir={hostile / 'profile'}"] + ["--no-sandbox"] * (os.getuid() == 0)
     command = [CHROMIUM, *flags, (hostile / "probe.html").as_uri()]
     seen = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
