@@ -23,7 +23,7 @@ class Responses:
         self.samples = len(inputs)
         self._sizes = np.array(network.sizes, np.int64)
         self._activations = np.array([Activation[name] for name in network.activations], np.int64)
-        self._inputs = _by_lanes(inputs, network.sizes[0])
+        self._inputs = by_lanes(inputs, network.sizes[0])
         self._n_weights = network.n_weights
 
     def outputs(self, weights: Floats) -> Floats:
@@ -67,7 +67,7 @@ class Objective(Responses):
             self._sizes,
             self._activations,
             self._inputs,
-            _by_lanes(targets, network.sizes[-1]),
+            by_lanes(targets, network.sizes[-1]),
             self.samples,
             kind.value,
             power,
@@ -114,7 +114,7 @@ def _whole_lanes(samples: int) -> int:
     return -(-samples // LANES) * LANES
 
 
-def _by_lanes(table: Array, width: int) -> Floats:
+def by_lanes(table: Array, width: int) -> Floats:
     """A table as the kernels read it: transposed, in float32, and padded with zeros."""
     if table.shape[1:] != (width,):
         raise ValueError(f"The network needs {width} columns, not an array of {table.shape}.")

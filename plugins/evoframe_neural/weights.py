@@ -93,7 +93,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         return {"tolerance": 1e-3, "max_evaluations": 50_000 if self._stand_in else 150_000}
 
     def plan(self, stages: ef.Stages) -> ef.Result:
-        return self.train(stages, **getattr(stages, "asked", {}))
+        return self.train(stages, **stages.asked)
 
     def train(
         self, stages: ef.Stages, share: float = 1.0, title: str = "", **options: Any

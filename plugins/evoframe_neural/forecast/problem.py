@@ -67,12 +67,12 @@ class Forecast(ef.Problem[ForecastConfig]):
     def plan(self, stages: ef.Stages) -> ef.Result:
         self._trial = None
         if self._test and stages.evaluations_left >= 2:
-            found = self._test.learner.train(stages, 0.5, "test", **getattr(stages, "asked", {}))
+            found = self._test.learner.train(stages, 0.5, "test", **stages.asked)
             network, past = self._test.forecaster(found), self._training
             places = known_places(past, network.transform.first)
             self._train_mape = mape(network.at(past, places), past[places])
             self._trial = Trial.of(network, self.series.values, len(past), self.config.horizon)
-        return self._refit.learner.train(stages, 1.0, "refit", **getattr(stages, "asked", {}))
+        return self._refit.learner.train(stages, 1.0, "refit", **stages.asked)
 
     def model(self, result: ef.Result) -> ForecastModel:
         date = self.config.date if isinstance(self.config.date, str) else None

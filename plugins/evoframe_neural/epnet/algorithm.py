@@ -1,0 +1,164 @@
+"""EPNet's loop (Yao and Liu, 1997)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+import evoframe as ef
+from evoframe.arrays import Floats, Genomes, Ints, Rng
+from evoframe.operators import Operators
+from evoframe_neural.epnet.genome import Architectures
+
+MUTATIONS = (
+    "train",
+    "evolve_weights",
+    "delete_nodes",
+    "delete_connections",
+    "add_connections",
+    "split_node",
+)
+"""The toolbox's slots, in the order in which they are tried. The last two compete."""
+TRAIN, EVOLVE, *DELETIONS = MUTATIONS[:4]
+ADDITIONS = MUTATIONS[4:]
+SUCCESS, FAILURE = 1.0, 0.0
+
+
+@dataclass(frozen=True)
+class EPNetState(ef.State):
+    """Each network's one trait is its mark."""
+
+    hidden_nodes: int
+    connections: int
+    """Both of the best living network."""
+    tried: dict[str, int]
+    accepted: dict[str, int]
+
+    def log(self) -> dict[str, float]:
+        counts = {"tried": self.tried, "accepted": self.accepted}
+        return {"hidden_nodes": self.hidden_nodes, "connections": self.connections} | {
+            f"{name}_{what}": count[name] for name in MUTATIONS for what, count in counts.items()
+        }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a parent: its child, whose place that takes, and by which mutation."""
+
+    child: ef.Population
+    place: int
+    mutation: str | None
+
+
+def by_rank(ranked: ef.Population, pairs: int, *, rng: Rng) -> Ints:
+    """The best of M is M times as likely as the worst."""
+    chances = np.arange(len(ranked), 0, -1)
+    return rng.choice(len(ranked), 2 * pairs, p=chances / chances.sum())
+
+
+class EPNet(ef.Algorithm[EPNetState]):
+    """For the problem epnet: train a network, or else prune it, or else let it grow."""
+
+    name = "epnet"
+
+    first_epochs: PositiveInt = Field(400, description="K0: the epochs for each first network")
+    epochs: PositiveInt = Field(200, description="K1: the epochs of each later training")
+    ga_trials: PositiveInt = Field(100, description="The weights that the GA tries for a network")
+    significant: float = Field(
+        0.01, ge=0, lt=1, description="The share by which the error must fall for a success"
+    )
+
+    def start(self, search: ef.Search) -> ef.Rounds[EPNetState]:
+        if not isinstance(search.encoding, Architectures):
+            raise ef.UsageError("The algorithm epnet suits the problem epnet, and no other.")
+        untrained = yield search.first_genomes()
+        trained = yield ef.Improve(untrained.genomes, TRAIN, {"epochs": self.first_epochs})
+        none = dict.fromkeys(MUTATIONS, 0)
+        return _state(self._marked(trained, untrained), search, none, none)
+
+    def step(self, state: EPNetState, search: ef.Search) -> ef.Rounds[EPNetState]:
+        population, tried = state.population, dict(state.tried)
+        parent = int(search.toolbox.select(population, 1, rng=search.rng)[0])
+        outcome = yield from self._mutate(population, parent, search, tried)
+        accepted = {name: n + (name == outcome.mutation) for name, n in state.accepted.items()}
+        others = population[np.arange(len(population)) != outcome.place]
+        return _state(outcome.child + others, search, tried, accepted)
+
+    def operators(self) -> Operators:
+        return {"select": by_rank}
+
+    def default_size(self, encoding: ef.Encoding) -> int:
+        return 20
+
+    def patience(self, search: ef.Search) -> int:
+        return 15 * search.size
+
+    def _mutate(
+        self, population: ef.Population, place: int, search: ef.Search, tried: dict[str, int]
+    ) -> ef.Rounds[Outcome]:
+        parent, worst = population[place : place + 1], len(population) - 1
+
+        # 1. A success trains on
+        if _succeeded(parent):
+            tried[TRAIN] += 1
+            child = self._marked((yield self._training(parent.genomes)), parent)
+            return Outcome(child, place, TRAIN if _succeeded(child) else None)
+
+        # 2. The GA takes over where MBP has failed
+        tried[EVOLVE] += 1
+        evolved = yield ef.Improve(parent.genomes, EVOLVE, {"trials": self.ga_trials})
+        if _succeeded(child := self._marked(evolved, parent)):
+            return Outcome(child, place, EVOLVE)
+
+        # 3. Fewer nodes, or 4. fewer connections
+        for name in DELETIONS:
+            if (mutant := _mutant(name, parent, search)) is not None:
+                tried[name] += 1
+                child = yield self._training(mutant)
+                if child.key() < population.key(worst):
+                    return Outcome(_hopeful(child), worst, name)
+
+        # 5. More connections, or one more node
+        grown = {name: _mutant(name, parent, search) for name in ADDITIONS}
+        mutants = {name: mutant for name, mutant in grown.items() if mutant is not None}
+        if not mutants:
+            return Outcome(parent, place, None)
+        tried.update({name: tried[name] + 1 for name in mutants})
+        children = yield self._training(np.concatenate(list(mutants.values())))
+        return Outcome(_hopeful(children.best()), worst, list(mutants)[children.order()[0]])
+
+    def _training(self, genomes: Genomes) -> ef.Improve:
+        return ef.Improve(genomes, TRAIN, {"epochs": self.epochs})
+
+    def _marked(self, after: ef.Population, before: ef.Population) -> ef.Population:
+        fell = after.cost < (1 - self.significant) * before.cost
+        marks: Floats = np.where(fell, SUCCESS, FAILURE)
+        return after.carrying(marks[:, None])
+
+
+def _succeeded(network: ef.Population) -> bool:
+    assert network.traits is not None
+    return bool(network.traits.item() == SUCCESS)
+
+
+def _hopeful(child: ef.Population) -> ef.Population:
+    """A new architecture is only partly trained, so it starts as a success."""
+    return child.carrying(np.array([[SUCCESS]]))
+
+
+def _mutant(slot: str, parent: ef.Population, search: ef.Search) -> Genomes | None:
+    """None if the slot is empty, or its mutation cannot be made."""
+    if (mutation := getattr(search.toolbox, slot, None)) is None:
+        return None
+    mutant = mutation(parent.genomes, encoding=search.encoding, rng=search.rng)
+    mutant = search.encoding.check(mutant, f"The toolbox's {slot!r}")
+    return None if np.array_equal(mutant, parent.genomes) else mutant
+
+
+def _state(
+    population: ef.Population, search: ef.Search, tried: dict[str, int], accepted: dict[str, int]
+) -> EPNetState:
+    assert isinstance(search.encoding, Architectures)
+    ranked = population.ranked()
+    best = search.encoding.graph(ranked.genomes[0])
+    return EPNetState(ranked, best.hidden, best.connections, tried, accepted)

@@ -1,0 +1,50 @@
+"""The options of the problem `epnet`."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+from evoframe.learn import SupervisedConfig
+from evoframe_neural.config import NetworkConfig
+
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class ArchitectureConfig(SupervisedConfig):
+    max_hidden: NonNegativeInt = Field(16, description="The most hidden nodes in a network")
+    start_hidden: tuple[NonNegativeInt, ...] = Field(
+        (1, 8), description="The fewest and the most hidden nodes of a first network, as in 1,8"
+    )
+    start_density: tuple[Share, ...] = Field(
+        (0.75, 1.0), description="The least and the greatest share of possible links that it has"
+    )
+    validation_size: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="The share of training rows that judge the networks, else 0.3; "
+        "with 0 all rows both train and judge",
+    )
+    parsimony: float = Field(
+        0.1, ge=0, allow_inf_nan=False, description="The charge for each connection; 0 for none"
+    )
+    decay: float | None = NetworkConfig.model_fields["decay"]  # type: ignore[assignment]
+    momentum: float = Field(
+        0.95, ge=0, lt=1, description="The share of its last step that MBP keeps; 0 for plain MBP"
+    )
+    most_deleted: PositiveInt = Field(3, description="The most nodes that one mutation deletes")
+    final_epochs: NonNegativeInt = Field(
+        200, description="The epochs of the last training, on training and validation rows"
+    )
+
+    @field_validator("start_hidden", "start_density", mode="before")
+    @classmethod
+    def _one_or_two(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str | int | float) else given
+
+    @field_validator("start_hidden", "start_density")
+    @classmethod
+    def _a_range(cls, ends: tuple[Any, ...]) -> tuple[Any, ...]:
+        if len(ends) not in (1, 2) or ends[0] > ends[-1]:
+            raise ValueError("Give one number, or the least and then the greatest")
+        return ends[0], ends[-1]

@@ -1,0 +1,54 @@
+"""The nonconvergent test of how much a connection matters (Finnoff, Hergert and Zimmermann)."""
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe_neural.epnet.graph import Graph
+from evoframe_neural.epnet.predictor import class_shares
+
+
+def importance(graph: Graph, X: Floats, targets: Floats, classes: bool) -> Floats:
+    """For each link, present or not, |Σ ξ| / √Σ(ξ − mean ξ)² over the samples.
+
+    ξ = w − η ∂L/∂w is what one sample would make of the weight, where L is its absolute error.
+    """
+    count = len(X)
+    signals = _signals(graph, X)
+    blame = _blame(graph, signals, targets, classes)
+    sums, squares = blame @ signals.T, np.square(blame) @ np.square(signals).T
+    spread = graph.rate * np.sqrt(np.maximum(squares - np.square(sums) / count, 1e-12 * squares))
+    total = np.abs(count * graph.weights - graph.rate * sums)
+    # A link that has no bearing on any sample is worth nothing, whatever its weight.
+    return np.divide(total, spread, out=np.zeros_like(total), where=graph.possible & (spread > 0))
+
+
+def _signals(graph: Graph, X: Floats) -> Floats:
+    """A row for each node, and a column for each sample."""
+    signals = np.ones((graph.links.shape[1], len(X)))
+    signals[1 : graph.first] = X.T
+    signals[graph.first :] = graph.weights[:, : graph.first] @ signals[: graph.first]
+    later = signals[graph.first :]
+    for row, weights in enumerate(graph.weights[:, graph.first :]):
+        later[row] += weights[:row] @ later[:row]
+        if row < graph.hidden:
+            np.tanh(later[row], out=later[row])
+    return signals
+
+
+def _blame(graph: Graph, signals: Floats, targets: Floats, classes: bool) -> Floats:
+    """The derivative of each sample's absolute error with respect to what each node receives."""
+    outputs = signals[-graph.outputs :].T
+    blame = np.zeros((len(graph.links), len(outputs)))
+    if classes:
+        shares = class_shares(outputs)[:, -graph.outputs :]
+        signs = 1 - 2 * targets
+        slopes = shares * (signs - (shares * signs).sum(axis=1, keepdims=True))
+    else:
+        slopes = np.sign(outputs - targets)
+    blame[graph.hidden :] = slopes.T
+    for row in reversed(range(len(blame))):
+        node = graph.first + row
+        blame[row] += graph.weights[row + 1 :, node] @ blame[row + 1 :]
+        if row < graph.hidden:
+            blame[row] *= 1 - np.square(signals[node])
+    return blame
