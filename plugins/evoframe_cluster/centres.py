@@ -43,12 +43,14 @@ class CentredGrouping(Grouping):
         spread(lambda part: kernels.sow(self.points, draws[part], labels[part]), count, work)
         return self.repair(labels).astype(self.dtype)
 
-    def settle(self, groupings: Ints) -> Ints:
+    def settle(self, groupings: Ints, tolerance: float = 0.0) -> Ints:
         """What the k-means step makes of each grouping."""
         labels = as_labels(groupings)
         work = 10 * len(labels) * self.points.size * self.groups
         spread(
-            lambda part: kernels.settle(self.points, labels[part], self.groups), len(labels), work
+            lambda part: kernels.settle(self.points, labels[part], self.groups, tolerance),
+            len(labels),
+            work,
         )
         return labels if self.smallest == 1 else self.repair(labels)
 

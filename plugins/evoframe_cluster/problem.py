@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from evoframe_cluster.objective import Objective
 
 TRIAL_ROWS = 10_000
 """The numbers of groups are tried on a sample of at most this many rows."""
+HASTY_SHARE = 0.95
 MOST_CLOSENESSES = 50_000_000
 STAND_INS = 25
 LARGEST, LEAST_RANGE = 1e140, 1e-140
@@ -37,10 +38,10 @@ class Cluster(TableProblem[ClusterConfig]):
 
     objective: Objective
     """What is searched. The plan settles its map and its number of groups."""
-    _is_trial = False
+    _is_stage = False
 
     def set_up(self, rng: Rng) -> None:
-        if self._is_trial:
+        if self._is_stage:
             return
         config, X = self.config, as_points(self.samples.X)
         self.direction = "minimize" if config.metric == "sse" else "maximize"
@@ -64,7 +65,7 @@ class Cluster(TableProblem[ClusterConfig]):
         return {} if self.config.bare else {"improve": self.objective.k_means_step}
 
     def defaults(self) -> dict[str, Any]:
-        return self.objective.effort(rough=self._is_trial)
+        return self.objective.effort()
 
     def plan(self, stages: ef.Stages) -> ef.Result:
         if self.config.needs_map:
@@ -73,6 +74,8 @@ class Cluster(TableProblem[ClusterConfig]):
         groups = self.objective.groups
         if groups in (1, len(self.objective.points)):
             options["max_generations"] = 0  # there is only one such grouping
+        elif self.objective.is_large and stages.evaluations_left > 1:
+            options = self._search_in_haste(stages, options)
         return stages.search(self, label=f"{groups} group{'s' * (groups > 1)}", **options)
 
     def predictor(self, result: ef.Result) -> Groups:
@@ -171,8 +174,7 @@ class Cluster(TableProblem[ClusterConfig]):
         for done, groups in enumerate(numbers):
             if stages.evaluations_left < 2:
                 break
-            trial = self.variant(groups=groups)
-            trial._is_trial, trial.objective = True, replace(sample, groups=groups)
+            trial = self._stage(replace(sample, groups=groups, phase="trial"))
             share = 1 / (2 * len(numbers) - done)
             found[groups] = stages.search(trial, share=share, label=f"trying {groups} groups").best
             self._curve[groups] = self._silhouette(sample.points, found[groups])
@@ -183,6 +185,21 @@ class Cluster(TableProblem[ClusterConfig]):
         start = nearest(whole.points, means(sample.points, found[groups], groups))[0]
         start[rows] = found[groups]
         return {"initial": self.encoding().repair(start[None])}
+
+    def _search_in_haste(self, stages: ef.Stages, options: dict[str, Any]) -> dict[str, Any]:
+        """Gives the options to polish what it has found."""
+        hasty = self._stage(replace(self.objective, phase="hasty"))
+        if "stop_at" in stages.asked:
+            options = options | {"stop_at": stages.asked["stop_at"]}
+        label = f"{self.objective.groups} groups, roughly"
+        found = stages.search(hasty, share=HASTY_SHARE, label=label, **options)
+        self.objective = replace(self.objective, phase="polish")
+        return {"initial": [found.best, *found.population]}
+
+    def _stage(self, objective: Objective) -> Self:
+        stage = self.variant(groups=objective.groups)
+        stage._is_stage, stage.objective = True, objective
+        return stage
 
     def _silhouette(self, points: Floats, labels: Ints) -> float:
         if self.config.of_neurons:  # it is the rows' groups that should stand apart

@@ -26,10 +26,13 @@ AUDIT_EVERY = 64
 
 
 @kernel()
-def settle(points: Floats, groupings: Ints, groups: int) -> None:
-    """Move single rows, in place, until no move pays. Groups end numbered by their first rows."""
+def settle(points: Floats, groupings: Ints, groups: int, tolerance: float) -> None:
+    """Move single rows, in place, until a pass gains at most this share of the sum of squares.
+
+    Groups end numbered by their first rows.
+    """
     for labels in groupings:
-        _settle(points, labels, groups)
+        _settle(points, labels, groups, tolerance)
         numbers, count = np.full(groups, -1), 0
         for row in range(len(labels)):
             if numbers[labels[row]] < 0:
@@ -39,16 +42,19 @@ def settle(points: Floats, groupings: Ints, groups: int) -> None:
 
 
 @kernel()
-def _settle(points: Floats, labels: Ints, groups: int) -> None:
+def _settle(points: Floats, labels: Ints, groups: int, tolerance: float) -> None:
     # The bounds refer to `centres`, which stand still during a pass. `live` follows every move.
     centres, sizes = means(points, labels, groups)
     live, drift = centres.copy(), np.zeros(groups)
     upper, lower = np.full(len(points), np.inf), np.zeros(len(points))
     rows = np.empty(len(points), np.int64)
     audited, passes = np.inf, 0
+    total = sum_of_squares(points, labels, groups) if tolerance else 0.0
     while True:
         count = _find_doubtful(points, labels, centres, sizes, drift, upper, lower, rows)
-        if not _move(points, labels, centres, live, sizes, upper, lower, rows[:count]):
+        gain = _move(points, labels, centres, live, sizes, upper, lower, rows[:count])
+        total = max(total - gain, 0.0)
+        if gain <= tolerance * total:
             return
         passes += 1
         if passes % AUDIT_EVERY == 0:
@@ -119,12 +125,12 @@ def _move(
     upper: Floats,
     lower: Floats,
     rows: Ints,
-) -> int:
-    """Find each row's cheapest other group, and move it there if that pays. Counts the moves."""
+) -> float:
+    """Find each row's cheapest other group, and move it there if that pays. Gives the gain."""
     tile, distances = np.zeros((points.shape[1], TILE)), np.empty(TILE)
     nearest, cheapest = np.empty(TILE), np.empty(TILE)
     homes, targets = np.zeros(TILE, np.int64), np.zeros(TILE, np.int64)
-    moves = 0
+    gain = 0.0
     for start in range(0, len(rows), TILE):
         part = rows[start : start + TILE]
         lanes = load_tile(points, part, tile)
@@ -155,5 +161,5 @@ def _move(
                     live[target, feature] += (points[row, feature] - live[target, feature]) / joined
                 sizes[home], sizes[target] = left, joined
                 labels[row], upper[row], lower[row] = target, np.inf, 0.0
-                moves += 1
-    return moves
+                gain += saved - cost
+    return gain
