@@ -24,7 +24,16 @@ CASES = [
 def command_line(case, right):
     name, *options = case.split()
     with tempfile.TemporaryDirectory() as folder:
-        command = "-m", "evoframe", "run", "cluster", data_file(name), *options, "--seed=1", "--json"
+        command = (
+            "-m",
+            "evoframe",
+            "run",
+            "cluster",
+            data_file(name),
+            *options,
+            "--seed=1",
+            "--json",
+        )
         run = subprocess.run(
             [sys.executable, *command], cwd=folder, capture_output=True, text=True, check=True
         )

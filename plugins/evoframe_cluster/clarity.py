@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from evoframe.arrays import Floats, Ints, Rng
+from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe_cluster.geometry import as_labels, as_points, kernels, spread
 from evoframe_cluster.objective import Objective
 
@@ -15,6 +15,7 @@ FEWEST_ROWS = 1000
 REFERENCE_STARTS = 3
 LEAST_MARGIN, DEVIATIONS = 0.03, 3
 """Clear groups beat the reference by this much, and by this many of its standard deviations."""
+OUTLIER_ROWS, OUTLIER_SHARE, PART_OF_EVEN = 2, 0.001, 0.2
 
 
 def some_rows(rows: int, most: int, rng: Rng) -> Ints:
@@ -33,6 +34,24 @@ def silhouette(points: Floats, labels: Ints, rng: Rng) -> float:
         len(rows) * points.size,
     )
     return float(widths.mean())
+
+
+def are_outliers(sizes: Ints) -> Mask:
+    """Which groups hold next to nothing, both in themselves and beside the others."""
+    few = sizes <= max(OUTLIER_ROWS, OUTLIER_SHARE * sizes.sum())
+    tiny: Mask = few & (sizes < PART_OF_EVEN * sizes.mean())
+    return tiny
+
+
+def clarity(points: Floats, labels: Ints, rng: Rng) -> float:
+    """The silhouette without the groups of outliers, whose rows count as 0.
+
+    Otherwise one wild row against all the rest would be the best grouping there is.
+    """
+    kept = ~are_outliers(np.bincount(labels))[labels]
+    if kept.all():
+        return silhouette(points, labels, rng)
+    return silhouette(points[kept], labels[kept], rng) * float(kept.mean())
 
 
 @dataclass(frozen=True)
@@ -58,7 +77,7 @@ class Reference:
             objective = Objective(rng.random((size, len(self.sides))) * self.sides, groups)
             starts = objective.encoding.sample(REFERENCE_STARTS, rng)
             groupings, sums = objective.k_means_step(starts, np.arange(len(starts)))
-            values[draw] = silhouette(objective.points, groupings[sums.argmin()], rng)
+            values[draw] = clarity(objective.points, groupings[sums.argmin()], rng)
         return values
 
     def level_and_bar(self, groups: int, rng: Rng) -> tuple[float, float]:

@@ -16,8 +16,8 @@ class GeneticClustering(ClusterMixin, Estimator):
 
     `n_clusters` and `max_clusters` are the options `groups` and `max_groups` of the problem
     `cluster`; the other parameters are its own and its run's. Fitting leaves `labels_`,
-    `n_clusters_`, `cluster_centers_`, `inertia_` and `silhouette_`, and `result_`, whose `notes`
-    say when the groups are not to be trusted.
+    `n_clusters_`, `cluster_centers_`, `inertia_`, `silhouette_` and `clear_groups_`. When that is
+    false, `result_.notes` says why.
     """
 
     problem_type = Cluster
@@ -59,6 +59,7 @@ class GeneticClustering(ClusterMixin, Estimator):
         self.labels_ = self.predictor_.predict(X) if self.neurons else result.best
         self.n_clusters_, self.inertia_ = result.metrics["groups"], result.metrics["sse"]
         self.silhouette_ = result.metrics["silhouette"] if self.n_clusters_ > 1 else np.nan
+        self.clear_groups_ = result.metrics["clear_groups"]
         self.cluster_centers_ = means(X, self.labels_, self.n_clusters_)
         return self
 

@@ -9,13 +9,11 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import Samples
-from evoframe_cluster.clarity import Reference, silhouette
+from evoframe_cluster.clarity import Reference, are_outliers, clarity, silhouette
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.geometry import sums_of_squares
 from evoframe_cluster.model import Groups
 
-OUTLIER_ROWS, OUTLIER_SHARE = 2, 0.1
-"""A group is mere outliers with so few rows, if that is below this part of an even share too."""
 MOST_LISTED = 8
 
 
@@ -28,7 +26,7 @@ class Findings:
     model: Groups
     smallest: int
     curve: dict[int, float]
-    """The silhouette of each number of groups that was tried."""
+    """The clarity of each number of groups that was tried."""
     most_groups: int
     """The most that could have been tried, with budget enough."""
     seed: int
@@ -53,10 +51,10 @@ class Findings:
     def metrics(self) -> dict[str, Any]:
         metrics: dict[str, Any] = {
             "groups": self.groups,
-            "sse": sums_of_squares(self.samples.X, self.labels[None], self.groups)[0],
+            "sse": self._sse,
             "silhouette": self.silhouette,
             "reference_silhouette": self._level_and_bar[0],
-            "clear_groups": self._is_clear,
+            "clear_groups": self._stand_apart and not self._forced_by_metric,
             "sizes": self.sizes,
         }
         if (known := self.samples.y >= 0).any():
@@ -77,11 +75,11 @@ class Findings:
             )
 
     def _on_clarity(self) -> Iterator[str]:
-        if self._is_clear or self.groups == 1:
+        if self._stand_apart or self.groups == 1:
             return
         scores = (
-            f"silhouette is {self.silhouette:.2f}, and data without any structure reaches "
-            f"{self._level_and_bar[0]:.2f}"
+            f"silhouette{', outliers apart,' * bool(self._outliers.any())} is {self._clarity:.2f}, "
+            f"and data without any structure reaches {self._level_and_bar[0]:.2f}"
         )
         config = self.config
         if self.curve and not (config.bare or config.needs_map or config.min_size):
@@ -104,28 +102,54 @@ class Findings:
             )
 
     def _on_sizes(self) -> Iterator[str]:
-        few = (self.sizes <= OUTLIER_ROWS) & (self.sizes < OUTLIER_SHARE * self.sizes.mean())
-        if self.smallest > 1 and self.groups > 1 and (held := self.sizes == self.smallest).any():
+        if self._held.any():
             yield (
-                f"Groups at the least size allowed, {self.smallest:,} rows: {_listed(held)}. "
+                f"Groups at the least size allowed, {self.smallest:,} rows: {_listed(self._held)}. "
                 "That limit has shaped them, and not the data alone."
             )
-        elif few.any():
-            yield f"Groups of a row or two, which are outliers rather than groups: {_listed(few)}."
+        elif self._outliers.any():
+            yield f"So small that they are outliers rather than groups: {_listed(self._outliers)}."
+        if self.groups > 1 and self._sse == 0:
+            yield "Each group holds copies of one row, so the groups merely list the distinct rows."
 
     @property
-    def _is_clear(self) -> bool:
-        return self.silhouette > self._level_and_bar[1]
+    def _outliers(self) -> Mask:
+        return are_outliers(self.sizes)
+
+    @property
+    def _held(self) -> Mask:
+        """The groups that the least size keeps from shrinking."""
+        held: Mask = (self.sizes == self.smallest) & (self.sizes < self.sizes.max())
+        return held & (self.smallest > 1)
+
+    @property
+    def _forced_by_metric(self) -> bool:
+        return self.config.metric != "sse" and bool(self._held.any())
+
+    @property
+    def _stand_apart(self) -> bool:
+        return self._clarity > self._level_and_bar[1]
+
+    @cached_property
+    def _sse(self) -> float:
+        return float(sums_of_squares(self.samples.X, self.labels[None], self.groups)[0])
+
+    @cached_property
+    def _clarity(self) -> float:
+        if self._outliers.any():
+            return clarity(self.samples.X, self.labels, self._rng())
+        return self.silhouette
 
     @cached_property
     def _level_and_bar(self) -> tuple[float, float]:
         if self.groups == 1:
             return np.nan, np.nan
-        return self._reference.level_and_bar(self.groups, self._rng())
+        real_groups = int(np.count_nonzero(~self._outliers))
+        return self._reference.level_and_bar(max(real_groups, 2), self._rng())
 
     @cached_property
     def _reference(self) -> Reference:
-        return Reference.like(self.samples.X, self._rng())
+        return Reference.like(self.samples.X[~self._outliers[self.labels]], self._rng())
 
     def _rng(self) -> Rng:
         """Fresh each time, so that no figure depends on which was asked for first."""

@@ -19,7 +19,7 @@ WORK = 1e9
 OVERHEAD = 4
 """Comparing two distances takes as long as this many features of one."""
 LARGE_PASS = 1e6
-"""Past this much work in one pass over the points, few candidates can be settled to the last row."""
+"""Past this much work in one pass over the points, few candidates can be settled in full."""
 HASTE = 1e-4
 """A hasty k-means step ends when a pass gains no more than this share of the sum of squares."""
 

@@ -11,7 +11,7 @@ from evoframe.arrays import Floats, Ints, Rng
 from evoframe.learn import TableProblem
 from evoframe.report import Panel
 from evoframe_cluster import class_metrics, panels
-from evoframe_cluster.clarity import silhouette, some_rows
+from evoframe_cluster.clarity import clarity, some_rows
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.findings import Findings
 from evoframe_cluster.genome import Grouping
@@ -68,6 +68,8 @@ class Cluster(TableProblem[ClusterConfig]):
         return self.objective.effort()
 
     def plan(self, stages: ef.Stages) -> ef.Result:
+        if self.config.groups == "auto" and "initial" in stages.asked:
+            raise ef.UsageError("Initial groupings have a number of groups. Give it as groups.")
         if self.config.needs_map:
             self._use(self._map or train_map(stages, self.samples.X, self.config.shape))
         options = self._choose_groups(stages) if self.config.groups == "auto" else {}
@@ -166,7 +168,8 @@ class Cluster(TableProblem[ClusterConfig]):
     def _choose_groups(self, stages: ef.Stages) -> dict[str, Any]:
         """Try each number, on half of the budget. Gives the options to go on from the best."""
         whole, found = self.objective, {}
-        most_rows = len(whole.points) if self.config.of_neurons else TRIAL_ROWS
+        needs_all = self.config.of_neurons or "constraints" in stages.asked
+        most_rows = len(whole.points) if needs_all else TRIAL_ROWS
         rows = some_rows(len(whole.points), most_rows, np.random.default_rng(self._seed))
         sample = whole.on(rows)
         self._most_groups = min(self._most_groups, count_distinct(sample.points))
@@ -177,7 +180,7 @@ class Cluster(TableProblem[ClusterConfig]):
             trial = self._stage(replace(sample, groups=groups, phase="trial"))
             share = 1 / (2 * len(numbers) - done)
             found[groups] = stages.search(trial, share=share, label=f"trying {groups} groups").best
-            self._curve[groups] = self._silhouette(sample.points, found[groups])
+            self._curve[groups] = self._clarity(sample.points, found[groups])
         if not found:
             return {}
         groups = max(self._curve, key=self._curve.__getitem__)
@@ -201,10 +204,10 @@ class Cluster(TableProblem[ClusterConfig]):
         stage._is_stage, stage.objective = True, objective
         return stage
 
-    def _silhouette(self, points: Floats, labels: Ints) -> float:
+    def _clarity(self, points: Floats, labels: Ints) -> float:
         if self.config.of_neurons:  # it is the rows' groups that should stand apart
             points, labels = self.samples.X, labels[self._neuron_of_row]
-        return silhouette(points, labels, np.random.default_rng(self._seed))
+        return clarity(points, labels, np.random.default_rng(self._seed))
 
 
 def _origin(X: Floats) -> Floats:
