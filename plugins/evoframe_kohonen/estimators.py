@@ -166,9 +166,10 @@ class FuzzySOM(SOM):
 
 
 class SOMClassifier(ProbabilisticClassifier, MapEstimator):
-    """A map whose neurons are labelled afterwards. A row takes its nearest neuron's class.
+    """A map whose neurons are labelled afterwards. A row's nearest neurons give it its class.
 
-    It has the parameters and attributes of `SOM`. `neuron_labels_` is rows × columns.
+    With `voters=1` it takes the nearest one's label, which is in `neuron_labels_`, as rows ×
+    columns. The other parameters and attributes are those of `SOM`.
     """
 
     def __init__(
@@ -176,6 +177,7 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
         shape: tuple[int, int] | None = None,
         *,
         labelling: str = "vote",
+        voters: int = 5,
         epochs: int | None = None,
         topology: str = "rectangular",
         toroidal: bool = False,
@@ -199,6 +201,7 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
             random_state=random_state,
         )
         self.labelling = labelling
+        self.voters = voters
 
     def fit(self, X: Any, y: Any) -> Self:
         trained = super().fit(X, y).predictor_

@@ -84,7 +84,8 @@ def _search(
 ) -> None:
     """Rows lie side by side in a vector, so that no sum or minimum runs across one."""
     features, whole_charges = X.shape[1], charges.sum(axis=1)
-    lines, room = np.empty((features, BLOCK), X.dtype), np.empty(BLOCK, X.dtype)
+    # Lines of just BLOCK cells would all compete for the same few places in the cache.
+    lines, room = np.empty((features, BLOCK + 16), X.dtype), np.empty(BLOCK, X.dtype)
     for start in range(first * BLOCK, last * BLOCK, BLOCK):
         count, gaps = min(BLOCK, len(X) - start), False
         for i in range(count):

@@ -11,6 +11,8 @@ from evoframe.arrays import Array, Floats, Mask
 
 LARGEST_VALUE = 1e150
 MOST_COORDINATES = 4_000_000
+SHARPNESS = 3
+"""A point's say in a row's class falls with this power of their squared distance."""
 
 
 class Points(ef.Reals):
@@ -64,3 +66,12 @@ def blank_rows(X: Floats) -> Mask:
     blank: Mask = np.isnan(X[:, 0])
     blank[blank] = np.isnan(X[blank]).all(axis=1)
     return blank
+
+
+def nearness(squares: Floats, power: float = SHARPNESS) -> Floats:
+    """Shares that add up to 1 along each row, and fall with this power of the squared distances."""
+    limits = np.finfo(np.float64)
+    squares = squares.clip(limits.tiny, limits.max)
+    shares: Floats = (squares.min(axis=1, keepdims=True) / squares) ** power
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares

@@ -10,13 +10,11 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.learn import Samples
-from evoframe_kohonen.points import as_rows
+from evoframe_kohonen.points import as_rows, nearness
 
 if TYPE_CHECKING:
     from evoframe_kohonen.nearest import Matches
 
-SHARPNESS = 3
-"""A class's probability falls with this power of its squared distance."""
 RELEVANCE_ROWS = 2000
 
 
@@ -55,10 +53,8 @@ class Codebook:
 
     def probabilities(self, X: Floats) -> Floats:
         """Shares that fall with the distance to each class. They rank, and are not calibrated."""
-        squares = np.maximum(self._by_class(X)[1], np.finfo(np.float64).tiny)
-        shares: Floats = (squares.min(axis=1, keepdims=True) / squares) ** SHARPNESS
+        shares = nearness(self._by_class(X)[1])
         shares[np.arange(len(X)), self.predict(X)] += 1e-12  # so that ties go as in `predict`
-        shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
     def details(self, X: Floats) -> dict[str, Array]:

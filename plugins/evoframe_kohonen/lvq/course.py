@@ -1,6 +1,7 @@
 """The training rows as the kernels take them, with the rules on them. Slow to import."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from evoframe.arrays import Floats, Ints
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq import kernels
 from evoframe_kohonen.lvq.genome import Candidate
+from evoframe_kohonen.lvq.margins import margins, tiled
 from evoframe_kohonen.nearest import nearest
 
 
@@ -24,11 +26,14 @@ class Course:
 
     def score(self, candidate: Candidate) -> float:
         """The count of wrong rows, plus a fraction that falls as the margins grow."""
-        X, points = self.X, self.frame.enter(candidate["prototypes"])
+        points = self.frame.enter(candidate["prototypes"])
         if "projection" in candidate:
             projection = candidate["projection"].astype(np.float32)
-            X, points = kernels.project(X, projection), kernels.project(points, projection)
-        errors, closeness = kernels.margins(points, self.classes(candidate), X, self.y)
+            points = kernels.project(points, projection)
+            tiles = tiled(kernels.project(self.X, projection))
+        else:
+            tiles = self._tiles
+        errors, closeness = margins(points, self.classes(candidate), tiles, self.y)
         return errors + min(closeness, 0.999)
 
     def classes(self, candidate: Candidate) -> Ints:
@@ -62,3 +67,7 @@ class Course:
             points, projection, classes, self.X, self.y, order, rates, steepness, metric_rate
         )
         return candidate | {"prototypes": self.frame.leave(points), "projection": projection}
+
+    @cached_property
+    def _tiles(self) -> Floats:
+        return tiled(self.X)

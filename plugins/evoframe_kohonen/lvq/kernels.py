@@ -16,15 +16,20 @@ METRIC_STEPS = 16
 
 @kernel(fastmath=REORDERED, inline="always")
 def _measure(squares: Floats, points: Floats, X: Floats, row: int) -> None:
-    """The squared distance from a row to each point. Pairs of points share the row's loads."""
-    last, zero = len(points) - 1, squares.dtype.type(0)
-    for k in range(0, len(points), 2):
-        other, first, second = min(k + 1, last), zero, zero
+    """The squared distance from a row to each point. Four points share the row's loads."""
+    last = len(points) - 1
+    for k in range(0, len(points), 4):
+        # Unsigned, so that no index is checked for a sign.
+        p, q = np.uint64(k), np.uint64(min(k + 1, last))
+        r, s = np.uint64(min(k + 2, last)), np.uint64(min(k + 3, last))
+        a = b = c = d = squares.dtype.type(0)
         for f in range(X.shape[1]):
-            a, b = X[row, f] - points[k, f], X[row, f] - points[other, f]
-            first += a * a
-            second += b * b
-        squares[k], squares[other] = first, second
+            cell = X[row, f]
+            a += (cell - points[p, f]) ** 2
+            b += (cell - points[q, f]) ** 2
+            c += (cell - points[r, f]) ** 2
+            d += (cell - points[s, f]) ** 2
+        squares[p], squares[q], squares[r], squares[s] = a, b, c, d
 
 
 @kernel(inline="always")
@@ -64,18 +69,6 @@ def _pulls(near: float, far: float, steepness: float) -> tuple[float, float]:
     sigmoid = 1 / (1 + np.exp(-steepness * (near - far) / total))
     slope = 4 * sigmoid * (1 - sigmoid)
     return slope * far / total, slope * near / total
-
-
-@kernel(fastmath=REORDERED)
-def margins(points: Floats, classes: Ints, X: Floats, y: Ints) -> tuple[int, float]:
-    """How many rows are wrong, and the mean of d⁺ / (d⁺ + d⁻)."""
-    squares, errors, total = np.empty(len(points), X.dtype), 0, 0.0
-    for row in range(len(X)):
-        _measure(squares, points, X, row)
-        right, wrong, near, far = _rivals(squares, classes, y[row])
-        errors += far < near or (far == near and wrong < right)
-        total += 0.5 if near == far else 1 / (1 + far / near)
-    return errors, total / len(X)
 
 
 @kernel(fastmath=REORDERED)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from evoframe.arrays import Floats
 from evoframe.learn import Samples
@@ -54,11 +54,11 @@ def _purity(codebook: Codebook, partitions: Partitions, classes: tuple[str, ...]
 def _relevance(ranked: dict[str, float], learnt: bool) -> Panel:
     names = list(ranked)[:MOST_COLUMNS_RANKED]
     figure, axes = canvas(5.2, 0.8 + 0.22 * len(names))
-    axes.barh(range(len(names)), [ranked[name] for name in names], color=BLUE)
+    axes.barh(range(len(names)), [100 * ranked[name] for name in names], color=BLUE)
     axes.set_yticks(range(len(names)), [shorten(name, 26) for name in names], size=9)
     axes.set(xlim=(0, None), ylim=(len(names) - 0.4, -0.6))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter("{x:g}%")
     caption = "Each column's share in " + (
         "the learnt metric."
         if learnt

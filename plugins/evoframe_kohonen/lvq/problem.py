@@ -22,7 +22,7 @@ from evoframe_kohonen.training import evolution_limits, unfinished
 if TYPE_CHECKING:
     from evoframe_kohonen.lvq.course import Course
 
-LEARNING_RATE, STEEPNESS = 0.1, 8.0
+LEARNING_RATE, STEEPNESS = 0.1, 20.0
 """glvq's, also as a local search."""
 USUAL_PROTOTYPES, USUAL_PER_CLASS = 10, 3
 MOST_PROTOTYPES = 10_000
@@ -105,8 +105,8 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
             if 2 * np.count_nonzero(sizes) <= len(sizes):
                 notes.append(
                     f"The partitions collapsed: {np.count_nonzero(sizes == 0)} of {len(sizes)} are "
-                    f"empty, and one holds {sizes.max() / sizes.sum():.0%} of the rows. glvq, or vq "
-                    "without the penalty, makes better use of the prototypes."
+                    f"empty, and one holds {sizes.max() / sizes.sum():.0%} of the rows. glvq, or "
+                    "vq without the penalty, makes better use of the prototypes."
                 )
         return notes
 
@@ -121,7 +121,7 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         rows = len(self.samples)
         order = np.concatenate([rng.permutation(rows) for _ in range(LOCAL_EPOCHS)])
         rates = np.linspace(LEARNING_RATE * 10 ** rng.uniform(-1, 0.5), 0, len(order))
-        moved = self.course.glvq(candidate, order, rates, STEEPNESS * 2 ** rng.uniform(-1, 2))
+        moved = self.course.glvq(candidate, order, rates, STEEPNESS * 2 ** rng.uniform(-2, 1))
         moved["prototypes"] = moved["prototypes"].clip(
             self._encoding.least, self._encoding.greatest
         )

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -11,6 +12,9 @@ from evoframe.arrays import Floats, Ints
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes
 from evoframe_kohonen.lvq.problem import LEARNING_RATE, STEEPNESS, VectorQuantisation
 from evoframe_kohonen.training import Trainer, Training, affordable, served
+
+if TYPE_CHECKING:
+    from evoframe_kohonen.lvq.course import Course
 
 USUAL_EPOCHS, FEWEST_EPOCHS = 40, 5
 MOST_STEPS = 2_000_000
@@ -56,6 +60,14 @@ class VQ(Trainer):
         return Prototypes(encoding.first, low - room, high + room)
 
 
+class Lesson(NamedTuple):
+    """An epoch's rows, with a rate for each, and the share of the schedule that it completes."""
+
+    order: Ints
+    rates: Floats
+    progress: float
+
+
 class Supervised(Trainer):
     """Shows every row once an epoch, in a new order, at a rate that falls evenly to 0."""
 
@@ -71,15 +83,14 @@ class Supervised(Trainer):
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
         order = search.rng.permutation(len(lvq.samples))
-        rates = self.learning_rate * (1 - np.linspace(*state.span, len(order), endpoint=False))
-        moved = self.epoch(lvq, encoding.candidates(state.population.genomes)[0], order, rates)
+        rates = np.linspace(*self.learning_rate * (1 - np.array(state.span)), len(order), False)
+        now = encoding.candidates(state.population.genomes)[0]
+        moved = self.epoch(lvq.course, now, Lesson(order, rates, state.span[1]))
         trained = yield encoding.repair(encoding.encode([moved]))
         return Training(trained, state.epoch + 1, state.epochs)
 
     @abstractmethod
-    def epoch(
-        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
-    ) -> Candidate:
+    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
         """The candidate after these steps."""
 
 
@@ -90,10 +101,8 @@ class LVQ1(Supervised):
 
     learning_rate: float = Field(0.03, gt=0, le=1, description="The rate at first; it falls to 0")
 
-    def epoch(
-        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
-    ) -> Candidate:
-        return lvq.course.lvq1(now, order, rates)
+    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
+        return course.lvq1(now, lesson.order, lesson.rates)
 
 
 class GLVQ(Supervised):
@@ -105,13 +114,22 @@ class GLVQ(Supervised):
         LEARNING_RATE, gt=0, le=1, description="The rate at first; it falls to 0"
     )
     steepness: float = Field(
-        STEEPNESS, gt=0, le=500, description="Of the sigmoid: larger heeds only rows near a border"
+        STEEPNESS,
+        gt=0,
+        le=500,
+        description="Of the last sigmoid: larger heeds only rows near a border",
+    )
+    first_steepness: float = Field(
+        2.0, gt=0, le=500, description="Of the first sigmoid, unless the last is gentler still"
     )
 
-    def epoch(
-        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
-    ) -> Candidate:
-        return lvq.course.glvq(now, order, rates, self.steepness)
+    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
+        return course.glvq(now, lesson.order, lesson.rates, self._steepness(lesson))
+
+    def _steepness(self, lesson: Lesson) -> float:
+        """A gentle sigmoid first, since a steep one gives up on rows that start far astray."""
+        first = min(self.first_steepness, self.steepness)
+        return float(first * (self.steepness / first) ** lesson.progress)
 
 
 class GMLVQ(GLVQ):
@@ -126,10 +144,9 @@ class GMLVQ(GLVQ):
         MOST_RANK_CHOSEN, description="The most dimensions that the metric may use"
     )
 
-    def epoch(
-        self, lvq: VectorQuantisation, now: Candidate, order: Ints, rates: Floats
-    ) -> Candidate:
-        return lvq.course.gmlvq(now, order, rates, self.steepness, self.metric_rate)
+    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
+        steepness = self._steepness(lesson)
+        return course.gmlvq(now, lesson.order, lesson.rates, steepness, self.metric_rate)
 
     def genome(self, encoding: ef.Encoding) -> ef.Encoding:
         if not isinstance(encoding, Prototypes):

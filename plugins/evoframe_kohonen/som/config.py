@@ -39,6 +39,12 @@ class MapConfig(TableConfig):
         "vote",
         description="A neuron's class: that of most of its rows, or the largest Σ 1/distance",
     )
+    voters: int = Field(
+        5,
+        ge=1,
+        le=32,
+        description="How many of a row's nearest neurons have a say in its class, by nearness",
+    )
 
     @field_validator("shape", mode="before")
     @classmethod

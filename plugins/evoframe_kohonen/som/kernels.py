@@ -175,3 +175,19 @@ def inverse_distances(X: Floats, y: Ints, lines: Floats, classes: int, floor: fl
         for k in range(len(squares)):
             target[k] += 1 / max(np.sqrt(squares[k]), floor)
     return sums
+
+
+@kernel()
+def nearest_few(X: Floats, lines: Floats, places: Ints, squares: Floats) -> None:
+    """Fill a row of `places` and `squares` with each row's nearest neurons, nearest first."""
+    every, last = np.empty(lines.shape[1]), places.shape[1] - 1
+    places[:], squares[:] = 0, np.inf
+    for i in range(len(X)):
+        squares_to_row(every, lines, X[i])
+        for k in range(len(every)):
+            if every[k] < squares[i, last]:
+                rank = last
+                while rank and every[k] < squares[i, rank - 1]:
+                    places[i, rank], squares[i, rank] = places[i, rank - 1], squares[i, rank - 1]
+                    rank -= 1
+                places[i, rank], squares[i, rank] = k, every[k]

@@ -7,11 +7,13 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints
 from evoframe.learn import Samples
+from evoframe_kohonen.points import nearness
 from evoframe_kohonen.som.kernels import inverse_distances
 from evoframe_kohonen.som.map import Map
 
 NEAREST = 1e-9
 """As a share of the map's extent, the distance of a row that lies on a neuron."""
+BLOCK_CELLS = 2**18
 TIE_BREAK = 0.5
 """In votes, the weight of all the inverse distances together: too little to overturn one."""
 
@@ -23,35 +25,43 @@ class Ballot:
     votes: Floats
     closeness: Floats
     """P: the sum of 1 / distance over all rows of the class."""
-    neurons: Ints
     y: Ints
-    own_closeness: Floats
-    """What each row adds to P at its own neuron."""
+    voters: Ints
+    """Each row's nearest neurons, nearest first."""
+    squares: Floats
+    floor: float
+    """The least distance that counts in P."""
 
     @classmethod
     def of(cls, trained: Map, samples: Samples) -> Self:
         known = samples if (samples.y >= 0).all() else samples[samples.y >= 0]
         X, y = np.ascontiguousarray(known.X, np.float64), known.y.astype(np.int64)
-        neurons, squares, *_ = trained.match(X)
+        voters, squares = trained.voters_of(X)
         votes = np.zeros((trained.lattice.size, len(samples.classes)))
-        np.add.at(votes, (neurons, y), 1)
+        np.add.at(votes, (voters[:, 0], y), 1)
         floor = NEAREST * float(np.ptp(trained.points, axis=0).max()) or NEAREST
         closeness = inverse_distances(X, y, trained.points.T.copy(), votes.shape[1], floor).T
-        return cls(votes, closeness, neurons, y, 1 / np.maximum(np.sqrt(squares), floor))
+        return cls(votes, closeness, y, voters, squares, floor)
 
     def shares(self, by_vote: bool) -> Floats:
         return _shares(self.votes, self.closeness, by_vote)
 
-    def leave_one_out_accuracy(self, by_vote: bool) -> float:
-        """How often a row gets its class from a neuron that was labelled without it."""
-        right = 0
-        for rows in np.array_split(np.arange(len(self.y)), -(-len(self.y) // 4096)):
-            votes, closeness = self.votes[self.neurons[rows]], self.closeness[self.neurons[rows]]
-            own = np.arange(len(rows)), self.y[rows]
-            votes[own] -= 1
-            closeness[own] = np.maximum(closeness[own] - self.own_closeness[rows], 0)
-            right += np.count_nonzero(_shares(votes, closeness, by_vote).argmax(axis=1) == own[1])
-        return float(right / len(self.y))
+    def accuracy(self, by_vote: bool, *, leave_one_out: bool = False) -> float:
+        """How often a row gets its class; with `leave_one_out`, from labels made without it."""
+        right, step = 0, max(BLOCK_CELLS // (self.voters.shape[1] * self.votes.shape[1]), 1)
+        for start in range(0, len(self.y), step):
+            rows = slice(start, start + step)
+            y, squares = self.y[rows], self.squares[rows]
+            votes, closeness = self.votes[self.voters[rows]], self.closeness[self.voters[rows]]
+            if leave_one_out:
+                each, own = np.arange(len(y)), 1 / np.maximum(np.sqrt(squares), self.floor)
+                votes[each, 0, y] -= 1
+                closeness[each, :, y] = np.maximum(closeness[each, :, y] - own, 0)
+            blended = (nearness(squares)[..., None] * _shares(votes, closeness, by_vote)).sum(
+                axis=1
+            )
+            right += int(np.count_nonzero(blended.argmax(axis=1) == y))
+        return right / len(self.y)
 
 
 def _shares(votes: Floats, closeness: Floats, by_vote: bool) -> Floats:
@@ -60,5 +70,5 @@ def _shares(votes: Floats, closeness: Floats, by_vote: bool) -> Floats:
 
 
 def _normalised(scores: Floats) -> Floats:
-    totals = scores.sum(axis=1, keepdims=True)
+    totals = scores.sum(axis=-1, keepdims=True)
     return np.ascontiguousarray(scores / np.where(totals, totals, 1))

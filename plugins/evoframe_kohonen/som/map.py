@@ -9,7 +9,7 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
-from evoframe_kohonen.points import as_rows, blank_rows
+from evoframe_kohonen.points import as_rows, blank_rows, nearness
 from evoframe_kohonen.som.lattice import Lattice
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class Map:
     fuzziness: float | None = None
     shares: Floats | None = None
     """In a labelled map, each class's share of each neuron, as neurons × classes."""
+    voters: int = 1
+    """How many of a row's nearest neurons have a say in its class."""
 
     def __post_init__(self) -> None:
         labelled = self.lattice.size if self.shares is None else len(self.shares)
@@ -54,10 +56,30 @@ class Map:
 
     def predict(self, X: Floats) -> Ints:
         """Each row's neuron or, if the map is labelled, its class."""
-        return self.neurons(X) if self.shares is None else self.labels[self.neurons(X)]
+        return self.neurons(X) if self.shares is None else self.probabilities(X).argmax(axis=1)
 
     def probabilities(self, X: Floats) -> Floats:
-        return self._shares[self.neurons(X)]
+        """The class shares of each row's voters, weighted by their nearness."""
+        places, squares = self.voters_of(X)
+        blended = np.zeros((len(places), self._shares.shape[1]))
+        for neurons, say in zip(places.T, nearness(squares).T, strict=True):
+            blended += say[:, None] * self._shares[neurons]
+        return blended
+
+    def voters_of(self, X: Floats) -> tuple[Ints, Floats]:
+        """Each row's nearest neurons, nearest first, and their squared distances."""
+        from evoframe.compiled import spread
+        from evoframe_kohonen.som.kernels import nearest_few
+
+        X, lines = self._placeable(X), self.points.T.copy()
+        places = np.empty((len(X), min(self.voters, self.lattice.size)), np.int32)
+        squares = np.empty(places.shape)
+
+        def search(rows: slice) -> None:
+            nearest_few(X[rows], lines, places[rows], squares[rows])
+
+        spread(search, len(X), len(X) * lines.size / 4)
+        return places, squares
 
     def details(self, X: Floats) -> dict[str, Array]:
         neurons, squares, *_ = self.match(X)
@@ -95,12 +117,7 @@ class Map:
             raise ef.UsageError("Only a fuzzy map has memberships.")
         X = self._placeable(X)
         squares = np.column_stack([np.nansum(np.square(X - w), axis=1) for w in self.points])
-        squares = np.maximum(squares, np.finfo(np.float64).tiny)
-        degrees: Floats = (squares.min(axis=1, keepdims=True) / squares) ** (
-            1 / (self.fuzziness - 1)
-        )
-        degrees /= degrees.sum(axis=1, keepdims=True)
-        return degrees
+        return nearness(squares, 1 / (self.fuzziness - 1))
 
     def match(self, X: Floats, *, runner_up: bool = False) -> Matches:
         from evoframe_kohonen.nearest import nearest

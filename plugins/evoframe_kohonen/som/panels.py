@@ -104,7 +104,8 @@ def _planes(trained: Map, terms: Terms) -> Iterator[Panel]:
                 keys[place] = _categories(axes, lattice, own, [str(s.category) for s in sources])
         height = rows * (PLANE_INCHES * proportion(lattice) + 0.45)
         figure.set_figheight(height + keys.reshape(-1, 2).max(axis=1).sum())
-        part = f", {first + 1} to {first + len(names)}" * (len(shown) > PLANES_PER_PANEL)
+        panels = -(-len(shown) // PLANES_PER_PANEL)
+        part = f", {first // PLANES_PER_PANEL + 1} of {panels}" * (panels > 1)
         yield Panel(f"Planes{part}", figure, caption * (first == 0))
 
 

@@ -115,7 +115,8 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         trained = Map(self.lattice, result.best, self.landscape.fuzziness)
         if not self._labelled:
             return trained
-        return replace(trained, shares=Ballot.of(trained, self._placed).shares(self._by_vote))
+        shares = Ballot.of(trained, self._placed).shares(self._by_vote)
+        return replace(trained, shares=shares, voters=self.config.voters)
 
     def model(self, result: ef.Result) -> TableModel:
         return replace(super().model(result), classes=self.samples.classes * self._labelled)
@@ -135,8 +136,8 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         if self._labelled:
             ballot = Ballot.of(trained, self._placed)
             metrics |= {
-                "train_accuracy": np.mean(trained.labels[ballot.neurons] == ballot.y),
-                "leave_one_out_accuracy": ballot.leave_one_out_accuracy(self._by_vote),
+                "train_accuracy": ballot.accuracy(self._by_vote),
+                "leave_one_out_accuracy": ballot.accuracy(self._by_vote, leave_one_out=True),
                 "baseline_accuracy": np.bincount(ballot.y).max() / len(ballot.y),
             }
         return metrics
@@ -150,8 +151,8 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
             lost = [shorten(name) for c, name in enumerate(self.samples.classes) if c not in won]
             if lost:
                 notes.append(
-                    f"No neuron has the class {', '.join(lost[:8])}{', …' * (len(lost) > 8)}, so "
-                    "the map never predicts it. A larger map may have room."
+                    f"No neuron has the class {', '.join(lost[:8])}{', …' * (len(lost) > 8)}. "
+                    "A larger map may have room."
                 )
         return notes
 
@@ -185,5 +186,5 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
 
 
 def usual_radius(lattice: Lattice) -> float:
-    """A small map needs each neuron to fit its own rows, and a large one needs help to keep order."""
+    """A small map needs each neuron to fit its own rows, and a large one help to keep order."""
     return min(0.3 * lattice.size**0.25, 1.3)

@@ -1,0 +1,59 @@
+"""`lvq`: the mushroom exercise, and the speed of lvq1 beside a plain NumPy loop."""
+
+import numpy as np
+from sklearn.preprocessing import scale
+
+import evoframe as ef
+from common import data_file, load, timed, verdict
+from evoframe_kohonen import LVQClassifier
+
+PROTOTYPES, TEST_ROWS, SEEDS = 10, 1354, range(10)
+EPOCHS, RATE = 40, 0.03
+
+
+def accuracies(split, **options):
+    data = data_file("raw/agaricus-lepiota.data")
+    options |= {"target": 1, "n_prototypes": PROTOTYPES, "test_size": TEST_ROWS, "split": split}
+    runs = (ef.run("lvq", data=data, seed=seed, **options) for seed in SEEDS)
+    return [run.metrics["test_accuracy"] for run in runs]
+
+
+def summary(scores):
+    return f"{np.median(scores):.2%} ({min(scores):.2%} to {max(scores):.2%})"
+
+
+def mushrooms():
+    for split, required in ("shuffled", 0.999), ("ordered", 0.97):
+        scores = accuracies(split)
+        what = f"mushrooms, {split} split, median of 10 seeds"
+        verdict(what, summary(scores), f"{required:.1%}", np.median(scores) >= required)
+    print(f"     | the exercise's vq, ordered | {summary(accuracies('ordered', algorithm='vq'))}")
+
+
+def plain_epoch(prototypes, classes, X, y, rng):
+    for row, rate in zip(rng.permutation(len(X)), np.linspace(RATE, 0, len(X)), strict=True):
+        steps = X[row] - prototypes
+        k = (steps * steps).sum(axis=1).argmin()
+        prototypes[k] += (rate if classes[k] == y[row] else -rate) * steps[k]
+
+
+def lvq1_speed(name, X, y):
+    """Ours is a whole fit, with its start and its scoring; the loop's is the updates alone."""
+    y, rng = np.unique(y, return_inverse=True)[1], np.random.default_rng(0)
+    model = LVQClassifier(epochs=EPOCHS, algorithm="lvq1", random_state=0).fit(X, y)
+    prototypes, classes = model.prototypes_.copy(), model.prototype_labels_
+    ours = EPOCHS * len(X) / timed(lambda: model.fit(X, y), 7)[0]
+    plain = len(X) / timed(lambda: plain_epoch(prototypes, classes, X, y, rng), 7)[0]
+    verdict(
+        f"lvq1 on {name}, {len(prototypes)} prototypes of {X.shape[1]} inputs",
+        f"{ours / plain:.0f}× ({ours:,.0f} updates a second; NumPy {plain:,.0f})",
+        "30×",
+        ours >= 30 * plain,
+    )
+
+
+if __name__ == "__main__":
+    mushrooms()
+    lvq1_speed("mushrooms", *load("mushroom"))
+    X, y = load("letter")
+    lvq1_speed("letter", scale(X), y)
