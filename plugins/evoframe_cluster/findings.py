@@ -55,7 +55,7 @@ class Findings:
             "silhouette": self.silhouette,
             "reference_silhouette": self._level_and_bar[0],
             "clear_groups": self._stand_apart and not self._forced_by_metric,
-            "sizes": self.sizes,
+            "smallest_group": self.sizes.min(),
         }
         if (known := self.samples.y >= 0).any():
             from sklearn.metrics import adjusted_rand_score
@@ -104,11 +104,11 @@ class Findings:
     def _on_sizes(self) -> Iterator[str]:
         if self._held.any():
             yield (
-                f"Groups at the least size allowed, {self.smallest:,} rows: {_listed(self._held)}. "
+                f"At the least size allowed, {self.smallest:,} rows: {_listed(self._held)}. "
                 "That limit has shaped them, and not the data alone."
             )
         elif self._outliers.any():
-            yield f"So small that they are outliers rather than groups: {_listed(self._outliers)}."
+            yield f"Outliers rather than groups, being so small: {_listed(self._outliers)}."
         if self.groups > 1 and self._sse == 0:
             yield "Each group holds copies of one row, so the groups merely list the distinct rows."
 
@@ -158,4 +158,5 @@ class Findings:
 
 def _listed(chosen: Mask) -> str:
     groups = np.flatnonzero(chosen)
-    return ", ".join(map(str, groups[:MOST_LISTED])) + ", …" * (len(groups) > MOST_LISTED)
+    listed = ", ".join(map(str, groups[:MOST_LISTED])) + ", …" * (len(groups) > MOST_LISTED)
+    return f"group{'s' * (len(groups) > 1)} {listed}"

@@ -11,7 +11,7 @@ from evoframe.arrays import Floats, Ints
 from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, look, shorten
 from evoframe_cluster.clarity import some_rows
 from evoframe_cluster.geometry import means, nearest
-from evoframe_cluster.profiles import Profiles, column_names
+from evoframe_cluster.profiles import RANKS, Profiles, column_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,6 +68,7 @@ def curve(found: Findings) -> Panel:
     axes.plot(numbers, reference, color=GREY, ls="--", marker=".", label="no structure")
     chosen = found.groups, found.curve[found.groups]
     axes.scatter(*chosen, s=170, facecolors="none", edgecolors=ORANGE, linewidths=2, label="chosen")
+    axes.margins(0.06, 0.15)
     axes.set(xlabel="groups", ylabel="silhouette", ylim=(min(*values, 0), None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     figure.legend(loc="outside upper center", ncols=3)
@@ -119,9 +120,10 @@ def tables(found: Findings, inputs: Inputs | None) -> Iterator[Panel]:
     profiles = Profiles.of(found.samples, found.labels, inputs)
     groups = list(enumerate(found.sizes.tolist()))
     if found.groups > 1:
-        rows = [(group, size, profiles.traits(group)) for group, size in groups]
+        rows = [(group, size, *profiles.traits(group)) for group, size in groups]
         caption = "The columns in which a group's mean differs most from that of all rows."
-        yield Panel("What sets each apart", Grid(["group", "rows", "traits"], rows), caption)
+        header = ["group", "rows", *RANKS[: len(profiles.names)]]
+        yield Panel("What sets each apart", Grid(header, rows), caption)
 
     header = ["group", *(shorten(name, 40) for name in profiles.names)]
     table = [[group, *profiles.row(group)] for group, _ in groups]

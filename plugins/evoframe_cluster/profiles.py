@@ -12,7 +12,7 @@ from evoframe.report import shorten
 from evoframe.tables import Inputs
 from evoframe_cluster.geometry import means
 
-MOST_TRAITS = 3
+RANKS = "most of all", "second", "third"
 LEAST_TRAIT = 0.25
 """In standard deviations of the column."""
 
@@ -41,19 +41,18 @@ class Profiles:
     def row(self, group: int) -> list[str]:
         return [self._text(group, column) for column in range(len(self.names))]
 
-    def traits(self, group: int) -> str:
-        """As in "↑ alcohol 13.68 (all: 13.00)", the most telling first."""
-        shifts = (self.means[group] - self.means[-1]) / np.where(
-            self.deviations, self.deviations, 1
-        )
-        columns = np.argsort(-np.abs(shifts), kind="stable")[:MOST_TRAITS]
+    def traits(self, group: int) -> list[str]:
+        """As in "↑ alcohol 13.68 (all: 13.00)", the most telling first. Blanks fill the list."""
+        units = np.where(self.deviations, self.deviations, 1)
+        shifts = (self.means[group] - self.means[-1]) / units
+        columns = np.argsort(-np.abs(shifts), kind="stable")[: len(RANKS)]
         traits = [
             f"{'↑' if shifts[column] > 0 else '↓'} {shorten(self.names[column], 40)} "
             f"{self._text(group, column)} (all: {self._text(-1, column)})"
             for column in columns.tolist()
             if abs(shifts[column]) >= LEAST_TRAIT
-        ]
-        return "; ".join(traits) or "near the mean in every column"
+        ] or ["near the mean in every column"]
+        return traits + [""] * (len(columns) - len(traits))
 
     def _text(self, group: int, column: int) -> str:
         value, deviation = float(self.means[group, column]), float(self.deviations[column])

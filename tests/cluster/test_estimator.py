@@ -68,7 +68,7 @@ def test_a_wild_row_hides_no_groups():
     model = fit(np.vstack((BLOBS, [999, 999])), max_clusters=6)
     assert np.bincount(model.labels_).tolist() == [40, 40, 40, 1]
     assert model.clear_groups_
-    assert "outliers rather than groups: 3" in said(model)
+    assert "being so small: group 3." in said(model)
 
 
 @pytest.mark.parametrize("groups", [2, "auto"])
