@@ -5,7 +5,8 @@ from sklearn.preprocessing import scale
 
 import evoframe as ef
 from common import data_file, load, timed, verdict
-from evoframe_kohonen import LVQClassifier
+from evoframe.learn import Samples
+from evoframe_kohonen import LVQClassifier, VectorQuantisation
 
 PROTOTYPES, TEST_ROWS, SEEDS = 10, 1354, range(10)
 EPOCHS, RATE = 40, 0.03
@@ -30,23 +31,30 @@ def mushrooms():
     print(f"     | the exercise's vq, ordered | {summary(accuracies('ordered', algorithm='vq'))}")
 
 
-def plain_epoch(prototypes, classes, X, y, rng):
-    for row, rate in zip(rng.permutation(len(X)), np.linspace(RATE, 0, len(X)), strict=True):
+def plain_epoch(candidate, X, y, order, rates):
+    prototypes, classes = candidate["prototypes"].copy(), candidate["classes"]
+    for row, rate in zip(order, rates, strict=True):
         steps = X[row] - prototypes
         k = (steps * steps).sum(axis=1).argmin()
         prototypes[k] += (rate if classes[k] == y[row] else -rate) * steps[k]
 
 
 def lvq1_speed(name, X, y):
-    """Ours is a whole fit, with its start and its scoring; the loop's is the updates alone."""
-    y, rng = np.unique(y, return_inverse=True)[1], np.random.default_rng(0)
+    """The same epoch from the same start. A whole fit also finds a start and scores each epoch."""
+    (classes, y), rng = np.unique(y, return_inverse=True), np.random.default_rng(0)
+    lvq = VectorQuantisation(samples=Samples(X, y, tuple(classes)))
+    lvq.prepare(rng)
+    start = {"prototypes": lvq.encoding().first, "classes": np.array(lvq.encoding().classes)}
+    order, rates = rng.permutation(len(X)), np.linspace(RATE, 0, len(X))
     model = LVQClassifier(epochs=EPOCHS, algorithm="lvq1", random_state=0).fit(X, y)
-    prototypes, classes = model.prototypes_.copy(), model.prototype_labels_
-    ours = EPOCHS * len(X) / timed(lambda: model.fit(X, y), 7)[0]
-    plain = len(X) / timed(lambda: plain_epoch(prototypes, classes, X, y, rng), 7)[0]
+
+    ours = len(X) / timed(lambda: lvq.course.lvq1(start, order, rates), 41)[0]
+    plain = len(X) / timed(lambda: plain_epoch(start, X, y, order, rates), 7)[0]
+    whole = EPOCHS * len(X) / timed(lambda: model.fit(X, y), 7)[0]
     verdict(
-        f"lvq1 on {name}, {len(prototypes)} prototypes of {X.shape[1]} inputs",
-        f"{ours / plain:.0f}× ({ours:,.0f} updates a second; NumPy {plain:,.0f})",
+        f"lvq1 on {name}, {lvq.count} prototypes of {X.shape[1]} inputs",
+        f"{ours / plain:.0f}× ({ours:,.0f} updates a second; NumPy {plain:,.0f}); "
+        f"over a whole fit {whole / plain:.0f}×",
         "30×",
         ours >= 30 * plain,
     )

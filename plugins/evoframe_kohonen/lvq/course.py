@@ -55,7 +55,7 @@ class Course:
 
     def glvq(self, candidate: Candidate, order: Ints, rates: Floats, steepness: float) -> Candidate:
         points = self.frame.enter(candidate["prototypes"])
-        kernels.glvq(points, candidate["classes"], self.X, self.y, order, rates, steepness)
+        kernels.glvq(points, self.classes(candidate), self.X, self.y, order, rates, steepness)
         return candidate | {"prototypes": self.frame.leave(points)}
 
     def gmlvq(

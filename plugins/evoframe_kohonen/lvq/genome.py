@@ -32,7 +32,7 @@ class Prototypes(Points):
         fields = {"start": start.ravel().tolist(), "classes": classes, "rank": rank}
         super().__init__(len(start) + rank, low, high, **fields)
 
-    @property
+    @cached_property
     def first(self) -> Floats:
         return np.reshape(self.start, (-1, self.features))
 

@@ -10,8 +10,32 @@ from evoframe.compiled import kernel
 
 REORDERED = {"contract", "reassoc", "nsz"}
 """Lets a sum over the features be vectorised."""
+FETCHED = 32
+"""Rows are fetched from memory this many at a time, so that their waits overlap."""
+LANES = 16
 METRIC_STEPS = 16
 """gmlvq gathers the metric's gradient over this many steps, and then projects the prototypes."""
+
+
+@kernel()
+def _widened(points: Floats, rows: int) -> Floats:
+    """A copy with zeros around it, wide enough that a loop over a row leaves no slow remainder."""
+    count, features = points.shape
+    width = features if features <= LANES // 4 else -(-features // LANES) * LANES
+    wide = np.zeros((rows, width), points.dtype)
+    wide[:count, :features] = points
+    return wide
+
+
+@kernel(inline="always")
+def _fetch(rows: Floats, X: Floats, order: Ints, step: int) -> int:
+    """The place in `rows` of this step's row. They are refilled as they run out."""
+    if step % FETCHED == 0:
+        for i in range(min(FETCHED, len(order) - step)):
+            source = np.uint64(order[step + i])
+            for f in range(X.shape[1]):
+                rows[i, f] = X[source, f]
+    return step & (FETCHED - 1)
 
 
 @kernel(fastmath=REORDERED, inline="always")
@@ -97,15 +121,18 @@ def lvq1(
     low: Floats,
     high: Floats,
 ) -> None:
+    wide, rows = _widened(points, len(points)), _widened(X[:0], FETCHED)
     squares = np.empty(len(points), X.dtype)
-    for step, row in enumerate(order):
-        _measure(squares, points, X, row)
+    for step, label in enumerate(y[order]):
+        row = _fetch(rows, X, order, step)
+        _measure(squares, wide, rows, row)
         winner = _least(squares)
-        if classes[winner] == y[row]:
-            _move(points, winner, X, row, rates[step])
+        if classes[winner] == label:
+            _move(wide, winner, rows, row, rates[step])
         else:
-            _move(points, winner, X, row, -rates[step])
-            _confine(points, winner, low, high)
+            _move(wide, winner, rows, row, -rates[step])
+            _confine(wide, winner, low, high)
+    points[:] = wide[:, : X.shape[1]]
 
 
 @kernel(inline="always")
@@ -118,13 +145,16 @@ def _confine(points: Floats, k: int, low: Floats, high: Floats) -> None:
 def glvq(
     points: Floats, classes: Ints, X: Floats, y: Ints, order: Ints, rates: Floats, steepness: float
 ) -> None:
+    wide, rows = _widened(points, len(points)), _widened(X[:0], FETCHED)
     squares = np.empty(len(points), X.dtype)
-    for step, row in enumerate(order):
-        _measure(squares, points, X, row)
-        right, wrong, near, far = _rivals(squares, classes, y[row])
+    for step, label in enumerate(y[order]):
+        row = _fetch(rows, X, order, step)
+        _measure(squares, wide, rows, row)
+        right, wrong, near, far = _rivals(squares, classes, label)
         pull, push = _pulls(near, far, steepness)
-        _move(points, right, X, row, rates[step] * pull)
-        _move(points, wrong, X, row, -rates[step] * push)
+        _move(wide, right, rows, row, rates[step] * pull)
+        _move(wide, wrong, rows, row, -rates[step] * push)
+    points[:] = wide[:, : X.shape[1]]
 
 
 @kernel(fastmath=REORDERED)
