@@ -50,11 +50,11 @@ def command_line(case, right):
 
 def noise():
     rng = np.random.default_rng(0)
-    shapes = [(rows, columns) for rows in (30, 100, 500) for columns in (1, 2, 3, 5, 20)]
-    tables = [draw(size=shape) for draw in (rng.uniform, rng.normal) for shape in shapes]
-    fits = [GeneticClustering(random_state=0).fit(X).result_ for X in tables]
-    fooled = sum(fit.metrics["clear_groups"] for fit in fits)
-    print(f"     | uniform and normal noise | said to have clear groups: {fooled} of {len(fits)}")
+    shapes = [(rows, columns) for rows in (30, 300) for columns in (1, 2, 3, 5, 20)]
+    for kind in "uniform", "normal", "exponential", "lognormal":
+        tables = [getattr(rng, kind)(size=shape) for shape in shapes]
+        fooled = sum(GeneticClustering(random_state=0).fit(X).clear_groups_ for X in tables)
+        print(f"     | {kind} noise | said to have clear groups: {fooled} of {len(tables)}")
 
 
 if __name__ == "__main__":

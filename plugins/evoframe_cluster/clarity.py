@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
-from evoframe_cluster.geometry import as_labels, as_points, kernels, spread
+from evoframe_cluster.geometry import as_labels, as_points, kernels, means, spread
 from evoframe_cluster.objective import Objective
 
 MOST_PAIRS = 25_000_000
@@ -52,6 +52,27 @@ def clarity(points: Floats, labels: Ints, rng: Rng) -> float:
     if kept.all():
         return silhouette(points, labels, rng)
     return silhouette(points[kept], labels[kept], rng) * float(kept.mean())
+
+
+def have_valleys(points: Floats, labels: Ints) -> bool:
+    """Whether the rows thin out between at least half of the groups and their nearest neighbours.
+
+    The head and the tail of one skewed cloud have a high silhouette, but nothing parts them.
+    """
+    sizes = np.bincount(labels)
+    groups = np.flatnonzero(~are_outliers(sizes))
+    if len(groups) < 2:
+        return False
+    centres, valleys = means(points, labels, len(sizes))[groups], 0
+    for own, centre in enumerate(centres):
+        lengths = np.square(centres - centre).sum(axis=1)
+        lengths[own] = np.inf
+        other = lengths.argmin()
+        pair = points[(labels == groups[own]) | (labels == groups[other])]
+        way = (pair - centre) @ (centres[other] - centre) / (lengths[other] or 1)
+        here, between, there = (np.sum(np.abs(way - at) < 0.25) for at in (0, 0.5, 1))
+        valleys += int(between < min(here, there))
+    return 2 * valleys >= len(groups)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import Samples
-from evoframe_cluster.clarity import Reference, are_outliers, clarity, silhouette
+from evoframe_cluster.clarity import Reference, are_outliers, clarity, have_valleys, silhouette
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.geometry import sums_of_squares
 from evoframe_cluster.model import Groups
@@ -77,15 +77,18 @@ class Findings:
     def _on_clarity(self) -> Iterator[str]:
         if self._stand_apart or self.groups == 1:
             return
-        scores = (
-            f"silhouette{', outliers apart,' * bool(self._outliers.any())} is {self._clarity:.2f}, "
-            f"and data without any structure reaches {self._level_and_bar[0]:.2f}"
-        )
+        reason = "the rows do not thin out between them"
+        if not self._beat_the_reference:
+            reason = (
+                f"their silhouette{', outliers apart,' * bool(self._outliers.any())} is "
+                f"{self._clarity:.2f}, and data without any structure reaches "
+                f"{self._level_and_bar[0]:.2f}"
+            )
         config = self.config
         if self.curve and not (config.bare or config.needs_map or config.min_size):
-            yield f"The data has no clear groups: the best {scores}. These are just slices of it."
+            yield f"The data has no clear groups. These are just slices of it: {reason}."
         else:
-            yield f"These are no clear groups: their {scores}."
+            yield f"These are no clear groups: {reason}."
 
     def _on_the_choice(self) -> Iterator[str]:
         if self.config.groups != "auto":
@@ -126,8 +129,12 @@ class Findings:
     def _forced_by_metric(self) -> bool:
         return self.config.metric != "sse" and bool(self._held.any())
 
-    @property
+    @cached_property
     def _stand_apart(self) -> bool:
+        return self._beat_the_reference and have_valleys(self.samples.X, self.labels)
+
+    @property
+    def _beat_the_reference(self) -> bool:
         return self._clarity > self._level_and_bar[1]
 
     @cached_property

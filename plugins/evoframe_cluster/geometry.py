@@ -27,7 +27,7 @@ __all__ = [
 
 def as_points(values: Any) -> Floats:
     """In the one form that the kernels are compiled for."""
-    return np.require(values, np.float64, "CW")
+    return np.require(values, np.float64, ["C", "W"])
 
 
 def as_labels(values: Array) -> Ints:

@@ -53,8 +53,8 @@ class Objective:
     def encoding(self) -> Grouping:
         size, groups = len(self.points), self.groups
         if self.bare:
-            return Grouping(size, groups, smallest=self.smallest)
-        return CentredGrouping(size, groups, smallest=self.smallest, points=self.points)
+            return Grouping(size=size, groups=groups, smallest=self.smallest)
+        return CentredGrouping(size=size, groups=groups, smallest=self.smallest, points=self.points)
 
     def scores(self, groupings: Ints) -> Floats:
         if self.near is None:
@@ -101,4 +101,4 @@ class Objective:
     @property
     def _pass_work(self) -> int:
         size, features = self.points.shape
-        return size * self.groups * (features + OVERHEAD)
+        return int(size * self.groups * (features + OVERHEAD))

@@ -89,7 +89,7 @@ def painted_map(found: Findings, trained: Map, owners: Ints) -> Panel:
     figure, axes = canvas(5.2, float(np.clip(5.2 * height / width, 1.2, 5.2)))
     diameters, colours = np.where(hit, 0.96, 0.45), [look(group)["color"] for group in owners]
     discs = {"offsets": places, "offset_transform": axes.transData, "facecolors": colours}
-    axes.add_collection(EllipseCollection(diameters, diameters, 0, units="xy", **discs))  # type: ignore[arg-type]
+    axes.add_collection(EllipseCollection(diameters, diameters, 0, units="xy", **discs))
     groups = np.unique(owners)
     members = [places[owners == group] for group in groups]
     middles = [own[nearest(own.mean(axis=0)[None], own)[0][0]] for own in members]

@@ -53,7 +53,7 @@ def test_auto_finds_the_groups_in_any_unit(unit, offset):
 
 
 @pytest.mark.parametrize("columns", [1, 2, 10])
-@pytest.mark.parametrize("kind", ["uniform", "normal"])
+@pytest.mark.parametrize("kind", ["uniform", "normal", "exponential", "lognormal"])
 def test_noise_has_no_clear_groups(kind, columns, rng):
     model = fit(getattr(rng, kind)(size=(300, columns)), max_clusters=6)
     assert not model.clear_groups_
