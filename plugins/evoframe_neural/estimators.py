@@ -1,10 +1,15 @@
-"""The problem `weights` as scikit-learn estimators. Slow to import: import it late."""
+"""The problems `weights` and `epnet` as scikit-learn estimators. Slow to import: import it late."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Mask
+from evoframe.errors import UsageError
 from evoframe.learn import Norm
 from evoframe.learn.estimators import Estimator, ProbabilisticClassifier, Regressor
+from evoframe_neural.epnet import Architecture
 from evoframe_neural.weights import Weights
 
 
@@ -52,3 +57,88 @@ class GeneticMLPRegressor(Regressor, GeneticMLP):
     The parameters are the options of the problem `weights` and of its run. Inputs and targets are
     standardised. After fitting, `predictor_` is the network and `result_` the run's result.
     """
+
+
+class EPNetEstimator(Estimator):
+    problem_type = Architecture
+    standardises = True
+
+    def __init__(
+        self,
+        *,
+        max_hidden: int = 16,
+        start_hidden: int | Sequence[int] = (1, 8),
+        start_density: float | Sequence[float] = (0.75, 1.0),
+        validation_size: float | None = None,
+        training_weight: float = 0.7,
+        parsimony: float = 0.05,
+        decay: float | None = None,
+        momentum: float = 0.95,
+        most_deleted: int = 3,
+        final_epochs: int = 200,
+        algorithm: Any = "auto",
+        population: int | None = None,
+        max_evaluations: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.max_hidden = max_hidden
+        self.start_hidden = start_hidden
+        self.start_density = start_density
+        self.validation_size = validation_size
+        self.training_weight = training_weight
+        self.parsimony = parsimony
+        self.decay = decay
+        self.momentum = momentum
+        self.most_deleted = most_deleted
+        self.final_epochs = final_epochs
+        self.algorithm = algorithm
+        self.population = population
+        self.max_evaluations = max_evaluations
+        self.random_state = random_state
+
+    def search(self, X: Floats, **rest: Any) -> Self:
+        super().search(X, **rest)
+        graph = self.predictor_.network
+        self.n_connections_, self.n_hidden_ = graph.connections, graph.hidden
+        return self
+
+    def _joined(
+        self, X: Any, y: Any, X_val: Any, y_val: Any, **checks: Any
+    ) -> tuple[Floats, Array, Mask | None]:
+        """All rows, their targets, and which of them are for validation."""
+        X, y = self.validate(X, y, **checks)
+        if (X_val is None) != (y_val is None):
+            raise UsageError("Give both X_val and y_val, or neither.")
+        if X_val is None:
+            return X, y, None
+        X_val, y_val = self.validate(X_val, y_val, reset=False, **checks)
+        if isinstance(y[0], str) != isinstance(y_val[0], str):
+            raise UsageError("One of y and y_val holds numbers, and the other text.")
+        validation = np.arange(len(X) + len(X_val)) >= len(X)
+        return np.concatenate((X, X_val)), np.concatenate((y, y_val)), validation
+
+
+class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
+    """A small network with shortcuts, whose architecture is evolved, that tells classes.
+
+    The parameters are the options of the problem `epnet` and of its run. Inputs are standardised.
+    After fitting, `n_hidden_` and `n_connections_` (biases included) give the network's size,
+    `predictor_` is the network and `result_` the run's result.
+    """
+
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        """Without `X_val` and `y_val`, a share of the rows is drawn for validation."""
+        X, y, validation = self._joined(X, y, X_val, y_val)
+        return self.search(X, **self.labelled(y), validation=validation)
+
+
+class EPNetRegressor(Regressor, EPNetEstimator):
+    """A small network with shortcuts, whose architecture is evolved, that predicts a quantity.
+
+    It is used as `EPNetClassifier` is. Targets are standardised too.
+    """
+
+    def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
+        """Without `X_val` and `y_val`, a share of the rows is drawn for validation."""
+        X, y, validation = self._joined(X, y, X_val, y_val, y_numeric=True)
+        return self.search(X, y=y.astype(np.float64), validation=validation)

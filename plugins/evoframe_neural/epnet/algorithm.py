@@ -21,7 +21,8 @@ MUTATIONS = (
 """The toolbox's slots, in the order in which they are tried. The last two compete."""
 TRAIN, EVOLVE, *DELETIONS = MUTATIONS[:4]
 ADDITIONS = MUTATIONS[4:]
-SUCCESS, FAILURE = 1.0, 0.0
+SUCCESS, FAILURE, STUCK = 1.0, 0.0, -1.0
+"""The marks. A network is stuck when the GA has failed on it too."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class EPNet(ef.Algorithm[EPNetState]):
 
     first_epochs: PositiveInt = Field(400, description="K0: the epochs for each first network")
     epochs: PositiveInt = Field(200, description="K1: the epochs of each later training")
-    ga_trials: PositiveInt = Field(100, description="The weights that the GA tries for a network")
+    ga_trials: PositiveInt = Field(60, description="The weights that the GA tries for a network")
     significant: float = Field(
         0.01, ge=0, lt=1, description="The share by which the error must fall for a success"
     )
@@ -81,7 +82,9 @@ class EPNet(ef.Algorithm[EPNetState]):
         parent = int(search.toolbox.select(population, 1, rng=search.rng)[0])
         outcome = yield from self._mutate(population, parent, search, tried)
         accepted = {name: n + (name == outcome.mutation) for name, n in state.accepted.items()}
-        others = population[np.arange(len(population)) != outcome.place]
+        places = np.arange(len(population))
+        marks = np.where(places[:, None] == parent, STUCK, np.asarray(population.traits))
+        others = population.carrying(marks)[places != outcome.place]
         return _state(outcome.child + others, search, tried, accepted)
 
     def operators(self) -> Operators:
@@ -99,16 +102,17 @@ class EPNet(ef.Algorithm[EPNetState]):
         parent, worst = population[place : place + 1], len(population) - 1
 
         # 1. A success trains on
-        if _succeeded(parent):
+        if _mark(parent) == SUCCESS:
             tried[TRAIN] += 1
             child = self._marked((yield self._training(parent.genomes)), parent)
-            return Outcome(child, place, TRAIN if _succeeded(child) else None)
+            return Outcome(child, place, TRAIN if _mark(child) == SUCCESS else None)
 
         # 2. The GA takes over where MBP has failed
-        tried[EVOLVE] += 1
-        evolved = yield ef.Improve(parent.genomes, EVOLVE, {"trials": self.ga_trials})
-        if _succeeded(child := self._marked(evolved, parent)):
-            return Outcome(child, place, EVOLVE)
+        if _mark(parent) == FAILURE:
+            tried[EVOLVE] += 1
+            evolved = yield ef.Improve(parent.genomes, EVOLVE, {"trials": self.ga_trials})
+            if _mark(child := self._marked(evolved, parent)) == SUCCESS:
+                return Outcome(child, place, EVOLVE)
 
         # 3. Fewer nodes, or 4. fewer connections
         for name in DELETIONS:
@@ -122,7 +126,7 @@ class EPNet(ef.Algorithm[EPNetState]):
         grown = {name: _mutant(name, parent, search) for name in ADDITIONS}
         mutants = {name: mutant for name, mutant in grown.items() if mutant is not None}
         if not mutants:
-            return Outcome(parent, place, None)
+            return Outcome(parent.carrying(np.array([[STUCK]])), place, None)
         tried.update({name: tried[name] + 1 for name in mutants})
         children = yield self._training(np.concatenate(list(mutants.values())))
         return Outcome(_hopeful(children.best()), worst, list(mutants)[children.order()[0]])
@@ -136,9 +140,9 @@ class EPNet(ef.Algorithm[EPNetState]):
         return after.carrying(marks[:, None])
 
 
-def _succeeded(network: ef.Population) -> bool:
+def _mark(network: ef.Population) -> float:
     assert network.traits is not None
-    return bool(network.traits.item() == SUCCESS)
+    return float(network.traits.item())
 
 
 def _hopeful(child: ef.Population) -> ef.Population:

@@ -25,8 +25,11 @@ class ArchitectureConfig(SupervisedConfig):
         description="The share of training rows that judge the networks, else 0.3; "
         "with 0 all rows both train and judge",
     )
+    training_weight: float = Field(
+        0.7, ge=0, le=1, description="The training error's share in the fitness; 0 for none"
+    )
     parsimony: float = Field(
-        0.1, ge=0, allow_inf_nan=False, description="The charge for each connection; 0 for none"
+        0.05, ge=0, allow_inf_nan=False, description="The charge for each connection; 0 for none"
     )
     decay: float | None = NetworkConfig.model_fields["decay"]  # type: ignore[assignment]
     momentum: float = Field(

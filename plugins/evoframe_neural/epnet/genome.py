@@ -11,6 +11,7 @@ from evoframe_neural.epnet.graph import Graph, forward_links
 
 HIDDEN, RATE, MATRICES = range(3)
 NUDGE = 0.1
+STEEPEST = 4.0
 
 
 class Architectures(ef.Encoding):
@@ -60,6 +61,7 @@ class Architectures(ef.Encoding):
         links[hidden + rng.integers(self.outputs, size=hidden), first + np.arange(hidden)] = True
         spreads = 1 / np.sqrt(links.sum(axis=1, keepdims=True))
         spreads[hidden:] *= NUDGE
+        spreads[:hidden] *= STEEPEST ** rng.random()
         weights = np.where(links, rng.normal(0, spreads, links.shape), 0.0)
         return Graph(links, weights, self.outputs)
 
@@ -69,6 +71,7 @@ class Architectures(ef.Encoding):
         exists = np.arange(rows) < hidden[:, None] + self.outputs
         allowed = forward_links(1 + self.inputs, rows) & exists[:, :, None]
         wired = np.where(links == 0, weights == 0, allowed & (links == 1)).all(axis=(1, 2))
+        wired &= (links[:, :, 0] == exists).all(axis=1)  # every node has its bias
         counted = (hidden == np.clip(hidden.round(), 0, self.max_hidden)) & (genomes[:, RATE] > 0)
         return np.asarray(wired & counted & np.isfinite(genomes).all(axis=1))
 

@@ -64,6 +64,12 @@ class Graph:
             graph = graph.with_hidden(np.flatnonzero(feeds))
         return graph
 
+    def shifted(self, centre: Floats) -> Self:
+        """The network that answers for X as this one does for X − `centre`."""
+        weights = self.weights.copy()
+        weights[:, 0] -= weights[:, 1 : self.first] @ centre
+        return replace(self, weights=weights)
+
     def with_hidden(self, nodes: Ints) -> Self:
         """The network of these hidden nodes, each with its links. One may be named twice."""
         rows = np.concatenate((nodes, np.arange(self.hidden, len(self.links))))

@@ -32,17 +32,24 @@ def delete_nodes(
 def delete_connections(
     genomes: Genomes, *, encoding: Architectures, rng: Rng, importance: Importance
 ) -> Genomes:
-    """Delete a few connections, the less important the likelier."""
-    return _each(lambda g: _flipped(g, g.links, importance(g), rng), genomes, encoding)
+    """Delete a few connections, the less important the likelier. Biases stay."""
+
+    def mutate(graph: Graph) -> Graph:
+        but_biases = graph.links & (np.arange(graph.links.shape[1]) > 0)
+        return _flipped(graph, but_biases, importance(graph), rng)
+
+    return _each(mutate, genomes, encoding)
 
 
 def add_connections(
     genomes: Genomes, *, encoding: Architectures, rng: Rng, importance: Importance
 ) -> Genomes:
     """Add a few connections of weight zero, the more important the likelier."""
-    return _each(
-        lambda g: _flipped(g, g.possible & ~g.links, -importance(g), rng), genomes, encoding
-    )
+
+    def mutate(graph: Graph) -> Graph:
+        return _flipped(graph, graph.possible & ~graph.links, -importance(graph), rng)
+
+    return _each(mutate, genomes, encoding)
 
 
 def split_node(genomes: Genomes, *, encoding: Architectures, rng: Rng) -> Genomes:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import evoframe as ef
-from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe.learn import Samples, Scaler, SupervisedProblem
+from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
+from evoframe.learn import Samples, Scaler, SupervisedProblem, folds, hold_out
 from evoframe.report import Panel
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 VALIDATION_SIZE = 0.3
 FEWEST_TO_SPLIT = 20
 MOST_LINKS = 500_000
-STRENGTHS = 0.001, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0
+STRENGTHS = 0.001, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0
 """A strength is the decay times the number of rows: a prior, which more data outweighs."""
+NODE_SIZE = 10
+"""In connections, besides its own."""
 TRIAL_HIDDEN = 4
 TRIAL_EPOCHS = 300
-USUAL_WORK = 1e9
+USUAL_WORK = 6e8
 """In rows × connections × evaluations."""
 USUAL_EVALUATIONS = 200, 4000
 
@@ -45,10 +47,12 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     def set_up(self, rng: Rng) -> None:
         self._encoding = self._architectures()
         self._scaler = None if self.samples.classes else Scaler.fit(self.samples.targets)
-        training, validation = self._split(rng)
-        self._validation = self._task(validation)
+        self._centre = self.samples.X.mean(axis=0)  # MBP crawls on inputs that are off centre
+        held = self._validation_rows(rng)
+        training = self.samples[~held]
+        self._validation = self._task(self.samples[held] if held.any() else training)
         if self.config.decay is None:
-            self._strength = self._best_strength(training, rng)
+            self._strength = self._best_strength(held, rng)
         else:
             self._strength = self.config.decay * len(self.samples)
         self._training = self._task(training, self._strength)
@@ -96,14 +100,14 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         genome = self._encoding
         links = (genome.inputs + TRIAL_HIDDEN + 1) * (TRIAL_HIDDEN + genome.outputs)
         affordable = np.clip(USUAL_WORK / (len(self._training.X) * links), *USUAL_EVALUATIONS)
-        limits = {"max_evaluations": int(affordable), "tolerance": 5e-3}
+        limits = {"max_evaluations": int(affordable), "tolerance": 1e-2}
         return {"algorithm": "epnet", "population": 20} | limits
 
     def predictor(self, result: ef.Result) -> EvolvedNetwork:
         """The best network, after a last training on the validation rows as well."""
         task, config = self._task(self.samples, self._strength), self.config
         graph = task.train(self._encoding.graph(result.best), config.final_epochs, config.momentum)
-        return EvolvedNetwork(graph, self._scaler)
+        return EvolvedNetwork(graph.shifted(self._centre), self._scaler)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         graph = result.model.predictor.network
@@ -123,34 +127,46 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         ranges = {"start_hidden": config.start_hidden, "start_density": config.start_density}
         return Architectures(inputs=inputs, outputs=outputs, max_hidden=config.max_hidden, **ranges)
 
-    def _split(self, rng: Rng) -> tuple[Samples, Samples]:
-        """The rows that train, and those that judge. They may be the same."""
+    def _validation_rows(self, rng: Rng) -> Mask:
+        """Where there are none, the training rows validate."""
         samples, share = self.samples, self.config.validation_size
+        if samples.validation is not None:
+            return samples.validation
         if share is None:
-            share = 0 if len(samples) < FEWEST_TO_SPLIT or _truth_table(samples.X) else VALIDATION_SIZE
-        training, validation = samples.for_validation(share, rng)
-        return training, validation if len(validation) else training
+            all_needed = len(samples) < FEWEST_TO_SPLIT or _truth_table(samples.X)
+            share = 0 if all_needed else VALIDATION_SIZE
+        return hold_out(samples.strata, round(share * len(samples)), rng)
 
     def _task(self, samples: Samples, strength: float = 0.0) -> Task:
         from evoframe_neural.epnet.training import Task
 
         targets = samples.targets[:, -self._encoding.outputs :]
         targets = self._scaler.scale(targets) if self._scaler else targets
-        return Task(samples.X, targets, bool(samples.classes), strength / len(samples))
+        return Task(
+            samples.X - self._centre, targets, bool(samples.classes), strength / len(samples)
+        )
 
-    def _best_strength(self, training: Samples, rng: Rng) -> float:
-        """One fully linked network takes each strength in turn, and is validated."""
-        graph = self._encoding.random_graph(min(TRIAL_HIDDEN, self.config.max_hidden), 1.0, rng)
-        errors = []
-        for strength in STRENGTHS:
-            graph = self._task(training, strength).train(graph, TRIAL_EPOCHS, self.config.momentum)
-            errors.append(self._validation.error(graph))
-        return STRENGTHS[int(np.argmin(errors))]
+    def _best_strength(self, held: Mask, rng: Rng) -> float:
+        """Cross-validation. The validation rows are one fold, and the training rows make two."""
+        samples, momentum = self.samples, self.config.momentum
+        if not held.any():
+            return STRENGTHS[0]
+        fold = np.where(held, 2, folds(samples.strata + held * len(samples), 2, rng))
+        errors = np.zeros(len(STRENGTHS))
+        for left_out in (fold == number for number in np.unique(fold)):
+            graph = self._encoding.random_graph(min(TRIAL_HIDDEN, self.config.max_hidden), 1, rng)
+            kept, check = samples[~left_out], self._task(samples[left_out])
+            for place, strength in enumerate(STRENGTHS):
+                graph = self._task(kept, strength).train(graph, TRIAL_EPOCHS, momentum)
+                errors[place] += check.error(graph) * left_out.sum()
+        return STRENGTHS[int(errors.argmin())]
 
     def _fitness(self, graph: Graph) -> float:
         """A connection must raise the validation rows' log-likelihood by `parsimony`."""
-        error = self._validation.error(graph)
-        charge = self.config.parsimony * graph.connections / len(self._validation.X)
+        share = self.config.training_weight
+        error = (1 - share) * self._validation.error(graph) + share * self._training.error(graph)
+        size = graph.connections + NODE_SIZE * graph.hidden
+        charge = self.config.parsimony * size / len(self.samples)
         return error + charge if self.samples.classes else error * (1 + 2 * charge)
 
     def _scored(self, graphs: list[Graph]) -> tuple[Genomes, Floats]:

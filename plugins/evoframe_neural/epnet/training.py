@@ -11,6 +11,7 @@ from evoframe_neural.kernels import shortcuts
 from evoframe_neural.objective import by_lanes
 
 NO_GRADIENT = np.empty(0)
+GA = ef.EGA(eta=0)  # MBP has done the climbing
 GA_POPULATION = 20
 GA_REACH = 0.5
 """How far the GA may move a weight, as a share of its size plus that of a typical weight."""
@@ -52,13 +53,11 @@ class Task:
 
     def evolve(self, graph: Graph, trials: int, seed: int) -> Graph:
         """The graph with the best weights that `ega` finds near its own."""
-        if not graph.connections:
-            return graph
         weights, wiring = self._fitting(graph)
         reach = GA_REACH * (np.abs(weights) + np.abs(weights).mean() + 0.01)
         moves = ef.Reals(-1, 1, size=len(weights))
         start = {"initial": [np.zeros(len(weights))], "population": GA_POPULATION}
-        search = ef.Optimizer(moves, **start, max_evaluations=trials, seed=seed)
+        search = ef.Optimizer(moves, algorithm=GA, **start, max_evaluations=trials, seed=seed)
         while not search.done:
             tried = (weights + reach * np.array(search.ask())).astype(np.float32)
             search.tell(

@@ -27,6 +27,8 @@ from evoframe_neural.names import Activation
 
 FASTER, SLOWER = 1.05, 0.5
 SLOWEST, FASTEST = 1e-30, 100.0
+# Training has converged when a stretch of steps gains less than this share of the error.
+STRETCH, LEAST_GAIN = 20, 2e-5
 
 
 class Wiring(NamedTuple):
@@ -174,6 +176,7 @@ def train(
     trial, step = np.empty(size, np.float32), np.empty(size)
     gradient, next_gradient = np.empty(size), np.empty(size)
     least, kept = error(weights, wiring, rows, decay, gradient), 0.0
+    before, steps = least, 0
     for _ in range(epochs):
         for link in range(size):
             step[link] = (kept * step[link] if kept else 0.0) - rate * gradient[link]
@@ -184,6 +187,11 @@ def train(
             gradient, next_gradient = next_gradient, gradient
             for link in range(size):
                 weights[link] = trial[link]
+            steps += 1
+            if steps % STRETCH == 0:
+                if before - least <= LEAST_GAIN * least:
+                    break
+                before = least
         else:
             kept, rate = 0.0, max(rate * SLOWER, SLOWEST)
     return rate
