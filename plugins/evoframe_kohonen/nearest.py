@@ -61,7 +61,7 @@ def add_squares(totals: Floats, lines: Floats, point: Floats) -> None:
             totals[i] += a * a
 
 
-@kernel(fastmath=FUSED)
+@kernel(fastmath=FUSED, inline="always")
 def squares_to_row(totals: Floats, lines: Floats, row: Floats) -> None:
     """The squared distance from a row, which may have gaps, to each column of `lines`."""
     totals[:] = 0

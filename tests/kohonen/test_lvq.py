@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 
 import evoframe as ef
 from evoframe.learn import Samples
@@ -99,13 +99,19 @@ def test_relevance_finds_the_feature_that_matters(rule, rng):
     assert fitted(rule, X, X[:, 4] > 0).feature_importances_[4] > 0.7
 
 
-@pytest.mark.parametrize("rank", [1, 2, 9])
-def test_gmlvq_learns_to_ignore_loud_noise(rank, rng):
-    X = rng.normal(size=(1200, 5)) * [1, 4, 4, 4, 4]
-    y = np.abs(X[:, 0]) > 0.7
-    model = fitted(GMLVQ(rank=rank), X[:600], y[:600])
-    assert model.projection_.shape == (min(rank, 5), 5)
-    assert model.score(X[600:], y[600:]) > 0.93
+def test_gmlvq_learns_to_ignore_noise(rng):
+    X = rng.normal(size=(1200, 20))
+    y = X[:, 0] * X[:, 1] > 0
+    glvq, gmlvq = (fitted(rule, X[:600], y[:600]) for rule in ("glvq", "gmlvq"))
+    assert gmlvq.score(X[600:], y[600:]) > glvq.score(X[600:], y[600:]) + 0.05
+
+
+def test_two_dimensions_can_part_the_wines():
+    X, y = load_wine(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    model = fitted(GMLVQ(rank=2), X[::2], y[::2])
+    assert model.projection_.shape == (2, 13)
+    assert model.score(X[1::2], y[1::2]) > 0.93
 
 
 def test_every_class_gets_a_prototype_however_rare(rng):

@@ -81,10 +81,10 @@ class Codebook:
     def relevance(self, samples: Samples) -> Floats:
         """Each feature's share in putting rows nearer to their own class than to any other.
 
-        With a projection it is the diagonal of ΩᵀΩ.
+        With a projection it is the diagonal of ΩᵀΩ, for the features that vary.
         """
         if self.projection is not None:
-            return _shares(np.square(self.projection).sum(axis=0))
+            return _shares(np.square(self.projection).sum(axis=0) * (np.ptp(samples.X, axis=0) > 0))
         some = samples[:: -(-len(samples) // RELEVANCE_ROWS)]
         places, squares = self._by_class(some.X)
         rows = np.arange(len(some))

@@ -65,23 +65,29 @@ class Prototypes(Points):
         return one_by_one(self.decode(genomes))
 
     def encode(self, candidates: Any) -> Genomes:
-        """A missing projection starts as Euclid's metric. Classes are the encoding's own."""
+        """A missing projection starts near Euclid's metric. Classes are the encoding's own."""
         genomes = []
         for each in one_by_one(candidates) if isinstance(candidates, Mapping) else candidates:
             if not isinstance(each, Mapping) or "prototypes" not in each:
                 raise ValueError("each must be a dict with the key prototypes.")
             parts = [each["prototypes"]]
             if self.rank:
-                parts.append(each.get("projection", self._even_projection))
+                parts.append(each.get("projection", self._first_projection))
             genomes.append(np.concatenate(parts).ravel())
         return np.array(genomes)
 
     @cached_property
-    def _even_projection(self) -> Floats:
-        """Every feature counts alike. Below full rank, several share a row."""
+    def _first_projection(self) -> Floats:
+        """Every feature counts alike. Below full rank, the prototypes' main axes come first."""
         features = np.arange(self.features)
-        shared: Floats = (features % self.rank == np.arange(self.rank)[:, None]).astype(np.float64)
-        return shared / np.linalg.norm(shared)
+        rows: Floats = (features % self.rank == np.arange(self.rank)[:, None]).astype(np.float64)
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        if self.rank < self.features:
+            axes = np.linalg.svd(self.first - self.first.mean(axis=0), full_matrices=False).Vh
+            # The last axis is arbitrary, and the last digits depend on the threads.
+            known = min(self.rank, len(self.first) - 1)
+            rows[:known] = axes[:known].round(6)
+        return rows / np.linalg.norm(rows)
 
 
 def one_by_one(batch: Mapping[str, Array]) -> list[Candidate]:

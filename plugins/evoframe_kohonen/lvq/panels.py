@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from evoframe.arrays import Floats
 from evoframe.learn import Samples
 from evoframe.report import BLUE, GREY, Grid, Panel, canvas, look, shorten
 from evoframe_kohonen.legend import add_legend
@@ -118,20 +117,23 @@ def _listing(
             extent = float(np.ptp(own))
             table.append([written(value, source, extent) for value in own])
             continue
-        nearest = np.array(inputs)[values[:, inputs].argmax(axis=1)]
-        sharing = samples.X[np.arange(len(samples)), nearest[members]] == 1
-        shares: Floats = np.bincount(members, sharing, len(sizes)) / np.maximum(sizes, 1)
-        pairs = zip(nearest, shares, strict=True)
+        counts = np.column_stack(
+            [np.bincount(members, samples.X[:, i] == 1, len(sizes)) for i in inputs]
+        )
+        possible = (counts > 0) | ~counts.any(axis=1, keepdims=True)
+        nearest = np.where(possible, values[:, inputs], -np.inf).argmax(axis=1)
+        shares = counts[np.arange(len(sizes)), nearest] / np.maximum(sizes, 1)
+        pairs = zip(np.array(inputs)[nearest], shares, strict=True)
         table.append([f"{terms.sources[i].category}\u00a0({share:.0%})" for i, share in pairs])
     caption = (
         "In the table's own units, with the most relevant columns first. Training may push a "
         "prototype beyond the rows, so read it as a caricature of them."
     )
     if any(source.category is not None for source in terms.sources):
-        caption += " A category is its nearest one, with the share of its rows that have it."
+        caption += " Of its rows' categories it shows the nearest, with the share that have it."
     if len(names) < len(ranked):
         caption += f" The first {len(names)} of {len(ranked):,} columns."
-    header = ["prototype", "class", "rows", "purity", *(shorten(name, 30) for name in names)]
+    header = ["prototype", "class", "rows", "purity", *(shorten(name, 60) for name in names)]
     return Panel("Prototypes", Grid(header, list(zip(*table, strict=True))), caption)
 
 

@@ -138,7 +138,7 @@ class GMLVQ(GLVQ):
     name = "gmlvq"
 
     metric_rate: float = Field(
-        0.01, gt=0, le=10, description="The metric's learning rate, as a share of the prototypes'"
+        0.1, gt=0, le=10, description="The metric's learning rate, as a share of the prototypes'"
     )
     rank: PositiveInt = Field(
         MOST_RANK_CHOSEN, description="The most dimensions that the metric may use"

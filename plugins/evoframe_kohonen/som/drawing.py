@@ -18,8 +18,8 @@ _TURNS = np.arange(6) * np.pi / 3
 HEXAGON = np.column_stack((np.sin(_TURNS), np.cos(_TURNS))) / np.sqrt(3)
 FLATTEST, TALLEST = 0.2, 1.4
 """Height over width. A map beyond these is stretched to them."""
-MOST_CELLS_WRITTEN = 1600
-SMALLEST_TYPE = 5.5
+SMALLEST_TYPE, SMALLEST_CELL_WRITTEN = 5.5, 10
+"""In points."""
 
 
 def proportion(lattice: Lattice) -> float:
@@ -54,8 +54,9 @@ def write_in_cells(
     axes: Axes, lattice: Lattice, texts: Sequence[str], points: float, light: Any = False
 ) -> bool:
     """Write on a map that is `points` wide, if all will fit. `light` marks the dark cells."""
-    size = min(cell_width(lattice, points) / (0.62 * max(map(len, texts)) + 0.5), 11)
-    if size < SMALLEST_TYPE or lattice.size > MOST_CELLS_WRITTEN:
+    width = cell_width(lattice, points)
+    size = min(width / (0.62 * max(map(len, texts)) + 0.5), 11)
+    if size < SMALLEST_TYPE or width < SMALLEST_CELL_WRITTEN:
         return False
     colours = np.where(np.broadcast_to(light, lattice.size), "white", "black")
     for (x, y), text, colour in zip(lattice.positions, texts, colours, strict=True):

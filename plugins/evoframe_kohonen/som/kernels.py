@@ -43,12 +43,17 @@ def online_epoch(
     lines[:, :neurons] = codebook.T
     squares, pulls = np.empty(padded, np.float32), np.empty(padded, np.float32)
     ranks = squares.view(np.int32)  # they order as the squares do, and their minimum vectorises
+    cells = np.empty(features, np.float32)
     for stretch in range(len(rates)):
         vertical = bell(down, radii[stretch])
         vertical = (rates[stretch] * vertical * (vertical >= FAINTEST_PULL)).astype(np.float32)
         horizontal = bell(across, radii[stretch]).astype(np.float32)
-        for sample in order[stretch * STEADY_STEPS : (stretch + 1) * STEADY_STEPS]:
-            squares_to_row(squares, lines, X[sample])
+        shown = X[order[stretch * STEADY_STEPS : (stretch + 1) * STEADY_STEPS]]
+        # Below, views would double the time, and signed indices keep loops from vectorising.
+        for step in range(len(shown)):
+            for f in range(features):
+                cells[f] = shown[step, f]
+            squares_to_row(squares, lines, cells)
             row, column = divmod(_first_least(ranks), columns)
 
             pulls[:] = 0
@@ -57,18 +62,15 @@ def online_epoch(
                 weight = vertical[r - row + rows - 1]
                 if weight > 0:
                     first, last = min(first, r * columns), (r + 1) * columns
-                    source = horizontal[r % 2 - row % 2 + 1, columns - 1 - column :]
-                    target = pulls[r * columns : last]
-                    for c in range(columns):
-                        target[c] = weight * source[c]
+                    parity = np.uint64(r % 2 - row % 2 + 1)
+                    source, target = np.uint64(columns - 1 - column), np.uint64(r * columns)
+                    for c in range(np.uint64(columns)):
+                        pulls[target + c] = weight * horizontal[parity, source + c]
 
-            # Unsigned, so that no check for a negative index keeps the loop from vectorising.
-            start, stop = (
-                np.uint64(first // VECTOR * VECTOR),
-                np.uint64(-(-last // VECTOR) * VECTOR),
-            )
+            start = np.uint64(first // VECTOR * VECTOR)
+            stop = np.uint64(-(-last // VECTOR) * VECTOR)
             for f in range(features):
-                cell = X[sample, f]
+                cell = cells[f]
                 if cell == cell:
                     for i in range(start, stop):
                         lines[f, i] += pulls[i] * (cell - lines[f, i])

@@ -39,7 +39,7 @@ def map_panels(trained: Map, samples: Samples, terms: Terms) -> Iterator[Panel]:
 
 def _u_matrix(trained: Map) -> Panel:
     figure, axes = _canvas(trained.lattice)
-    cells = paint(axes, trained.lattice, array=trained.u_matrix().ravel(), cmap="bone_r")
+    cells = paint(axes, trained.lattice, array=trained.u_matrix().ravel(), cmap="YlGnBu")
     figure.colorbar(cells, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
     number_sides(axes, trained.lattice)
     caption = (
@@ -129,8 +129,7 @@ def _categories(axes: Axes, lattice: Lattice, shares: Floats, names: list[str]) 
     """Paint a column of categories. Gives the inches that its legend takes."""
     places, depth = shares.argmax(axis=1), shares.max(axis=1).clip(0, 1)
     marked = paint_names(axes, lattice, places, names, depth, 72 * PLANE_INCHES)
-    for shapes in axes.collections:
-        shapes.set_rasterized(True)
+    axes.set_rasterization_zorder(2)  # cells and marks as one picture, to keep the page small
     if marked:
         used, cells = np.unique(places, return_counts=True)
         largest = used[np.argsort(-cells, kind="stable")[:MOST_CATEGORIES_KEYED]]
@@ -139,4 +138,7 @@ def _categories(axes: Axes, lattice: Lattice, shares: Floats, names: list[str]) 
 
 
 def _canvas(lattice: Lattice) -> tuple[Figure, Axes]:
-    return canvas(5.2, MAP_INCHES * proportion(lattice) + 0.45)
+    figure, axes = canvas(5.2, MAP_INCHES * proportion(lattice) + 0.45)
+    # The layout underrates the margins of axes with a fixed shape.
+    figure.set_layout_engine("constrained", rect=(0.02, 0, 0.95, 1))
+    return figure, axes
