@@ -87,6 +87,8 @@ class Findings:
         config = self.config
         if self.curve and not (config.bare or config.needs_map or config.min_size):
             yield f"The data has no clear groups. These are just slices of it: {reason}."
+        elif self._beat_the_reference:
+            yield f"Most of these groups run into a neighbour: {reason}."
         else:
             yield f"These are no clear groups: {reason}."
 
@@ -95,9 +97,11 @@ class Findings:
             return
         tried = max(self.curve, default=self.groups)
         if self.groups == 1:
-            yield "The data has no clear groups: it has too few different rows to tell any apart."
+            things = "neurons" if self.config.of_neurons else "rows"
+            size = f" of {self.smallest:,}" * (self.smallest > 1)
+            yield f"No clear groups: there are too few different {things} for two groups{size}."
         elif tried < self.most_groups:
-            yield f"The budget ran out before more than {tried} groups were tried. Allow more."
+            yield f"The budget ran out after trying up to {tried} groups. Run anew with more."
         elif self.groups == self.config.max_groups:
             yield (
                 f"The choice sits at the limit of {self.groups} groups, so there may be more. "

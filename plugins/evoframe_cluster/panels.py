@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 MOST_POINTS = 5000
 MOST_NUMBERED = 60
-MOST_BARS_LABELLED = 16
+ROOM_FOR_LABELS = 64
+"""In characters, across all the bars."""
 
 
 def scatter(found: Findings, inputs: Inputs | None) -> Panel:
@@ -110,8 +111,9 @@ def sizes(found: Findings) -> Panel:
     axes.set(xlabel="group", ylabel="rows")
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    if found.groups <= MOST_BARS_LABELLED:
-        axes.bar_label(bars, [f"{size:,}" for size in found.sizes], fontsize=8)
+    labels = [f"{size:,}" for size in found.sizes]
+    if len(labels) * (max(2, *map(len, labels)) + 1) <= ROOM_FOR_LABELS:
+        axes.bar_label(bars, labels, fontsize=8)
         axes.set_xticks(groups)
     return Panel("Sizes", figure)
 

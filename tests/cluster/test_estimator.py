@@ -6,6 +6,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from evoframe_cluster import GeneticClustering
@@ -58,6 +59,10 @@ def test_noise_has_no_clear_groups(kind, columns, rng):
     model = fit(getattr(rng, kind)(size=(300, columns)), max_clusters=6)
     assert not model.clear_groups_
     assert "no clear groups" in said(model)
+
+
+def test_groups_that_touch_are_pointed_out():
+    assert "run into a neighbour" in said(fit(scale(IRIS), 3))
 
 
 def test_a_choice_at_the_limit_is_pointed_out():
