@@ -43,7 +43,7 @@ def labelled(name, required):
     by_distance = accuracy(X, y, voters=1, labelling="inverse-distance")
     verdict(
         f"labelled 4×4 map on {name}, 5-fold, median of 10 shuffles",
-        f"{usual:.1%} (nearest neuron alone {alone:.1%}; and by inverse distance {by_distance:.1%})",
+        f"{usual:.1%} (nearest neuron alone {alone:.1%}; by inverse distance {by_distance:.1%})",
         f"{required:.0%}",
         usual >= required,
     )

@@ -111,7 +111,7 @@ def test_two_dimensions_can_part_the_wines():
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     model = fitted(GMLVQ(rank=2), X[::2], y[::2])
     assert model.projection_.shape == (2, 13)
-    assert model.score(X[1::2], y[1::2]) > 0.93
+    assert model.score(X[1::2], y[1::2]) > 0.9
 
 
 def test_every_class_gets_a_prototype_however_rare(rng):

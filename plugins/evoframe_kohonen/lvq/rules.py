@@ -83,7 +83,8 @@ class Supervised(Trainer):
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
         order = search.rng.permutation(len(lvq.samples))
-        rates = np.linspace(*self.learning_rate * (1 - np.array(state.span)), len(order), False)
+        first, last = (self.learning_rate * (1 - share) for share in state.span)
+        rates = np.linspace(first, last, len(order), endpoint=False)
         now = encoding.candidates(state.population.genomes)[0]
         moved = self.epoch(lvq.course, now, Lesson(order, rates, state.span[1]))
         trained = yield encoding.repair(encoding.encode([moved]))

@@ -80,7 +80,8 @@ def paint_names(
         return False
     size = min(cell_width(lattice, points) / 2, 8)
     for place in used:
-        axes.scatter(*lattice.positions[places == place].T, s=size**2, linewidths=0, **look(place))
+        x, y = lattice.positions[places == place].T
+        axes.scatter(x, y, s=size**2, linewidths=0, **look(place))
     return True
 
 

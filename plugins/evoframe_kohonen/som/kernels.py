@@ -21,8 +21,9 @@ VECTOR = 32
 
 @kernel()
 def bell(squares: Floats, radius: float) -> Floats:
-    weights = np.exp(-squares / radius**2)
-    return weights * (weights >= FAINTEST)
+    weights: Floats = np.exp(-squares / radius**2)
+    weights *= weights >= FAINTEST
+    return weights
 
 
 @kernel(fastmath=FUSED)

@@ -60,7 +60,8 @@ class MainAxes:
         places = lattice.positions - lattice.positions.mean(axis=0)
         reach = np.abs(places).max(axis=0)
         long, short = (places / np.where(reach, reach, 1)).T[np.argsort(-reach, kind="stable")]
-        return self.mean + SPAN * (np.outer(long, self.axes[0]) + np.outer(short, self.axes[1]))
+        offsets: Floats = np.outer(long, self.axes[0]) + np.outer(short, self.axes[1])
+        return self.mean + SPAN * offsets
 
     @property
     def fuzziness(self) -> float:
