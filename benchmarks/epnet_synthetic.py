@@ -16,7 +16,7 @@ def parity(bits):
 
 
 def mackey_glass(length, delay=17, substeps=10):
-    """x′ = 0.2 x(t − 17) / (1 + x(t − 17)¹⁰) − 0.1 x from x(0) = 1.2, by Heun's method."""
+    """dx/dt = 0.2 x(t − 17) / (1 + x(t − 17)¹⁰) − 0.1 x from x(0) = 1.2, by Heun's method."""
 
     def slope(now, then):
         return 0.2 * then / (1 + then**10) - 0.1 * now

@@ -5,16 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.arrays import Floats, Ints
+from evoframe.arrays import Floats
 from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, shorten
 from evoframe_neural.perceptron import Perceptron
 
 MOST_DRAWN = 24
 """Neurons in a layer."""
-WIDEST_WIRE = 3.5
+THINNEST_WIRE, WIDEST_WIRE = 0.3, 3.5
+WIRE_KEY = (
+    "Solid blue weights are positive and dashed orange ones negative. "
+    "Wider is larger, up to {:.3g}. Biases are not drawn."
+)
 
 
-def network_panels(
+def perceptron_panels(
     perceptron: Perceptron, inputs: Sequence[str], outputs: Sequence[str]
 ) -> Iterator[Panel]:
     """The drawing, and a table for each layer of weights."""
@@ -41,58 +45,55 @@ def _drawing(perceptron: Perceptron, names: Sequence[Sequence[str]]) -> Panel:
     pulls = [*(np.abs(layer).sum(axis=0) for layer in wires), np.abs(wires[-1]).sum(axis=1)]
     drawn = [np.sort(np.argsort(-pull, kind="stable")[:MOST_DRAWN]) for pull in pulls]
     tallest = max(map(len, drawn))
-    heights = [_heights(len(neurons), tallest) for neurons in drawn]
+    columns = [heights(len(neurons), tallest) for neurons in drawn]
     largest = max(float(np.abs(layer).max()) for layer in wires)
 
     figure, axes = canvas(5.8, max(2.2, 0.6 + 0.24 * tallest))
     for depth, layer in enumerate(wires):
         shown = layer[np.ix_(drawn[depth + 1], drawn[depth])] / (largest or 1)
-        _draw_wires(axes, depth, shown, heights[depth], heights[depth + 1])
+        paths = [[(depth, a), (depth + 1, b)] for b in columns[depth + 1] for a in columns[depth]]
+        draw_wires(axes, paths, shown.ravel())
     for depth, neurons in enumerate(drawn):
-        _draw_neurons(axes, depth, len(wires), names[depth], neurons, heights[depth])
+        side = (depth == len(wires)) - (depth == 0)
+        for neuron, height in zip(neurons, columns[depth], strict=True):
+            draw_neuron(axes, names[depth][neuron], depth, height, side)
     axes.set(xlim=(-0.06, len(wires) + 0.06), ylim=(-tallest / 2, tallest / 2))
     axes.set_axis_off()
 
-    caption = (
-        "Solid blue weights are positive and dashed orange ones negative. "
-        f"Wider is larger, up to {largest:.3g}. Biases are in the tables."
-    )
+    caption = WIRE_KEY.format(largest)
     if max(perceptron.network.sizes) > MOST_DRAWN:
         caption += f" Only a layer's {MOST_DRAWN} most strongly connected neurons are drawn."
     return Panel(f"The {perceptron.network} network", figure, caption)
 
 
-def _heights(count: int, tallest: int) -> Floats:
-    return ((count - 1) / 2 - np.arange(count)) * min(tallest / count, 3)
+def heights(count: int, tallest: int) -> Floats:
+    return ((count - 1) / 2 - np.arange(count)) * min(tallest / max(count, 1), 3)
 
 
-def _draw_wires(axes: Any, depth: int, shares: Floats, left: Floats, right: Floats) -> None:
+def draw_wires(axes: Any, paths: Sequence[Any], shares: Floats) -> None:
+    """`shares` are the weights over the largest."""
     from matplotlib.collections import LineCollection
 
-    order = np.argsort(np.abs(shares), axis=None)  # the strongest lie on top
-    ends, starts = np.unravel_index(order, shares.shape)
-    signed = shares.ravel()[order]
+    order = np.argsort(np.abs(shares))  # the strongest lie on top
+    signed = shares[order]
     lines = LineCollection(
-        [[(depth, a), (depth + 1, b)] for a, b in zip(left[starts], right[ends], strict=True)],
+        [paths[wire] for wire in order],
         colors=[BLUE if share > 0 else ORANGE for share in signed],
         linestyles=["-" if share > 0 else "--" for share in signed],
-        linewidths=0.15 + WIDEST_WIRE * np.abs(signed),
+        linewidths=THINNEST_WIRE + WIDEST_WIRE * np.abs(signed),
     )
     lines.set_alpha((0.25 + 0.7 * np.abs(signed)).tolist())
     axes.add_collection(lines)
 
 
-def _draw_neurons(
-    axes: Any, depth: int, last: int, names: Sequence[str], neurons: Ints, heights: Floats
-) -> None:
-    for neuron, height in zip(neurons, heights, strict=True):
-        if 0 < depth < last:
-            box = {"boxstyle": "round", "facecolor": "white", "edgecolor": GREY}
-            axes.text(depth, height, names[neuron], ha="center", va="center", size=8, bbox=box)
-            continue
-        axes.plot(depth, height, "o", markersize=9, color="white", markeredgecolor=GREY)
-        offset, side = (9, "left") if depth else (-9, "right")
-        label, place = shorten(names[neuron]), (depth, height)
-        axes.annotate(
-            label, place, (offset, 0), textcoords="offset points", ha=side, va="center", size=9
-        )
+def draw_neuron(axes: Any, name: str, x: float, y: float, side: int) -> None:
+    """The name stands to the left (−1), to the right (1), or within (0)."""
+    if not side:
+        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": GREY}
+        axes.text(x, y, name, ha="center", va="center", size=8, bbox=box)
+        return
+    axes.plot(x, y, "o", markersize=9, color="white", markeredgecolor=GREY)
+    aligned = {"ha": "left" if side > 0 else "right", "va": "center"}
+    axes.annotate(
+        shorten(name), (x, y), (9 * side, 0), textcoords="offset points", size=9, **aligned
+    )

@@ -14,7 +14,7 @@ from evoframe.learn import Norm, NormName, SupervisedProblem
 from evoframe.report import Panel
 from evoframe_neural import climbing
 from evoframe_neural.config import WeightsConfig
-from evoframe_neural.drawing import network_panels
+from evoframe_neural.drawing import perceptron_panels
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
 from evoframe_neural.names import ActivationName
 from evoframe_neural.network import Network
@@ -124,7 +124,10 @@ class Weights(SupervisedProblem[WeightsConfig]):
         return self._perceptron(result.best)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
-        return super().measure(result) | {"network": str(self.network), "decay": self.decay}
+        return super().measure(result) | self.describe(result.model.predictor)
+
+    def describe(self, perceptron: Perceptron) -> dict[str, Any]:
+        return {"network": str(perceptron.network), "decay": self.decay}
 
     def notes(self, result: ef.Result) -> list[str]:
         notes = super().notes(result)
@@ -137,11 +140,13 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
-        yield from self.predictor_panels(result.model.predictor, self._target or "output")
+        yield from self.network_panels(result.model.predictor, result, self._target or "output")
 
-    def predictor_panels(self, perceptron: Perceptron, target: str) -> Iterator[Panel]:
+    def network_panels(
+        self, perceptron: Perceptron, search: ef.Result, target: str
+    ) -> Iterator[Panel]:
         inputs = self.samples.names or [f"x{n + 1}" for n in range(self.samples.X.shape[1])]
-        return network_panels(perceptron, inputs, self.samples.classes or [target])
+        return perceptron_panels(perceptron, inputs, self.samples.classes or [target])
 
     @property
     def _usual_norm(self) -> NormName:

@@ -19,3 +19,11 @@ def plain_outputs(network, weights, signals):
         layer = layer.reshape(width, fan_in + 1)
         signals = ACTIVATIONS[name](layer[:, 0] + signals @ layer[:, 1:].T)
     return signals
+
+
+def plain_graph_outputs(graph, X):
+    signals = [np.ones(len(X)), *X.T]
+    for node, weights in enumerate(graph.weights):
+        total = weights[: len(signals)] @ signals
+        signals.append(np.tanh(total) if node < graph.hidden else total)
+    return np.array(signals[-graph.outputs :]).T

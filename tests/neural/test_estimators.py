@@ -4,12 +4,24 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from evoframe_neural import GeneticMLPClassifier, GeneticMLPRegressor
+from evoframe_neural import (
+    EPNetClassifier,
+    EPNetRegressor,
+    GeneticMLPClassifier,
+    GeneticMLPRegressor,
+)
 
 X, y = load_iris(return_X_y=True)
 
 
-@parametrize_with_checks([GeneticMLPClassifier(), GeneticMLPRegressor()])
+@parametrize_with_checks(
+    [
+        GeneticMLPClassifier(),
+        GeneticMLPRegressor(),
+        EPNetClassifier(max_evaluations=50),
+        EPNetRegressor(max_evaluations=50),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

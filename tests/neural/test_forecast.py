@@ -30,7 +30,7 @@ def coming(result):
 def test_a_run_prints_writes_and_keeps_the_coming_values(cli, tmp_path):
     status, out, err = cli("run forecast --horizon 3 --seed 1 --json --out run --data", SERIES)
     metrics = json.loads(out)["metrics"]
-    written = pd.read_csv(tmp_path / "run/forecast.csv", float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "run/forecast.csv", converters={"forecast": float})
     model = ef.load("run").model
     assert (status, metrics["network"], "lacks" in err) == (0, "12-2-1", False)
     assert list(metrics["forecast"]) == ["2024-01", "2024-02", "2024-03"]
@@ -90,12 +90,25 @@ def test_trends_and_seasons_are_continued(truth, rng):
     assert coming(result).min() >= 0 or truth.min() < 0
 
 
-def test_the_network_learns_what_no_linear_model_can():
+@pytest.mark.parametrize("network", [{"hidden": 3}, {"architecture": "evolved"}], ids=str)
+def test_the_network_learns_what_no_linear_model_can(network):
     values = [0.3]
     for _ in range(150):
         values.append(3.9 * values[-1] * (1 - values[-1]))
-    metrics = forecast(values, lags=2, hidden=3).metrics
+    metrics = forecast(values, lags=2, **network).metrics
     assert metrics["test_mape"] < 0.2 * metrics["linear_mape"]
+
+
+def test_an_evolved_architecture_forecasts_and_is_kept(cli, tmp_path):
+    options = "--architecture evolved --max-evaluations 300 --seed 1 --json --out run"
+    status, out, err = cli(f"run forecast {options} --data", SERIES)
+    summary = json.loads(out)
+    metrics, model = summary["metrics"], ef.load("run").model
+    assert (status, summary["algorithm"], "lacks" in err) == (0, "epnet", False)
+    assert metrics["test_mape"] < metrics["naive_mape"]
+    assert metrics["connections"] == model.forecaster.predictor.network.connections
+    assert metrics["forecast"] == model.forecast()
+    assert "The evolved network" in (tmp_path / "run/report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("start", "slope"), [(0, 0), (7, 0), (1e-9, 0), (-3.05, 0.1), (1e12, 1e9)])
@@ -155,6 +168,7 @@ def test_the_users_algorithm_trains_both_networks_and_resumes_exactly(tmp_path, 
         ({"date": "sales", "target": "sales"}, "both the target and the dates"),
         ({"hidden": 10**12}, "too large for memory"),
         ({"norm": "log_loss"}, "norm"),
+        ({"architecture": "evolved", "hidden": 3}, "hidden is for a layered architecture"),
     ],
 )
 def test_bad_options_are_refused(options, message):

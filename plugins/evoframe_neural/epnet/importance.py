@@ -19,7 +19,8 @@ def importance(graph: Graph, X: Floats, targets: Floats, classes: bool) -> Float
     spread = graph.rate * np.sqrt(np.maximum(squares - np.square(sums) / count, 1e-12 * squares))
     total = np.abs(count * graph.weights - graph.rate * sums)
     # A link that has no bearing on any sample is worth nothing, whatever its weight.
-    return np.divide(total, spread, out=np.zeros_like(total), where=graph.possible & (spread > 0))
+    bearing = graph.possible & (spread > 0)
+    return np.asarray(np.divide(total, spread, out=np.zeros_like(total), where=bearing))
 
 
 def _signals(graph: Graph, X: Floats) -> Floats:

@@ -71,7 +71,7 @@ def split_node(genomes: Genomes, *, encoding: Architectures, rng: Rng) -> Genome
 def any_of(
     mutations: Sequence[Callable[..., Genomes]], genomes: Genomes, rates: Floats, **tools: Any
 ) -> Genomes:
-    """`mutate` for the other algorithms: one random mutation for each genome whose rate is not 0."""
+    """`mutate` for the other algorithms: a random mutation of each genome whose rate is not 0."""
     mutants, chosen = genomes.copy(), tools["rng"].integers(len(mutations), size=len(genomes))
     for number, mutation in enumerate(mutations):
         rows = (chosen == number) & (rates > 0)

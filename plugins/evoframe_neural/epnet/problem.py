@@ -15,9 +15,11 @@ from evoframe.report import Panel
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
 from evoframe_neural.epnet.config import ArchitectureConfig
+from evoframe_neural.epnet.drawing import graph_panels
 from evoframe_neural.epnet.genome import Architectures
 from evoframe_neural.epnet.graph import Graph
 from evoframe_neural.epnet.importance import importance
+from evoframe_neural.epnet.panels import evolution_panels
 from evoframe_neural.epnet.predictor import EvolvedNetwork
 
 if TYPE_CHECKING:
@@ -103,6 +105,10 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         limits = {"max_evaluations": int(affordable), "tolerance": 1e-2}
         return {"algorithm": "epnet", "population": 20} | limits
 
+    def train(self, stages: ef.Stages, share: float, title: str, **options: Any) -> ef.Result:
+        """Be a stage of another problem's plan, as `Weights` can."""
+        return stages.search(self, share=share, label=title, **options)
+
     def predictor(self, result: ef.Result) -> EvolvedNetwork:
         """The best network, after a last training on the validation rows as well."""
         task, config = self._task(self.samples, self._strength), self.config
@@ -110,9 +116,24 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         return EvolvedNetwork(graph.shifted(self._centre), self._scaler)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
-        graph = result.model.predictor.network
-        size = {"hidden_nodes": graph.hidden, "connections": graph.connections}
-        return super().measure(result) | size | {"decay": self.decay}
+        return super().measure(result) | self.describe(result.model.predictor)
+
+    def describe(self, predictor: EvolvedNetwork) -> dict[str, Any]:
+        graph = predictor.network
+        return {"hidden_nodes": graph.hidden, "connections": graph.connections, "decay": self.decay}
+
+    def panels(self, result: ef.Result) -> Iterator[Panel]:
+        yield from super().panels(result)
+        yield from self.network_panels(result.model.predictor, result, self._target or "output")
+
+    def network_panels(
+        self, predictor: EvolvedNetwork, search: ef.Result, target: str
+    ) -> Iterator[Panel]:
+        graph, classes = predictor.network, self.samples.classes
+        inputs = self.samples.names or [f"x{n + 1}" for n in range(graph.inputs)]
+        outputs = [f"{target} = {classes[1]}"] if len(classes) == 2 else classes or [target]
+        yield from graph_panels(graph, inputs, outputs)
+        yield from evolution_panels(search.history)
 
     def _architectures(self) -> Architectures:
         config, classes = self.config, len(self.samples.classes)

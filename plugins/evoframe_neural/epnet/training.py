@@ -1,6 +1,7 @@
 """Run, score and train graphs on arrays. It loads numba, which is slow: import it late."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from evoframe_neural.kernels import shortcuts
 from evoframe_neural.objective import by_lanes
 
 NO_GRADIENT = np.empty(0)
+LEAST_KEPT_RATE = 0.01
+"""At a minimum the rate sinks towards zero, where a child could never learn."""
 GA = ef.EGA(eta=0)  # MBP has done the climbing
 GA_POPULATION = 20
 GA_REACH = 0.5
@@ -49,14 +52,17 @@ class Task:
         weights, wiring = self._fitting(graph)
         settings = self.decay, graph.rate, momentum, epochs
         rate = shortcuts.train(weights, wiring, self._rows, *settings)
-        return replace(_reweighted(graph, weights), rate=rate)
+        return replace(_reweighted(graph, weights), rate=max(rate, LEAST_KEPT_RATE))
 
     def evolve(self, graph: Graph, trials: int, seed: int) -> Graph:
         """The graph with the best weights that `ega` finds near its own."""
         weights, wiring = self._fitting(graph)
         reach = GA_REACH * (np.abs(weights) + np.abs(weights).mean() + 0.01)
         moves = ef.Reals(-1, 1, size=len(weights))
-        start = {"initial": [np.zeros(len(weights))], "population": GA_POPULATION}
+        # Wholly random founders would all be far worse. These stray from not at all to all the way.
+        strays = np.linspace(0, 1, GA_POPULATION)[:, None] ** 4
+        founders = strays * moves.sample(GA_POPULATION, np.random.default_rng(seed))
+        start: dict[str, Any] = {"initial": founders, "population": GA_POPULATION}
         search = ef.Optimizer(moves, algorithm=GA, **start, max_evaluations=trials, seed=seed)
         while not search.done:
             tried = (weights + reach * np.array(search.ask())).astype(np.float32)

@@ -1,8 +1,8 @@
 """The options of the problem `forecast`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from evoframe.learn import SupervisedConfig, TableConfig
 from evoframe.tables import ReadOptions
@@ -47,3 +47,14 @@ class ForecastConfig(NetworkConfig, SeriesConfig):
         (2,), description=NetworkConfig.model_fields["hidden"].description
     )
     norm: Literal["mse", "mae", "mee", "sae"] = Field("mse", description="The error to minimise")
+    architecture: Literal["layered", "evolved"] = Field(
+        "layered", description="Layers as hidden gives them, or whatever EPNet evolves"
+    )
+
+    @model_validator(mode="after")
+    def _no_idle_options(self) -> Self:
+        for name in "hidden", "activation", "descent", "norm":
+            changed = getattr(self, name) != type(self).model_fields[name].default
+            if changed and self.architecture == "evolved":
+                raise ValueError(f"The option {name} is for a layered architecture. Leave it out.")
+        return self

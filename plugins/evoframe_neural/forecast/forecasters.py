@@ -7,6 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints
 from evoframe.learn import Scaler
+from evoframe_neural.epnet import EvolvedNetwork
 from evoframe_neural.forecast.seasons import without_gaps
 from evoframe_neural.forecast.windows import Transform, common_scaler, known_places
 from evoframe_neural.perceptron import Perceptron
@@ -37,7 +38,7 @@ class NetworkForecaster:
     transform: Transform
     inputs: Scaler
     target: Scaler
-    predictor: Perceptron
+    predictor: Perceptron | EvolvedNetwork
     never_negative: bool
 
     def at(self, values: Floats, places: Ints) -> Floats:

@@ -91,9 +91,8 @@ class Forecast(ef.Problem[ForecastConfig]):
         return errors | {
             "test_rows": len(trial.actual) if trial else 0,
             "season": forecaster.transform.season,
-            "network": str(forecaster.predictor.network),
             "transform": str(forecaster.transform),
-            "decay": self._refit.decay,
+            **self._refit.learner.describe(forecaster.predictor),
             "forecast": result.model.forecast(),
         }
 
@@ -111,7 +110,8 @@ class Forecast(ef.Problem[ForecastConfig]):
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from series_panels(result.model, self._trial)
         predictor = result.model.forecaster.predictor
-        yield from self._refit.learner.predictor_panels(predictor, self.series.name)
+        refit = result.stages[-1]
+        yield from self._refit.learner.network_panels(predictor, refit, self.series.name)
 
     def file_text(self, name: str, result: ef.Result) -> str:
         return csv_text([self.series.index_name, "forecast"], result.metrics["forecast"].items())

@@ -101,7 +101,7 @@ def _judge(rows: Rows, signals: Floats, start: int, count: int, blame: Floats) -
 def _backpropagate(
     weights: Floats, wiring: Wiring, signals: Floats, count: int, blame: Floats, sums: Floats
 ) -> None:
-    """Pass the outputs' blame back, adding a tile's share of the gradient to the lanes of `sums`."""
+    """Pass the outputs' blame back, adding a tile's share of the gradient to `sums`."""
     starts, sources, hidden = wiring
     first = len(signals) - (len(starts) - 1)
     for node in range(first, first + hidden):

@@ -1,0 +1,58 @@
+"""How an architecture came about."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.report import BLUE, GREY, Panel, canvas
+from evoframe_neural.epnet.algorithm import MUTATIONS
+
+LABELS = [
+    "train further",
+    "GA on weights",
+    "delete nodes",
+    "delete connections",
+    "add connections",
+    "split a node",
+]
+COURSES = {"min": "fitness", "connections": "connections", "hidden_nodes": "hidden nodes"}
+
+
+def evolution_panels(history: dict[str, Floats]) -> Iterator[Panel]:
+    """None for another algorithm than epnet, or for a run that never finished a generation."""
+    if "connections" in history:
+        yield _course(history)
+        yield _mutations(history)
+
+
+def _course(history: dict[str, Floats]) -> Panel:
+    figure, rows = canvas(5.2, 4.4, nrows=len(COURSES), sharex=True)
+    evaluations = history["evaluations"]
+    for axes, (column, title) in zip(rows, COURSES.items(), strict=True):
+        marker = "." if len(evaluations) < 10 else ""
+        axes.step(evaluations, history[column], where="post", color=BLUE, marker=marker)
+        axes.set_title(title, loc="left", pad=2)
+        if column != "min":
+            axes.set_ylim(0, 1.1 * np.nanmax(history[column], initial=1))
+            axes.locator_params("y", integer=True, nbins=4)
+    rows[-1].set_xlabel("evaluations")
+    caption = "Of the best living network. Its fitness is its error plus a charge for its size."
+    return Panel("Error and size over time", figure, caption)
+
+
+def _mutations(history: dict[str, Floats]) -> Panel:
+    figure, axes = canvas(5.2, 3.4)
+    tried, accepted = (
+        [int(np.nanmax(history[f"{name}_{what}"])) for name in MUTATIONS]
+        for what in ("tried", "accepted")
+    )
+    bars = axes.barh(LABELS, tried, color="white", edgecolor=GREY, label="tried")
+    axes.barh(LABELS, accepted, color=BLUE, label="accepted")
+    axes.bar_label(bars, list(map("{:,} of {:,}".format, accepted, tried)), padding=4, size=9)
+    axes.set_xlim(0, 1.4 * max(*tried, 1))
+    axes.locator_params("x", integer=True, nbins=5)
+    axes.invert_yaxis()
+    figure.legend(loc="outside upper center", ncols=2)
+    caption = "In the order in which they are tried. Of the last two, the better child is accepted."
+    return Panel("Mutations", figure, caption)
