@@ -3,15 +3,17 @@
 from evoframe.lazy import lazy_exports
 from evoframe.learn.config import SupervisedConfig, TableConfig
 from evoframe.learn.model import Predictor, TableModel
-from evoframe.learn.norms import NORMS, Norm, NormName, softmax
+from evoframe.learn.norms import NORMS, Norm, NormName, NormOption, score_by, softmax
 from evoframe.learn.problem import SupervisedProblem, TableProblem
 from evoframe.learn.samples import Samples, Scaler
 from evoframe.learn.splits import folds, hold_out
+from evoframe.learn.terms import Terms, written
 
 __all__ = [
     "NORMS",
     "Norm",
     "NormName",
+    "NormOption",
     "Predictor",
     "Samples",
     "Scaler",
@@ -20,8 +22,11 @@ __all__ = [
     "TableConfig",
     "TableModel",
     "TableProblem",
+    "Terms",
     "folds",
     "hold_out",
     "lazy_exports",
+    "score_by",
     "softmax",
+    "written",
 ]

@@ -1,15 +1,37 @@
 """Ways to turn a model's errors into one number. Each takes arrays with a row per sample."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from evoframe.arrays import Floats
+from evoframe.errors import UsageError
 
 Norm: TypeAlias = Callable[[Floats, Floats], float]
 """A function of the targets and the outputs. Lower is better."""
 NormName: TypeAlias = Literal["mse", "mae", "mee", "sae", "log_loss"]
+
+
+def _known(norm: Any) -> Any:
+    if norm != "auto" and norm not in get_args(NormName) and not callable(norm):
+        raise ValueError(f"Choose from {', '.join(get_args(NormName))}, or pass a function")
+    return norm
+
+
+NormOption: TypeAlias = Annotated[
+    Literal["auto", NormName] | Callable[..., Any], BeforeValidator(_known)
+]
+"""The type of a config's field `norm`."""
+
+
+def score_by(norm: Norm, targets: Floats, outputs: Floats) -> float:
+    """Call a user's own norm, which may write to its arguments or return anything."""
+    score = np.asarray(norm(targets.copy(), outputs.copy()))
+    if score.size != 1 or score.dtype.kind not in "biuf":
+        raise UsageError("A norm must return one number, given the targets and outputs.")
+    return float(score.item())
 
 
 def mse(targets: Floats, outputs: Floats) -> float:

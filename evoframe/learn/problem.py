@@ -15,6 +15,7 @@ from evoframe.learn.model import Predictor, TableModel
 from evoframe.learn.panels import quality_panel
 from evoframe.learn.samples import Samples
 from evoframe.learn.splits import test_and_validation
+from evoframe.learn.terms import Terms
 from evoframe.problem import Problem
 from evoframe.report import Panel
 from evoframe.result import Result
@@ -63,6 +64,15 @@ class TableProblem(Problem[T]):
     def measure(self, result: Result) -> dict[str, Any]:
         """The metrics of a run on a table. The predictor is `result.model.predictor`."""
         return {}
+
+    @property
+    def terms(self) -> Terms:
+        """The table's columns and units behind `samples.X`, for a report."""
+        return Terms.of(self.inputs, self.samples)
+
+    @property
+    def target_name(self) -> str | None:
+        return self._target
 
     def variant(self, **changes: Any) -> Self:
         """The same problem on the same samples with other options, for a stage of a plan."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Mask, Rng
-from evoframe.learn.splits import hold_out
+from evoframe.learn.splits import folds, hold_out
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,24 @@ class Samples:
         if held is None:
             held = hold_out(self.strata, round(share * len(self)), rng)
         return self[~held], self[held]
+
+    def for_cross_validation(self, count: int, rng: Rng) -> list[Mask]:
+        """The rows that each fold holds out: the user's validation rows, or else `count` folds.
+
+        A fold that would leave fewer than two rows or classes to train on is left out.
+        """
+        fold = folds(self.strata, count, rng)
+        parts = [fold == number for number in range(count)]
+        if self.validation is not None and 0 < self.validation.sum() < len(self):
+            parts = [self.validation]
+        kinds = self.y if self.classes else np.arange(len(self))
+        return [held for held in parts if held.any() and len(np.unique(kinds[~held])) > 1]
+
+    def at_most(self, count: int, rng: Rng) -> "Samples":
+        """About `count` random rows, or all if there are no more. No class is lost."""
+        if len(self) <= count:
+            return self
+        return self[~hold_out(self.strata, len(self) - count, rng)]
 
 
 @dataclass(frozen=True)
