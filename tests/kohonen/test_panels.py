@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 import evoframe as ef
+from evoframe.learn import written
 from evoframe.report.cards import card_of
 from evoframe.report.style import styled
 from evoframe.tables import Source
-from evoframe_kohonen.terms import written
 
 
 @pytest.fixture

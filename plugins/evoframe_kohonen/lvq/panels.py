@@ -6,11 +6,10 @@ import numpy as np
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from evoframe.learn import Samples
+from evoframe.learn import Samples, Terms, written
 from evoframe.report import BLUE, GREY, Grid, Panel, canvas, look, shorten
 from evoframe_kohonen.legend import add_legend
 from evoframe_kohonen.lvq.codebook import Codebook, Partitions
-from evoframe_kohonen.terms import Terms, written
 
 MOST_BARS, MOST_COLUMNS_RANKED, MOST_COLUMNS_LISTED = 40, 25, 36
 MOST_CLASSES_KEYED, MOST_PROTOTYPES_NUMBERED, MOST_POINTS = 30, 40, 1200

@@ -10,13 +10,12 @@ from pydantic import Field, PositiveInt
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import SupervisedConfig, SupervisedProblem
+from evoframe.learn import SupervisedConfig, SupervisedProblem, Terms
 from evoframe.report import Panel
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq.codebook import Codebook
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes, one_by_one
 from evoframe_kohonen.points import extent, refuse_too_many
-from evoframe_kohonen.terms import Terms
 from evoframe_kohonen.training import evolution_limits, unfinished
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from evoframe.arrays import Floats, Ints
-from evoframe.learn import Samples
+from evoframe.learn import Samples, Terms, written
 from evoframe.report import Panel, canvas, shorten
 from evoframe.tables import Source
 from evoframe_kohonen.legend import add_legend
@@ -21,7 +21,6 @@ from evoframe_kohonen.som.drawing import (
 )
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
-from evoframe_kohonen.terms import Terms, written
 
 MAP_INCHES, PLANE_INCHES, SCALE_INCHES = 4.2, 2.3, 0.45
 PLANES_PER_PANEL, MOST_PLANES = 4, 64

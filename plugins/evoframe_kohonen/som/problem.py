@@ -11,7 +11,7 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe.learn import TableModel, TableProblem
+from evoframe.learn import TableModel, TableProblem, Terms
 from evoframe.report import Panel, shorten
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.points import blank_rows, extent, refuse_too_many
@@ -20,7 +20,6 @@ from evoframe_kohonen.som.genome import MapCoordinates
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
 from evoframe_kohonen.som.starts import MainAxes, random_rows
-from evoframe_kohonen.terms import Terms
 from evoframe_kohonen.training import FEWEST_EVALUATIONS, evolution_limits, unfinished
 
 if TYPE_CHECKING:
