@@ -1,8 +1,8 @@
 """Plugin-based evolutionary search: fast, reproducible and resumable, with nothing to tune."""
 
 from evoframe import deap, operators
-from evoframe.algorithms import EGA, EP, SGA, Algorithm, Search, State
-from evoframe.api import Optimizer, load, maximize, minimize, resume, run
+from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm, Search, State
+from evoframe.api import Optimizer, load, maximize, minimize, optimize, resume, run
 from evoframe.config import Config
 from evoframe.encodings import (
     Assignment,
@@ -21,12 +21,14 @@ from evoframe.hookspecs import hookimpl
 from evoframe.population import Brood, Improve, Population, Rounds
 from evoframe.problem import Problem, Score
 from evoframe.registry import find_problem
-from evoframe.result import Result, Status
+from evoframe.result import Front, Result, Status
 from evoframe.store import restore
 
 __all__ = [
+    "CMA",
     "EGA",
     "EP",
+    "NSGA2",
     "SGA",
     "Algorithm",
     "Assignment",
@@ -38,6 +40,7 @@ __all__ = [
     "EvaluationError",
     "EvoframeError",
     "FixedPoint",
+    "Front",
     "Improve",
     "Integers",
     "Interrupted",
@@ -64,6 +67,7 @@ __all__ = [
     "maximize",
     "minimize",
     "operators",
+    "optimize",
     "restore",
     "resume",
     "run",

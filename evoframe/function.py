@@ -1,7 +1,7 @@
 """A plain function as a problem."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from evoframe.config import Config
 from evoframe.encodings import Encoding
@@ -13,12 +13,19 @@ class FunctionProblem(Problem[Config]):
     name = "function"
 
     def __init__(
-        self, function: Callable[..., Any], encoding: Encoding, direction: Direction, batch: bool
+        self,
+        function: Callable[..., Any],
+        encoding: Encoding,
+        direction: Direction | Sequence[Direction],
+        batch: bool,
     ) -> None:
         if not callable(function):
             raise UsageError(f"The fitness function comes first, and {function!r} is not one.")
         super().__init__()
-        self.direction, self._encoding, self._batch = direction, encoding, batch
+        self.direction = (
+            tuple(direction) if isinstance(direction, list | tuple) else cast(Direction, direction)
+        )
+        self._encoding, self._batch = encoding, batch
         vars(self)["evaluate" if batch else "evaluate_one"] = function
 
     def encoding(self) -> Encoding:

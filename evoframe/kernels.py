@@ -65,6 +65,28 @@ def swap_arcs(mothers: Array, fathers: Array, starts: Ints, lengths: Ints, gene:
 
 
 @kernel()
+def toss_genes(children: Genomes, pairs: Ints, coins: Array) -> None:
+    """In place, the two children of each of these pairs swap the genes whose coin shows 1."""
+    for i in range(len(pairs)):
+        daughter, son = children[pairs[i]], children[len(children) // 2 + pairs[i]]
+        for gene in range(U(len(son))):
+            hers, his, swap = daughter[gene], son[gene], coins[i, gene] != 0
+            daughter[gene], son[gene] = his if swap else hers, hers if swap else his
+
+
+@kernel()
+def majority(genomes: Genomes) -> Genomes:
+    """Each column's value that most rows have, where there is one: Boyer and Moore's vote."""
+    leaders: Genomes = genomes[0].copy()
+    leads = np.zeros(len(leaders), np.int16)
+    for row in range(len(genomes)):
+        for gene in range(U(len(leaders))):
+            leaders[gene] = genomes[row, gene] if leads[gene] == 0 else leaders[gene]
+            leads[gene] += np.int16(1 if genomes[row, gene] == leaders[gene] else -1)
+    return leaders
+
+
+@kernel()
 def fill_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -> Genomes:
     """Each keeper with its arc refilled: the same things, in the order that the donor has them."""
     children, width = keepers.copy(), keepers.shape[1]
@@ -82,13 +104,36 @@ def fill_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -
 
 
 @kernel()
+def _missing_link(order: Array, model: Array, start: int, side: int) -> tuple[int, int]:
+    """From `start` on, the places of the first two things that are adjacent only in the model."""
+    width = len(order)
+    places = np.empty(width, np.int64)
+    for place in range(width):
+        places[order[place]] = place
+    for i in range(start, start + width):
+        here, there = places[model[i % width]], places[model[(i + side) % width]]
+        if 1 < abs(here - there) < width - 1:
+            return here, there
+    return -1, -1
+
+
+@kernel()
 def rearrange(orders: Genomes, rows: Ints, genes: Ints, seed: int) -> None:
-    """Between each gene and another place: a reversal, an insertion or a swap, 3 to 2 to 1."""
+    """Between each gene and another place: a reversal, an insertion or a swap, 3 to 2 to 1.
+
+    Half of the moves instead bring together two things that are adjacent in another row.
+    """
     width = orders.shape[1]
     for i in range(len(rows) * (width > 1)):
-        order, here = orders[rows[i]], genes[i]
-        there = (here + 1 + int(_uniform(seed + 2 * i) * (width - 1))) % width
-        step, move = 1 if there > here else -1, _uniform(seed + 2 * i + 1)
+        order, here, draw = orders[rows[i]], genes[i], seed + 4 * i
+        there = (here + 1 + int(_uniform(draw) * (width - 1))) % width
+        move, side = _uniform(draw + 1), int(4 * _uniform(draw + 2))
+        if side < 2:
+            model = orders[int(_uniform(draw + 3) * len(orders))]
+            first, second = _missing_link(order, model, here, 2 * side - 1)
+            if first >= 0:
+                here, there = first, second - 1 if second > first else second + 1
+        step = 1 if there > here else -1
         if move < 1 / 2:
             while (there - here) * step > 0:
                 order[here], order[there] = order[there], order[here]
@@ -135,6 +180,26 @@ def strike(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
     for i in range(len(struck)):
         rows[i], columns[i] = struck[i]
     return rows, columns
+
+
+@kernel()
+def bursts(count: int, length: int, favoured: Ints, seed: int) -> tuple[Ints, Ints]:
+    """Rows and genes: two or more to a row, and k of them with a chance near 1/k².
+
+    In every other row they are adjacent. In the rest a gene's chance grows ninefold if it is
+    listed once in `favoured`.
+    """
+    sizes = np.empty(count, np.int64)
+    for row in range(count):
+        sizes[row] = int(min(1.5 / (1 - _uniform(seed + row)) + 0.5, max(length // 2, 2)))
+    rows = np.repeat(np.arange(count), sizes)
+    genes = np.empty(len(rows), np.int64)
+    for i in range(len(rows)):
+        ticket = int(_uniform(seed + count + i) * (length + 8 * len(favoured) * (1 - rows[i] % 2)))
+        if rows[i] % 2 and rows[i] == rows[i - 1]:
+            ticket = (genes[i - 1] + 1) % length
+        genes[i] = ticket if ticket < length else favoured[(ticket - length) // 8]
+    return rows, genes
 
 
 @kernel()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["LazyModule", "kernels", "lazy_exports"]
+__all__ = ["LazyModule", "kernels", "lazy_exports", "pareto"]
 
 
 class LazyModule:
@@ -32,6 +32,7 @@ def lazy_exports(module: str, names: Collection[str]) -> Callable[[str], Any]:
 
 
 if TYPE_CHECKING:
-    from evoframe import kernels
+    from evoframe import kernels, pareto
 else:
     kernels = LazyModule("evoframe.kernels")
+    pareto = LazyModule("evoframe.pareto")

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from evoframe.arrays import Array, Floats, Genomes, Ints
+from evoframe.arrays import Array, Floats, Genomes, Ints, Mask
 
 T = TypeVar("T")
 
@@ -26,6 +26,13 @@ class Population:
     """Whatever the algorithm has each candidate carry, such as its own mutation rate."""
     repeats: Floats | None = None
     """In a noisy run, how many scores each cost is the mean of."""
+    costs: Floats | None = None
+    """With several objectives, a column for each, of which `cost` is the first."""
+
+    @classmethod
+    def of(cls, genomes: Genomes, costs: Floats, violation: Floats) -> "Population":
+        """From a column of costs for each objective."""
+        return cls(genomes, costs[:, 0], violation, costs=costs if costs.shape[1] > 1 else None)
 
     def __len__(self) -> int:
         return len(self.cost)
@@ -37,6 +44,7 @@ class Population:
             self.violation[rows],
             None if self.traits is None else self.traits[rows],
             None if self.repeats is None else self.repeats[rows],
+            None if self.costs is None else self.costs[rows],
         )
 
     def __add__(self, other: "Population") -> "Population":
@@ -50,10 +58,11 @@ class Population:
             np.concatenate([part.violation for part in parts]),
             _join([part.traits for part in parts]),
             _join([part.repeats for part in parts]),
+            _join_costs(parts),
         )
 
     def carrying(self, traits: Floats | None) -> "Population":
-        return Population(self.genomes, self.cost, self.violation, traits, self.repeats)
+        return Population(self.genomes, self.cost, self.violation, traits, self.repeats, self.costs)
 
     def order(self) -> Ints:
         """Row numbers, best first: less violation wins, then less cost, then the earlier row."""
@@ -74,10 +83,27 @@ class Population:
         """A value that is lower for the better of two candidates."""
         return self.violation.item(row), self.cost.item(row)
 
+    def compared(self, key: tuple[float, float]) -> tuple[Mask, Mask]:
+        """Which rows are better than a candidate with this key, and which are level with it."""
+        violation, cost = key
+        as_feasible = self.violation == violation
+        better = (self.violation < violation) | as_feasible & (self.cost < cost)
+        return better, as_feasible & (self.cost == cost)
+
 
 def _join(columns: list[Floats | None]) -> Floats | None:
     present = [column for column in columns if column is not None]
     return np.concatenate(present) if len(present) == len(columns) else None
+
+
+def _join_costs(parts: Sequence[Population]) -> Floats | None:
+    """Only those that were never scored lack their costs, which are infinite."""
+    widths = [part.costs.shape[1] for part in parts if part.costs is not None]
+    if not widths:
+        return None
+    return np.concatenate(
+        [np.full((len(p), widths[0]), np.inf) if p.costs is None else p.costs for p in parts]
+    )
 
 
 @dataclass(frozen=True)

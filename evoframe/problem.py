@@ -46,7 +46,8 @@ class Problem(Generic[C]):
     """Says what a candidate is and how good it is. Write `evaluate` or `evaluate_one`."""
 
     name: ClassVar[str] = "problem"
-    direction: Direction = "minimize"
+    direction: Direction | tuple[Direction, ...] = "minimize"
+    """With several objectives, one for each. The fitness then has a column for each."""
     noisy: bool = False
     """Whether the same candidate may score differently each time."""
     usual_algorithm: ClassVar[str] = "ega"
@@ -78,6 +79,10 @@ class Problem(Generic[C]):
     def evaluate_one(self, candidate: Any, /) -> Any:
         """The fitness of one decoded candidate, or a `Score`."""
         raise PluginError(f"{type(self).__name__} needs a method `evaluate` or `evaluate_one`.")
+
+    @property
+    def directions(self) -> tuple[Direction, ...]:
+        return (self.direction,) if isinstance(self.direction, str) else tuple(self.direction)
 
     @property
     def batched(self) -> bool:

@@ -6,13 +6,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from evoframe.arrays import Floats
 from evoframe.store import plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts"}
+COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts", "front"}
+
+
+@dataclass(frozen=True, eq=False)
+class Front:
+    """The best trade-offs of several objectives, from the best in the first to the worst."""
+
+    candidates: list[Any]
+    fitness: Floats
+    """A row for each candidate, and a column for each objective."""
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def __repr__(self) -> str:
+        return f"<Front of {len(self)} candidates>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,11 +38,12 @@ class Result:
 
     problem: str
     algorithm: str
-    direction: str
+    direction: str | tuple[str, ...]
     seed: int
     best: Any
-    """The best candidate, decoded."""
-    fitness: float
+    """The best candidate, decoded. With several objectives, the most balanced one of the front."""
+    fitness: Any
+    """Its fitness: a float, or with several objectives a tuple of them."""
     violation: float
     evaluations: int
     generations: int
@@ -38,6 +56,7 @@ class Result:
     history: dict[str, Floats]
     """Columns with a row per generation."""
     label: str = ""
+    front: Front | None = None
     stages: tuple["Result", ...] = ()
     """The result of each stage, where the problem has a plan."""
     metrics: dict[str, Any] = field(default_factory=dict)
@@ -63,6 +82,7 @@ class Result:
         """The headline facts, as JSON values."""
         names = ["problem", "algorithm", "seed", "fitness", "feasible", "evaluations"]
         names += ["failures", "generations", "stop_reason", "seconds", "out", "metrics"]
+        names += ["front"] * (self.front is not None)
         return {name: plain(getattr(self, name)) for name in names}
 
     def plot(self) -> "Figure":
@@ -78,8 +98,13 @@ class Result:
 
     def __repr__(self) -> str:
         names = ["best", "fitness", "feasible", "evaluations", "stop_reason", "algorithm", "seed"]
+        names += ["front"] * (self.front is not None)
         names += ["metrics"] * bool(self.metrics)
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
+def as_text(fitness: Any) -> str:
+    return ", ".join(f"{value:.6g}" for value in np.ravel(fitness))
 
 
 def rows_of(history: dict[str, Floats]) -> list[tuple[float, ...]]:
@@ -101,7 +126,7 @@ class Status:
     stage: str
     generation: int
     evaluations: int
-    fitness: float
+    fitness: Any
     """The best so far in this stage."""
     feasible: bool
     seconds: float

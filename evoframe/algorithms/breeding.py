@@ -4,7 +4,7 @@ import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.arrays import Floats, Genomes, Ints
-from evoframe.population import Population
+from evoframe.population import Population, Rounds
 
 
 def cross(parents: Population, chosen: Ints, rates: Floats, search: Search) -> Genomes:
@@ -22,3 +22,16 @@ def breed(parents: Population, pc: float, pm: float, search: Search) -> Genomes:
     children = cross(parents, chosen, np.full(len(chosen), pc), search)[: search.size]
     rates = np.full(len(children), pm)
     return search.toolbox.mutate(children, rates, encoding=search.encoding, rng=search.rng)
+
+
+def counted(rounds: Rounds[Population]) -> Rounds[tuple[Population, int]]:
+    """What the rounds return, and how many candidates they had scored."""
+    count = 0
+    try:
+        request = next(rounds)
+        while True:
+            scored = yield request
+            count += len(scored)
+            request = rounds.send(scored)
+    except StopIteration as end:
+        return end.value, count

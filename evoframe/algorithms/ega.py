@@ -9,7 +9,8 @@ from pydantic import Field
 
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
-from evoframe.algorithms.breeding import cross
+from evoframe.algorithms.breeding import counted, cross
+from evoframe.algorithms.scouts import BREEDING, CLIMBING, SCOUTING, Scouts
 from evoframe.arrays import Floats, Genomes
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
@@ -22,6 +23,10 @@ FIRST_ETA = 0.2
 LARGEST_BROOD = 4
 """In populations. Past `BROOD_GENES` in all, a larger brood would only take more memory."""
 BROOD_GENES = 1_000_000
+QUIET = 8
+"""On a discrete genome a brood grows only after this many idle generations: it costs diversity."""
+FIRST_LIFE = 20
+"""The idle generations before the first restart beside scouts. Each life lasts 1.5 times longer."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class EGAState(State):
     """The populations' worth of children since the best improved."""
     restarts: int = 0
     has_climbed: bool = False
+    scouts: Scouts | None = None
 
     @property
     def rates(self) -> Floats:
@@ -76,15 +82,15 @@ class EGA(Algorithm[EGAState]):
     )
     offspring: int | None = Field(None, ge=2, description="Fix the children in a generation")
     adapt: bool = Field(True, description="Let the rates that are not fixed adapt")
+    scout: bool = Field(True, description="On discrete genomes, also climb from random starts")
+    linkage: bool = Field(True, description="Mix the summits, by genes that vary together")
     restart: bool = Field(True, description="Start afresh when stalled with budget left")
 
     def step(self, state: EGAState, search: Search) -> Rounds[EGAState]:
         if self._has_converged(state, search):
-            fresh = yield from self._found(search.encoding.sample(search.size, search.rng), search)
-            # In a tiny space everyone drawn may be alive already.
-            return replace(fresh if len(fresh.population) else state, restarts=state.restarts + 1)
+            return (yield from self._restart(state, search))
         toolbox, encoding, rng = search.toolbox, search.encoding, search.rng
-        parents, offspring, eta = state.population, state.offspring, state.eta
+        parents, offspring = state.population, state.offspring
 
         # 1. Deterministic selection
         chosen = toolbox.select(parents, (offspring + 1) // 2, rng=rng)
@@ -98,40 +104,51 @@ class EGA(Algorithm[EGAState]):
         children = yield Brood(genomes[:offspring], rates)
 
         # 4. Total elitism
-        population = bred = toolbox.survive(parents, children, search.size, rng=rng)
-        breeding_gain = (state.breeding_gain + gain(parents, bred) / offspring) / 2
+        bred = toolbox.survive(parents, children, search.size, rng=rng)
 
         # 5. Hill climber
-        if climbs := self._climbs(state, search):
-            climbing = toolbox.climb(bred[:1], search.size, encoding=encoding, rng=rng)
-            summit, trials = yield from _counted(climbing)
-            population = _with_best(summit, bred)
+        if state.scouts:
+            state = yield from self._climb_beside(bred, state.scouts, state, search)
+        else:
+            state = yield from self._climb_within(bred, state, search)
 
-        # 6. Self-adaptation. Pc and Pm were inherited above, and live or die with their child.
+        # 6. Self-adaptation. Pc and Pm were inherited above, and η has followed the climber.
         if self.adapt and self.offspring is None:
-            offspring = adapt_brood(offspring, parents, bred, search.size, _largest_brood(search))
-        if self.adapt and self.eta is None and climbs:
-            eta = adapt_eta(eta, gain(bred, population) / max(trials, 1), breeding_gain)
+            offspring = adapt_brood(
+                offspring, parents, bred, search.size, _largest_brood(state, search)
+            )
 
         effort = max(len(children) / search.size, 1)
-        idle = 0 if population.key() < parents.key() else state.idle + effort
-        return EGAState(
-            population, state.bounds, offspring, eta, breeding_gain, idle, state.restarts, True
-        )
+        idle = 0 if state.population.key() < parents.key() else state.idle + effort
+        return replace(state, offspring=offspring, idle=idle)
 
     def start(self, search: Search) -> Rounds[EGAState]:
-        return self._found(search.first_genomes(), search)
+        state = yield from self._found(search.first_genomes(), search)
+        if self._has_scouts(search):
+            return replace(state, scouts=Scouts.beside(state.population))
+        return state
 
     def operators(self) -> Operators:
-        ranked_pairs = self.selection == "deterministic"
+        ranked_pairs, half_rings = (
+            self.selection == "deterministic",
+            partial(operators.annular, half=True),
+        )
         return {
             "select": operators.deterministic if ranked_pairs else operators.uniform,
-            "mate": partial(operators.annular, half=self.classic),
+            "mate": half_rings if self.classic else operators.annular_or_uniform,
             "mutate": operators.mutate_genes,
             "survive": operators.total_elitism if self.elitism else operators.replace_worst,
-            "climb": operators.hill_climb,
+            "climb": partial(operators.hill_climb, brief=self.classic),
+            "mix": operators.mix_linked if self.linkage else None,
             "adapt": operators.inherit_rates,
         }
+
+    def default_size(self, encoding: Encoding) -> int:
+        return 32 if encoding.discrete and not self.classic else 50
+
+    def patience(self, search: Search) -> int:
+        # Beside scouts, breeding gets only a third of the evaluations.
+        return (super().patience(search) or 0) * (3 if self._has_scouts(search) else 1)
 
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits() if self.classic else encoding
@@ -142,44 +159,79 @@ class EGA(Algorithm[EGAState]):
         bounds = np.column_stack((pc, pm)).astype(np.float64)
         usual = np.tile(np.clip([0.9, 1.5 * pm[0]], *bounds), (len(genomes), 1))
         founders = yield Brood(genomes, self._inherit(usual, bounds, search))
-        # Under noise a climber keeps lucky scores, and after local search it has nothing to add.
-        pointless = search.noisy or hasattr(search.toolbox, "improve")
-        eta = FIRST_ETA * (not pointless) if self.eta is None else self.eta
+        eta = FIRST_ETA * _is_plain(search) if self.eta is None else self.eta
         return EGAState(founders.ranked(), bounds, self.offspring or search.size, eta)
 
-    def _climbs(self, state: EGAState, search: Search) -> bool:
-        # An adapting eta needs a first climb to judge by.
-        adapts = self.adapt and self.eta is None and not self.classic
-        return search.rng.random() < state.eta or (
-            adapts and not state.has_climbed and state.eta > 0
+    def _restart(self, state: EGAState, search: Search) -> Rounds[EGAState]:
+        fresh = yield from self._found(search.encoding.sample(search.size, search.rng), search)
+        scouts = state.scouts and state.scouts.remembering(state.population)
+        # In a tiny space everyone drawn may be alive already.
+        following = fresh if len(fresh.population) else state
+        return replace(following, restarts=state.restarts + 1, scouts=scouts)
+
+    def _climb_within(self, bred: Population, state: EGAState, search: Search) -> Rounds[EGAState]:
+        """With the chance η, the best climbs, and stays in the population."""
+        breeding_gain = (state.breeding_gain + gain(state.population, bred) / state.offspring) / 2
+        population, eta = bred, state.eta
+        # An adapting η needs a first climb to judge by.
+        untried = self._adapts_eta and not (self.classic or state.has_climbed)
+        if search.rng.random() < eta or (untried and eta > 0):
+            summit, trials = yield from counted(
+                search.toolbox.climb(
+                    bred[:1], search.size, encoding=search.encoding, rng=search.rng
+                )
+            )
+            population = _with_best(summit, bred)
+            if self._adapts_eta:
+                eta = adapt_eta(eta, gain(bred, population) / max(trials, 1), breeding_gain)
+        return replace(
+            state, population=population, eta=eta, breeding_gain=breeding_gain, has_climbed=True
         )
+
+    def _climb_beside(
+        self, bred: Population, scouts: Scouts, state: EGAState, search: Search
+    ) -> Rounds[EGAState]:
+        def has_turn(way: int) -> bool:
+            return scouts.is_due(way) if self._adapts_eta else search.rng.random() < state.eta
+
+        scouts = scouts.after(BREEDING, bred, state.offspring)
+        if has_turn(CLIMBING):
+            scouts = yield from scouts.climb(bred, search)
+        if self.scout and has_turn(SCOUTING):
+            scouts = yield from scouts.explore(search)
+        eta = scouts.share if self._adapts_eta else state.eta
+        return replace(state, population=bred, scouts=scouts, eta=eta)
+
+    @property
+    def _adapts_eta(self) -> bool:
+        return self.adapt and self.eta is None
+
+    def _has_scouts(self, search: Search) -> bool:
+        return search.encoding.discrete and not self.classic and _is_plain(search)
 
     def _inherit(self, rates: Floats, bounds: Floats, search: Search) -> Floats:
         low, high = bounds.copy()
         return search.toolbox.adapt(rates, low, high, rng=search.rng) if self.adapt else rates
 
     def _has_converged(self, state: EGAState, search: Search) -> bool:
-        may_restart = self.restart and not self.classic and not search.noisy
-        return may_restart and state.idle >= (self.patience(search) or 0)
+        if self.classic or search.noisy or not self.restart:
+            return False
+        if not state.scouts:
+            return state.idle >= self.patience(search)
+        life = max(FIRST_LIFE, 6 * search.encoding.neighbours // search.size)
+        return state.idle >= life * 1.5**state.restarts
 
 
-def _largest_brood(search: Search) -> int:
+def _is_plain(search: Search) -> bool:
+    """Under noise a climber keeps lucky scores, and after local search it has nothing to add."""
+    return not (search.noisy or hasattr(search.toolbox, "improve"))
+
+
+def _largest_brood(state: EGAState, search: Search) -> int:
+    if not _is_plain(search) or (state.scouts and state.idle < QUIET):
+        return search.size
     affordable = BROOD_GENES // (search.size * search.encoding.length)
-    costly = search.noisy or hasattr(search.toolbox, "improve")
-    return search.size * (1 if costly else min(max(affordable, 1), LARGEST_BROOD))
-
-
-def _counted(rounds: Rounds[Population]) -> Rounds[tuple[Population, int]]:
-    """What the rounds return, and how many candidates they had scored."""
-    count = 0
-    try:
-        request = next(rounds)
-        while True:
-            scored = yield request
-            count += len(scored)
-            request = rounds.send(scored)
-    except StopIteration as end:
-        return end.value, count
+    return search.size * min(max(affordable, 1), LARGEST_BROOD)
 
 
 def _with_best(summit: Population, population: Population) -> Population:

@@ -1,7 +1,7 @@
 """The functions that users call."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from evoframe.api.execution import execute
@@ -11,7 +11,7 @@ from evoframe.engine import RunOptions
 from evoframe.engine.folder import Folder
 from evoframe.errors import PluginError, UsageError, unknown
 from evoframe.function import FunctionProblem
-from evoframe.problem import Problem
+from evoframe.problem import Direction, Problem
 from evoframe.registry import find_problem
 from evoframe.result import Result
 
@@ -33,6 +33,21 @@ def maximize(
 ) -> Result:
     """Find the candidate for which `function` is greatest. Otherwise the same as `minimize`."""
     return run(FunctionProblem(function, encoding, "maximize", batch), **options)
+
+
+def optimize(
+    function: Callable[[Any], Any],
+    encoding: Encoding,
+    directions: Sequence[Direction],
+    *,
+    batch: bool = False,
+    **options: Any,
+) -> Result:
+    """Find the best trade-offs of several objectives, which the result holds as `front`.
+
+    The function returns a value for each of `directions`: with `batch=True`, a column for each.
+    """
+    return run(FunctionProblem(function, encoding, directions, batch), **options)
 
 
 def run(problem: Named, /, **options: Any) -> Result:

@@ -16,7 +16,7 @@ from evoframe.engine.folder import Folder
 from evoframe.engine.stages import prepare
 from evoframe.errors import Interrupted, UsageError
 from evoframe.problem import HasFiles, HasMetrics, HasModel, HasNotes, Problem
-from evoframe.result import Result
+from evoframe.result import Result, as_text
 from evoframe.store import plain
 
 
@@ -105,7 +105,9 @@ def _measure(problem: Problem[Any], result: Result) -> Result:
 def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:
     message = "Interrupted."
     if result is not None:
-        message += f" The best after {result.evaluations:,} evaluations is {result.fitness:.6g}."
+        message += (
+            f" The best after {result.evaluations:,} evaluations is {as_text(result.fitness)}."
+        )
     if folder:
         message += f" To go on, resume {folder.path}, or run the script again with resume=True."
     interruption = Interrupted(message)

@@ -1,6 +1,6 @@
 """Ask and tell, for those who own their loop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -24,7 +24,10 @@ class Optimizer:
     """
 
     def __init__(
-        self, encoding: Encoding, direction: Direction = "minimize", **options: Any
+        self,
+        encoding: Encoding,
+        direction: Direction | Sequence[Direction] = "minimize",
+        **options: Any,
     ) -> None:
         given = RunOptions(**options)
         if idle := options.keys() - {*SEARCH, *LIMITS, "seed"}:

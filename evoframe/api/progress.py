@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from evoframe.result import Status
+from evoframe.result import Status, as_text
 
 SECONDS_BETWEEN_LINES = 10
 """Where standard error is a file or a pipe, it gets a plain line this often instead of a bar."""
@@ -36,7 +36,7 @@ def progress_bar(name: str) -> Iterator[Callable[[Status], None]]:
             return
         due = status.seconds + (0.1 if live else SECONDS_BETWEEN_LINES)
         title = f"{name}, {status.stage}" if status.stage else name
-        best = f"best {status.fitness:.6g}" if status.feasible else "none feasible yet"
+        best = f"best {as_text(status.fitness)}" if status.feasible else "none feasible yet"
         figures = f"{best}, {status.evaluations:,} evaluations"
         total = None if status.done is None else 1
         bar.update(task, description=title, total=total, completed=status.done, figures=figures)

@@ -13,9 +13,10 @@ import numpy as np
 from evoframe.api.command import command_for
 from evoframe.config import Config
 from evoframe.engine import RunOptions
+from evoframe.engine.choice import as_algorithm
 from evoframe.engine.folder import Folder
 from evoframe.engine.options import BUDGETS, LIMITS
-from evoframe.engine.setup import as_algorithm, set_up
+from evoframe.engine.setup import set_up
 from evoframe.engine.toolbox import registered
 from evoframe.errors import UsageError, name_of
 from evoframe.problem import HasModel, Problem
@@ -30,7 +31,8 @@ def describe(
     problem: Problem[Any], options: RunOptions, seed: int, data_hash: str | None
 ) -> dict[str, Any]:
     """The record of a run that is about to start. Making it finds most mistakes in the options."""
-    algorithm, search = set_up(problem, options, np.random.default_rng(seed), None)
+    rng = np.random.default_rng(seed)
+    algorithm, search = set_up(problem, options, rng, options.max_evaluations)
     asked = as_algorithm(options.algorithm)
     offers = installed().problems.get(problem.name, [])
     packages = [offer.plugin.package for offer in offers if offer.supplied is type(problem)]
@@ -39,7 +41,7 @@ def describe(
     record = {
         "search": {
             "problem": problem.name,
-            "direction": problem.direction,
+            "direction": plain(problem.direction),
             "options": as_json(problem.config),
             "data_hash": data_hash,
             "encoding": {"kind": type(search.encoding).__name__, **plain(search.encoding)},
@@ -76,7 +78,10 @@ def as_json(config: Config) -> dict[str, Any]:
 
 def refuse_changes(folder: Folder, record: dict[str, Any]) -> None:
     """Raise unless the folder's run is the search that `record` describes."""
-    old, new = folder.record()["search"], record["search"]
+    saved = folder.record()
+    old, new = saved["search"], record["search"]
+    if record["asked"]["population"] is saved.get("asked", {}).get("population") is None:
+        new["population"] = old.get("population")  # it was fitted to the first budget
     before, now = _flat(old), _flat(new)
     if new["data_hash"]:
         before.pop("options.data", None)  # the same data may have moved

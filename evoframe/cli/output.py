@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TextIO
 
-from evoframe.result import Result
+from evoframe.result import Result, as_text
 from evoframe.store import plain
 from evoframe.tables.safe import for_terminal
 
@@ -41,12 +41,14 @@ def print_result(result: Result, as_json: bool) -> None:
     rows = [
         ("problem", f"{result.problem}, by {result.algorithm}, seed {result.seed}"),
         ("search", f"{effort}, {result.seconds:.1f} s; stopped: {result.stop_reason}"),
-        ("fitness", _brief(result.fitness)),
+        ("fitness", as_text(result.fitness)),
     ]
     if not result.feasible:
         rows.append(("infeasible", f"the best breaks the constraints by {result.violation:.6g}"))
     if result.failures:
         rows.append(("failures", f"{result.failures:,} evaluations gave no score"))
+    if result.front is not None:
+        rows.append(("front", f"{len(result.front)} candidates; this is the most balanced"))
     if result.model is None:
         rows.append(("best", _brief(plain(result.best))))
     for name, value in result.metrics.items():

@@ -67,7 +67,8 @@ def options_of(
     chosen = _peek(tokens, "--algorithm") or named_in_file
     if named_in_file not in (chosen, "auto"):
         settings = {}  # they are another algorithm's
-    algorithm = installed().algorithm(problem.usual_algorithm if chosen == "auto" else chosen)
+    usual = problem.usual_algorithm if isinstance(problem.direction, str) else "nsga2"
+    algorithm = installed().algorithm(usual if chosen == "auto" else chosen)
 
     own = problem.config_type.model_fields
     search = run_fields("algorithm", "population", "seed", "noisy")

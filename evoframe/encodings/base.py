@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.arrays import Genomes, Ints, Mask, Rng
+from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.errors import UsageError
 from evoframe.operators import Operators
@@ -55,6 +55,17 @@ class Encoding(Config):
         """Undo the overshoot of an operator that knows nothing of bounds, where that can be."""
         return genomes
 
+    def to_unit(self, genomes: Genomes) -> Floats:
+        """For real numbers: each gene's place between its bounds, from 0 to 1."""
+        raise UsageError(
+            f"This algorithm searches real numbers, and {type(self).__name__} has other genes. "
+            "Use ega."
+        )
+
+    def from_unit(self, places: Floats) -> Genomes:
+        """The valid genomes at these places. Write it together with `to_unit`."""
+        raise NotImplementedError
+
     def as_bits(self) -> "Encoding":
         """The same candidates as a string of bits, for the classic algorithms, if there is one."""
         return self
@@ -68,6 +79,11 @@ class Encoding(Config):
     def count(self) -> float:
         """How many different genomes there are. Infinity will do for more than a million."""
         return math.inf
+
+    @property
+    def discrete(self) -> bool:
+        """Whether each gene takes one of a few values, whatever the other genes are."""
+        return False
 
     @property
     def neighbours(self) -> int:

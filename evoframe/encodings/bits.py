@@ -24,6 +24,10 @@ class Bits(Encoding):
         return self.n
 
     @property
+    def discrete(self) -> bool:
+        return True
+
+    @property
     def count(self) -> float:
         return power(2, self.n)
 

@@ -24,6 +24,10 @@ class Categories(Encoding):
         """How many values a gene can take."""
 
     @property
+    def discrete(self) -> bool:
+        return True
+
+    @property
     def count(self) -> float:
         return power(self.codes, self.length)
 

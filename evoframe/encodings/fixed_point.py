@@ -68,6 +68,12 @@ class FixedPoint(Encoding):
         values = kernels.step_numbers(genomes, rows, genes, -high, high, kernels.seed_from(rng))
         genomes[rows, genes] = self.repair(values)
 
+    def to_unit(self, genomes: Genomes) -> Floats:
+        return (genomes / LARGEST + 1) / 2
+
+    def from_unit(self, places: Floats) -> Genomes:
+        return self.repair((2 * places - 1) * LARGEST)
+
     def diversity(self, genomes: Genomes) -> float:
         return float(np.abs(genomes - genomes[0]).sum()) / (2 * LARGEST * genomes.size)
 
@@ -79,6 +85,10 @@ class FixedPointBits(Bits):
     """Fixed-point numbers spelt out, the sign first and then the most significant bit."""
 
     numbers: FixedPoint = Field(description="What the bits spell")
+
+    @property
+    def discrete(self) -> bool:
+        return False
 
     @property
     def mutation_rates(self) -> tuple[float, float]:

@@ -50,10 +50,6 @@ class Bounded(Encoding):
         """The least and the greatest value of each gene."""
         return np.full(self.length, self.low), np.full(self.length, self.high)
 
-    @property
-    def neighbours(self) -> int:
-        return 10 * self.length
-
     def is_valid(self, genomes: Genomes) -> Mask:
         low, high = self.bounds
         return whole_rows((genomes >= low) & (genomes <= high))
@@ -100,11 +96,14 @@ class Reals(Bounded):
         return 1 if np.all(np.equal(self.low, self.high)) else math.inf
 
     @property
+    def neighbours(self) -> int:
+        return 10 * self.length
+
+    @property
     def mutation_rates(self) -> tuple[float, float]:
         return 1 / self.length, 1.0
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        """Each gene's place between its bounds, from 0 to 1, on the scale of the search."""
         low, high = map(self._scaled, self.bounds)
         return (self._scaled(genomes) - low) / np.where(high > low, high - low, 1)
 
@@ -144,6 +143,15 @@ class Integers(Bounded):
         **fields: Any,
     ) -> None:
         Config.__init__(self, low=low, high=high, size=size, **fields)
+
+    @property
+    def discrete(self) -> bool:
+        return True
+
+    @property
+    def neighbours(self) -> int:
+        low, high = self.bounds
+        return int(np.clip(high - low, 1, 10).sum())
 
     @property
     def count(self) -> float:

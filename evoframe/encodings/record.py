@@ -41,6 +41,10 @@ class Record(Encoding):
         return math.prod(float(part.count) for part in self.parts.values())
 
     @property
+    def discrete(self) -> bool:
+        return all(part.discrete for part in self.parts.values())
+
+    @property
     def neighbours(self) -> int:
         return sum(part.neighbours for part in self.parts.values())
 
@@ -81,6 +85,12 @@ class Record(Encoding):
                 for name, part in self.parts.items()
             ]
         )
+
+    def to_unit(self, genomes: Genomes) -> Floats:
+        return _side_by_side([part.to_unit(own) for part, own in self._split(genomes)])
+
+    def from_unit(self, places: Floats) -> Genomes:
+        return _side_by_side([part.from_unit(places[:, span]) for part, span in self._spans()])
 
     def diversity(self, genomes: Genomes) -> float:
         return sum(part.diversity(own) for part, own in self._split(genomes)) / len(self.parts)

@@ -86,12 +86,13 @@ class Evaluator:
             and entry.checksum == journal.checksum(job, row)
         }
         rows = np.array(list(found), np.int64)
-        scored = unscored(job.genomes[rows])
+        genomes, violation = job.genomes[rows], np.empty(len(rows))
+        costs = np.empty((len(rows), len(self.scorer.signs)))
         for place, entry in enumerate(found.values()):
-            scored.cost[place], scored.violation[place] = entry.cost, entry.violation
+            costs[place], violation[place] = entry.costs, entry.violation
             if entry.improved is not None:
-                scored.genomes[place] = entry.improved
-        return rows, scored
+                genomes[place] = entry.improved
+        return rows, Population.of(genomes, costs, violation)
 
     def next_generation(self, evaluations: int) -> None:
         """Forget what the new boundary holds."""
@@ -112,7 +113,7 @@ class Evaluator:
         for row in range(len(scored)) if slow else errors:
             readable = {
                 "candidate": candidates[row],
-                "value": fitness_of(scored[row : row + 1], self.scorer.sign),
+                "value": fitness_of(scored[row : row + 1], self.scorer.signs),
                 "violation": scored.violation[row],
                 "error": _describe(errors[row]) if row in errors else None,
                 "seconds": round(seconds, 4),

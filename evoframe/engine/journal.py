@@ -22,15 +22,16 @@ class Entry:
 
     number: int
     checksum: int
-    cost: float
+    costs: tuple[float, ...]
     violation: float
     improved: Array | None
 
     @classmethod
     def of(cls, number: int, job: Job, scored: Population, row: int) -> "Entry":
         violation, cost = scored.key(row)
+        costs = (cost,) if scored.costs is None else tuple(scored.costs[row].tolist())
         improved = scored.genomes[row] if job.slot else None
-        return cls(number, checksum(job, row), cost, violation, improved)
+        return cls(number, checksum(job, row), costs, violation, improved)
 
 
 def checksum(job: Job, row: int) -> int:
@@ -42,8 +43,8 @@ def line(stage: int, entry: Entry, readable: dict[str, Any], replayable: bool) -
     record = {"stage": stage + 1, "evaluation": entry.number + 1, **plain(readable)}
     if replayable:
         # As text, because JSON has no infinity.
-        exact = [entry.checksum, repr(entry.cost), repr(entry.violation), plain(entry.improved)]
-        record["replay"] = exact
+        scores = [repr(score) for score in (entry.violation, *entry.costs)]
+        record["replay"] = [entry.checksum, scores, plain(entry.improved)]
     return json.dumps(record) + "\n"
 
 
@@ -61,10 +62,10 @@ def read(path: Path, since: tuple[int, int]) -> dict[int, list[Entry]]:
                 record = json.loads(text)
                 stage, number = record["stage"] - 1, record["evaluation"] - 1
                 if "replay" in record and (stage, number) >= since:
-                    check, cost, violation, improved = record["replay"]
+                    check, scores, improved = record["replay"]
+                    violation, *costs = map(float, scores)
                     genome = None if improved is None else np.array(improved)
-                    entry = Entry(number, check, float(cost), float(violation), genome)
-                    entries[stage].append(entry)
+                    entries[stage].append(Entry(number, check, tuple(costs), violation, genome))
             except (ValueError, TypeError, KeyError) as error:
                 raise UsageError(
                     f"Line {position} of {path} is damaged. Delete that line and resume again."

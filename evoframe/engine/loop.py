@@ -15,6 +15,7 @@ from evoframe.engine.rounds import Cut, Jobs, Referee
 from evoframe.engine.stopping import Tally
 from evoframe.errors import PluginError
 from evoframe.lazy import kernels
+from evoframe.operators.pareto import costs_of
 from evoframe.population import Population
 from evoframe.store import is_data, plain
 
@@ -50,11 +51,11 @@ class Loop:
         self,
         algorithm: Algorithm[Any],
         referee: Referee,
-        sign: float,
+        signs: Floats,
         state: State | None = None,
         history: History | None = None,
     ) -> None:
-        self.algorithm, self.referee, self.sign, self.state = algorithm, referee, sign, state
+        self.algorithm, self.referee, self.signs, self.state = algorithm, referee, signs, state
         self.search, self.tally = referee.search, referee.tally
         self.history = history or History()
         self.boundary = self._boundary()
@@ -117,7 +118,10 @@ class Loop:
             self._check_is_data(state)
         _freeze(state)
         self.state, tally = state, self.tally
-        if self.search.noisy:
+        if self.search.noisy and tally.front:
+            tally.front = replace(tally.front, members=self.referee.none)
+            tally.offer(state.population, self.search.size)
+        elif self.search.noisy:
             tally.best = _most_trusted(state.population)
         evaluated = tally.evaluations - self.boundary.tally.evaluations
         tally.close_generation(evaluated, self.referee.limits)
@@ -133,14 +137,14 @@ class Loop:
         least, mean, greatest, spread = kernels.summarise(
             living.cost.copy(), living.violation.copy()
         )
-        if self.sign < 0:
+        if self.signs[0] < 0:
             least, mean, greatest = -greatest, -mean, -least
         sample = living.genomes[:: max(len(living) // DIVERSITY_SAMPLE, 1)]
         return {
             "gen": tally.generation,
             "nevals": tally.evaluations - self.boundary.tally.evaluations,
             "evaluations": tally.evaluations,
-            "best": fitness_of(tally.best, self.sign),
+            **self._bests(tally),
             "min": least,
             "avg": mean,
             "max": greatest,
@@ -148,6 +152,14 @@ class Loop:
             "diversity": self.search.encoding.diversity(sample),
             **(self.state.log() if self.state else {}),
         }
+
+    def _bests(self, tally: Tally) -> dict[str, float]:
+        if tally.front is None:
+            return {"best": fitness_of(tally.best, self.signs)}
+        values = fitness_columns(tally.front.members, self.signs)
+        bests = (self.signs * (self.signs * values).min(axis=0)).tolist()
+        later = {f"best_{number}": best for number, best in enumerate(bests[1:], 2)}
+        return {"best": bests[0], **later, "front": len(values)}
 
     def _check_is_data(self, state: Any) -> None:
         name, declared = type(self.algorithm).__name__, self.algorithm.state_type()
@@ -160,12 +172,19 @@ class Loop:
             raise PluginError(f"{name}'s state may hold only arrays, JSON values and dataclasses.")
 
 
-def fitness_of(best: Population | None, sign: float) -> float:
-    """The fitness of the first row, or NaN where the fitness function gave it none."""
+def fitness_of(best: Population | None, signs: Floats) -> Any:
+    """The first row's fitness, a float or a tuple of them. NaN where the function gave none."""
     if best is None:
         return math.nan
+    if len(signs) > 1:
+        return tuple(fitness_columns(best[:1], signs)[0].tolist())
     violation, cost = best.key()
-    return math.nan if violation and cost == math.inf else sign * cost
+    return math.nan if violation and cost == math.inf else signs.item(0) * cost
+
+
+def fitness_columns(population: Population, signs: Floats) -> Floats:
+    unscored = (population.violation > 0) & (population.cost == math.inf)
+    return np.where(unscored[:, None], math.nan, signs * costs_of(population))
 
 
 def _most_trusted(population: Population) -> Population:

@@ -8,10 +8,12 @@ import numpy as np
 
 from evoframe.algorithms import Search
 from evoframe.arrays import Floats, Genomes
+from evoframe.engine.front import Archive
 from evoframe.engine.scoring import Job, unscored, violations_of
 from evoframe.engine.stopping import Limits, Tally
 from evoframe.errors import PluginError
 from evoframe.operators.copies import is_new, originals
+from evoframe.operators.pareto import costs_of
 from evoframe.population import Brood, Improve, Population, Request
 
 T = TypeVar("T")
@@ -39,6 +41,8 @@ class Referee:
     def __post_init__(self) -> None:
         self.none = unscored(self.search.initial[:0])
         self.space = self.search.encoding.count
+        if len(self.search.problem.directions) > 1 and self.tally.front is None:
+            self.tally.front = Archive(self.none)
         self.improves = hasattr(self.search.toolbox, "improve")
         if (
             self.space <= TINY
@@ -65,7 +69,11 @@ class Referee:
         before = np.ones(len(living)) if living.repeats is None else living.repeats
         cost = (living.cost * before + again.cost) / (before + 1)
         violation = living.violation * (before / (before + 1)) + again.violation / (before + 1)
-        return Population(living.genomes, cost, violation, living.traits, before + 1).ranked()
+        averaged = Population(living.genomes, cost, violation, living.traits, before + 1)
+        if living.costs is None:
+            return averaged.ranked()
+        costs = (living.costs * before[:, None] + costs_of(again)) / (before[:, None] + 1)
+        return replace(averaged, costs=costs)
 
     def explore(self) -> Jobs[None]:
         """Score some of a tiny space's unseen genomes, when the algorithm no longer finds any."""
@@ -82,7 +90,7 @@ class Referee:
     def _offer(self, scored: Population) -> None:
         # Under noise the best single score is just the luckiest: the loop judges by the means.
         if not self.search.noisy or self.tally.generation < 0:
-            self.tally.offer(scored)
+            self.tally.offer(scored, self.search.size)
 
     def _as_genomes(self, request: Any) -> Genomes:
         genomes, like = np.asarray(request), self.none.genomes
@@ -123,20 +131,18 @@ class Referee:
         if all_new:
             return scored
         rows = np.concatenate((np.arange(len(known)), len(known) + np.cumsum(new) - 1))[sources]
-        cost = np.concatenate((known.cost, scored.cost))[rows]
-        return Population(genomes, cost, np.concatenate((known.violation, scored.violation))[rows])
+        return (known + scored)[rows].carrying(None)
 
     def _screen(self, job: Job) -> Jobs[Population]:
         """Evaluate only what meets the constraints."""
         if not self.constraints or not len(job):
             return self._once((yield from self._evaluate(job)))
-        genomes, cost = job.genomes.copy(), np.full(len(job), np.inf)
-        violation = self._violations(genomes)
+        violation = self._violations(job.genomes)
         met = violation == 0
-        self._offer(Population(genomes, cost, violation)[~met])
+        barred = Population(job.genomes, np.full(len(job), np.inf), violation)[~met]
+        self._offer(barred)
         scored = yield from self._evaluate(job[met])
-        genomes[met], cost[met], violation[met] = scored.genomes, scored.cost, scored.violation
-        return self._once(Population(genomes, cost, violation))
+        return self._once((barred + scored)[met.argsort(kind="stable").argsort()])
 
     def _once(self, scored: Population) -> Population:
         return replace(scored, repeats=np.ones(len(scored))) if self.search.noisy else scored

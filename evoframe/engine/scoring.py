@@ -4,6 +4,7 @@ import reprlib
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -58,10 +59,10 @@ class Scorer:
     local_searches: Mapping[str, Callable[..., Any]]
     skip_errors: bool = False
 
-    @property
-    def sign(self) -> float:
-        """Turns a fitness into a cost, and back."""
-        return 1.0 if self.problem.direction == "minimize" else -1.0
+    @cached_property
+    def signs(self) -> Floats:
+        """For each objective, what turns a fitness into a cost, and back."""
+        return np.array([1.0 if way == "minimize" else -1.0 for way in self.problem.directions])
 
     def __call__(self, job: Job) -> Outcome:
         began = perf_counter()
@@ -73,19 +74,23 @@ class Scorer:
     def read(self, genomes: Genomes, answer: Any, source: str) -> Population:
         """The population that a batch's fitness values, or a `Score` of them, describe."""
         value, violations = _parts(answer)
-        cost = self.sign * _column(value, len(genomes), source)
         violation = _total(violations, len(genomes), source)
-        failed = np.isnan(cost + violation)
-        if np.count_nonzero(failed):
-            cost[failed] = violation[failed] = np.inf
-        return Population(genomes, cost, violation)
+        costs = self.signs * _columns(value, len(genomes), len(self.signs), source)
+        if np.count_nonzero(np.isnan(costs)) or np.count_nonzero(np.isnan(violation)):
+            failed = np.isnan(costs).any(axis=1) | np.isnan(violation)
+            costs[failed] = violation[failed] = np.inf
+        return Population.of(genomes, costs, violation)
 
     def read_each(self, genomes: Genomes, answers: Sequence[Any], source: str) -> Population:
         """The same from one answer per candidate."""
         values, violations = [], []
         for answer in answers:
             value, broken = _parts(answer)
-            values.append(_number(value, source))
+            values.append(
+                _number(value, source)
+                if len(self.signs) == 1
+                else _row(value, len(self.signs), source)
+            )
             violations.append(0.0 if broken is None else _total([broken], 1, source)[0])
         return self.read(genomes, Score(values, violations), source)
 
@@ -181,14 +186,32 @@ def _number(value: Any, source: str) -> float:
     return float(array.item())
 
 
-def _column(values: Any, count: int, source: str) -> Floats:
+def _row(value: Any, objectives: int, source: str) -> Floats:
+    array = _numbers(value, source).astype(np.float64)
+    if array.size != objectives and not (array.size == 1 and np.isnan(array).all()):
+        raise UsageError(
+            f"{source} must return {objectives} numbers for a candidate, one for each direction, "
+            f"but gave {reprlib.repr(value)}."
+        )
+    return np.resize(array, objectives)
+
+
+def _columns(values: Any, count: int, objectives: int, source: str) -> Array:
+    """A row for each candidate. Several objectives may also come as a tuple of columns."""
     array = _numbers(values, source)
-    if array.shape not in ((count,), (count, 1)):
+    if objectives > 1 and isinstance(values, tuple):
+        array = array.T
+    if objectives > 1 and array.shape != (count, objectives):
+        raise UsageError(
+            f"{source} must return a column for each of {objectives} directions and a row for "
+            f"each of the batch's {count} candidates, but returned the shape {array.shape}."
+        )
+    if objectives == 1 and array.shape not in ((count,), (count, 1)):
         raise UsageError(
             f"{source} must return a value for each of the batch's {count} rows, "
             f"but returned the shape {array.shape}."
         )
-    return array.astype(np.float64).reshape(count)
+    return array.reshape(count, objectives)
 
 
 def _total(amounts: Any, count: int, source: str, shared: bool = True) -> Floats:

@@ -1,18 +1,17 @@
 """From a problem and options to a search that is ready to start."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from evoframe.algorithms import EGA, Algorithm, Search
+from evoframe.algorithms import Algorithm, Search
 from evoframe.arrays import Genomes, Rng
 from evoframe.encodings import Encoding
+from evoframe.engine.choice import choose
 from evoframe.engine.options import SEARCH, RunOptions
 from evoframe.engine.toolbox import assemble
-from evoframe.errors import PluginError, UsageError
+from evoframe.errors import UsageError
 from evoframe.problem import HasDefaults, Problem
-from evoframe.registry import installed
 
 MOST_GENES = 200_000_000
 """In a whole population. A generation holds a few copies of it, at up to 8 bytes a gene."""
@@ -34,12 +33,11 @@ def set_up(
     encoding = problem.encoding()
     if not isinstance(encoding, Encoding):
         raise UsageError(f"An encoding such as ef.Bits(10) is needed, not {encoding!r}.")
-    if problem.direction not in ("minimize", "maximize"):
-        raise PluginError(f"direction is 'minimize' or 'maximize', not {problem.direction!r}.")
+    if not problem.directions or not set(problem.directions) <= {"minimize", "maximize"}:
+        raise UsageError(f"A direction is 'minimize' or 'maximize', not {problem.direction!r}.")
 
-    algorithm = choose_algorithm(given.algorithm, defaults.algorithm)
+    algorithm, size = choose(problem, encoding, options, defaults.algorithm, budget)
     encoding = algorithm.genome(encoding)
-    size = options.population or algorithm.default_size(encoding)
     if size * encoding.length > MOST_GENES:
         raise UsageError(
             f"{size:,} genomes of {encoding.length:,} genes are too large for memory: the limit is "
@@ -50,28 +48,6 @@ def set_up(
     noisy = options.noisy or problem.noisy
     search = Search(problem, encoding, toolbox, rng, size, initial, noisy, budget, generations)
     return algorithm, search
-
-
-def choose_algorithm(asked: Any, preferred: Any) -> Algorithm[Any]:
-    """What the user asked for, with the problem's settings where it prefers the same algorithm."""
-    algorithm, default = as_algorithm(asked), as_algorithm(preferred)
-    if algorithm is None:
-        return default or EGA()
-    return default.replace(**algorithm.given()) if type(default) is type(algorithm) else algorithm
-
-
-def as_algorithm(choice: Any) -> Algorithm[Any] | None:
-    """An algorithm from its name, class, or options with a `name`. None for "auto"."""
-    if isinstance(choice, Algorithm):
-        return choice
-    if isinstance(choice, type) and issubclass(choice, Algorithm):
-        return choice()
-    if isinstance(choice, str):
-        return None if choice == "auto" else installed().algorithm(choice)()
-    if isinstance(choice, Mapping) and "name" in choice:
-        options = dict(choice)
-        return installed().algorithm(options.pop("name"))(**options)
-    raise UsageError(f"algorithm= takes a name, or options such as ef.EGA(), not {choice!r}.")
 
 
 def _initial(candidates: Any, encoding: Encoding) -> Genomes:

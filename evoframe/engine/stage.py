@@ -8,7 +8,7 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.engine.history import History
 from evoframe.engine.journal import Entry
-from evoframe.engine.loop import Boundary, Ending, Loop, fitness_of
+from evoframe.engine.loop import Boundary, Ending, Loop, fitness_columns, fitness_of
 from evoframe.engine.options import LIMITS, RunOptions
 from evoframe.engine.rounds import Referee
 from evoframe.engine.scoring import Scorer
@@ -16,8 +16,9 @@ from evoframe.engine.setup import defaults_of, set_up
 from evoframe.engine.stopping import Tally, resolve
 from evoframe.engine.toolbox import SLOTS
 from evoframe.function import FunctionProblem
+from evoframe.population import Population
 from evoframe.problem import Problem
-from evoframe.result import Result
+from evoframe.result import Front, Result
 from evoframe.store import restore
 
 
@@ -56,9 +57,9 @@ class Stage:
 
         local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
         self.scorer = Scorer(problem, search.encoding, local, options.on_error == "skip")
-        sign, defaults = self.scorer.sign, defaults_of(problem)
+        signs, defaults = self.scorer.signs, defaults_of(problem)
         limits = resolve(
-            user_limits, plan_limits, defaults, algorithm.patience(search), sign, search.size
+            user_limits, plan_limits, defaults, algorithm.patience(search), signs, search.size
         )
 
         tally, state, history = Tally(), None, None
@@ -70,7 +71,7 @@ class Stage:
         batched = isinstance(problem, FunctionProblem) and problem.batched
         constraints = defaults.constraints + options.constraints
         referee = Referee(search, constraints, batched, limits, tally)
-        self.loop = Loop(algorithm, referee, sign, state, history)
+        self.loop = Loop(algorithm, referee, signs, state, history)
 
     def bookmark(self, entries: list[Entry]) -> Bookmark:
         boundary = self.loop.boundary
@@ -84,10 +85,10 @@ class Stage:
         return Result(
             problem=problem.name,
             algorithm=self.loop.algorithm.name,
-            direction=problem.direction,
+            direction=problem.directions if tally.front else problem.directions[0],
             seed=self.seed,
             best=encoding.candidates(tally.best.genomes)[0],
-            fitness=fitness_of(tally.best, self.scorer.sign),
+            fitness=fitness_of(tally.best, self.scorer.signs),
             violation=tally.best.key()[0],
             evaluations=tally.evaluations,
             generations=max(tally.generation, 0),
@@ -97,4 +98,10 @@ class Stage:
             population=encoding.decode(ending.genomes),
             history=ending.history,
             label=label,
+            front=self._front(tally.front.members) if tally.front else None,
         )
+
+    def _front(self, members: Population) -> Front:
+        members = members.ranked()
+        candidates = list(self.scorer.encoding.candidates(members.genomes))
+        return Front(candidates, fitness_columns(members, self.scorer.signs))

@@ -14,7 +14,7 @@ from evoframe.engine.evaluation import Evaluator
 from evoframe.engine.folder import CHECKPOINT, HISTORY, Folder
 from evoframe.engine.history import as_csv, chain
 from evoframe.engine.journal import Entry
-from evoframe.engine.loop import Ending
+from evoframe.engine.loop import Ending, fitness_of
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.pools import open_pool
 from evoframe.engine.stage import Stage
@@ -202,7 +202,7 @@ class Stages:
             stage=label,
             generation=generation,
             evaluations=evaluations,
-            fitness=record["best"],
+            fitness=fitness_of(tally.best, stage.scorer.signs),
             feasible=tally.best is not None and tally.best.key()[0] == 0,
             seconds=seconds,
             done=max(shares, default=None),

@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from evoframe.arrays import Floats
+from evoframe.engine.front import Archive
 from evoframe.engine.options import BUDGETS, LIMITS, RunOptions
+from evoframe.errors import UsageError
 from evoframe.population import Population
 
 STALL_TOLERANCE = 1e-4
@@ -18,6 +21,7 @@ class Tally:
     evaluations: int = 0
     failures: int = 0
     best: Population | None = None
+    front: Archive | None = None
     seen: Population | None = None
     """Everything scored so far, kept only where the space is tiny."""
     first_cost: float = math.inf
@@ -26,16 +30,21 @@ class Tally:
     idle: float = 0
     barren: int = 0
 
-    def offer(self, scored: Population) -> None:
-        if len(scored):
+    def offer(self, scored: Population, size: int) -> None:
+        """Keep the best of these, or with several objectives a front of at most `size`."""
+        if len(scored) and self.front is not None:
+            self.front = self.front.joined_by(scored, size)
+            self.best = self.front.compromise()
+        elif len(scored):
             best = scored.best()
             if self.best is None or best.key() < self.best.key():
                 self.best = Population(best.genomes.copy(), best.cost, best.violation)
 
     def close_generation(self, evaluated: int, limits: "Limits") -> None:
         self.generation += 1
-        if self.best is not None and self._progressed(*self.best.key(), limits.tolerance):
-            self.mark, self.idle, self.barren = self.best.key(), 0, 0
+        standing = self.best and (self.front.standing() if self.front else self.best.key())
+        if standing and self._progressed(*standing, limits.tolerance):
+            self.mark, self.idle, self.barren = standing, 0, 0
         else:
             self.idle += max(evaluated / limits.generation_size, 1)
             self.barren = 0 if evaluated else self.barren + 1
@@ -87,7 +96,7 @@ def resolve(
     plan: dict[str, Any],
     defaults: RunOptions,
     patience: int | None,
-    sign: float,
+    signs: Floats,
     size: int,
 ) -> Limits:
     """A stage's limits, from its part of the user's, the plan's, the problem's and the algorithm's.
@@ -95,6 +104,10 @@ def resolve(
     The user's and the plan's always hold. The others stand in when the user has set no end,
     and the algorithm, unlike a trainer, has none of its own.
     """
+    if len(signs) > 1 and "stop_at" in user | plan:
+        raise UsageError(
+            "stop_at is for one objective. With several, give a budget or an observer."
+        )
     open_ended = not any(name in user for name in (*BUDGETS, "patience"))
     limits = (defaults.only(LIMITS) if open_ended and patience else {}) | plan | user
     for name in set(BUDGETS) & plan.keys() & user.keys():
@@ -108,7 +121,7 @@ def resolve(
         evaluations=limits.get("max_evaluations", math.inf),
         generations=limits.get("max_generations", math.inf),
         seconds=limits.get("max_seconds", math.inf),
-        target_cost=sign * limits["stop_at"] if "stop_at" in limits else None,
+        target_cost=signs.item(0) * limits["stop_at"] if "stop_at" in limits else None,
         patience=limits.get("patience") or math.inf,
         tolerance=limits.get("tolerance", 0.0),
         out_of_patience="patience" if "patience" in user else "stalled",

@@ -15,7 +15,7 @@ from evoframe.errors import UsageError, unknown
 from evoframe.operators import Operators, Toolbox
 from evoframe.problem import HasOperators, Improves, Problem
 
-SLOTS = "select", "mate", "mutate", "adapt", "climb", "survive"
+SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive"
 BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
 
 
@@ -58,7 +58,7 @@ def _check_signature(slot: str, operator: Callable[..., Any]) -> None:
     parameters = inspect.signature(operator).parameters
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return
-    needed = ["rng", "encoding"] if slot in ("mate", "mutate", "climb") else ["rng"]
+    needed = ["rng", "encoding"] if slot in ("mate", "mutate", "climb", "mix") else ["rng"]
     if missing := [name for name in needed if name not in parameters]:
         advice = (
             f" Wrap one of DEAP's in evoframe.deap.{BRIDGES[slot]}()." if slot in BRIDGES else ""

@@ -3,14 +3,17 @@
 from evoframe.operators.adaptation import inherit_rates
 from evoframe.operators.climbing import climb_by, hill_climb
 from evoframe.operators.copies import is_new
-from evoframe.operators.crossover import annular, one_point, ring_order
+from evoframe.operators.crossover import annular, annular_or_uniform, one_point, ring_order
+from evoframe.operators.linkage import mix_linked
 from evoframe.operators.mutation import mutate_genes
+from evoframe.operators.pareto import by_fronts, tournament
 from evoframe.operators.selection import deterministic, proportional, uniform
 from evoframe.operators.slots import (
     Adapt,
     Climb,
     LocalSearch,
     Mate,
+    Mix,
     Mutate,
     Operators,
     Select,
@@ -24,22 +27,27 @@ __all__ = [
     "Climb",
     "LocalSearch",
     "Mate",
+    "Mix",
     "Mutate",
     "Operators",
     "Select",
     "Survive",
     "Toolbox",
     "annular",
+    "annular_or_uniform",
+    "by_fronts",
     "climb_by",
     "deterministic",
     "hill_climb",
     "inherit_rates",
     "is_new",
+    "mix_linked",
     "mutate_genes",
     "one_point",
     "proportional",
     "replace_worst",
     "ring_order",
     "total_elitism",
+    "tournament",
     "uniform",
 ]

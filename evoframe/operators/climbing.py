@@ -1,4 +1,4 @@
-"""Local search around the best candidate."""
+"""Local search around one candidate, with each round's trials scored together."""
 
 from __future__ import annotations
 
@@ -8,60 +8,111 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evoframe.arrays import Genomes, Rng
+from evoframe.lazy import kernels
 from evoframe.population import Improve, Population, Rounds
 
 if TYPE_CHECKING:
     from evoframe.encodings import Encoding
     from evoframe.operators.slots import Climb
 
-MOST_ROUNDS = 8
+ROUNDS = 8
+SWEEPS = 4
+TURN_GENES = 4_000_000
+"""A climb is part of one generation, so on long genomes it stops before this many are scored."""
+
+
+class Ascent:
+    """Keeps the best of each round of moves, if it is no worse.
+
+    Moves on different genes often add up, so the next round also tries the good ones all at once.
+    """
+
+    def __init__(self, start: Population, encoding: Encoding) -> None:
+        self.best, self.encoding = start, encoding
+        self.guesses = start.genomes[:0]
+
+    def guess(self, genomes: Genomes) -> None:
+        """Have these scored in the next round."""
+        self.guesses = genomes[self.encoding.is_valid(genomes)]
+
+    def copies(self, trials: int) -> Genomes:
+        """The best, repeated for each place that a round has beside the guesses."""
+        return self.best.genomes.repeat(max(trials - len(self.guesses), 1), axis=0)
+
+    def attempt(self, moved: Genomes) -> Rounds[bool]:
+        """Score changed copies of the best. Returns whether one was better."""
+        base = self.best
+        scored = yield np.concatenate((self.guesses, moved)) if len(self.guesses) else moved
+        better, level = scored.compared(base.key())
+        self.guesses = base.genomes[:0]
+        if not np.count_nonzero(better | level):
+            return False
+        kept = scored[better | level].ranked()
+        self.best, gains = kept[:1], int(np.count_nonzero(better))
+        if len(kept) > 1:
+            self.guess(_unite(base.genomes, kept.genomes, sorted({gains, len(kept)} - {0, 1})))
+        return gains > 0
+
+
+def _unite(base: Genomes, ranked: Genomes, counts: list[int]) -> Genomes:
+    """For each count, the base with the changes of that many rows. The earlier wins a clash."""
+    rows, genes = np.divmod(np.flatnonzero(ranked != base), base.shape[1])
+    first = np.full(base.shape[1], len(ranked))
+    np.minimum.at(first, genes, rows)
+    fits = (np.bincount(rows, first[genes] != rows) == 0)[rows]
+    united = base.repeat(len(counts), axis=0)
+    for guess, count in zip(united, counts, strict=True):
+        taken = fits & (rows < count)
+        guess[genes[taken]] = ranked[rows[taken], genes[taken]]
+    return united
 
 
 def hill_climb(
-    start: Population, trials: int, *, encoding: Encoding, rng: Rng
+    start: Population, trials: int, *, encoding: Encoding, rng: Rng, brief: bool = False
 ) -> Rounds[Population]:
-    """Change one gene at a time and keep what is no worse, while that brings a gain.
+    """Change one gene at a time, in turn, and keep what is no worse.
 
-    A round's trials are scored together. The next round starts from all their kept changes at
-    once, and scores that guess as its first row.
+    It stops when every change has failed, or at the first round without a gain if it is to be
+    `brief` or the genome is not discrete.
     """
-    best, guess = start, None
-    length = start.genomes.shape[1]
-    order = rng.choice(length, min(length, trials * MOST_ROUNDS), replace=False)
-    for done in range(MOST_ROUNDS):
-        base = best.genomes if guess is None else guess
-        tried = base.repeat(trials, axis=0)
-        rows = np.arange(guess is not None, trials)
-        encoding.change(tried, rows, order[(done * trials + rows) % len(order)], rng)
-        scored = yield tried
-
-        before, winner = best.key(), scored.best()
-        if winner.key() <= before:
-            best = winner
-        if guess is None and winner.key() >= before:
-            break
-        bar = before if guess is None else scored.key()
-        guess = _merge(base, scored, bar, encoding) if bar <= before else None
-    return best
+    brief = brief or not encoding.discrete
+    patience = 1 if brief else encoding.neighbours
+    most = ROUNDS * trials if brief else longest_turn(encoding, trials)
+    ascent, order = Ascent(start, encoding), rng.permutation(encoding.length)
+    done = failed = 0
+    while failed < patience and done < most:
+        moved = ascent.copies(trials)
+        rows = np.arange(len(moved))
+        encoding.change(moved, rows, order[(done + rows) % len(order)], rng)
+        gained = yield from ascent.attempt(moved)
+        done, failed = done + len(rows), 0 if gained else failed + len(rows)
+    return ascent.best
 
 
-def _merge(
-    base: Genomes, scored: Population, bar: tuple[float, float], encoding: Encoding
-) -> Genomes | None:
-    """The base with every change that beat the bar, if there are several and they fit together."""
-    violation, cost = bar
-    better = (scored.violation < violation) | (scored.violation == violation) & (scored.cost < cost)
-    if np.count_nonzero(better) < 2:
-        return None
-    kept = scored[better].ranked().genomes
-    rows, genes = np.divmod(np.flatnonzero(kept != base), base.shape[1])
-    # Of changes that touch the same gene, only the best is taken.
-    first = np.full(base.shape[1], len(kept))
-    np.minimum.at(first, genes, rows)
-    taken = (np.bincount(rows, first[genes] != rows) == 0)[rows]
-    merged = base.copy()
-    merged[0, genes[taken]] = kept[rows[taken], genes[taken]]
-    return merged if encoding.is_valid(merged)[0] else None
+def leap(
+    start: Population,
+    advisers: Genomes,
+    guesses: Genomes,
+    trials: int,
+    *,
+    encoding: Encoding,
+    rng: Rng,
+) -> Rounds[Population]:
+    """Get off a summit by changing several genes at once, mostly where the advisers differ."""
+    ascent, length = Ascent(start, encoding), encoding.length
+    ascent.guess(guesses)
+    doubted = np.flatnonzero(advisers != start.genomes) % length
+    for _ in range(-(-longest_turn(encoding, trials) // (SWEEPS * trials))):
+        moved = ascent.copies(trials)
+        rows, genes = kernels.bursts(len(moved), length, doubted, kernels.seed_from(rng))
+        encoding.change(moved, rows, genes, rng)
+        yield from ascent.attempt(moved)
+    return ascent.best
+
+
+def longest_turn(encoding: Encoding, trials: int) -> int:
+    """How many trials a climb on a discrete genome makes at most."""
+    return min(SWEEPS * encoding.neighbours, max(ROUNDS * trials, TURN_GENES // encoding.length))
 
 
 def climb_by(slot: str, **settings: Any) -> Climb:

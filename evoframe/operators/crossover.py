@@ -1,9 +1,16 @@
 """Crossovers. Those that exchange genes in place suit any genome of independent genes."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from evoframe.arrays import Floats, Genomes, Ints, Rng
+from evoframe.arrays import Array, Floats, Genomes, Ints, Rng
 from evoframe.lazy import kernels
+
+if TYPE_CHECKING:
+    from evoframe.encodings import Encoding
 
 
 def annular(
@@ -17,6 +24,18 @@ def annular(
 ) -> Genomes:
     """The genome is a ring, and the parents swap an arc: any up to half of it, or just `half`."""
     return _swap(mothers, fathers, *draw_arcs(rates, mothers.shape[1], rng, half=half))
+
+
+def annular_or_uniform(
+    mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: Encoding
+) -> Genomes:
+    """Annular crossover. On a discrete genome half of the pairs then toss a coin for each gene."""
+    starts, lengths = draw_arcs(rates, mothers.shape[1], rng)
+    children = _swap(mothers, fathers, starts, lengths)
+    if encoding.discrete:
+        tossing = np.flatnonzero(lengths * (rng.random(len(rates)) < 0.5))
+        kernels.toss_genes(children, tossing, _coins(len(tossing), mothers.shape[1], rng))
+    return children
 
 
 def one_point(
@@ -47,3 +66,9 @@ def _swap(mothers: Genomes, fathers: Genomes, starts: Ints, lengths: Ints) -> Ge
 
 def draw_arcs(rates: Floats, length: int, rng: Rng, half: bool = False) -> tuple[Ints, Ints]:
     return kernels.draw_arcs(np.array(rates, np.float64), length, half, kernels.seed_from(rng))
+
+
+def _coins(rows: int, columns: int, rng: Rng) -> Array:
+    """Random 0s and 1s, 64 to a draw."""
+    words = rng.bit_generator.random_raw((rows, -(-columns // 64))).astype("<u8", copy=False)
+    return np.unpackbits(words.view(np.uint8), axis=1, count=columns)

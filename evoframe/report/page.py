@@ -9,9 +9,10 @@ from typing import Any
 import jinja2
 
 from evoframe.report.cards import Card, card_of, cell
+from evoframe.report.front import front_panels
 from evoframe.report.search import search_panels
 from evoframe.report.style import styled
-from evoframe.result import Result
+from evoframe.result import Result, as_text
 from evoframe.store import plain
 
 LONGEST_ANSWER = 20_000
@@ -34,7 +35,9 @@ def page(result: Result, record: dict[str, Any], own: Sequence[Card]) -> str:
     """`record` is the run's run.json, and `own` the problem's panels."""
     with styled():
         search = [card_of(panel) for panel in search_panels(result)]
-    return _template("page.html").render(**_answer(result), record=record, search=search, own=own)
+        front = [card_of(panel) for panel in front_panels(result)]
+    cards = {"search": search, "front": front, "own": own}
+    return _template("page.html").render(**_answer(result), record=record, **cards)
 
 
 def snippet(result: Result) -> str:
@@ -61,5 +64,6 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters["cell"] = cell
     environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    environment.filters["fitness"] = as_text
     environment.filters["count"] = "{:,}".format
     return environment.get_template(name)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.report.front import draw_front
 from evoframe.report.panel import Panel
 from evoframe.report.style import BLUE, GREY, ORANGE, canvas, plain_ticks, styled
 from evoframe.result import Result
@@ -45,6 +47,8 @@ def search_panels(result: Result) -> list[Panel]:
 def overview(result: Result) -> Figure:
     """All of the search's figures in one."""
     drawings, rates = _drawings(result), _rates(result)
+    if result.front is not None:
+        drawings.insert(0, ("Pareto front", draw_front, ""))
     with styled():
         titles = [title for title, *_ in drawings]
         mosaic = [[*titles, name] for name in rates] or [titles]
@@ -68,6 +72,8 @@ def _drawings(result: Result) -> list[tuple[str, Drawing, str]]:
     stages = " Each stage has its own line." * (len(result.stages) > 1)
     drawings: list[tuple[str, Drawing, str]] = [
         ("Convergence", _convergence, f"{better} is better.{stages}")
+        if result.front is None
+        else ("Convergence", _extremes, "How far each objective's best was from its last value.")
     ]
     if np.nanmax(result.history["diversity"], initial=0) > 0:
         caption = "How far the population lies from its best. At 0 all are alike."
@@ -89,6 +95,18 @@ def _convergence(axes: Axes, result: Result) -> None:
     axes.legend()
     if not np.isfinite(best).any():
         axes.text(0.5, 0.5, "no feasible candidate", ha="center", transform=axes.transAxes)
+
+
+def _extremes(axes: Axes, result: Result) -> None:
+    for number in range(1, len(result.direction) + 1):
+        bests = result.history["best" if number == 1 else f"best_{number}"]
+        gaps = np.where(np.isfinite(bests), bests, np.nan)
+        gaps = np.abs(gaps - gaps[-1])
+        shares = gaps / (np.nanmax(gaps, initial=0) or 1)
+        scaled = replace(result, history=result.history | {"share": shares})
+        _line(axes, scaled, "share", label=f"objective {number}")
+    axes.set_ylabel("share of the way left")
+    axes.legend()
 
 
 def _diversity(axes: Axes, result: Result) -> None:

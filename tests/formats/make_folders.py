@@ -17,6 +17,7 @@ SMALL = {
     "weights": IRIS | {"hidden": [2]},
     "forecast": {"data": "series.csv", "horizon": 4},
     "som": IRIS | {"shape": [3, 3], "target": 5},
+    "cluster": IRIS | {"target": "target", "groups": 3},
     "lvq": IRIS | {"n_prototypes": 3},
 }
 """For each bundled problem, options that keep it small. A file is named from this folder."""

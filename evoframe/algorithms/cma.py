@@ -1,0 +1,149 @@
+"""CMA-ES with bounds and restarts, and one-gene mutations between its lives."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import Field
+
+from evoframe.algorithms.base import Algorithm, Search, State
+from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
+from evoframe.arrays import Floats
+from evoframe.encodings import Encoding
+from evoframe.operators.scanning import scan_gene
+from evoframe.population import Population, Rounds
+
+MOST_COUPLED = 100
+"""Past this many numbers, a full covariance matrix costs more than it teaches."""
+LARGEST_UPDATE = 20_000_000
+"""The numbers that cmaes may hold to update a full matrix: one matrix for each candidate."""
+MOST_GROWTH = 64
+PROBES = 4
+"""A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
+PERSISTENCE = 10
+POLISHING_SIGMA = 1e-3
+
+
+@dataclass(frozen=True)
+class CMAState(State):
+    gaussian: Gaussian
+    champion: Population
+    """The best of all lives."""
+    bests: Floats
+    """The violation and cost of the best in each of this life's latest generations."""
+    restarts: int = 0
+    ended: Population | None = None
+    """The champion when the last life ended."""
+    scanning: int = 0
+    """How many more genes may fail before the scan is over. 0 while the Gaussian searches."""
+    scanned: int = 0
+
+    def log(self) -> dict[str, float]:
+        gaussian = self.gaussian
+        return {"sigma": gaussian.reach, "offspring": gaussian.size, "restarts": self.restarts}
+
+
+class CMA(Algorithm[CMAState]):
+    """CMA-ES, for real numbers: it learns their scales and how they depend on each other."""
+
+    name = "cma"
+    keeps_survivors = False
+
+    sigma: float = Field(
+        0.2, gt=1e-12, le=1, description="The first step size, as a share of the range"
+    )
+    diagonal: bool | None = Field(
+        None, description="Learn the scales alone, which is quicker; the default past 100 numbers"
+    )
+    restart: bool = Field(True, description="When converged, start afresh with twice as many")
+    scan: bool = Field(True, description="Before a restart, mutate the best one gene at a time")
+
+    def start(self, search: Search) -> Rounds[CMAState]:
+        places = search.encoding.to_unit(search.initial)
+        centre, given = np.full(search.encoding.length, 0.5), None
+        if len(places):
+            given = yield search.initial
+            centre = places[given.order()[0]]
+        gaussian = self._gaussian(centre, self.sigma, search.size)
+        gaussian, living = yield from _generation(gaussian, search)
+        champion = (given + living if given else living).best()
+        return CMAState(living, gaussian, champion, np.array([living.key()]))
+
+    def step(self, state: CMAState, search: Search) -> Rounds[CMAState]:
+        if state.scanning:
+            state = yield from _scan(state, search)
+            return state if state.scanning else self._reborn(state, search)
+        gaussian, living = yield from _generation(state.gaussian, search)
+        champion = living[:1] if living.key() < state.champion.key() else state.champion
+        bests = np.concatenate((state.bests, [living.key()]))[-_window(gaussian) :]
+        state = replace(state, population=living, gaussian=gaussian, champion=champion, bests=bests)
+        if not (self._restarts(search) and _has_converged(state)):
+            return state
+        is_new = state.ended is None or champion.key() < state.ended.key()
+        state = replace(state, ended=champion, scanning=PROBES * (self.scan and is_new))
+        return state if state.scanning else self._reborn(state, search)
+
+    def finished(self, state: CMAState, search: Search) -> bool:
+        return not self._restarts(search) and _has_converged(state)
+
+    def default_size(self, encoding: Encoding) -> int:
+        return usual_size(encoding.length)
+
+    def patience(self, search: Search) -> int:
+        return 20 + (1000 + 200 * min(search.encoding.length, MOST_COUPLED)) // search.size
+
+    def _restarts(self, search: Search) -> bool:
+        # Under noise the answer is taken from the living, so they must not be thrown away.
+        return self.restart and not search.noisy
+
+    def _reborn(self, state: CMAState, search: Search) -> CMAState:
+        """A life close to the champion if the scan has moved it, or else a larger one anywhere."""
+        assert state.ended is not None
+        if state.champion.key() < state.ended.key():
+            centre = search.encoding.to_unit(state.champion.genomes)[0]
+            gaussian = self._gaussian(centre, POLISHING_SIGMA, search.size)
+        else:
+            size = min(2 * state.gaussian.size, MOST_GROWTH * search.size)
+            centre = search.rng.uniform(0.1, 0.9, search.encoding.length)
+            gaussian = self._gaussian(centre, self.sigma, size)
+        return replace(state, gaussian=gaussian, bests=state.bests[:0], restarts=state.restarts + 1)
+
+    def _gaussian(self, centre: Floats, sigma: float, size: int) -> Gaussian:
+        length = len(centre)
+        costly = length > MOST_COUPLED or size * length**2 > LARGEST_UPDATE
+        diagonal = costly if self.diagonal is None else self.diagonal
+        return Gaussian.around(unfold(centre), sigma, max(size, 4), diagonal and length > 1)
+
+
+def _generation(gaussian: Gaussian, search: Search) -> Rounds[tuple[Gaussian, Population]]:
+    points = gaussian.sample(search.rng)
+    scored = yield search.encoding.from_unit(fold(points))
+    order = scored.order()
+    return gaussian.told(points[order]), scored[order]
+
+
+def _scan(state: CMAState, search: Search) -> Rounds[CMAState]:
+    encoding, champion = search.encoding, state.champion
+    gene = state.scanned % encoding.length
+    tried = yield from scan_gene(champion, gene, search.size, encoding=encoding, rng=search.rng)
+    living = (champion + tried).ranked()[: search.size]
+    gained = living.key() < champion.key()
+    scanning = min(encoding.length, PERSISTENCE) if gained else state.scanning - 1
+    return replace(
+        state, population=living, champion=living[:1], scanning=scanning, scanned=gene + 1
+    )
+
+
+def _window(gaussian: Gaussian) -> int:
+    return 10 + 10 * min(len(gaussian.mean), MOST_COUPLED) // gaussian.size
+
+
+def _has_converged(state: CMAState) -> bool:
+    """Whether this life's best has stopped moving, or moves too little to catch the champion."""
+    if state.gaussian.is_spent:
+        return True
+    column = 0 if state.bests[:, 0].any() else 1
+    recent = state.bests[:, column]
+    if len(recent) < _window(state.gaussian) or not np.isfinite(recent).all():
+        return False
+    behind = recent.min() - state.champion.key()[column]
+    return bool(np.ptp(recent) <= max(1e-12 * abs(recent[-1]), 0.05 * behind))

@@ -1,0 +1,76 @@
+"""Which algorithm runs: the user's, the problem's, or the one that `auto` finds fit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from evoframe.algorithms import CMA, EGA, NSGA2, Algorithm
+from evoframe.encodings import Encoding, Reals, Record
+from evoframe.engine.options import RunOptions
+from evoframe.errors import UsageError
+from evoframe.problem import HasOperators, Improves, Problem
+from evoframe.registry import installed
+
+LEAST_GENERATIONS = 10
+
+
+def choose(
+    problem: Problem[Any],
+    encoding: Encoding,
+    options: RunOptions,
+    preferred: Any,
+    budget: int | None,
+) -> tuple[Algorithm[Any], int]:
+    """The algorithm, with the problem's settings if it prefers the same one, and the population."""
+    asked, default = as_algorithm(options.algorithm), as_algorithm(preferred)
+    algorithm = asked or _automatic(problem, encoding, options)
+    if default is not None and type(default) is type(algorithm):
+        algorithm = default.replace(**algorithm.given())
+    _check_objectives(algorithm, problem)
+    size = algorithm.default_size(algorithm.genome(encoding))
+    if asked is None and budget is not None:
+        # A large population would spend a small budget on random guesses.
+        size = min(size, max(budget // LEAST_GENERATIONS, size // 5, 6))
+    return algorithm, options.population or size
+
+
+def _check_objectives(algorithm: Algorithm[Any], problem: Problem[Any]) -> None:
+    if algorithm.several_objectives != (len(problem.directions) > 1):
+        needs, other = (
+            ("several objectives", "ega")
+            if algorithm.several_objectives
+            else ("one objective", "nsga2")
+        )
+        raise UsageError(
+            f"{algorithm.name} is for {needs}, and this problem has {len(problem.directions)}. "
+            f"Use {other}, or leave the algorithm to auto."
+        )
+
+
+def as_algorithm(choice: Any) -> Algorithm[Any] | None:
+    """An algorithm from its name, class, or options with a `name`. None for "auto"."""
+    if isinstance(choice, Algorithm):
+        return choice
+    if isinstance(choice, type) and issubclass(choice, Algorithm):
+        return choice()
+    if isinstance(choice, str):
+        return None if choice == "auto" else installed().algorithm(choice)()
+    if isinstance(choice, Mapping) and "name" in choice:
+        options = dict(choice)
+        return installed().algorithm(options.pop("name"))(**options)
+    raise UsageError(f"algorithm= takes a name, or options such as ef.EGA(), not {choice!r}.")
+
+
+def _automatic(problem: Problem[Any], encoding: Encoding, options: RunOptions) -> Algorithm[Any]:
+    if len(problem.directions) > 1:
+        return NSGA2()
+    # cma calls no operator, so it would pass over any that the user or the problem has given.
+    has_operators = options.toolbox is not None or isinstance(problem, HasOperators | Improves)
+    noisy = options.noisy or problem.noisy
+    return CMA() if _is_box(encoding) and not (has_operators or noisy) else EGA()
+
+
+def _is_box(encoding: Encoding) -> bool:
+    """Whether every point within the bounds is valid. A subclass may have further rules."""
+    if type(encoding) is Record:
+        return all(map(_is_box, encoding.parts.values()))
+    return type(encoding) is Reals

@@ -1,0 +1,69 @@
+"""Learning which genes belong together, and moving them as one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes, Mask, Rng
+from evoframe.operators.climbing import Ascent
+from evoframe.population import Population, Rounds
+
+if TYPE_CHECKING:
+    from evoframe.encodings import Encoding
+
+MOST_GENES = 400
+"""The tree costs the square of its genes, so a longer genome is mixed a stretch at a time."""
+
+
+def mix_linked(
+    start: Population, donors: Genomes, trials: int, *, encoding: Encoding, rng: Rng
+) -> Rounds[Population]:
+    """Optimal mixing: take each group of linked genes from a donor, and keep what is no worse."""
+    ascent = Ascent(start, encoding)
+    genes = np.flatnonzero((donors != start.genomes).any(axis=0))
+    genes = np.roll(genes, rng.integers(len(genes) + 1))[:MOST_GENES]
+    if len(genes) < 3:
+        return start
+    offers = donors[:, genes]
+    groups = linked_groups(offers == start.genomes[:, genes], rng)
+    while len(groups):
+        moved = ascent.copies(trials)[: len(groups)]
+        now, groups = groups[: len(moved)], groups[len(moved) :]
+        # Any donor will do that differs somewhere in the group.
+        differs = now.astype(np.float32) @ (offers != moved[0, genes]).T.astype(np.float32) > 0
+        chosen = (differs + rng.random(differs.shape)).argmax(axis=1)
+        moved[:, genes] = np.where(now, offers[chosen], moved[:, genes])
+        yield from ascent.attempt(moved[differs.any(axis=1) & encoding.is_valid(moved)])
+    if len(ascent.guesses):
+        yield from ascent.attempt(ascent.guesses[:0])
+    return ascent.best
+
+
+def linked_groups(agrees: Mask, rng: Rng) -> Mask:
+    """A row for each inner branch of the tree that joins the columns which vary together."""
+    from scipy.cluster.hierarchy import linkage
+
+    count = agrees.shape[1]
+    distances = _unrelatedness(agrees.astype(np.float64))[np.triu_indices(count, 1)]
+    tree = linkage(distances + 1e-6 * rng.random(len(distances)), "average")
+    groups = np.eye(2 * count - 2, count, dtype=bool)
+    for branch, (left, right) in enumerate(tree[:-1, :2].astype(np.int64).tolist(), count):
+        groups[branch] = groups[left] | groups[right]
+    return groups[count:]
+
+
+def _unrelatedness(marks: Floats) -> Floats:
+    """For each pair of 0/1 columns, the share of their joint entropy that they do not share."""
+    both, each = marks.T @ marks / len(marks), marks.mean(axis=0)
+    only_first = each[:, None] - both
+    joint = _entropy(both, only_first, only_first.T, 1 - each - only_first)
+    alone = _entropy(each, 1 - each)
+    distances: Floats = np.clip(2 - (alone + alone[:, None]) / np.maximum(joint, 1e-9), 0, 1)
+    return distances
+
+
+def _entropy(*shares: Floats) -> Floats:
+    total: Floats = -np.sum([p * np.log(np.maximum(p, 1e-12)) for p in shares], axis=0)
+    return total

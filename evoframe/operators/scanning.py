@@ -1,0 +1,48 @@
+"""Trying one real gene all over its range. Where genes add up, that finds the deepest basin."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes, Rng
+from evoframe.population import Population, Rounds
+
+if TYPE_CHECKING:
+    from evoframe.encodings import Encoding
+
+LEAST_VALUES = 48
+DIPS = 4
+
+
+def scan_gene(
+    start: Population, gene: int, trials: int, *, encoding: Encoding, rng: Rng
+) -> Rounds[Population]:
+    """Score `start` with other values of a gene, denser near its own, and then the best dips."""
+    places = encoding.to_unit(start.genomes)
+    own, count = places[0, gene], max(trials, LEAST_VALUES)
+
+    def with_values(values: Floats) -> Genomes:
+        moved, genomes = (rows.repeat(len(values), axis=0) for rows in (places, start.genomes))
+        moved[:, gene] = values
+        genomes[:, gene] = encoding.from_unit(moved)[:, gene]
+        return genomes
+
+    spread = 2 * (np.arange(count) + rng.random()) / count - 1
+    values = own + np.abs(spread) ** 1.5 * np.where(spread < 0, -own, 1 - own)
+    scored = yield with_values(values)
+    bottoms = _bottoms(values, np.where(scored.violation > 0, np.inf, scored.cost), own)
+    return scored + (yield with_values(bottoms)) if len(bottoms) else scored
+
+
+def _bottoms(values: Floats, cost: Floats, own: float) -> Floats:
+    """Where parabolas put the bottoms of the lowest dips, the gene's own dip aside."""
+    left, middle, right = values[:-2], values[1:-1], values[2:]
+    with np.errstate(all="ignore"):
+        fall, rise = cost[:-2] - cost[1:-1], cost[2:] - cost[1:-1]
+        before, after = left - middle, right - middle
+        shift = (fall * after**2 - rise * before**2) / (2 * (fall * after - rise * before))
+    dips = (fall > 0) & (rise >= 0) & np.isfinite(shift) & ((own < left) | (own > right))
+    lowest: Floats = (middle + shift)[dips][cost[1:-1][dips].argsort()[:DIPS]]
+    return lowest

@@ -1,0 +1,72 @@
+"""Figures of a search with several objectives."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.report.panel import Grid, Panel
+from evoframe.report.style import BLUE, GREY, ORANGE, canvas, shorten
+from evoframe.result import Result
+from evoframe.store import plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CAPTION = "No candidate here beats another in every objective. The marked one is the most balanced."
+
+
+def front_panels(result: Result) -> list[Panel]:
+    if result.front is None:
+        return []
+    figure, axes = canvas(5.2, 4)
+    draw_front(axes, result)
+    rows = [
+        [*fitness, shorten(json.dumps(_rounded(plain(candidate)), ensure_ascii=False), 60)]
+        for fitness, candidate in zip(result.front.fitness, result.front.candidates, strict=True)
+    ]
+    table = Grid([*objective_names(result), "candidate"], rows)
+    return [
+        Panel("Pareto front", figure, CAPTION),
+        Panel("The front's candidates", table, "They stand in full in run.json."),
+    ]
+
+
+def objective_names(result: Result) -> list[str]:
+    return [f"objective {n} ({way[:3]})" for n, way in enumerate(result.direction, 1)]
+
+
+def draw_front(axes: Axes, result: Result) -> None:
+    assert result.front is not None
+    values, names = result.front.fitness, objective_names(result)
+    if len(names) > 3:
+        _parallel_axes(axes, result)
+        return
+    if len(names) == 3:
+        dots = axes.scatter(values[:, 0], values[:, 1], 22, values[:, 2])
+        axes.figure.colorbar(dots, ax=axes, label=names[2])
+    else:
+        axes.scatter(values[:, 0], values[:, 1], 16, BLUE)
+    x, y, *_ = result.fitness
+    axes.scatter([x], [y], 130, facecolor="none", edgecolor=ORANGE, linewidth=2.5)
+    axes.set(xlabel=names[0], ylabel=names[1])
+
+
+def _parallel_axes(axes: Axes, result: Result) -> None:
+    """A line for each candidate, across the objectives."""
+    assert result.front is not None
+    signs = np.where(np.array(result.direction) == "maximize", 1, -1)
+    merits = signs * np.vstack((result.front.fitness, result.fitness))
+    merits = np.where(np.isfinite(merits), merits, np.nan)
+    low, high = np.fmin.reduce(merits), np.fmax.reduce(merits)
+    places = (merits - low) / np.where(high > low, high - low, 1)
+    objectives = np.arange(1, len(signs) + 1)
+    axes.plot(objectives, places[:-1].T, color=GREY, linewidth=0.6, alpha=0.6)
+    axes.plot(objectives, places[-1], color=ORANGE, linewidth=2.5, marker="o")
+    axes.set(xlabel="objective", xticks=objectives, yticks=[0, 1], yticklabels=["worst", "best"])
+
+
+def _rounded(value: object) -> object:
+    return json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.3g}"))
