@@ -1,0 +1,104 @@
+"""The problems `rbf` and `svm` as scikit-learn estimators. Slow to import: import it late."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.learn import Norm
+from evoframe.learn.estimators import Classifier, Estimator, ProbabilisticClassifier, Regressor
+from evoframe_kernel.rbf.problem import RadialBasis
+from evoframe_kernel.svm.problem import SupportVectors, SVMConfig
+
+
+class GeneticRBF(Estimator):
+    problem_type = RadialBasis
+
+    def __init__(
+        self,
+        n_centres: int | None = None,
+        *,
+        norm: str | Norm = "auto",
+        decay: float | None = None,
+        descent: bool = True,
+        search_rows: int = 5000,
+        algorithm: Any = "auto",
+        population: int | None = None,
+        max_evaluations: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_centres = n_centres
+        self.norm = norm
+        self.decay = decay
+        self.descent = descent
+        self.search_rows = search_rows
+        self.algorithm = algorithm
+        self.population = population
+        self.max_evaluations = max_evaluations
+        self.random_state = random_state
+
+    def search(self, X: Floats, **rest: Any) -> Self:
+        super().search(X, **rest)
+        self.centres_, self.widths_ = self.predictor_.centres, self.predictor_.widths
+        return self
+
+
+class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
+    """A network of Gaussian units with evolved centres and widths, and an output for each class.
+
+    The parameters are the options of the problem `rbf` and of its run. X is used as given.
+    Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the run's `result_`.
+    """
+
+
+class GeneticRBFRegressor(Regressor, GeneticRBF):
+    """A network of Gaussian units with evolved centres and widths that predicts a quantity.
+
+    The parameters are the options of the problem `rbf` and of its run. X is used as given.
+    Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the run's `result_`.
+    """
+
+
+class GeneticSVC(Classifier):
+    """A support vector machine with an evolved C, choice of features and width for each.
+
+    The parameters are the options of the problem `svm` and of its run. Fitting leaves `C_`,
+    `features_` (True for each one kept), `widths_` (in X's units, and infinite for the rest), the
+    machine as `predictor_`, and the run's `result_`.
+    """
+
+    problem_type = SupportVectors
+
+    def __init__(
+        self,
+        *,
+        charge: float = SVMConfig().charge,
+        search_rows: int = 1000,
+        fit_rows: int = 30_000,
+        algorithm: Any = "auto",
+        population: int | None = None,
+        max_evaluations: int | None = None,
+        workers: int = 1,
+        random_state: Any = None,
+    ) -> None:
+        self.charge = charge
+        self.search_rows = search_rows
+        self.fit_rows = fit_rows
+        self.algorithm = algorithm
+        self.population = population
+        self.max_evaluations = max_evaluations
+        self.workers = workers
+        self.random_state = random_state
+
+    def search(self, X: Floats, **rest: Any) -> Self:
+        super().search(X, **rest)
+        self.C_, self.widths_ = self.predictor_.C, np.full(X.shape[1], np.inf)
+        self.widths_[self.predictor_.kept] = self.predictor_.widths
+        self.features_ = np.isfinite(self.widths_)
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """A score for each class, as `SVC` gives. With two, one that is positive for the second."""
+        X = self.inputs(X)
+        scores: Floats = self.predictor_.scores(X)
+        return scores if scores.shape[1] > 2 else scores[:, 1] - scores[:, 0]

@@ -1,0 +1,2 @@
+def centre_panels(*a):
+    return []

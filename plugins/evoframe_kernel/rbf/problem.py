@@ -1,0 +1,175 @@
+"""The problem `rbf`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import Field
+
+import evoframe as ef
+from evoframe import learn
+from evoframe.arrays import Floats, Ints, Rng
+from evoframe.report import Panel
+from evoframe_kernel.gaussians import refuse_huge
+from evoframe_kernel.rbf.genome import Units
+from evoframe_kernel.rbf.network import RBFNetwork
+from evoframe_kernel.rbf.panels import centre_panels
+
+if TYPE_CHECKING:
+    from evoframe_kernel.rbf.objective import Objective
+
+USUAL_CENTRES, USUAL_PER_CLASS = 10, 2
+MOST_GENES = 200_000
+MOST_CELLS = 20_000_000
+"""Rows × centres when the output layer is solved for the last time."""
+LOCAL_STEPS = 15
+
+
+class RBFConfig(learn.SupervisedConfig):
+    n_centres: int | None = Field(
+        None, ge=1, le=1000, description="How many centres; else 2 for each class, and at least 10"
+    )
+    norm: learn.NormOption = Field("auto", description="The error to minimise; auto is mse")
+    decay: float | None = Field(
+        None,
+        ge=0,
+        allow_inf_nan=False,
+        description="The charge on the sum of squared output weights; else chosen by validation",
+    )
+    descent: bool = Field(True, description="Improve each new candidate by gradient steps")
+    search_rows: int = Field(
+        5000, ge=10, description="Search on a sample of this many rows, if there are more"
+    )
+
+
+class RadialBasis(learn.SupervisedProblem[RBFConfig]):
+    """Evolve the centres and widths of an RBF network, to classify rows or predict a quantity."""
+
+    name = "rbf"
+    predictor_type = RBFNetwork
+
+    objective: Objective
+
+    def set_up(self, rng: Rng) -> None:
+        from evoframe_kernel.rbf.objective import Objective, choose_decay
+
+        config, samples = self.config, self.samples
+        norm = "mse" if callable(config.norm) or config.norm == "auto" else config.norm
+        if norm == "log_loss" and not samples.classes:
+            raise ef.UsageError(
+                "log_loss is for classes, and the target holds quantities. "
+                "Choose another norm, or set the task to classification."
+            )
+        refuse_huge(samples.X)
+        refuse_huge(samples.y)
+        # One spread for all inputs: any units will do, and distances keep their proportions.
+        spread = np.sqrt(samples.X.var(axis=0).sum())
+        self._frame = learn.Scaler(samples.X.mean(axis=0), np.array(spread or 1.0))
+        self._answers = learn.Scaler.fit(samples.targets, keep_indicators=bool(samples.classes))
+
+        searched = samples.at_most(config.search_rows, rng)
+        rows, self._true_targets = self._scaled(searched), searched.targets
+        count = self._count(len(rows))
+        self._last_rows = samples.at_most(max(MOST_CELLS // count, config.search_rows), rng)
+        nudges = (count + 1) * rows.targets.shape[1] if callable(config.norm) else 0
+        self._genome = Units.among(rows, count, nudges)
+        decay = config.decay
+        if decay is None and norm == "sae":
+            decay = 0.0  # this norm is asked for because its very value matters
+        elif decay is None:
+            decay = choose_decay(
+                rows, self._genome, "log_loss" if norm == "log_loss" else "mse", rng
+            )
+        self.objective = Objective(rows.X, rows.targets, norm, decay)
+
+    def encoding(self) -> Units:
+        return self._genome
+
+    def evaluate_one(self, genes: Floats) -> float:
+        hidden, layer = self._layers(genes, self.objective)
+        if callable(self.config.norm):
+            outputs = self._answers.unscale(hidden @ layer)
+            return learn.score_by(self.config.norm, self._true_targets, outputs)
+        return self.objective.error(hidden @ layer) + self.objective.charge(layer)
+
+    def descend(self, candidates: Floats, seeds: Ints) -> tuple[Floats, Floats]:
+        """A few gradient steps on each candidate's centres and widths, kept if they gain."""
+        moved = candidates.copy()
+        for genes in moved:
+            units = self._genome.split(genes)[0]
+            units[:] = self.objective.descend(units, self._genome, LOCAL_STEPS)
+        before, after = (np.array([*map(self.evaluate_one, each)]) for each in (candidates, moved))
+        return np.where((before < after)[:, None], candidates, moved), np.fmin(before, after)
+
+    def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Any]:
+        return {"improve": self.descend} if self.config.descent else {}
+
+    def defaults(self) -> dict[str, Any]:
+        if not self.config.descent:
+            return {"algorithm": "ega", "population": 30, "max_evaluations": 5000}
+        budget = 1000 if callable(self.config.norm) else 150
+        return {"algorithm": "ega", "population": 10, "max_evaluations": budget}
+
+    def predictor(self, result: ef.Result) -> RBFNetwork:
+        rows, units = self._scaled(self._last_rows), self._genome.split(result.best)[0]
+        layer = self._layers(result.best, replace(self.objective, X=rows.X, targets=rows.targets))[
+            1
+        ]
+        logits = self.objective.norm == "log_loss"
+        return RBFNetwork(
+            self._frame.unscale(units[:, :-1]),
+            np.exp(units[:, -1]) * self._frame.deviation,
+            layer[:-1] * self._answers.deviation,
+            self._answers.unscale(layer[-1]),
+            "logits" if logits else "shares" if rows.classes else "quantity",
+        )
+
+    def measure(self, result: ef.Result) -> dict[str, Any]:
+        centres = len(result.model.predictor.centres)
+        return super().measure(result) | {"centres": centres, "decay": self.objective.decay}
+
+    def notes(self, result: ef.Result) -> list[str]:
+        notes = super().notes(result)
+        if len(self.objective.X) < len(self.samples):
+            notes.append(
+                f"Of {len(self.samples):,} training rows, the search saw {len(self.objective.X):,}, "
+                f"and the output layer was solved on {len(self._last_rows):,}."
+            )
+        if self.config.norm == "sae" and self.samples.classes and result.fitness > 0.49:
+            notes.append(
+                "No network was found that gets every training row right, and short of that sae "
+                "cannot tell a good classifier from a bad one. Use more centres or another norm."
+            )
+        return notes
+
+    def panels(self, result: ef.Result) -> Iterator[Panel]:
+        yield from super().panels(result)
+        network, target = result.model.predictor, self.target_name or "target"
+        yield from centre_panels(network, self.samples, self.terms, target)
+
+    def _layers(self, genes: Floats, objective: Objective) -> tuple[Floats, Floats]:
+        units, nudges = self._genome.split(genes)
+        hidden = objective.hidden(units)
+        layer = objective.solve(hidden)
+        return hidden, layer + nudges.reshape(layer.shape) if len(nudges) else layer
+
+    def _scaled(self, rows: learn.Samples) -> learn.Samples:
+        y = rows.y if rows.classes else self._answers.scale(rows.y)
+        return replace(rows, X=self._frame.scale(rows.X), y=y)
+
+    def _count(self, rows: int) -> int:
+        usual = max(USUAL_CENTRES, USUAL_PER_CLASS * len(self.samples.classes))
+        count, inputs = self.config.n_centres or min(usual, rows, 1000), self.samples.X.shape[1]
+        if count > rows:
+            raise ef.UsageError(
+                f"n_centres={count} does not fit: give no more than the {rows:,} rows searched."
+            )
+        if count * inputs > MOST_GENES:
+            raise ef.UsageError(
+                f"{count:,} centres of {inputs:,} inputs are too many: the limit is "
+                f"{MOST_GENES:,} coordinates. Use fewer centres or inputs."
+            )
+        return count

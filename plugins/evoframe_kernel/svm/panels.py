@@ -1,0 +1,2 @@
+def feature_panels(*a):
+    return []

@@ -1,0 +1,89 @@
+"""The problem `svm`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import Field
+
+import evoframe as ef
+from evoframe import learn
+from evoframe.arrays import Rng
+from evoframe.report import Panel
+from evoframe_kernel.gaussians import refuse_huge
+from evoframe_kernel.svm.genome import Candidate, Settings
+from evoframe_kernel.svm.machine import Machine
+from evoframe_kernel.svm.panels import feature_panels
+
+if TYPE_CHECKING:
+    from evoframe_kernel.svm.validation import Validation
+
+MOST_CLASSES = 200
+DOUBT = 0.1
+"""What a column's departure from the start costs, times the root of the rows."""
+
+
+class SVMConfig(learn.SupervisedConfig):
+    charge: float = Field(
+        0.0002, ge=0, le=1, description="What each column kept adds to the cross-validated error"
+    )
+    search_rows: int = Field(
+        1000,
+        ge=10,
+        le=10_000,
+        description="Search on a sample of this many rows, if there are more",
+    )
+    fit_rows: int = Field(
+        30_000,
+        ge=10,
+        description="Fit the final machine on a sample of this many, if there are more",
+    )
+
+
+class SupportVectors(learn.SupervisedProblem[SVMConfig]):
+    """Evolve a support vector machine's C, its features and their widths, to classify rows."""
+
+    name = "svm"
+    classes_only = True
+    predictor_type = Machine
+
+    validation: Validation
+    start: Candidate
+
+    def set_up(self, rng: Rng) -> None:
+        from evoframe_kernel.svm.validation import Validation
+
+        config, samples = self.config, self.samples
+        if len(samples.classes) > MOST_CLASSES:
+            raise ef.UsageError(
+                f"The target has {len(samples.classes):,} classes, and svm takes {MOST_CLASSES} at "
+                "most. Check the target, or use rbf if it holds quantities."
+            )
+        refuse_huge(samples.X)
+        sizes = [len(inputs) for inputs in self.terms.columns().values()]
+        columns = np.repeat(range(len(sizes)), sizes)
+        scaler = learn.Scaler.fit(samples.X, keep_indicators=True)
+        self.validation = Validation(samples.at_most(config.search_rows, rng), scaler, columns, rng)
+        self.start = self.validation.survey(config.charge)
+        self._last_rows = samples.at_most(config.fit_rows, rng)
+
+    def encoding(self) -> Settings:
+        return Settings.around(self.start)
+
+    def evaluate_one(self, candidate: Candidate) -> float:
+        kept = np.asarray(candidate["kept"], bool)
+        if not kept.any():
+            return 9.0
+        changes = (
+            np.sum(kept != self.start["kept"]) + np.square(np.log(candidate["stretch"][kept])).sum()
+        )
+        doubt = DOUBT * changes / np.sqrt(len(self.validation.y))
+        return self.validation.errors(candidate).mean() + self.config.charge * kept.sum() + doubt
+
+    def defaults(self) -> dict[str, Any]:
+        return {"algorithm": "ega", "population": 12, "max_evaluations": 200}
+
+    def predictor(self, result: ef.Result) -> Machine:
+        return self.validation.machine(result.best, self._last_rows)

@@ -1,0 +1,102 @@
+"""Cross-validating a machine's settings. Slow to import: import it late."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+from sklearn import config_context
+from sklearn.svm import SVC
+
+from evoframe.arrays import Floats, Ints, Mask, Rng
+from evoframe.learn import Samples, Scaler
+from evoframe_kernel.gaussians import gaussians
+from evoframe_kernel.svm.genome import Candidate
+from evoframe_kernel.svm.machine import Duels, Machine
+from evoframe_kernel.svm.relevance import relevance
+
+FOLDS = 5
+Z = 1
+SOFTNESS = 0.2
+"""The margin over which a row goes from right to wrong."""
+FIRST_GUESSES = [(10.0, 0.7), (1.0, 0.7), (10.0, 2.0), (100.0, 2.0), (10.0, 0.35), (100.0, 0.7)]
+"""C and the common width."""
+
+
+class Validation:
+    """The folds that every candidate meets. `columns` says which column each input is from."""
+
+    def __init__(self, rows: Samples, scaler: Scaler, columns: Ints, rng: Rng) -> None:
+        self.X, self.y, self.scaler, self.columns = scaler.scale(rows.X), rows.y, scaler, columns
+        self.folds = rows.for_cross_validation(FOLDS, rng)
+        self.variances = self.X.var(axis=0)
+
+    def errors(self, candidate: Candidate, folds: Sequence[Mask] | None = None) -> Floats:
+        """For each held-out row, 1 if it is wrong and 0 if right. A close call counts in part."""
+        kept, widths = self._widths(candidate)
+        rows = self.X[:, kept] / widths
+        kernel, errors = gaussians(rows, rows), []
+        for held in folds or self.folds:
+            train, y = np.flatnonzero(~held), self.y[held]
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                solver = SVC(C=candidate["C"], kernel="precomputed", random_state=0)
+                solver.fit(kernel[np.ix_(train, train)], self.y[train])
+            duels = Duels.of(solver)
+            margins = duels.margins(kernel[np.ix_(held, train[solver.support_])])
+            own = y[:, None] == duels.classes
+            closest = np.where(own, np.inf, margins[np.arange(len(y)), own.argmax(axis=1)]).min(
+                axis=1
+            )
+            errors += np.where(own.any(axis=1), expit(-closest / SOFTNESS), 1).tolist()
+        return np.array(errors or [0.5])
+
+    def survey(self, charge: float) -> Candidate:
+        """A start: the most relevant columns, as many as validate best, all of one width.
+
+        Each fold ranks the columns without its held-out rows. Otherwise few columns would always
+        seem better than many.
+        """
+        total = int(self.columns.max()) + 1
+
+        def tuned(kept: Mask) -> Candidate:
+            even = {"stretch": np.ones(total), "kept": kept}
+            guesses = [{"C": C, "width": width} | even for C, width in FIRST_GUESSES]
+            return min(guesses, key=lambda guess: self.errors(guess).mean())
+
+        def cost(count: int) -> float:
+            pairs = zip(places, self.folds, strict=True)
+            errors = [self.errors(whole | {"kept": own < count}, [held]) for own, held in pairs]
+            rise = np.concatenate(errors) - usual
+            # A gain that chance could explain is no reason to lose a column.
+            return float(rise.mean() + Z * rise.std() / np.sqrt(len(rise))) + charge * count
+
+        whole = tuned(np.ones(total, bool))
+        if not self.folds:
+            return whole
+        usual, places = self.errors(whole), [self._places(~held) for held in self.folds]
+        count = min(np.unique(np.geomspace(1, total, 12).round()).tolist(), key=cost)
+        return whole if count == total else tuned(self._places(np.ones(len(self.y), bool)) < count)
+
+    def machine(self, candidate: Candidate, rows: Samples) -> Machine:
+        kept, widths = self._widths(candidate)
+        solver = SVC(C=candidate["C"], gamma=0.5, random_state=0)
+        solver.fit(self.scaler.scale(rows.X)[:, kept] / widths, rows.y)
+        vectors, widths = rows.X[solver.support_][:, kept], widths * self.scaler.deviation[kept]
+        return Machine(kept, widths, vectors, Duels.of(solver), candidate["C"])
+
+    def _widths(self, candidate: Candidate) -> tuple[Ints, Floats]:
+        """The inputs kept, and their widths. These grow with the inputs, as distances do."""
+        kept = np.flatnonzero(kept_columns(candidate)[self.columns])
+        stretch = candidate["stretch"][self.columns[kept]]
+        spread = np.sqrt(np.sum(self.variances[kept] / stretch**2)) or 1.0
+        return kept, candidate["width"] * spread * stretch
+
+    def _places(self, rows: Mask) -> Ints:
+        """Each column's place by relevance, from 0."""
+        by_column = np.bincount(self.columns, relevance(self.X[rows], self.y[rows]))
+        return np.argsort(np.argsort(-by_column, kind="stable"))
+
+
+def kept_columns(candidate: Candidate) -> Mask:
+    """A machine must read something, so a mask that keeps nothing stands for all."""
+    kept: Mask = np.asarray(candidate["kept"], bool)
+    return kept if kept.any() else ~kept
