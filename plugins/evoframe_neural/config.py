@@ -10,6 +10,11 @@ from evoframe import Config
 from evoframe.learn import NormName, SupervisedConfig
 from evoframe_neural.names import ActivationName
 
+LOG_LOSS_NEEDS_CLASSES = (
+    "log_loss is for classes, and the target holds quantities. "
+    "Choose another norm, or set the task to classification."
+)
+
 
 class NetworkConfig(Config):
     hidden: tuple[PositiveInt, ...] = Field(

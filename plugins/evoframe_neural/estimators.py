@@ -69,6 +69,7 @@ class EPNetEstimator(Estimator):
         max_hidden: int = 16,
         start_hidden: int | Sequence[int] = (1, 8),
         start_density: float | Sequence[float] = (0.75, 1.0),
+        norm: str = "auto",
         validation_size: float | None = None,
         training_weight: float = 0.7,
         parsimony: float = 0.05,
@@ -84,6 +85,7 @@ class EPNetEstimator(Estimator):
         self.max_hidden = max_hidden
         self.start_hidden = start_hidden
         self.start_density = start_density
+        self.norm = norm
         self.validation_size = validation_size
         self.training_weight = training_weight
         self.parsimony = parsimony

@@ -13,7 +13,7 @@ from evoframe.arrays import Floats, Ints, Rng
 from evoframe.learn import Norm, NormName, SupervisedProblem
 from evoframe.report import Panel
 from evoframe_neural import climbing
-from evoframe_neural.config import WeightsConfig
+from evoframe_neural.config import LOG_LOSS_NEEDS_CLASSES, WeightsConfig
 from evoframe_neural.drawing import perceptron_panels
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
 from evoframe_neural.names import ActivationName
@@ -175,10 +175,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
     def _network(self) -> Network:
         config, classes = self.config, len(self.samples.classes)
         if self.norm == "log_loss" and not classes:
-            raise ef.UsageError(
-                "log_loss is for classes, and the target holds quantities. "
-                "Choose another norm, or set the task to classification."
-            )
+            raise ef.UsageError(LOG_LOSS_NEEDS_CLASSES)
         usual: ActivationName = "logistic" if classes and not self._softmax else "linear"
         output = usual if config.output_activation == "auto" else config.output_activation
         hidden = (config.activation * len(config.hidden))[: len(config.hidden)]

@@ -149,6 +149,13 @@ def test_a_truth_table_is_learnt_whole_by_a_small_network(bits):
     assert 1 <= model.n_hidden_ <= bits / 2 + 1
 
 
+def test_validating_on_a_copy_is_validating_on_the_training_rows(curve):
+    options = {"max_evaluations": 60, "random_state": 0}
+    copied = EPNetRegressor(**options).fit(curve.X, curve.y, curve.X, curve.y)
+    unsplit = EPNetRegressor(**options, validation_size=0).fit(curve.X, curve.y)
+    assert copied.predict(curve.X) == pytest.approx(unsplit.predict(curve.X), abs=0.01)
+
+
 def test_a_straight_line_needs_no_hidden_node(curve, rng):
     y = 3 * curve.X[:, 0] + rng.normal(0, 0.1, 120)
     model = EPNetRegressor(parsimony=2, max_evaluations=600, random_state=0).fit(curve.X, y)
@@ -182,6 +189,7 @@ def test_bad_validation_rows_are_refused(validation, message):
         ({"start_hidden": (5, 2)}, "the least and then the greatest"),
         ({"start_density": 0}, "start_density"),
         ({"max_hidden": 10**9}, "too large for memory"),
+        ({"norm": "log_loss", "task": "regression", "target": 1}, "log_loss is for classes"),
         ({"validation_size": 1}, "validation_size"),
         ({"algorithm": "backprop"}, "the problem weights"),
     ],

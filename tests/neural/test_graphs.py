@@ -13,7 +13,11 @@ from evoframe_neural.epnet.predictor import class_shares
 from evoframe_neural.epnet.training import Task, outputs
 from neural.plain import plain_graph_outputs
 
-KINDS = {"a quantity": (1, False), "two classes": (1, True), "three classes": (3, True)}
+KINDS = {"a quantity": (1, False, "mse")} | {
+    f"{count} classes, {norm}": (width, True, norm)
+    for count, width in ((2, 1), (3, 3))
+    for norm in ("mse", "log_loss")
+}
 
 
 def schema(inputs=4, outputs=1, max_hidden=6):
@@ -29,10 +33,10 @@ def random_graph(rng, outputs=1, hidden=4, density=0.7):
 @pytest.fixture(params=KINDS.values(), ids=KINDS)
 def case(request, rng):
     """A graph and a task, whose samples fill more than one tile and end within a lane."""
-    width, classes = request.param
+    width, classes, norm = request.param
     X, labels = rng.normal(size=(251, 4)), rng.integers(max(width, 2), size=251)
     targets = np.eye(max(width, 2))[labels, -width:] if classes else rng.normal(size=(251, 1))
-    return random_graph(rng, width), Task(X, targets, classes, decay=0.01)
+    return random_graph(rng, width), Task(X, targets, classes, decay=0.01, norm=norm)
 
 
 def plain_error(graph, task):
@@ -40,7 +44,7 @@ def plain_error(graph, task):
     if not task.classes:
         return np.square(signals - task.targets).mean() + task.decay * charge
     targets = np.hstack((1 - task.targets, task.targets)) if graph.outputs == 1 else task.targets
-    return NORMS["log_loss"](targets, class_shares(signals)) + task.decay * charge
+    return NORMS[task.norm](targets, class_shares(signals)) + task.decay * charge
 
 
 def slopes(function, graph, links):

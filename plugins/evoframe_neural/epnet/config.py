@@ -1,6 +1,6 @@
 """The options of the problem `epnet`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
@@ -17,6 +17,9 @@ class ArchitectureConfig(SupervisedConfig):
     )
     start_density: tuple[Share, ...] = Field(
         (0.75, 1.0), description="The least and the greatest share of possible links that it has"
+    )
+    norm: Literal["auto", "mse", "log_loss"] = Field(
+        "auto", description="The error to minimise; auto is mse, or for a truth table log_loss"
     )
     validation_size: float | None = Field(
         None,

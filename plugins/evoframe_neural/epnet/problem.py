@@ -12,6 +12,7 @@ import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.learn import Samples, Scaler, SupervisedProblem, folds, hold_out
 from evoframe.report import Panel
+from evoframe_neural.config import LOG_LOSS_NEEDS_CLASSES
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
 from evoframe_neural.epnet.config import ArchitectureConfig
@@ -47,11 +48,12 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     predictor_type = EvolvedNetwork
 
     def set_up(self, rng: Rng) -> None:
+        self.samples = _without_copy(self.samples)
         self._encoding = self._architectures()
         self._scaler = None if self.samples.classes else Scaler.fit(self.samples.targets)
         self._centre = self.samples.X.mean(axis=0)  # MBP crawls on inputs that are off centre
         held = self._validation_rows(rng)
-        training = self.samples[~held]
+        training, self._norm = self.samples[~held], self._choose_norm(held)
         self._validation = self._task(self.samples[held] if held.any() else training)
         if self.config.decay is None:
             self._strength = self._best_strength(held, rng)
@@ -158,14 +160,22 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
             share = 0 if all_needed else VALIDATION_SIZE
         return hold_out(samples.strata, round(share * len(samples)), rng)
 
+    def _choose_norm(self, held: Mask) -> str:
+        """Squared error forgives an outlier. That is no virtue where every row is to be learnt."""
+        norm, classes = self.config.norm, self.samples.classes
+        if norm == "log_loss" and not classes:
+            raise ef.UsageError(LOG_LOSS_NEEDS_CLASSES)
+        if norm == "auto":
+            return "log_loss" if classes and not held.any() else "mse"
+        return norm
+
     def _task(self, samples: Samples, strength: float = 0.0) -> Task:
         from evoframe_neural.epnet.training import Task
 
         targets = samples.targets[:, -self._encoding.outputs :]
         targets = self._scaler.scale(targets) if self._scaler else targets
-        return Task(
-            samples.X - self._centre, targets, bool(samples.classes), strength / len(samples)
-        )
+        X, decay = samples.X - self._centre, strength / len(samples)
+        return Task(X, targets, bool(samples.classes), decay, self._norm)
 
     def _best_strength(self, held: Mask, rng: Rng) -> float:
         """Cross-validation. The validation rows are one fold, and the training rows make two."""
@@ -183,7 +193,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         return STRENGTHS[int(errors.argmin())]
 
     def _fitness(self, graph: Graph) -> float:
-        """A connection must raise the validation rows' log-likelihood by `parsimony`."""
+        """For a quantity the charge is relative, since its error may be of any size."""
         share = self.config.training_weight
         error = (1 - share) * self._validation.error(graph) + share * self._training.error(graph)
         size = graph.connections + NODE_SIZE * graph.hidden
@@ -192,6 +202,15 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
     def _scored(self, graphs: list[Graph]) -> tuple[Genomes, Floats]:
         return self._encoding.genomes(graphs), np.array([self._fitness(graph) for graph in graphs])
+
+
+def _without_copy(samples: Samples) -> Samples:
+    """Validation rows that repeat the training rows just say that those are to validate."""
+    if samples.validation is None:
+        return samples
+    training, validation = samples[~samples.validation], samples[samples.validation]
+    copied = np.array_equal(training.X, validation.X) and np.array_equal(training.y, validation.y)
+    return training if copied else samples
 
 
 def _truth_table(X: Floats) -> bool:

@@ -33,10 +33,13 @@ class Task:
     `targets` has a column for each output node.
     """
 
-    def __init__(self, X: Floats, targets: Floats, classes: bool, decay: float = 0.0) -> None:
-        self.X, self.targets, self.classes, self.decay = X, targets, classes, float(decay)
+    def __init__(
+        self, X: Floats, targets: Floats, classes: bool, decay: float = 0.0, norm: str = "mse"
+    ) -> None:
+        self.X, self.targets, self.classes = X, targets, classes
+        self.decay, self.norm = float(decay), norm
         columns = _with_bias(X, X.shape[1]), by_lanes(targets, targets.shape[1])
-        self._rows = shortcuts.Rows(*columns, len(X), classes)
+        self._rows = shortcuts.Rows(*columns, len(X), classes, norm == "mse")
 
     def error(self, graph: Graph) -> float:
         return shortcuts.error(*self._fitting(graph), self._rows, self.decay, NO_GRADIENT)

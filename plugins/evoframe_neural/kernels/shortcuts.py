@@ -44,7 +44,8 @@ class Rows(NamedTuple):
     targets: Floats
     samples: int
     classes: bool
-    """The error is then the cross-entropy, and otherwise the squared error."""
+    squared: bool
+    """Whether the error of classes is squared, as that of a quantity is, or the cross-entropy."""
 
 
 @inner
@@ -67,33 +68,48 @@ def _propagate(weights: Floats, wiring: Wiring, signals: Floats, count: int) -> 
 
 
 @inner
-def _judge(rows: Rows, signals: Floats, start: int, count: int, blame: Floats) -> float:
-    """A tile's total error. Fills in each sample's derivative with respect to each output."""
+def _judge_quantity(rows: Rows, signals: Floats, start: int, count: int, blame: Floats) -> float:
+    """A tile's total error. Fills in each sample's derivative with respect to the output."""
+    output, total = len(signals) - 1, filled(0.0)
+    for sample in range(0, count, LANES):
+        miss = load(signals, output, sample) - load(rows.targets, 0, start + sample)
+        miss = only_first(count - sample, miss)
+        store(blame, output, sample, miss * 2.0)
+        total = fma(miss, miss, total)
+    return sum_of(total)
+
+
+@inner
+def _judge_classes(rows: Rows, signals: Floats, start: int, count: int, blame: Floats) -> float:
+    """The same for the outputs' softmax. A lone output stands against the first class's 0."""
     targets, outputs = rows.targets, len(rows.targets)
     first, total = len(signals) - outputs, filled(0.0)
     for sample in range(0, count, LANES):
-        if not rows.classes:
-            miss = only_first(count - sample, load(signals, first, sample))
-            miss = miss - load(targets, 0, start + sample)
-            store(blame, first, sample, miss * 2.0)
-            total = fma(miss, miss, total)
-            continue
-        # Of two classes only the second has an output. The first's stands at zero.
         peak = filled(0.0) if outputs == 1 else load(signals, first, sample)
-        for output in range(outputs):
-            peak = larger(peak, load(signals, first + output, sample))
+        for output in range(first, len(signals)):
+            peak = larger(peak, load(signals, output, sample))
         odds = exp2(peak * -LOG2_E) if outputs == 1 else filled(0.0)
-        for output in range(outputs):
-            own = exp2((load(signals, first + output, sample) - peak) * LOG2_E)
-            store(blame, first + output, sample, own)
-            odds += own
-        shortfall = peak
-        for output in range(outputs):
-            target = load(targets, output, start + sample)
-            shortfall = shortfall - target * load(signals, first + output, sample)
-            miss = load(blame, first + output, sample) / odds - target
-            store(blame, first + output, sample, only_first(count - sample, miss))
-        total += only_first(count - sample, fma(log2(odds), 1 / LOG2_E, shortfall))
+        for output in range(first, len(signals)):
+            store(blame, output, sample, exp2((load(signals, output, sample) - peak) * LOG2_E))
+            odds += load(blame, output, sample)
+
+        surprise, squares, common = fma(log2(odds), 1 / LOG2_E, peak), filled(0.0), filled(0.0)
+        for output in range(first, len(signals)):
+            target = load(targets, output - first, start + sample)
+            share = load(blame, output, sample) / odds
+            surprise = surprise - target * load(signals, output, sample)
+            squares = fma(share - target, share - target, squares)
+            common = fma(share - target, share, common)
+            store(blame, output, sample, share)
+        both = 2.0 if outputs == 1 else 1.0  # the first class misses by as much as the second
+        total += only_first(count - sample, squares * both if rows.squared else surprise)
+
+        for output in range(first, len(signals)):
+            share = load(blame, output, sample)
+            miss = share - load(targets, output - first, start + sample)
+            if rows.squared:
+                miss = share * (miss - common) * (2.0 * both)
+            store(blame, output, sample, only_first(count - sample, miss))
     return sum_of(total)
 
 
@@ -147,7 +163,10 @@ def error(weights: Floats, wiring: Wiring, rows: Rows, decay: float, gradient: F
         count = min(TILE, rows.samples - start)
         feed(rows.inputs, start, count, signals)
         _propagate(weights, wiring, signals, count)
-        total += _judge(rows, signals, start, count, blame) / rows.samples
+        if rows.classes:
+            total += _judge_classes(rows, signals, start, count, blame) / rows.samples
+        else:
+            total += _judge_quantity(rows, signals, start, count, blame) / rows.samples
         if len(gradient):
             _backpropagate(weights, wiring, signals, count, blame, sums)
     for link in range(len(weights)):
