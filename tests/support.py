@@ -17,6 +17,7 @@ BUNDLED = sorted(
     name for name, offers in installed().problems.items() if offers[0].plugin.package == "evoframe"
 )
 ALGORITHMS = {"ega": ef.EGA(), "classic": ef.EGA(classic=True), "sga": ef.SGA(), "ep": ef.EP()}
+ON_REALS = ALGORITHMS | {"cma": ef.CMA()}
 
 
 def sphere(x):

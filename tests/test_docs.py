@@ -13,7 +13,7 @@ from evoframe.testing import CHECKS
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SELF_CONTAINED = "searching encodings plugins deap long-runs reports table-problems"
+SELF_CONTAINED = "searching encodings plugins deap long-runs reports table-problems som lvq cluster"
 
 
 def page(name):

@@ -139,14 +139,25 @@ def test_ring_crossover_agrees_with_a_plain_version(rng, n):
 
 
 def test_a_permutation_changes_by_reversal_insertion_or_swap(rng):
-    orders = np.tile(np.arange(5, dtype=np.int32), (500, 1))
-    ef.Permutation(5).change(orders, np.arange(500), np.zeros(500, np.int64), rng)
+    orders = np.tile(np.arange(5, dtype=np.int32), (500, 1, 1))
+    for order in orders:
+        ef.Permutation(5).change(order, np.zeros(1, np.int64), np.zeros(1, np.int64), rng)
+    orders = orders[:, 0]
     expected = set()
     for end in range(2, 6):
         head, tail = [*range(end)], [*range(end, 5)]
         moves = head[::-1], [*head[1:], 0], [head[-1], *head[1:-1], 0]
         expected |= {(*move, *tail) for move in moves}
     assert set(map(tuple, orders.tolist())) == expected
+
+
+def test_a_permutation_often_takes_an_adjacent_pair_from_another_row(rng):
+    orders, model = np.tile(np.arange(60, dtype=np.int32), (4000, 1)), rng.permutation(60)
+    orders[400:] = model
+    ef.Permutation(60).change(orders, np.arange(400), rng.integers(60, size=400), rng)
+    apart = np.abs(np.diff(np.argsort(model)[orders[:400]]))
+    is_new = np.abs(np.diff(orders[:400])) > 1
+    assert 0.35 < ((apart == 1) & is_new).any(axis=1).mean() < 0.6
 
 
 @pytest.mark.parametrize(

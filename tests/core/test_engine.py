@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import evoframe as ef
-from support import ALGORITHMS, Counted, same_run, sphere
+from support import ALGORITHMS, ON_REALS, Counted, same_run, sphere
 
-every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
+every_algorithm = pytest.mark.parametrize("algorithm", ON_REALS.values(), ids=ON_REALS)
+every_genetic_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=ALGORITHMS)
 BOX = ef.Reals(-5, 5, size=4)
 STOPS = {
     "max_evaluations": {"max_evaluations": 777},
@@ -83,7 +84,7 @@ def test_with_no_limit_a_run_stops_when_it_stalls():
     assert (result.fitness, result.stop_reason) == (100, "stalled")
 
 
-@every_algorithm
+@every_genetic_algorithm
 def test_a_tiny_space_is_scored_once_and_exhausted(algorithm):
     f = Counted(sum)
     result = ef.maximize(f, ef.Integers(0, 2, size=4), algorithm=algorithm, max_evaluations=1000)
@@ -96,7 +97,7 @@ def test_a_second_run_of_a_problem_counts_afresh():
     assert same_run(first, second)
 
 
-@every_algorithm
+@every_genetic_algorithm
 def test_a_copy_of_a_living_candidate_is_not_scored(algorithm):
     def clone(mothers, fathers, rates, *, encoding, rng):
         return np.concatenate((mothers, fathers))

@@ -16,9 +16,9 @@ SMALL = {
     "onemax": {"size": 40},
     "weights": IRIS | {"hidden": [2]},
     "forecast": {"data": "series.csv", "horizon": 4},
-    "som": IRIS | {"shape": [3, 3], "target": 5},
+    "som": IRIS | {"shape": [2, 3], "target": "target", "epochs": 3},
     "cluster": IRIS | {"target": "target", "groups": 3},
-    "lvq": IRIS | {"n_prototypes": 3},
+    "lvq": IRIS | {"n_prototypes": 3, "epochs": 3},
 }
 """For each bundled problem, options that keep it small. A file is named from this folder."""
 

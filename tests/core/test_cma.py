@@ -1,0 +1,118 @@
+from contextlib import suppress
+
+import cmaes
+import numpy as np
+import pytest
+
+import evoframe as ef
+from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from support import Counted, same_run, sphere
+
+BOX = ef.Reals(-5, 5, size=6)
+
+
+def rastrigin(x):
+    return (np.square(x - 1.3) + 10 - 10 * np.cos(2 * np.pi * (x - 1.3))).sum(axis=-1)
+
+
+@pytest.mark.parametrize(("kind", "diagonal"), [(cmaes.CMA, False), (cmaes.SepCMA, True)])
+def test_the_saved_gaussian_adapts_as_the_packages_own_strategy_does(kind, diagonal):
+    theirs = kind(np.ones(5), 0.5, population_size=8, seed=1)
+    ours = Gaussian.around(np.ones(5), 0.5, 8, diagonal)
+    for _ in range(30):
+        points = sorted((theirs.ask() for _ in range(8)), key=lambda x: x**2 @ [1, 9, 81, 3, 5])
+        theirs.tell([(point, rank) for rank, point in enumerate(points)])
+        ours = ours.told(np.array(points))
+    # Step size and shape feed back into each other, so the paths must have been kept too.
+    np.testing.assert_allclose(ours.mean, theirs.mean, rtol=1e-6)
+    np.testing.assert_allclose(ours.sigma**2 * ours.shape, theirs._sigma**2 * theirs._C, rtol=1e-6)
+
+
+def test_samples_have_the_gaussians_covariance(rng):
+    shape = np.array([[4, 1.5], [1.5, 1]])
+    points = Gaussian(6000, np.array([3.0, 0]), 2, shape, np.zeros(2), np.zeros(2)).sample(rng)
+    np.testing.assert_allclose(points.mean(axis=0), [3, 0], atol=0.2)
+    np.testing.assert_allclose(np.cov(points.T), 4 * shape, rtol=0.1)
+
+
+def test_folding_is_continuous_within_bounds_and_can_be_undone():
+    places = fold(np.linspace(-7, 7, 14_001))
+    assert 0 <= places.min() < 1e-9
+    assert 1 - 1e-9 < places.max() <= 1
+    assert np.abs(np.diff(places)).max() < 0.00101
+    np.testing.assert_allclose(fold(unfold(places)), places, atol=1e-12)
+
+
+def test_a_rotated_narrow_valley_is_solved(rng):
+    turn = np.linalg.qr(rng.normal(size=(6, 6)))[0] * np.logspace(0, 3, 6)
+    result = ef.minimize(lambda x: sphere((x - 2) @ turn), BOX, seed=1, max_evaluations=3500)
+    assert (result.algorithm, result.fitness < 1e-10) == ("cma", True)
+
+
+def test_an_optimum_in_a_corner_is_reached_from_within():
+    f = Counted(np.sum)
+    assert ef.minimize(f, BOX, seed=1, max_evaluations=1500).fitness < -30 + 1e-8
+    assert np.abs(f.candidates).max() <= 5
+
+
+def test_the_scan_solves_what_restarts_alone_do_not():
+    options = {"batch": True, "seed": 1, "max_evaluations": 5000}
+    assert ef.minimize(rastrigin, BOX, **options).fitness < 1e-8
+    assert ef.minimize(rastrigin, BOX, algorithm=ef.CMA(scan=False), **options).fitness > 0.9
+
+
+def test_restarts_double_the_population_up_to_a_limit():
+    flat = ef.minimize(lambda x: 0 * x[:, 0], BOX, batch=True, population=4, max_generations=200)
+    assert np.unique(flat.history["offspring"]).tolist() == [4, 8, 16, 32, 64, 128, 256]
+
+
+def test_without_restarts_the_run_ends_when_it_has_converged():
+    once = ef.CMA(restart=False)
+    result = ef.minimize(lambda x: sphere(x) + 1, BOX, algorithm=once, max_evaluations=50_000)
+    assert (result.stop_reason, result.fitness) == ("finished", pytest.approx(1, abs=1e-9))
+
+
+def test_a_thousand_numbers_keep_no_matrix(tmp_path):
+    box = ef.Reals(-5, 5, size=1000)
+    result = ef.minimize(lambda x: sphere(x - 2), box, seed=1, max_evaluations=6000, out=tmp_path)
+    assert result.fitness < 0.6 * result.history["best"][0]
+    assert (tmp_path / "checkpoint.npz").stat().st_size < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("space", "f"),
+    [
+        (ef.Reals(0, 9), lambda x: (x - 3) ** 2),
+        (ef.Reals([0, 3], [9, 3]), lambda x: sphere(x - 3)),
+        (ef.FixedPoint(3), lambda x: sphere(x - 3)),
+        (
+            ef.Record(rate=ef.Reals(1e-9, 1, log=True), at=ef.Reals(0, 9, size=2)),
+            lambda x: np.log10(x["rate"] / 1e-7) ** 2 + sphere(x["at"] - 3),
+        ),
+    ],
+    ids=["one", "pinned", "fixed point", "record"],
+)
+def test_every_encoding_of_real_numbers_will_do(space, f):
+    assert ef.minimize(f, space, algorithm="cma", seed=1, max_evaluations=3000).fitness < 1e-12
+
+
+@pytest.mark.parametrize("space", [ef.Bits(9), ef.Record(a=ef.Reals(0, 1), b=ef.Integers(0, 3))])
+def test_other_genes_are_refused(space):
+    with pytest.raises(ef.UsageError, match="searches real numbers"):
+        ef.minimize(pytest.fail, space, algorithm="cma")
+
+
+def test_a_run_resumes_exactly_in_every_phase(tmp_path):
+    options = {"batch": True, "seed": 1, "max_evaluations": 2500}
+    box, breaks = ef.Reals(-5, 5, size=3), []
+
+    def interrupt(status):
+        if status.record["nevals"] > 40 or status.generation % 90 == 0:
+            breaks.append(status.record["nevals"])
+            raise KeyboardInterrupt
+
+    while not (tmp_path / "result.npz").exists():
+        with suppress(ef.Interrupted):
+            ef.minimize(rastrigin, box, out=tmp_path, resume=True, observers=[interrupt], **options)
+    assert min(breaks) < 40 < max(breaks)
+    assert same_run(ef.load(tmp_path), ef.minimize(rastrigin, box, **options))
