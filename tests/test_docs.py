@@ -63,6 +63,12 @@ def test_the_code_on_a_page_runs(name, tmp_path, monkeypatch):
     exec("\n".join(blocks), {"__name__": "__main__"})
 
 
+def test_the_readmes_code_runs(capsys):
+    (code,) = re.findall(r"^```python\n(.*?)^```", PAGES[0].read_text("utf-8"), re.DOTALL | re.M)
+    exec(code, {})
+    assert float(capsys.readouterr().out.split()[-1]) < 1e-9
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_every_link_leads_somewhere(path):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):

@@ -21,6 +21,8 @@ PROBES = 4
 """A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
 PERSISTENCE = 10
 POLISHING_SIGMA = 1e-3
+STAGNANT = 8
+"""A life is over when it is no better than this many windows of generations ago."""
 
 
 @dataclass(frozen=True)
@@ -74,26 +76,25 @@ class CMA(Algorithm[CMAState]):
             return state if state.scanning else self._reborn(state, search)
         gaussian, living = yield from _generation(state.gaussian, search)
         champion = living[:1] if living.key() < state.champion.key() else state.champion
-        bests = np.concatenate((state.bests, [living.key()]))[-_window(gaussian) :]
+        bests = np.concatenate((state.bests, [living.key()]))[-STAGNANT * _window(gaussian) :]
         state = replace(state, population=living, gaussian=gaussian, champion=champion, bests=bests)
-        if not (self._restarts(search) and _has_converged(state)):
+        # Under noise the answer is taken from the living, so they must not be thrown away.
+        if search.noisy or not (self.restart and _has_converged(state)):
             return state
         is_new = state.ended is None or champion.key() < state.ended.key()
         state = replace(state, ended=champion, scanning=PROBES * (self.scan and is_new))
         return state if state.scanning else self._reborn(state, search)
 
     def finished(self, state: CMAState, search: Search) -> bool:
-        return not self._restarts(search) and _has_converged(state)
+        if search.noisy:
+            return state.gaussian.is_spent
+        return not self.restart and _has_converged(state)
 
     def default_size(self, encoding: Encoding) -> int:
         return usual_size(encoding.length)
 
     def patience(self, search: Search) -> int:
         return 20 + (1000 + 200 * min(search.encoding.length, MOST_COUPLED)) // search.size
-
-    def _restarts(self, search: Search) -> bool:
-        # Under noise the answer is taken from the living, so they must not be thrown away.
-        return self.restart and not search.noisy
 
     def _reborn(self, state: CMAState, search: Search) -> CMAState:
         """A life close to the champion if the scan has moved it, or else a larger one anywhere."""
@@ -141,9 +142,13 @@ def _has_converged(state: CMAState) -> bool:
     """Whether this life's best has stopped moving, or moves too little to catch the champion."""
     if state.gaussian.is_spent:
         return True
-    column = 0 if state.bests[:, 0].any() else 1
-    recent = state.bests[:, column]
-    if len(recent) < _window(state.gaussian) or not np.isfinite(recent).all():
+    window = _window(state.gaussian)
+    column = 0 if state.bests[-window:, 0].any() else 1
+    bests = state.bests[:, column]
+    recent = bests[-window:]
+    if len(recent) < window or not np.isfinite(recent).all():
         return False
+    if len(bests) == STAGNANT * window and np.median(recent) >= np.median(bests[:window]):
+        return True
     behind = recent.min() - state.champion.key()[column]
     return bool(np.ptp(recent) <= max(1e-12 * abs(recent[-1]), 0.05 * behind))

@@ -78,7 +78,7 @@ class EGA(Algorithm[EGAState]):
     )
     elitism: bool = Field(True, description="Let parents compete with their children")
     eta: float | None = Field(
-        None, ge=0, le=1, description="Fix the chance of climbing in a generation; 0 for never"
+        None, ge=0, le=1, description="Fix the chance of a climb in a generation; 0 for never"
     )
     offspring: int | None = Field(None, ge=2, description="Fix the children in a generation")
     adapt: bool = Field(True, description="Let the rates that are not fixed adapt")

@@ -10,7 +10,7 @@ import jinja2
 
 from evoframe.report.cards import Card, card_of, cell
 from evoframe.report.front import front_panels
-from evoframe.report.search import search_panels
+from evoframe.report.search import has_population, search_panels
 from evoframe.report.style import styled
 from evoframe.result import Result, as_text
 from evoframe.store import plain
@@ -37,7 +37,10 @@ def page(result: Result, record: dict[str, Any], own: Sequence[Card]) -> str:
         search = [card_of(panel) for panel in search_panels(result)]
         front = [card_of(panel) for panel in front_panels(result)]
     cards = {"search": search, "front": front, "own": own}
-    return _template("page.html").render(**_answer(result), record=record, **cards)
+    population = record["search"]["population"] if has_population(result) else None
+    return _template("page.html").render(
+        **_answer(result), **cards, record=record, population=population
+    )
 
 
 def snippet(result: Result) -> str:

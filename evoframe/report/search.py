@@ -67,6 +67,11 @@ def overview(result: Result) -> Figure:
     return figure
 
 
+def has_population(result: Result) -> bool:
+    """False for a trainer, which has one candidate at a time."""
+    return bool(np.nanmax(result.history["diversity"], initial=0) > 0)
+
+
 def _drawings(result: Result) -> list[tuple[str, Drawing, str]]:
     better = "Lower" if result.direction == "minimize" else "Higher"
     stages = " Each stage has its own line." * (len(result.stages) > 1)
@@ -75,7 +80,7 @@ def _drawings(result: Result) -> list[tuple[str, Drawing, str]]:
         if result.front is None
         else ("Convergence", _extremes, "How far each objective's best was from its last value.")
     ]
-    if np.nanmax(result.history["diversity"], initial=0) > 0:
+    if has_population(result):
         caption = "How far the population lies from its best. At 0 all are alike."
         drawings.append(("Diversity", _diversity, caption))
     return drawings
@@ -88,7 +93,8 @@ def _rates(result: Result) -> list[str]:
 def _convergence(axes: Axes, result: Result) -> None:
     best, mean = result.history["best"], result.history["avg"]
     if not np.array_equal(best, mean, equal_nan=True):
-        _line(axes, result, "avg", color=ORANGE, linewidth=1, label="population mean")
+        label = "population mean" if has_population(result) else "latest"
+        _line(axes, result, "avg", color=ORANGE, linewidth=1, label=label)
     _line(axes, result, "best", color=BLUE, linewidth=2, label="best so far")
     axes.set_ylabel("fitness")
     _logarithmic_if_wide(axes, np.concatenate((best, mean)))
@@ -123,7 +129,7 @@ def _rate(axes: Axes, result: Result, name: str) -> None:
 
 def _line(axes: Axes, result: Result, name: str, **style: object) -> None:
     """A column against the evaluations, thinned out, and broken where a stage ends."""
-    from matplotlib.ticker import EngFormatter
+    from matplotlib.ticker import EngFormatter, MaxNLocator
 
     history = result.history
     count = len(history[name])
@@ -138,6 +144,7 @@ def _line(axes: Axes, result: Result, name: str, **style: object) -> None:
         for start in starts:
             axes.axvline(history["evaluations"][start - 1], color=GREY, linewidth=0.5, ls=":")
     axes.set_xlabel("evaluations")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 

@@ -72,6 +72,15 @@ def test_without_restarts_the_run_ends_when_it_has_converged():
     assert (result.stop_reason, result.fitness) == ("finished", pytest.approx(1, abs=1e-9))
 
 
+def test_rounding_noise_near_zero_does_not_keep_a_life_going():
+    def f(x):
+        return (np.square(x) + 10 - 10 * np.cos(6.283 * (x - 1))).sum(axis=1)
+
+    options = {"batch": True, "seed": 1, "initial": [np.zeros(6)], "max_evaluations": 5000}
+    result = ef.minimize(f, BOX, algorithm=ef.CMA(sigma=1e-3), **options)
+    assert result.history["offspring"][-1] > result.history["offspring"][0]
+
+
 def test_a_thousand_numbers_keep_no_matrix(tmp_path):
     box = ef.Reals(-5, 5, size=1000)
     result = ef.minimize(lambda x: sphere(x - 2), box, seed=1, max_evaluations=6000, out=tmp_path)
