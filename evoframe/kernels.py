@@ -203,6 +203,34 @@ def bursts(count: int, length: int, favoured: Ints, seed: int) -> tuple[Ints, In
 
 
 @kernel()
+def count_better(
+    violations: Floats, costs: Floats, violation: float, cost: float
+) -> tuple[int, int]:
+    """How many rows are better than this violation and cost, and how many are no worse."""
+    better = no_worse = 0
+    for row in range(len(costs)):
+        better += (violations[row], costs[row]) < (violation, cost)
+        no_worse += (violations[row], costs[row]) <= (violation, cost)
+    return better, no_worse
+
+
+@kernel()
+def unite(base: Genomes, rows: Genomes, order: Ints, count: int) -> Genomes:
+    """The base, a genome, with the changes of the first `count` rows in `order`.
+
+    A row is passed over if it changes a gene that an earlier one has.
+    """
+    united: Genomes = base.copy()
+    for row in order[:count]:
+        clashes = False
+        for i in range(U(len(base))):
+            clashes |= (rows[row, i] != base[i]) & (united[i] != base[i])
+        for i in range(U(0 if clashes else len(base))):
+            united[i] = rows[row, i] if rows[row, i] != base[i] else united[i]
+    return united
+
+
+@kernel()
 def flip(bits: Array, rows: Ints, genes: Ints) -> None:
     for i in range(len(rows)):
         bits[rows[i], genes[i]] = bits[rows[i], genes[i]] == 0

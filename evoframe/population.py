@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from evoframe.arrays import Array, Floats, Genomes, Ints, Mask
+from evoframe.arrays import Array, Floats, Genomes, Ints
 
 T = TypeVar("T")
 
@@ -82,13 +82,6 @@ class Population:
     def key(self, row: int = 0) -> tuple[float, float]:
         """A value that is lower for the better of two candidates."""
         return self.violation.item(row), self.cost.item(row)
-
-    def compared(self, key: tuple[float, float]) -> tuple[Mask, Mask]:
-        """Which rows are better than a candidate with this key, and which are level with it."""
-        violation, cost = key
-        as_feasible = self.violation == violation
-        better = (self.violation < violation) | as_feasible & (self.cost < cost)
-        return better, as_feasible & (self.cost == cost)
 
 
 def _join(columns: list[Floats | None]) -> Floats | None:

@@ -14,7 +14,7 @@ from evoframe.algorithms.scouts import BREEDING, CLIMBING, SCOUTING, Scouts
 from evoframe.arrays import Floats, Genomes
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
-from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain
+from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain, has_advanced
 from evoframe.population import Brood, Population, Rounds
 
 PC, PM = range(2)
@@ -35,6 +35,8 @@ class EGAState(State):
     """The least and the greatest value of each rate, as two rows."""
     offspring: int
     eta: float
+    first_cost: float
+    """The best founder's."""
     breeding_gain: float = 0.0
     """A running mean of what breeding gains per evaluation."""
     idle: float = 0.0
@@ -114,9 +116,8 @@ class EGA(Algorithm[EGAState]):
 
         # 6. Self-adaptation. Pc and Pm were inherited above, and η has followed the climber.
         if self.adapt and self.offspring is None:
-            offspring = adapt_brood(
-                offspring, parents, bred, search.size, _largest_brood(state, search)
-            )
+            advanced = has_advanced(parents, bred, state.first_cost)
+            offspring = adapt_brood(offspring, advanced, search.size, _largest_brood(state, search))
 
         effort = max(len(children) / search.size, 1)
         idle = 0 if state.population.key() < parents.key() else state.idle + effort
@@ -160,7 +161,8 @@ class EGA(Algorithm[EGAState]):
         usual = np.tile(np.clip([0.9, 1.5 * pm[0]], *bounds), (len(genomes), 1))
         founders = yield Brood(genomes, self._inherit(usual, bounds, search))
         eta = FIRST_ETA * _is_plain(search) if self.eta is None else self.eta
-        return EGAState(founders.ranked(), bounds, self.offspring or search.size, eta)
+        first_cost = float(founders.cost.min(initial=np.inf))
+        return EGAState(founders.ranked(), bounds, self.offspring or search.size, eta, first_cost)
 
     def _restart(self, state: EGAState, search: Search) -> Rounds[EGAState]:
         fresh = yield from self._found(search.encoding.sample(search.size, search.rng), search)

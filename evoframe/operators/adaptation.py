@@ -10,6 +10,7 @@ DRIFT = 1.5
 ETA_BOUNDS = 0.02, 0.8
 ETA_STEP = 1.5
 BROOD_STEP = 2
+TRIFLE = 1e-4
 
 
 def inherit_rates(rates: Floats, low: Floats, high: Floats, *, rng: Rng) -> Floats:
@@ -17,14 +18,22 @@ def inherit_rates(rates: Floats, low: Floats, high: Floats, *, rng: Rng) -> Floa
     return kernels.drift(rates, low, high, DRIFT, kernels.seed_from(rng))
 
 
-def adapt_brood(brood: int, before: Population, after: Population, least: int, most: int) -> int:
+def adapt_brood(brood: int, advanced: bool, least: int, most: int) -> int:
     """Breed fewer while the population advances, and more while it stands still.
 
     A brood that changes nothing might as well have been larger, and large ones cost less a head.
     """
-    middle = min(len(before), len(after)) // 2
-    advanced = after.key() < before.key() or after.key(middle) < before.key(middle)
     return max(brood // BROOD_STEP, least) if advanced else min(brood * BROOD_STEP, most)
+
+
+def has_advanced(before: Population, after: Population, first_cost: float) -> bool:
+    """Whether the best or the median gained more than a trifle of its value, or of the way come."""
+    for row in 0, min(len(before), len(after)) // 2:
+        violation, cost = before.key(row)
+        trifle = TRIFLE * min(abs(cost), abs(first_cost - cost)) if math.isfinite(cost) else 0
+        if after.key(row) < (violation, cost - trifle):
+            return True
+    return False
 
 
 def adapt_eta(eta: float, climbing_gain: float, breeding_gain: float) -> float:

@@ -43,28 +43,16 @@ class Ascent:
         """Score changed copies of the best. Returns whether one was better."""
         base = self.best
         scored = yield np.concatenate((self.guesses, moved)) if len(self.guesses) else moved
-        better, level = scored.compared(base.key())
+        order = scored.order()
+        gains, kept = kernels.count_better(scored.violation, scored.cost, *base.key())
         self.guesses = base.genomes[:0]
-        if not np.count_nonzero(better | level):
-            return False
-        kept = scored[better | level].ranked()
-        self.best, gains = kept[:1], int(np.count_nonzero(better))
-        if len(kept) > 1:
-            self.guess(_unite(base.genomes, kept.genomes, sorted({gains, len(kept)} - {0, 1})))
+        if kept:
+            self.best = scored[order[:1]]
+        if kept > 1:
+            counts = [gains, kept] if 1 < gains < kept else [kept]
+            start = base.genomes[0].copy()
+            self.guess(np.array([kernels.unite(start, scored.genomes, order, n) for n in counts]))
         return gains > 0
-
-
-def _unite(base: Genomes, ranked: Genomes, counts: list[int]) -> Genomes:
-    """For each count, the base with the changes of that many rows. The earlier wins a clash."""
-    rows, genes = np.divmod(np.flatnonzero(ranked != base), base.shape[1])
-    first = np.full(base.shape[1], len(ranked))
-    np.minimum.at(first, genes, rows)
-    fits = (np.bincount(rows, first[genes] != rows) == 0)[rows]
-    united = base.repeat(len(counts), axis=0)
-    for guess, count in zip(united, counts, strict=True):
-        taken = fits & (rows < count)
-        guess[genes[taken]] = ranked[rows[taken], genes[taken]]
-    return united
 
 
 def hill_climb(
