@@ -6,6 +6,7 @@ from evoframe.learn.model import Predictor, TableModel
 from evoframe.learn.norms import NORMS, Norm, NormName, NormOption, score_by, softmax
 from evoframe.learn.problem import SupervisedProblem, TableProblem
 from evoframe.learn.samples import Samples, Scaler
+from evoframe.learn.scatter import points_panel
 from evoframe.learn.splits import folds, hold_out
 from evoframe.learn.terms import Terms, written
 
@@ -26,6 +27,7 @@ __all__ = [
     "folds",
     "hold_out",
     "lazy_exports",
+    "points_panel",
     "score_by",
     "softmax",
     "written",

@@ -24,6 +24,11 @@ class Terms:
         names = samples.names or [f"input {n + 1}" for n in range(samples.X.shape[1])]
         return cls(tuple(map(Source, names)), None)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """One for each input."""
+        return self.inputs.names if self.inputs else tuple(each.column for each in self.sources)
+
     def unscale(self, points: Floats) -> Floats:
         return points if self.inputs is None else self.inputs.unscale(points)
 
@@ -31,6 +36,17 @@ class Terms:
         """For each of the table's columns, the inputs that were made from it."""
         groups = groupby(range(len(self.sources)), lambda place: self.sources[place].column)
         return {name: list(places) for name, places in groups}
+
+    def cells(self, points: Floats) -> dict[str, list[str]]:
+        """For each of the table's columns, each point's quantity or nearest category as text."""
+        values, cells = self.unscale(points), {}
+        for name, inputs in self.columns().items():
+            own, source = values[:, inputs], self.sources[inputs[0]]
+            if source.category is None:
+                cells[name] = [written(value, source, float(np.ptp(own))) for value in own[:, 0]]
+            else:
+                cells[name] = [str(self.sources[inputs[n]].category) for n in own.argmax(axis=1)]
+        return cells
 
 
 def written(value: float, source: Source, extent: float = 0) -> str:

@@ -135,7 +135,7 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
         notes = super().notes(result)
         if len(self.objective.X) < len(self.samples):
             notes.append(
-                f"Of {len(self.samples):,} training rows, the search saw {len(self.objective.X):,}, "
+                f"Of {len(self.samples):,} training rows, the search saw {len(self.objective.X):,} "
                 f"and the output layer was solved on {len(self._last_rows):,}."
             )
         if self.config.norm == "sae" and self.samples.classes and result.fitness > 0.49:

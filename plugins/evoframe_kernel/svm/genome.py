@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 import evoframe as ef
-from evoframe.arrays import Genomes, Rng
+from evoframe.arrays import Genomes, Mask, Rng
 
 Candidate: TypeAlias = dict[str, Any]
 
@@ -36,3 +36,9 @@ class Settings(ef.Record):
         drawn["stretch"][1:] *= rng.lognormal(0, 0.5, shape) ** (rng.random(shape) < 1 / shape[1])
         drawn["kept"][1:] ^= rng.random(shape) < 0.5 / shape[1]
         return self.repair(np.column_stack([*drawn.values()]))
+
+
+def kept_columns(candidate: Candidate) -> Mask:
+    """A machine must read something, so a mask that keeps nothing stands for all."""
+    kept: Mask = np.asarray(candidate["kept"], bool)
+    return kept if kept.any() else ~kept

@@ -13,7 +13,7 @@ from evoframe import learn
 from evoframe.arrays import Rng
 from evoframe.report import Panel
 from evoframe_kernel.gaussians import refuse_huge
-from evoframe_kernel.svm.genome import Candidate, Settings
+from evoframe_kernel.svm.genome import Candidate, Settings, kept_columns
 from evoframe_kernel.svm.machine import Machine
 from evoframe_kernel.svm.panels import feature_panels
 
@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     from evoframe_kernel.svm.validation import Validation
 
 MOST_CLASSES = 200
-DOUBT = 0.1
-"""What a column's departure from the start costs, times the root of the rows."""
+DOUBT = 0.2
+"""What a column's departure from the start costs, times the root of the rows validated.
+
+Among so many choices some gain by chance, and a search that took them would do worse on new rows.
+"""
 
 
 class SVMConfig(learn.SupervisedConfig):
@@ -32,7 +35,7 @@ class SVMConfig(learn.SupervisedConfig):
     search_rows: int = Field(
         1000,
         ge=10,
-        le=10_000,
+        le=5000,
         description="Search on a sample of this many rows, if there are more",
     )
     fit_rows: int = Field(
@@ -73,17 +76,35 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         return Settings.around(self.start)
 
     def evaluate_one(self, candidate: Candidate) -> float:
-        kept = np.asarray(candidate["kept"], bool)
-        if not kept.any():
-            return 9.0
-        changes = (
-            np.sum(kept != self.start["kept"]) + np.square(np.log(candidate["stretch"][kept])).sum()
-        )
-        doubt = DOUBT * changes / np.sqrt(len(self.validation.y))
-        return self.validation.errors(candidate).mean() + self.config.charge * kept.sum() + doubt
+        kept, errors = kept_columns(candidate), self.validation.errors(candidate)
+        changes = np.sum(kept != self.start["kept"]) + np.sum(np.log(candidate["stretch"]) ** 2)
+        doubt = DOUBT * changes / np.sqrt(len(errors))
+        return float(errors.mean() + self.config.charge * kept.sum() + doubt)
 
     def defaults(self) -> dict[str, Any]:
         return {"algorithm": "ega", "population": 12, "max_evaluations": 200}
 
     def predictor(self, result: ef.Result) -> Machine:
         return self.validation.machine(result.best, self._last_rows)
+
+    def measure(self, result: ef.Result) -> dict[str, Any]:
+        machine, kept = result.model.predictor, kept_columns(result.best)
+        sizes = {"features_kept": int(kept.sum()), "support_vectors": len(machine.vectors)}
+        return super().measure(result) | sizes | {"C": machine.C}
+
+    def notes(self, result: ef.Result) -> list[str]:
+        notes, searched, fitted = (
+            super().notes(result),
+            len(self.validation.y),
+            len(self._last_rows),
+        )
+        if min(searched, fitted) < len(self.samples):
+            notes.append(
+                f"Of {len(self.samples):,} training rows, the search saw {searched:,} "
+                f"(search_rows), and the machine was fitted on {fitted:,} (fit_rows)."
+            )
+        return notes
+
+    def panels(self, result: ef.Result) -> Iterator[Panel]:
+        yield from super().panels(result)
+        yield from feature_panels(result.model.predictor, self.samples, self.terms)

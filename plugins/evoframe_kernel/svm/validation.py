@@ -10,15 +10,16 @@ from sklearn.svm import SVC
 from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import Samples, Scaler
 from evoframe_kernel.gaussians import gaussians
-from evoframe_kernel.svm.genome import Candidate
+from evoframe_kernel.svm.genome import Candidate, kept_columns
 from evoframe_kernel.svm.machine import Duels, Machine
 from evoframe_kernel.svm.relevance import relevance
 
 FOLDS = 5
-Z = 1
-SOFTNESS = 0.2
+STANDARD_ERRORS = 2
+"""By how many of these fewer columns must beat all of them in the survey."""
+SOFTNESS = 0.1
 """The margin over which a row goes from right to wrong."""
-FIRST_GUESSES = [(10.0, 0.7), (1.0, 0.7), (10.0, 2.0), (100.0, 2.0), (10.0, 0.35), (100.0, 0.7)]
+FIRST_GUESSES = (3, 0.7), (1, 0.7), (10, 0.7), (100, 0.7), (3, 0.45), (3, 0.25), (10, 2), (100, 2)
 """C and the common width."""
 
 
@@ -66,8 +67,8 @@ class Validation:
             pairs = zip(places, self.folds, strict=True)
             errors = [self.errors(whole | {"kept": own < count}, [held]) for own, held in pairs]
             rise = np.concatenate(errors) - usual
-            # A gain that chance could explain is no reason to lose a column.
-            return float(rise.mean() + Z * rise.std() / np.sqrt(len(rise))) + charge * count
+            chance = STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))
+            return float(rise.mean() + chance) + charge * count
 
         whole = tuned(np.ones(total, bool))
         if not self.folds:
@@ -81,7 +82,7 @@ class Validation:
         solver = SVC(C=candidate["C"], gamma=0.5, random_state=0)
         solver.fit(self.scaler.scale(rows.X)[:, kept] / widths, rows.y)
         vectors, widths = rows.X[solver.support_][:, kept], widths * self.scaler.deviation[kept]
-        return Machine(kept, widths, vectors, Duels.of(solver), candidate["C"])
+        return Machine(kept, widths, vectors, Duels.of(solver), float(candidate["C"]))
 
     def _widths(self, candidate: Candidate) -> tuple[Ints, Floats]:
         """The inputs kept, and their widths. These grow with the inputs, as distances do."""
@@ -94,9 +95,3 @@ class Validation:
         """Each column's place by relevance, from 0."""
         by_column = np.bincount(self.columns, relevance(self.X[rows], self.y[rows]))
         return np.argsort(np.argsort(-by_column, kind="stable"))
-
-
-def kept_columns(candidate: Candidate) -> Mask:
-    """A machine must read something, so a mask that keeps nothing stands for all."""
-    kept: Mask = np.asarray(candidate["kept"], bool)
-    return kept if kept.any() else ~kept

@@ -1,0 +1,66 @@
+"""The rows as a picture, with a model's own points among them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evoframe.arrays import Floats, Ints
+from evoframe.learn.samples import Samples
+from evoframe.learn.terms import Terms
+from evoframe.report import SEQUENTIAL, Panel, canvas, look, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_ROWS, MOST_NUMBERED, MOST_CLASSES_KEYED = 1500, 40, 30
+
+
+def points_panel(
+    title: str, points: Floats, labels: Ints | None, samples: Samples, terms: Terms, target: str
+) -> Panel:
+    """Numbered points, such as centres, among the rows. `labels` are their classes, if any."""
+    rows = samples[:: -(-len(samples) // MOST_ROWS)]
+    both = np.vstack((rows.X, points))
+    if both.shape[1] > 2:
+        both -= rows.X.mean(axis=0)
+        both = both @ np.linalg.svd(both[: len(rows)], full_matrices=False).Vh[:2].T
+        names, view = ["first main axis", "second main axis"], "on their two main axes"
+    else:
+        both, view = terms.unscale(both), "in the table's own units"
+        names = [shorten(name, 40) for name in terms.names]
+    if both.shape[1] == 1:
+        heights = np.full(len(points), rows.y.min() - 0.1 * np.ptp(rows.y))
+        both = np.column_stack((both, np.r_[rows.y, heights if labels is None else labels]))
+        names.append(shorten(target, 40))
+
+    figure, axes = canvas(5.2, 4.2)
+    dots, marks = both[: len(rows)], both[len(rows) :]
+    outlined = {"s": 70, "edgecolors": "black", "zorder": 3}
+    if labels is None:
+        shades = axes.scatter(*dots.T, s=12, c=rows.y, cmap=SEQUENTIAL, linewidths=0)
+        figure.colorbar(shades, label=shorten(target, 40))
+        axes.scatter(*marks.T, color="white", **outlined)
+    else:
+        for label, name in enumerate(samples.classes):
+            style = look(label)
+            own = dots[rows.y == label]
+            axes.scatter(*own.T, s=12, alpha=0.5, linewidths=0, label=shorten(name, 18), **style)
+            axes.scatter(*marks[labels == label].T, **outlined, **style)
+        if len(samples.classes) <= MOST_CLASSES_KEYED:
+            across = 55 // (max(len(shorten(name, 18)) for name in samples.classes) + 6)
+            spacing = {"handletextpad": 0, "columnspacing": 0.5, "markerscale": 2}
+            figure.legend(loc="outside lower center", ncols=across, fontsize=9, **spacing)
+            figure.set_figheight(4.2 + 0.2 * (len(samples.classes) // across))
+    if len(marks) <= MOST_NUMBERED:
+        _number(axes, marks)
+    axes.set(xlabel=names[0], ylabel=names[1])
+    axes.locator_params(nbins=5)
+    caption = f"{len(rows):,} training rows {view} and, with outlines, the {title.lower()}."
+    return Panel(f"{title} among the rows", figure, caption)
+
+
+def _number(axes: Axes, places: Floats) -> None:
+    for number, (x, y) in enumerate(places):
+        axes.annotate(str(number), (x, y), (5, 5), textcoords="offset points", weight="bold")
