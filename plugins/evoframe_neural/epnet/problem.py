@@ -10,12 +10,13 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
-from evoframe.learn import Samples, Scaler, SupervisedProblem, folds, hold_out
+from evoframe.learn import Samples, Scaler, SupervisedProblem, hold_out
 from evoframe.report import Panel
 from evoframe_neural.config import LOG_LOSS_NEEDS_CLASSES
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
 from evoframe_neural.epnet.config import ArchitectureConfig
+from evoframe_neural.epnet.decay import choose_strength
 from evoframe_neural.epnet.drawing import graph_panels
 from evoframe_neural.epnet.genome import Architectures
 from evoframe_neural.epnet.graph import Graph
@@ -29,15 +30,12 @@ if TYPE_CHECKING:
 VALIDATION_SIZE = 0.3
 FEWEST_TO_SPLIT = 20
 MOST_LINKS = 500_000
-STRENGTHS = 0.001, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0
-"""A strength is the decay times the number of rows: a prior, which more data outweighs."""
 NODE_SIZE = 10
 """In connections, besides its own."""
-TRIAL_HIDDEN = 4
-TRIAL_EPOCHS = 300
-USUAL_WORK = 6e8
+USUAL_HIDDEN = 4
+USUAL_WORK = 2e8
 """In rows × connections × evaluations."""
-USUAL_EVALUATIONS = 200, 4000
+USUAL_EVALUATIONS = 300, 4000
 
 
 class Architecture(SupervisedProblem[ArchitectureConfig]):
@@ -56,7 +54,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         training, self._norm = self.samples[~held], self._choose_norm(held)
         self._validation = self._task(self.samples[held] if held.any() else training)
         if self.config.decay is None:
-            self._strength = self._best_strength(held, rng)
+            self._strength = choose_strength(self.samples, held, self._task, self._encoding, rng)
         else:
             self._strength = self.config.decay * len(self.samples)
         self._training = self._task(training, self._strength)
@@ -102,7 +100,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
     def defaults(self) -> dict[str, Any]:
         genome = self._encoding
-        links = (genome.inputs + TRIAL_HIDDEN + 1) * (TRIAL_HIDDEN + genome.outputs)
+        links = (genome.inputs + USUAL_HIDDEN + 1) * (USUAL_HIDDEN + genome.outputs)
         affordable = np.clip(USUAL_WORK / (len(self._training.X) * links), *USUAL_EVALUATIONS)
         limits = {"max_evaluations": int(affordable), "tolerance": 1e-2}
         return {"algorithm": "epnet", "population": 20} | limits
@@ -176,21 +174,6 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         targets = self._scaler.scale(targets) if self._scaler else targets
         X, decay = samples.X - self._centre, strength / len(samples)
         return Task(X, targets, bool(samples.classes), decay, self._norm)
-
-    def _best_strength(self, held: Mask, rng: Rng) -> float:
-        """Cross-validation. The validation rows are one fold, and the training rows make two."""
-        samples, momentum = self.samples, self.config.momentum
-        if not held.any():
-            return STRENGTHS[0]
-        fold = np.where(held, 2, folds(samples.strata + held * len(samples), 2, rng))
-        errors = np.zeros(len(STRENGTHS))
-        for left_out in (fold == number for number in np.unique(fold)):
-            graph = self._encoding.random_graph(min(TRIAL_HIDDEN, self.config.max_hidden), 1, rng)
-            kept, check = samples[~left_out], self._task(samples[left_out])
-            for place, strength in enumerate(STRENGTHS):
-                graph = self._task(kept, strength).train(graph, TRIAL_EPOCHS, momentum)
-                errors[place] += check.error(graph) * left_out.sum()
-        return STRENGTHS[int(errors.argmin())]
 
     def _fitness(self, graph: Graph) -> float:
         """For a quantity the charge is relative, since its error may be of any size."""
