@@ -21,6 +21,8 @@ STRONGER = 1.0, 3.0, 10.0, 30.0
 HIDDEN = 4
 EPOCHS = 300
 MOMENTUM = 0.95
+MOST_WORK = 5_000_000
+"""In rows × connections. Past it, the choice would take long and matter little."""
 
 
 def choose_strength(
@@ -37,6 +39,8 @@ def choose_strength(
     """
     if not held.any():
         return WEAKER[-1]
+    if len(samples) * encoding.links_with(HIDDEN) > MOST_WORK:
+        return USUAL
     fold = np.where(held, 2, folds(samples.strata + held * len(samples), 2, rng))
     errors = dict.fromkeys((USUAL, *STRONGER, *WEAKER), 0.0)
     for left_out in (fold == number for number in np.unique(fold)):

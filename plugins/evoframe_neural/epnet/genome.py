@@ -31,6 +31,10 @@ class Architectures(ef.Encoding):
         rows, columns = self._room
         return MATRICES + 2 * rows * columns
 
+    def links_with(self, hidden: int) -> int:
+        """The connections of a fully linked network with so many hidden nodes."""
+        return int(forward_links(1 + self.inputs, hidden + self.outputs).sum())
+
     def graph(self, genome: Genomes) -> Graph:
         """The network that one genome stands for."""
         rows = int(genome[HIDDEN]) + self.outputs

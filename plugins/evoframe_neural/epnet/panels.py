@@ -54,5 +54,8 @@ def _mutations(history: dict[str, Floats]) -> Panel:
     axes.locator_params("x", integer=True, nbins=5)
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=2)
-    caption = "In the order in which they are tried. Of the last two, the better child is accepted."
+    caption = (
+        "In the order in which they are tried. The first two count as accepted when the error "
+        "falls significantly. Of the last two, the better child is accepted."
+    )
     return Panel("Mutations", figure, caption)

@@ -99,8 +99,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         }
 
     def defaults(self) -> dict[str, Any]:
-        genome = self._encoding
-        links = (genome.inputs + USUAL_HIDDEN + 1) * (USUAL_HIDDEN + genome.outputs)
+        links = self._encoding.links_with(USUAL_HIDDEN)
         affordable = np.clip(USUAL_WORK / (len(self._training.X) * links), *USUAL_EVALUATIONS)
         limits = {"max_evaluations": int(affordable), "tolerance": 1e-2}
         return {"algorithm": "epnet", "population": 20} | limits
