@@ -8,7 +8,7 @@ import sys
 from functools import partial
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -25,12 +25,14 @@ def accuracy(model, X, y, seed):
 
 
 def compare(names, noise, least_lead, seed):
+    # Shuffled, since unshuffled folds of an ordered table would mislead the peer.
+    grid = GridSearchCV(SVC(), GRID, cv=StratifiedKFold(5, shuffle=True, random_state=seed))
     scores = []
     for name in names:
         X, y = load(name)
         X = np.column_stack((X, np.random.default_rng(seed).normal(size=(len(X), noise))))
         seconds, ours = timed(partial(accuracy, GeneticSVC(random_state=seed), X, y, seed))
-        peer_seconds, peer = timed(partial(accuracy, GridSearchCV(SVC(), GRID), X, y, seed))
+        peer_seconds, peer = timed(partial(accuracy, grid, X, y, seed))
         times = f"{seconds / 5:.1f} s and {peer_seconds / 5:.1f} s a fit"
         print(f"{name:11} evolved {ours:.1f}, grid {peer:.1f}; {times}", flush=True)
         scores.append((ours, peer))

@@ -101,4 +101,4 @@ class GeneticSVC(Classifier):
         """A score for each class, as `SVC` gives. With two, one that is positive for the second."""
         X = self.inputs(X)
         scores: Floats = self.predictor_.scores(X)
-        return scores if scores.shape[1] > 2 else scores[:, 1] - scores[:, 0]
+        return scores if scores.shape[1] > 2 else scores[:, 1]

@@ -40,9 +40,14 @@ class Duels:
         return margins - margins.transpose(0, 2, 1)
 
     def scores(self, kernel: Floats) -> Floats:
-        """The duels that each class wins. Its margins add up to a third, to break ties."""
+        """The duels that each class wins. Its margins add up to a third, to break ties.
+
+        With one duel, the margins themselves.
+        """
         margins = self.margins(kernel)
-        total = margins.sum(axis=2)
+        total: Floats = margins.sum(axis=2)
+        if len(self.classes) == 2:
+            return total
         scores: Floats = (margins > 0).sum(axis=2) + total / (3 * (np.abs(total) + 1))
         return scores
 

@@ -17,8 +17,8 @@ from evoframe_kernel.svm.relevance import relevance
 FOLDS = 5
 STANDARD_ERRORS = 2
 """By how many of these fewer columns must beat all of them in the survey."""
-SOFTNESS = 0.1
-"""The margin over which a row goes from right to wrong."""
+SOFTNESS = 0.3
+"""The margin over which a row goes from right to wrong, as a share of the fold's mean margin."""
 FIRST_GUESSES = (3, 0.7), (1, 0.7), (10, 0.7), (100, 0.7), (3, 0.45), (3, 0.25), (10, 2), (100, 2)
 """C and the common width."""
 
@@ -47,7 +47,8 @@ class Validation:
             closest = np.where(own, np.inf, margins[np.arange(len(y)), own.argmax(axis=1)]).min(
                 axis=1
             )
-            errors += np.where(own.any(axis=1), expit(-closest / SOFTNESS), 1).tolist()
+            close = SOFTNESS * np.abs(closest).mean() or 1.0
+            errors += np.where(own.any(axis=1), expit(-closest / close), 1).tolist()
         return np.array(errors or [0.5])
 
     def survey(self, charge: float) -> Candidate:
