@@ -56,3 +56,11 @@ def test_classes_of_one_row_survive_sampling_and_folds():
 def test_too_many_classes_are_refused(rng):
     with pytest.raises(ef.UsageError, match="201 classes"):
         GeneticSVC().fit(rng.normal(size=(603, 2)), np.arange(603) % 201)
+
+
+def test_categories_with_gaps_are_not_standardised(rng):
+    colour = rng.choice(["red", "green", "rare", None], 90, p=[0.5, 0.4, 0.05, 0.05])
+    table = pd.DataFrame({"colour": colour, "y": colour == "red"})
+    widths = ef.run("svm", data=table, max_evaluations=1, seed=1).model.predictor.widths
+    assert len(widths) == 3
+    assert np.ptp(widths) == 0

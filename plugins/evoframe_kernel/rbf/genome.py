@@ -27,7 +27,7 @@ class Units(ef.Reals):
         margin = (high - low) / 4
         least = np.tile([*(low - margin), np.log(NARROWEST)], count).tolist() + [-2.0] * nudges
         most = np.tile([*(high + margin), np.log(WIDEST)], count).tolist() + [2.0] * nudges
-        return cls(least, most, count_of_units=count, rows=rows)
+        return cls(low=least, high=most, count_of_units=count, rows=rows)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
         """Centres on rows, taken from the classes in turn, with about one width."""

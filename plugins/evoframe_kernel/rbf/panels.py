@@ -12,13 +12,15 @@ from evoframe_kernel.rbf.network import RBFNetwork
 def centre_panels(
     network: RBFNetwork, samples: Samples, terms: Terms, target: str
 ) -> Iterator[Panel]:
-    labels = network.weights.argmax(axis=1) if samples.classes else None
+    answers = network.predict(network.centres)
+    labels = answers if samples.classes else None
     yield points_panel("Centres", network.centres, labels, samples, terms, target)
 
-    own = {"centre": [*map(str, range(len(network.centres)))]}
-    if labels is not None:
-        own["favours"] = [samples.classes[label] for label in labels]
-    own["weight"] = [f"{weight:+.3g}" for weight in np.max(network.weights, axis=1)]
+    own = {"centre": [*map(str, range(len(answers)))]}
+    strongest = np.abs(network.weights).argmax(axis=1)
+    own["weight"] = [f"{row[n]:+.3g}" for row, n in zip(network.weights, strongest, strict=True)]
+    if samples.classes:
+        own["for class"] = [shorten(samples.classes[n]) for n in strongest]
     own["width"] = [f"{width:.3g}" for width in network.widths]
     cells = terms.cells(network.centres)
     header = [*own, *(shorten(name, 60) for name in cells)]
@@ -27,6 +29,8 @@ def centre_panels(
         "width away. Widths are in scaled units, and places in the table's own. A centre lies "
         "where it helps most, which may be beyond the rows."
     )
+    if samples.classes:
+        caption += " Of its weights for the classes, the strongest is shown."
     yield Panel(
         "Centres", Grid(header, [*zip(*own.values(), *cells.values(), strict=True)]), caption
     )

@@ -4,29 +4,32 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evoframe.arrays import Floats
 from evoframe.learn import Samples, Terms, written
 from evoframe.report import BLUE, Grid, Panel, canvas, shorten
 from evoframe_kernel.svm.machine import Machine
 
 MOST_BARS = 25
+MOST_WORK = 2e10
+"""Multiply-adds for measuring influence, which set how many rows it looks at."""
 
 
 def feature_panels(machine: Machine, samples: Samples, terms: Terms) -> Iterator[Panel]:
     widths = np.full(samples.X.shape[1], np.inf)
     widths[machine.kept] = machine.widths
-    parts, columns = np.square(samples.X.std(axis=0) / widths), terms.columns()
-    shares = {name: parts[own].sum() / (parts.sum() or 1) for name, own in columns.items()}
-    kept = [name for name, own in columns.items() if np.isfinite(widths[own[0]])]
-    kept.sort(key=lambda name: -round(shares[name], 9))
+    columns = terms.columns()
+    read = {name: own for name, own in columns.items() if np.isfinite(widths[own[0]])}
+    shares = dict(zip(read, _influence(machine, samples, [*read.values()]), strict=True))
+    kept = sorted(shares, key=lambda name: -shares[name])
 
     shown = kept[:MOST_BARS]
     figure, axes = canvas(5.2, 0.9 + 0.22 * len(shown))
     axes.barh(range(len(shown)), [100 * shares[name] for name in shown], color=BLUE)
     axes.set_yticks(range(len(shown)), [shorten(name, 26) for name in shown], size=9)
-    axes.set(xlabel="share of the distance between rows (%)", ylim=(len(shown) - 0.4, -0.6))
+    axes.set(xlabel="influence (%)", ylim=(len(shown) - 0.4, -0.6))
     caption = (
-        f"{len(kept):,} of {len(columns):,} columns are kept. A narrower width gives a column a "
-        "larger share. Equal shares mean that nothing was gained by making them differ."
+        f"{len(kept):,} of {len(columns):,} columns are kept. Influence is a column's share in "
+        "how far the machine's scores move when the columns are shuffled one at a time."
     )
     if len(shown) < len(kept):
         caption += f" The first {len(shown)} are drawn."
@@ -43,4 +46,16 @@ def feature_panels(machine: Machine, samples: Samples, terms: Terms) -> Iterator
     rows = [(name, width(name), f"{shares[name]:.1%}") for name in kept]
     rows += [(name, "left out", "") for name in columns if name not in kept]
     caption = "In the table's own units. Two rows that differ by one width are 61% alike."
-    yield Panel("Widths", Grid(["column", "width", "share"], rows), caption)
+    yield Panel("Widths", Grid(["column", "width", "influence"], rows), caption)
+
+
+def _influence(machine: Machine, samples: Samples, columns: list[list[int]]) -> Floats:
+    count = int(np.clip(MOST_WORK / (machine.vectors.size * len(columns)), 20, 200))
+    X = samples.X[:: -(-len(samples) // count)]
+    usual, moves = machine.scores(X), np.zeros(len(columns))
+    for number, own in enumerate(columns):
+        # Each row takes the value half-way round the column's order: a shuffle without chance.
+        order, shuffled = np.lexsort(X[:, own].T), X.copy()
+        shuffled[np.ix_(order, own)] = X[np.ix_(np.roll(order, len(X) // 2), own)]
+        moves[number] = np.abs(machine.scores(shuffled) - usual).mean()
+    return moves / (moves.sum() or 1)

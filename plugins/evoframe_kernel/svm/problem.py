@@ -68,6 +68,8 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         sizes = [len(inputs) for inputs in self.terms.columns().values()]
         columns = np.repeat(range(len(sizes)), sizes)
         scaler = learn.Scaler.fit(samples.X, keep_indicators=True)
+        # A category with filled gaps is not all 0s and 1s, but must be left as it is too.
+        scaler.deviation[[source.category is not None for source in self.terms.sources]] = 1
         self.validation = Validation(samples.at_most(config.search_rows, rng), scaler, columns, rng)
         self.start = self.validation.survey(config.charge)
         self._last_rows = samples.at_most(config.fit_rows, rng)
