@@ -56,6 +56,6 @@ def _influence(machine: Machine, samples: Samples, columns: list[list[int]]) -> 
     for number, own in enumerate(columns):
         # Each row takes the value half-way round the column's order: a shuffle without chance.
         order, shuffled = np.lexsort(X[:, own].T), X.copy()
-        shuffled[np.ix_(order, own)] = X[np.ix_(np.roll(order, len(X) // 2), own)]
+        shuffled[order[:, None], own] = X[np.roll(order, len(X) // 2)][:, own]
         moves[number] = np.abs(machine.scores(shuffled) - usual).mean()
     return moves / (moves.sum() or 1)
