@@ -71,7 +71,7 @@ class EPNetEstimator(Estimator):
         start_density: float | Sequence[float] = (0.75, 1.0),
         norm: str = "auto",
         validation_size: float | None = None,
-        training_weight: float = 0.7,
+        training_weight: float = 0.5,
         parsimony: float = 0.05,
         decay: float | None = None,
         momentum: float = 0.95,

@@ -29,7 +29,7 @@ class ArchitectureConfig(SupervisedConfig):
         "with 0 all rows both train and judge",
     )
     training_weight: float = Field(
-        0.7, ge=0, le=1, description="The training error's share in the fitness; 0 for none"
+        0.5, ge=0, le=1, description="The training error's share in the fitness; 0 for none"
     )
     parsimony: float = Field(
         0.05, ge=0, allow_inf_nan=False, description="The charge for each connection; 0 for none"
