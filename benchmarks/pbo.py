@@ -9,7 +9,7 @@ import evoframe as ef
 from common import timed, verdict
 from suites import EVALUATIONS, pbo_medians
 
-CASES = (2, 100), (53, 64)
+CASES = (2, 100), (53, 64), (8, 144)
 """Instances and sizes. Past 50, an instance also shuffles the bits."""
 POPULATION = 100
 GENERATIONS = 10_000

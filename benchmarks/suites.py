@@ -34,8 +34,8 @@ def pbo_medians(optimiser, instance, size, seeds=SEEDS):
     medians = []
     for number in range(1, 26):
         problem = ioh.get_problem(number, instance, size, ioh.ProblemClass.PBO)
-        # The optima that ioh gives for the functions after LeadingOnes are not all known or right.
-        optimum = problem.optimum.y if number <= 13 else np.nan
+        # Stopping at a known optimum only saves time.
+        optimum = problem.optimum.y if number <= 13 or number in (19, 20, 21, 23) else np.nan
         runs = [best_of(optimiser, problem, s, lambda y, o=optimum: y == o) for s in seeds]
         medians.append(np.median(runs))
     return np.array(medians)

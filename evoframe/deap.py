@@ -94,6 +94,7 @@ def selection(operator: Callable[..., Any], **settings: Any) -> Select:
 
 class _Merit(deap.base.Fitness):  # type: ignore[misc]
     weights = (1.0,)
+    crowding_dist = 0.0  # for selTournamentDCD: the rank has crowding in it already
 
 
 class _Individual(list[Any]):
@@ -104,6 +105,8 @@ class _Individual(list[Any]):
 
 def _merits(population: Population) -> Floats:
     """The scores, if all are positive and feasible. Else ranks, which suit every selection."""
+    if population.costs is not None:  # several objectives: only the order tells
+        return np.arange(len(population), 0, -1, dtype=np.float64)
     scores: Floats = -population.cost
     if not population.violation.any() and ((scores > 0) & np.isfinite(scores)).all():
         return scores

@@ -32,6 +32,29 @@ def fronts(costs: Floats, violation: Floats) -> Ints:
 
 
 @kernel()
+def unbeaten(costs: Floats, violation: Floats, known: int) -> Mask:
+    """The first front, given that the first `known` rows are one among themselves."""
+    rows, objectives = costs.shape
+    columns = costs.T.copy()
+    kept: Mask = violation == violation.min()
+    no_worse, no_better = np.empty(rows, np.bool_), np.empty(rows, np.bool_)
+    for row in range(known, rows):
+        if not kept[row]:
+            continue
+        for other in range(row):
+            no_worse[other] = no_better[other] = kept[other]
+        for column in range(objectives):
+            own = columns[column, row]
+            for other in range(row):
+                no_worse[other] &= columns[column, other] <= own
+                no_better[other] &= columns[column, other] >= own
+        kept[row] = not no_worse[:row].any()
+        for other in range(row * kept[row]):
+            kept[other] &= not no_better[other]
+    return kept
+
+
+@kernel()
 def best_first(costs: Floats, fronts: Ints, count: int) -> Ints:
     """The `count` best rows in order: by front, and within one the least crowded first."""
     order = np.argsort(fronts, kind="mergesort")
@@ -84,9 +107,9 @@ def _room(costs: Floats, lower: Ints, upper: Ints, spans: Floats, row: int) -> f
     total = 0.0
     for column in range(len(spans)):
         below, above = lower[column, row], upper[column, row]
-        if spans[column] > 0 and max(below, above) == len(costs):
-            return np.inf
-        if 0 < spans[column] < np.inf:
+        if spans[column] > 0:
+            if max(below, above) == len(costs):
+                return np.inf
             total += (costs[above, column] - costs[below, column]) / spans[column]
     return total
 

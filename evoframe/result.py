@@ -103,6 +103,10 @@ class Result:
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
 def as_text(fitness: Any) -> str:
     return ", ".join(f"{value:.6g}" for value in np.ravel(fitness))
 

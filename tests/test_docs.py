@@ -13,7 +13,9 @@ from evoframe.testing import CHECKS
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SELF_CONTAINED = "searching encodings plugins deap long-runs reports table-problems som lvq cluster"
+SELF_CONTAINED = (
+    "searching encodings plugins deap long-runs reports table-problems som lvq cluster kernel"
+)
 
 
 def page(name):

@@ -20,7 +20,7 @@ MOST_GROWTH = 64
 PROBES = 4
 """A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
 PERSISTENCE = 10
-POLISHING_SIGMA = 1e-3
+WIDE_SIGMA, NEAR_SIGMA, POLISHING_SIGMA = 0.2, 0.005, 0.001
 STAGNANT = 8
 """A life is over when it is no better than this many windows of generations ago."""
 
@@ -50,8 +50,11 @@ class CMA(Algorithm[CMAState]):
     name = "cma"
     keeps_survivors = False
 
-    sigma: float = Field(
-        0.2, gt=1e-12, le=1, description="The first step size, as a share of the range"
+    sigma: float | None = Field(
+        None,
+        gt=1e-12,
+        le=1,
+        description="The first step as a share of the range; else 0.2, or 0.005 from initial",
     )
     diagonal: bool | None = Field(
         None, description="Learn the scales alone, which is quicker; the default past 100 numbers"
@@ -65,7 +68,8 @@ class CMA(Algorithm[CMAState]):
         if len(places):
             given = yield search.initial
             centre = places[given.order()[0]]
-        gaussian = self._gaussian(centre, self.sigma, search.size)
+        sigma = self.sigma or (NEAR_SIGMA if given else WIDE_SIGMA)
+        gaussian = self._gaussian(centre, sigma, search.size)
         gaussian, living = yield from _generation(gaussian, search)
         champion = (given + living if given else living).best()
         return CMAState(living, gaussian, champion, np.array([living.key()]))
@@ -75,14 +79,17 @@ class CMA(Algorithm[CMAState]):
             state = yield from _scan(state, search)
             return state if state.scanning else self._reborn(state, search)
         gaussian, living = yield from _generation(state.gaussian, search)
+        if search.noisy:
+            return (yield from _under_noise(state, gaussian, living, search))
         champion = living[:1] if living.key() < state.champion.key() else state.champion
         bests = np.concatenate((state.bests, [living.key()]))[-STAGNANT * _window(gaussian) :]
         state = replace(state, population=living, gaussian=gaussian, champion=champion, bests=bests)
-        # Under noise the answer is taken from the living, so they must not be thrown away.
-        if search.noisy or not (self.restart and _has_converged(state)):
+        if not (self.restart and _has_converged(state)):
             return state
         is_new = state.ended is None or champion.key() < state.ended.key()
-        state = replace(state, ended=champion, scanning=PROBES * (self.scan and is_new))
+        state = replace(
+            state, ended=champion, scanning=_probes(search, PROBES) * (self.scan and is_new)
+        )
         return state if state.scanning else self._reborn(state, search)
 
     def finished(self, state: CMAState, search: Search) -> bool:
@@ -105,7 +112,7 @@ class CMA(Algorithm[CMAState]):
         else:
             size = min(2 * state.gaussian.size, MOST_GROWTH * search.size)
             centre = search.rng.uniform(0.1, 0.9, search.encoding.length)
-            gaussian = self._gaussian(centre, self.sigma, size)
+            gaussian = self._gaussian(centre, self.sigma or WIDE_SIGMA, size)
         return replace(state, gaussian=gaussian, bests=state.bests[:0], restarts=state.restarts + 1)
 
     def _gaussian(self, centre: Floats, sigma: float, size: int) -> Gaussian:
@@ -122,16 +129,38 @@ def _generation(gaussian: Gaussian, search: Search) -> Rounds[tuple[Gaussian, Po
     return gaussian.told(points[order]), scored[order]
 
 
+def _under_noise(
+    state: CMAState, gaussian: Gaussian, sampled: Population, search: Search
+) -> Rounds[CMAState]:
+    """The answer is the centre, which averages the luck away. When it stalls, sample more."""
+    repeats = gaussian.size // 8 + 1
+    scored = yield search.encoding.from_unit(fold(gaussian.mean[None])).repeat(repeats, axis=0)
+    centre = Population(scored.genomes[:1], scored.cost.mean()[None], scored.violation.mean()[None])
+    bests = np.concatenate((state.bests, [sampled.key(len(sampled) // 2)]))[-_window(gaussian) :]
+    early, _, late = (part.sum(axis=0).tolist() for part in np.split(bests[len(bests) % 3 :], 3))
+    if len(bests) == _window(gaussian) and late >= early:
+        size = min(2 * gaussian.size, MOST_GROWTH * search.size)
+        gaussian, bests = replace(gaussian, size=size, sigma=2 * gaussian.sigma), bests[:0]
+    living = centre if centre.key()[0] <= sampled.key()[0] else sampled[:1]  # on a constraint
+    return replace(state, population=living, gaussian=gaussian, bests=bests)
+
+
 def _scan(state: CMAState, search: Search) -> Rounds[CMAState]:
     encoding, champion = search.encoding, state.champion
     gene = state.scanned % encoding.length
     tried = yield from scan_gene(champion, gene, search.size, encoding=encoding, rng=search.rng)
     living = (champion + tried).ranked()[: search.size]
     gained = living.key() < champion.key()
-    scanning = min(encoding.length, PERSISTENCE) if gained else state.scanning - 1
+    scanning = _probes(search, PERSISTENCE) if gained else state.scanning - 1
     return replace(
         state, population=living, champion=living[:1], scanning=scanning, scanned=gene + 1
     )
+
+
+def _probes(search: Search, usual: int) -> int:
+    """The Gaussian soon stops trying choices and whole numbers, so with those, scan every gene."""
+    length = search.encoding.length
+    return length if 0 < search.encoding.real_share < 1 else min(usual, length)
 
 
 def _window(gaussian: Gaussian) -> int:

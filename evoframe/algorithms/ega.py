@@ -10,7 +10,7 @@ from pydantic import Field
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import counted, cross
-from evoframe.algorithms.scouts import BREEDING, CLIMBING, SCOUTING, Scouts
+from evoframe.algorithms.scouts import BREEDING, CLIMBING, SCOUTING, USUAL_POPULATION, Scouts
 from evoframe.arrays import Floats, Genomes
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
@@ -25,6 +25,8 @@ LARGEST_BROOD = 4
 BROOD_GENES = 1_000_000
 QUIET = 8
 """On a discrete genome a brood grows only after this many idle generations: it costs diversity."""
+REUNION = 3
+"""Without scouts, every third life begins with the best of the earlier ones."""
 FIRST_LIFE = 20
 """The idle generations before the first restart beside scouts. Each life lasts 1.5 times longer."""
 
@@ -44,6 +46,8 @@ class EGAState(State):
     restarts: int = 0
     has_climbed: bool = False
     scouts: Scouts | None = None
+    elders: Population | None = None
+    """Without scouts: the best of each of the latest lives."""
 
     @property
     def rates(self) -> Floats:
@@ -145,7 +149,7 @@ class EGA(Algorithm[EGAState]):
         }
 
     def default_size(self, encoding: Encoding) -> int:
-        return 32 if encoding.discrete and not self.classic else 50
+        return USUAL_POPULATION if encoding.discrete and not self.classic else 50
 
     def patience(self, search: Search) -> int:
         # Beside scouts, breeding gets only a third of the evaluations.
@@ -166,10 +170,17 @@ class EGA(Algorithm[EGAState]):
 
     def _restart(self, state: EGAState, search: Search) -> Rounds[EGAState]:
         fresh = yield from self._found(search.encoding.sample(search.size, search.rng), search)
-        scouts = state.scouts and state.scouts.remembering(state.population)
         # In a tiny space everyone drawn may be alive already.
-        following = fresh if len(fresh.population) else state
-        return replace(following, restarts=state.restarts + 1, scouts=scouts)
+        fresh = replace(fresh if len(fresh.population) else state, restarts=state.restarts + 1)
+        best = state.population[:1]
+        if state.scouts:
+            return replace(fresh, scouts=state.scouts.remembering(best))
+        elders = (best + state.elders if state.elders else best)[: search.size // 2]
+        if fresh.restarts % REUNION:
+            return replace(fresh, elders=elders)
+        everyone = (elders + fresh.population).ranked()
+        everyone = everyone[operators.is_new(everyone.genomes, everyone.genomes[:0])]
+        return replace(fresh, elders=elders, population=everyone[: search.size])
 
     def _climb_within(self, bred: Population, state: EGAState, search: Search) -> Rounds[EGAState]:
         """With the chance η, the best climbs, and stays in the population."""
@@ -219,7 +230,7 @@ class EGA(Algorithm[EGAState]):
         if self.classic or search.noisy or not self.restart:
             return False
         if not state.scouts:
-            return state.idle >= self.patience(search)
+            return state.idle >= max(60, 3 * search.encoding.neighbours // search.size)
         life = max(FIRST_LIFE, 6 * search.encoding.neighbours // search.size)
         return state.idle >= life * 1.5**state.restarts
 

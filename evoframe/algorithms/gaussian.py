@@ -12,6 +12,8 @@ from evoframe.arrays import Floats, Rng
 
 MARGIN = 0.05
 """Within this of a bound, `fold` is a parabola, so an optimum on the bound is a smooth one."""
+OVERSHOOT = 1e-7
+"""The parabola dips this far past the bound, so that the bound itself can be hit."""
 # cmaes has no public way to save its state but pickle. A test holds these names to its own run.
 FIELDS = {
     "mean": "_mean",
@@ -110,10 +112,12 @@ def fold(points: Floats) -> Floats:
     inside = np.where(np.abs(points - 0.5) < 0.5, points, inside)
     low, high = (inside + MARGIN) ** 2, (1 + MARGIN - inside) ** 2
     bent = np.where(inside < 0.5, low / (4 * MARGIN), 1 - high / (4 * MARGIN))
-    return np.where(np.abs(inside - 0.5) > 0.5 - MARGIN, bent, inside)
+    places = np.where(np.abs(inside - 0.5) > 0.5 - MARGIN, bent, inside)
+    return np.clip(places + 2 * OVERSHOOT * (places - 0.5), 0, 1)
 
 
 def unfold(places: Floats) -> Floats:
     """Points that `fold` takes to these places."""
+    places = (places + OVERSHOOT) / (1 + 2 * OVERSHOOT)
     depth = np.sqrt(4 * MARGIN * np.clip(np.minimum(places, 1 - places), 0, 1)) - MARGIN
     return np.where(depth < MARGIN, np.where(places < 0.5, depth, 1 - depth), places)

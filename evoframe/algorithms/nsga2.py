@@ -24,7 +24,7 @@ class NSGA2(Algorithm[State]):
     def operators(self) -> Operators:
         return {
             "select": operators.tournament,
-            "mate": operators.annular_or_uniform,
+            "mate": operators.simulated_binary,
             "mutate": operators.mutate_genes,
             "survive": operators.by_fronts,
         }

@@ -22,6 +22,7 @@ GREATEST_CLAIM = 7
 MEMORY = 0.8
 MOST_SUMMITS = 100
 ADVISERS = 6
+USUAL_POPULATION = 32
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,11 @@ class Scouts:
         encoding, rng, start = search.encoding, search.rng, self.champion
         if self.settled:
             advisers, votes = self.summits.genomes[:ADVISERS], self._votes(living, search)
-            climbing = leap(start, advisers, votes, search.size, encoding=encoding, rng=rng)
+            climbing = leap(start, advisers, votes, _round(search), encoding=encoding, rng=rng)
             found, trials = yield from counted(climbing)
             settled = np.array_equal(found.genomes, start.genomes)
         else:
-            climbing = search.toolbox.climb(start, search.size, encoding=encoding, rng=rng)
+            climbing = search.toolbox.climb(start, _round(search), encoding=encoding, rng=rng)
             found, trials = yield from counted(climbing)
             settled = not _is_under_way(start, found, trials, search)
         return replace(self.after(CLIMBING, found, trials), champion=found, settled=settled)
@@ -87,7 +88,7 @@ class Scouts:
         """The scout's turn."""
         encoding, rng = search.encoding, search.rng
         start = self.scout or (yield encoding.sample(search.size, rng)).best()
-        climbing = search.toolbox.climb(start, search.size, encoding=encoding, rng=rng)
+        climbing = search.toolbox.climb(start, _round(search), encoding=encoding, rng=rng)
         found, trials = yield from counted(climbing)
         scouted = self.scouted + trials
         if scouted < SWEEPS * encoding.neighbours and _is_under_way(start, found, trials, search):
@@ -96,7 +97,7 @@ class Scouts:
         scouts, finds = replace(self, scout=None, scouted=0).remembering(found), [found]
         for taker in (found, self.champion) if hasattr(search.toolbox, "mix") else ():
             donors = (scouts.summits + self.champion).genomes
-            mixing = search.toolbox.mix(taker, donors, search.size, encoding=encoding, rng=rng)
+            mixing = search.toolbox.mix(taker, donors, _round(search), encoding=encoding, rng=rng)
             mixed, more = yield from counted(mixing)
             scouts = scouts.remembering(mixed) if mixed.key() < taker.key() else scouts
             finds, trials = [*finds, mixed], trials + more
@@ -111,6 +112,13 @@ class Scouts:
         return np.array(votes)
 
 
+def _round(search: Search) -> int:
+    """Small rounds of trials waste fewer. A large population is asked for to keep workers busy."""
+    return (
+        search.size if search.size > USUAL_POPULATION else min(search.size, USUAL_POPULATION // 2)
+    )
+
+
 def _is_under_way(start: Population, found: Population, trials: int, search: Search) -> bool:
     """Whether a climb was still gaining when its turn ran out."""
-    return found.key() < start.key() and trials >= longest_turn(search.encoding, search.size)
+    return found.key() < start.key() and trials >= longest_turn(search.encoding, _round(search))

@@ -69,7 +69,9 @@ def _search(
             raise UsageError(folder.faults[0])
         try:
             observers.tell("evoframe_start", problem=problem, seed=seed)
-            result = _measure(problem, stages.run())
+            result = stages.run()
+            _refuse_going_back(result, former)
+            result = _measure(problem, result)
             if folder:
                 stages.save()
                 result = keep(problem, result, folder, record)
@@ -78,7 +80,7 @@ def _search(
             result_so_far = stages.so_far("interrupted" if interrupted else "error")
             if folder and is_new and result_so_far is None and isinstance(error, UsageError):
                 folder.discard()
-            elif folder and former and not stages.has_searched:
+            elif folder and former and (not stages.has_searched or isinstance(error, _TooTight)):
                 folder.write_record(former)
             elif folder:
                 stages.save()
@@ -90,6 +92,19 @@ def _search(
             raise _interruption(result_so_far, folder) from None
     observers.tell("evoframe_end", result=result)
     return result
+
+
+class _TooTight(UsageError):
+    """New limits would end a resumed run before the point that it had reached."""
+
+
+def _refuse_going_back(result: Result, former: dict[str, Any] | None) -> None:
+    made = ((former or {}).get("result") or {}).get("evaluations", 0)
+    if result.evaluations < made:
+        raise _TooTight(
+            f"The run has made {made:,} evaluations, and these limits would end it at "
+            f"{result.evaluations:,}. Limits count from its start, so give wider ones."
+        )
 
 
 def _measure(problem: Problem[Any], result: Result) -> Result:

@@ -64,7 +64,8 @@ def rewrite_report(folder: Folder) -> Path:
 def _saved_result(folder: Folder) -> Result:
     if not folder.record().get("finished") and not (folder.path / RESULT).exists():
         raise UsageError(f"The run in {folder.path} has not finished. Resume it first.")
-    return store.restore(Result, store.read(folder.path / RESULT))
+    result = store.restore(Result, store.read(folder.path / RESULT))
+    return result if result.front is None else replace(result, fitness=tuple(result.fitness))
 
 
 def _cards(problem: Problem[Any], result: Result) -> tuple[list[Card], list[str]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TextIO
 
-from evoframe.result import Result, as_text
+from evoframe.result import Result, as_text, counted
 from evoframe.store import plain
 from evoframe.tables.safe import for_terminal
 
@@ -37,7 +37,8 @@ def print_result(result: Result, as_json: bool) -> None:
     if as_json:
         print(json.dumps(result.summary()))
         return
-    effort = f"{result.evaluations:,} evaluations, {result.generations:,} generations"
+    effort = counted(result.evaluations, "evaluation")
+    effort += f", {counted(result.generations, 'generation')}"
     rows = [
         ("problem", f"{result.problem}, by {result.algorithm}, seed {result.seed}"),
         ("search", f"{effort}, {result.seconds:.1f} s; stopped: {result.stop_reason}"),
@@ -46,7 +47,7 @@ def print_result(result: Result, as_json: bool) -> None:
     if not result.feasible:
         rows.append(("infeasible", f"the best breaks the constraints by {result.violation:.6g}"))
     if result.failures:
-        rows.append(("failures", f"{result.failures:,} evaluations gave no score"))
+        rows.append(("failures", f"{counted(result.failures, 'evaluation')} gave no score"))
     if result.front is not None:
         rows.append(("front", f"{len(result.front)} candidates; this is the most balanced"))
     if result.model is None:

@@ -79,6 +79,13 @@ def options_of(
         f"Options of the algorithm {algorithm.name}": algorithm.model_fields,
     }
     positional = "data" if "data" in own else None
+    for option in _stray_flags(tokens, groups):
+        owners = [n for n in sorted(installed().algorithms) if option in _fields_of(n)]
+        if owners:
+            raise UsageError(
+                f"{option} is not an option of {name} or of {algorithm.name}. "
+                f"It goes with --algorithm {' or '.join(owners)}."
+            )
     given = parse(f"{command} {name}", summary_of(problem), groups, tokens, positional)
     if given is None:
         return None
@@ -95,6 +102,9 @@ def resume(folder: Path, tokens: Sequence[str]) -> int:
         "Evaluating": run_fields(*EVALUATING),
         "Output": _command_fields("as_json", "progress"),
     }
+    for option in _stray_flags(tokens, groups):
+        if option in ("algorithm", "population", "seed", "noisy"):
+            raise UsageError(f"A run's {option} cannot change. Start a new run for that.")
     given = parse("resume DIR", "Continue a run, or give it a larger budget.", groups, tokens)
     if given is None:
         return 0
@@ -121,6 +131,19 @@ def _show(search: Callable[[], Result], out: Path, as_json: bool) -> int:
         raise
     print_result(result, as_json)
     return 0
+
+
+def _stray_flags(tokens: Sequence[str], groups: Mapping[str, Fields]) -> list[str]:
+    """The options that are given as flags, and that no group has."""
+    flags = [token[2:].partition("=")[0] for token in tokens if token.startswith("--")]
+    options = [flag.replace("-", "_") for flag in flags]
+    return [name for name in options if not any(name in fields for fields in groups.values())]
+
+
+def _fields_of(algorithm: str) -> set[str]:
+    return {
+        name for offer in installed().algorithms[algorithm] for name in offer.supplied.model_fields
+    }
 
 
 def _peek(tokens: Sequence[str], flag: str) -> str | None:

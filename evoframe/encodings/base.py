@@ -56,9 +56,9 @@ class Encoding(Config):
         return genomes
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        """For real numbers: each gene's place between its bounds, from 0 to 1."""
+        """For numbers and choices: each gene's place between its bounds, from 0 to 1."""
         raise UsageError(
-            f"This algorithm searches real numbers, and {type(self).__name__} has other genes. "
+            f"This algorithm searches numbers between bounds, which {type(self).__name__} is not. "
             "Use ega."
         )
 
@@ -84,6 +84,11 @@ class Encoding(Config):
     def discrete(self) -> bool:
         """Whether each gene takes one of a few values, whatever the other genes are."""
         return False
+
+    @property
+    def real_share(self) -> float:
+        """The share of real genes, if every place that `from_unit` takes gives a valid genome."""
+        return 0.0
 
     @property
     def neighbours(self) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from evoframe.arrays import Array, Genomes, Ints, Mask, Rng
+from evoframe.arrays import Array, Floats, Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.encodings.base import Encoding, power, whole_rows
 from evoframe.errors import UsageError
@@ -47,6 +47,12 @@ class Categories(Encoding):
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         steps = rng.integers(1, max(self.codes, 2), size=len(rows))
         genomes[rows, genes] = (genomes[rows, genes] + steps) % self.codes
+
+    def to_unit(self, genomes: Genomes) -> Floats:
+        return (genomes + 0.5) / self.codes
+
+    def from_unit(self, places: Floats) -> Genomes:
+        return np.minimum(places * self.codes, self.codes - 1).astype(self.dtype)
 
 
 class Assignment(Categories):

@@ -92,6 +92,10 @@ class Reals(Bounded):
         return self
 
     @property
+    def real_share(self) -> float:
+        return float(type(self) is Reals)  # a subclass may have further rules
+
+    @property
     def count(self) -> float:
         return 1 if np.all(np.equal(self.low, self.high)) else math.inf
 
@@ -110,7 +114,8 @@ class Reals(Bounded):
     def from_unit(self, places: Floats) -> Genomes:
         low, high = map(self._scaled, self.bounds)
         values = low + places * (high - low)
-        return self.repair(np.exp(values) if self.log else values)
+        values, (least, most) = np.exp(values) if self.log else values, self.bounds
+        return np.where(places <= 0, least, np.where(places >= 1, most, values.clip(least, most)))
 
     def sample(self, count: int, rng: Rng) -> Genomes:
         return self.from_unit(rng.random((count, self.length)))
@@ -166,6 +171,16 @@ class Integers(Bounded):
 
     def repair(self, genomes: Genomes) -> Genomes:
         return super().repair(np.rint(genomes))
+
+    def to_unit(self, genomes: Genomes) -> Floats:
+        low, high = self.bounds
+        places: Floats = (genomes - low + 0.5) / (high - low + 1)
+        return places
+
+    def from_unit(self, places: Floats) -> Genomes:
+        low, high = self.bounds
+        values: Genomes = np.minimum(low + (places * (high - low + 1)).astype(np.int64), high)
+        return values
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         """A step of any order of magnitude, turned back by a bound that the gene already is at."""

@@ -10,6 +10,8 @@ from pydantic import Field
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.encodings.base import Encoding, whole_rows
+from evoframe.encodings.categories import Choice
+from evoframe.encodings.numbers import Integers
 from evoframe.errors import UsageError
 from evoframe.operators import Operators, annular
 
@@ -43,6 +45,15 @@ class Record(Encoding):
     @property
     def discrete(self) -> bool:
         return all(part.discrete for part in self.parts.values())
+
+    @property
+    def real_share(self) -> float:
+        parts = self.parts.values()
+        if type(self) is Record and all(
+            p.real_share or type(p) in (Integers, Choice) for p in parts
+        ):
+            return sum(part.real_share * part.length for part in parts) / self.length
+        return 0.0
 
     @property
     def neighbours(self) -> int:

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from evoframe.algorithms import CMA, EGA, NSGA2, Algorithm
-from evoframe.encodings import Encoding, Reals, Record
+from evoframe.encodings import Encoding
 from evoframe.engine.options import RunOptions
 from evoframe.errors import UsageError
 from evoframe.problem import HasOperators, Improves, Problem
 from evoframe.registry import installed
 
 LEAST_GENERATIONS = 10
+MOSTLY_REAL = 0.66
 
 
 def choose(
@@ -26,6 +27,8 @@ def choose(
     if default is not None and type(default) is type(algorithm):
         algorithm = default.replace(**algorithm.given())
     _check_objectives(algorithm, problem)
+    if isinstance(algorithm, CMA) and options.toolbox is not None:
+        raise UsageError("cma calls no operators. Drop toolbox=, or use ega.")
     size = algorithm.default_size(algorithm.genome(encoding))
     if asked is None and budget is not None:
         # A large population would spend a small budget on random guesses.
@@ -65,12 +68,4 @@ def _automatic(problem: Problem[Any], encoding: Encoding, options: RunOptions) -
         return NSGA2()
     # cma calls no operator, so it would pass over any that the user or the problem has given.
     has_operators = options.toolbox is not None or isinstance(problem, HasOperators | Improves)
-    noisy = options.noisy or problem.noisy
-    return CMA() if _is_box(encoding) and not (has_operators or noisy) else EGA()
-
-
-def _is_box(encoding: Encoding) -> bool:
-    """Whether every point within the bounds is valid. A subclass may have further rules."""
-    if type(encoding) is Record:
-        return all(map(_is_box, encoding.parts.values()))
-    return type(encoding) is Reals
+    return CMA() if encoding.real_share >= MOSTLY_REAL and not has_operators else EGA()

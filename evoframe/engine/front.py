@@ -5,8 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.operators.pareto import costs_of, first_front
+from evoframe.lazy import pareto
+from evoframe.operators.pareto import costs_of, finite_costs, thinned
 from evoframe.population import Population
+
+KEPT = 10
+"""In populations. Far more are kept than are shown, since a forgotten one beats no newcomer."""
+MOST_GENES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,12 @@ class Archive:
     """On that scale, the least of each cost so far, and of their mean."""
 
     def joined_by(self, scored: Population, size: int) -> "Archive":
-        members = first_front(self.members + scored.carrying(None), size)
+        """With those of `scored` that nothing beats, and without those that they beat."""
+        members = self.members + scored.carrying(None)
+        members = members[pareto.unbeaten(costs_of(members), members.violation, len(self.members))]
+        most = max(min(KEPT * size, MOST_GENES // members.genomes.shape[1]), 2 * size)
+        if len(members) > most:
+            members = thinned(members, most // 2)
         costs = costs_of(members)
         costs = costs[(members.violation == 0) & np.isfinite(costs).all(axis=1)]
         if not len(costs):
@@ -36,13 +46,12 @@ class Archive:
         """A violation and a cost that fall as long as the front advances."""
         return self.members.key()[0], np.inf if self.records is None else float(self.records.mean())
 
-    def compromise(self) -> Population:
-        """The member nearest to the best of every objective, each scaled by its range."""
-        costs = costs_of(self.members)
-        with np.errstate(invalid="ignore"):
-            distances = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1)
-        row = np.nan_to_num(distances, nan=np.inf).argmin()
-        return self.members[row : row + 1]
+
+def compromise(members: Population) -> Population:
+    """The member nearest to the best of every objective, each scaled by its range."""
+    costs = finite_costs(members)
+    row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
+    return members[row : row + 1]
 
 
 def _ranges(costs: Floats) -> Floats:

@@ -20,6 +20,8 @@ from evoframe.population import Population
 from evoframe.store import is_data, plain
 
 DIVERSITY_SAMPLE = 8
+CAUTION = 5
+"""The mean errors that count against a noisy score: the luckiest of many lies about three off."""
 
 
 @dataclass(frozen=True)
@@ -122,9 +124,8 @@ class Loop:
             tally.front = replace(tally.front, members=self.referee.none)
             tally.offer(state.population, self.search.size)
         elif self.search.noisy:
-            tally.best = _most_trusted(state.population)
-        evaluated = tally.evaluations - self.boundary.tally.evaluations
-        tally.close_generation(evaluated, self.referee.limits)
+            tally.best = _most_trusted(state.population, tally.noise)
+        tally.close_generation(self.boundary.tally, self.referee.limits)
         record = self._record(tally, state.population)
         self.history.append(record)
         self.boundary = self._boundary()
@@ -159,7 +160,7 @@ class Loop:
         values = fitness_columns(tally.front.members, self.signs)
         bests = (self.signs * (self.signs * values).min(axis=0)).tolist()
         later = {f"best_{number}": best for number, best in enumerate(bests[1:], 2)}
-        return {"best": bests[0], **later, "front": len(values)}
+        return {"best": bests[0], **later, "front": min(len(values), self.search.size)}
 
     def _check_is_data(self, state: Any) -> None:
         name, declared = type(self.algorithm).__name__, self.algorithm.state_type()
@@ -187,12 +188,11 @@ def fitness_columns(population: Population, signs: Floats) -> Floats:
     return np.where(unscored[:, None], math.nan, signs * costs_of(population))
 
 
-def _most_trusted(population: Population) -> Population:
-    """The best mean among those scored most often. A newcomer's one score may be mere luck."""
+def _most_trusted(population: Population, noise: float) -> Population:
+    """The best when each mean is taken at its worst. A newcomer's one score may be mere luck."""
     repeats = np.ones(len(population)) if population.repeats is None else population.repeats
-    least_violation = population.violation == population.violation.min()
-    often = repeats >= np.quantile(repeats[least_violation], 0.75)
-    return population[least_violation & often].best()
+    row = np.lexsort((population.cost + CAUTION * noise / np.sqrt(repeats), population.violation))
+    return population[row[:1]]
 
 
 def _freeze(holder: Any) -> None:

@@ -1,10 +1,11 @@
 """The options of a run, the same for every problem."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from evoframe.config import Config
 
@@ -58,6 +59,16 @@ class RunOptions(Config):
     observers: tuple[Any, ...] = Field(
         (), description="Functions of a `Status`, or objects with observing hooks"
     )
+
+    @field_validator("max_evaluations", "max_generations", mode="before")
+    @classmethod
+    def _scientific(cls, count: Any) -> Any:
+        """On the command line too, 1e6 is a count."""
+        return (
+            float(count)
+            if isinstance(count, str) and re.fullmatch(r"\d+(\.\d+)?e\d+", count)
+            else count
+        )
 
     def only(self, names: tuple[str, ...]) -> dict[str, Any]:
         """Those of the named options that differ from their defaults."""

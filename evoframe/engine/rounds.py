@@ -69,6 +69,7 @@ class Referee:
         before = np.ones(len(living)) if living.repeats is None else living.repeats
         cost = (living.cost * before + again.cost) / (before + 1)
         violation = living.violation * (before / (before + 1)) + again.violation / (before + 1)
+        self._gauge_noise(living.cost, again.cost, before)
         averaged = Population(living.genomes, cost, violation, living.traits, before + 1)
         if living.costs is None:
             return averaged.ranked()
@@ -86,6 +87,14 @@ class Referee:
         self.tally.evaluations += len(scored)
         self.tally.failures += int(np.count_nonzero(scored.violation == np.inf))
         self._offer(scored)
+
+    def _gauge_noise(self, means: Floats, scores: Floats, repeats: Floats) -> None:
+        known = np.isfinite(means) & np.isfinite(scores)
+        if known.any():
+            gaps = np.abs(scores[known] - means[known]) / np.sqrt(1 + 1 / repeats[known])
+            self.tally.noise += (float(gaps.mean()) - self.tally.noise) / min(
+                self.tally.generation + 1, 5
+            )
 
     def _offer(self, scored: Population) -> None:
         # Under noise the best single score is just the luckiest: the loop judges by the means.
@@ -140,6 +149,7 @@ class Referee:
         violation = self._violations(job.genomes)
         met = violation == 0
         barred = Population(job.genomes, np.full(len(job), np.inf), violation)[~met]
+        self.tally.barred += len(barred)
         self._offer(barred)
         scored = yield from self._evaluate(job[met])
         return self._once((barred + scored)[met.argsort(kind="stable").argsort()])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.engine.front import compromise
 from evoframe.engine.history import History
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Boundary, Ending, Loop, fitness_columns, fitness_of
@@ -16,6 +17,7 @@ from evoframe.engine.setup import defaults_of, set_up
 from evoframe.engine.stopping import Tally, resolve
 from evoframe.engine.toolbox import SLOTS
 from evoframe.function import FunctionProblem
+from evoframe.operators.pareto import thinned
 from evoframe.population import Population
 from evoframe.problem import Problem
 from evoframe.result import Front, Result
@@ -81,15 +83,17 @@ class Stage:
 
     def result(self, ending: Ending, seconds: float, label: str = "") -> Result:
         tally, encoding, problem = ending.tally, self.scorer.encoding, self.scorer.problem
-        assert tally.best is not None
+        members = thinned(tally.front.members, self.loop.search.size) if tally.front else None
+        best = compromise(members) if members else tally.best
+        assert best is not None
         return Result(
             problem=problem.name,
             algorithm=self.loop.algorithm.name,
             direction=problem.directions if tally.front else problem.directions[0],
             seed=self.seed,
-            best=encoding.candidates(tally.best.genomes)[0],
-            fitness=fitness_of(tally.best, self.scorer.signs),
-            violation=tally.best.key()[0],
+            best=encoding.candidates(best.genomes)[0],
+            fitness=fitness_of(best, self.scorer.signs),
+            violation=best.key()[0],
             evaluations=tally.evaluations,
             generations=max(tally.generation, 0),
             failures=tally.failures,
@@ -98,7 +102,7 @@ class Stage:
             population=encoding.decode(ending.genomes),
             history=ending.history,
             label=label,
-            front=self._front(tally.front.members) if tally.front else None,
+            front=self._front(members) if members else None,
         )
 
     def _front(self, members: Population) -> Front:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evoframe.arrays import Floats
-from evoframe.engine.front import Archive
+from evoframe.engine.front import Archive, compromise
 from evoframe.engine.options import BUDGETS, LIMITS, RunOptions
 from evoframe.errors import UsageError
 from evoframe.population import Population
@@ -13,6 +13,7 @@ from evoframe.population import Population
 STALL_TOLERANCE = 1e-4
 MOST_BARREN = 1000
 """Generations in a row that find nothing to evaluate and gain nothing, before any run gives up."""
+BARRED_GENERATION = 50
 
 
 @dataclass
@@ -28,26 +29,31 @@ class Tally:
     mark: tuple[float, float] = (math.inf, math.inf)
     """The best's violation and cost when progress was last made."""
     idle: float = 0
-    barren: int = 0
+    barren: float = 0
+    barred: int = 0
+    """The candidates that broke a constraint, and so were not evaluated."""
+    noise: float = 0.0
+    """In a noisy run, a running mean of how far a new score lies from a candidate's mean."""
 
     def offer(self, scored: Population, size: int) -> None:
-        """Keep the best of these, or with several objectives a front of at most `size`."""
+        """Keep the best of these, or with several objectives those that none beats."""
         if len(scored) and self.front is not None:
             self.front = self.front.joined_by(scored, size)
-            self.best = self.front.compromise()
+            self.best = compromise(self.front.members)
         elif len(scored):
             best = scored.best()
             if self.best is None or best.key() < self.best.key():
                 self.best = Population(best.genomes.copy(), best.cost, best.violation)
 
-    def close_generation(self, evaluated: int, limits: "Limits") -> None:
+    def close_generation(self, before: "Tally", limits: "Limits") -> None:
         self.generation += 1
+        evaluated, barred = self.evaluations - before.evaluations, self.barred - before.barred
         standing = self.best and (self.front.standing() if self.front else self.best.key())
         if standing and self._progressed(*standing, limits.tolerance):
             self.mark, self.idle, self.barren = standing, 0, 0
         else:
             self.idle += max(evaluated / limits.generation_size, 1)
-            self.barren = 0 if evaluated else self.barren + 1
+            self.barren = 0 if evaluated else self.barren + max(barred / BARRED_GENERATION, 1)
 
     def _progressed(self, violation: float, cost: float, tolerance: float) -> bool:
         marked_violation, marked_cost = self.mark

@@ -3,7 +3,13 @@
 from evoframe.operators.adaptation import inherit_rates
 from evoframe.operators.climbing import climb_by, hill_climb
 from evoframe.operators.copies import is_new
-from evoframe.operators.crossover import annular, annular_or_uniform, one_point, ring_order
+from evoframe.operators.crossover import (
+    annular,
+    annular_or_uniform,
+    one_point,
+    ring_order,
+    simulated_binary,
+)
 from evoframe.operators.linkage import mix_linked
 from evoframe.operators.mutation import mutate_genes
 from evoframe.operators.pareto import by_fronts, tournament
@@ -47,6 +53,7 @@ __all__ = [
     "proportional",
     "replace_worst",
     "ring_order",
+    "simulated_binary",
     "total_elitism",
     "tournament",
     "uniform",

@@ -12,6 +12,9 @@ from evoframe.lazy import kernels
 if TYPE_CHECKING:
     from evoframe.encodings import Encoding
 
+CLOSENESS = 15
+"""The distribution index of simulated binary crossover: larger keeps children nearer."""
+
 
 def annular(
     mothers: Genomes,
@@ -36,6 +39,23 @@ def annular_or_uniform(
         tossing = np.flatnonzero(lengths * (rng.random(len(rates)) < 0.5))
         kernels.toss_genes(children, tossing, _coins(len(tossing), mothers.shape[1], rng))
     return children
+
+
+def simulated_binary(
+    mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: Encoding
+) -> Genomes:
+    """Deb's crossover for real numbers: half of a pair's genes land near either parent's."""
+    if encoding.real_share < 1:
+        return annular_or_uniform(mothers, fathers, rates, rng=rng, encoding=encoding)
+    hers, his = encoding.to_unit(mothers), encoding.to_unit(fathers)
+    crossing = (rng.random(hers.shape) < 0.5) & (rng.random(len(rates)) < rates)[:, None]
+    widths = (1 - rng.random(hers.shape)) ** (rng.choice((-1, 1), hers.shape) / (1 + CLOSENESS))
+    offsets = widths * (hers - his) * rng.choice((-0.5, 0.5), hers.shape)
+    places = np.concatenate(((hers + his) / 2 + offsets, (hers + his) / 2 - offsets))
+    changed = np.tile(crossing & (hers != his), (2, 1))
+    return np.where(
+        changed, encoding.from_unit(places.clip(0, 1)), np.concatenate((mothers, fathers))
+    )
 
 
 def one_point(

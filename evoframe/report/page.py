@@ -12,7 +12,7 @@ from evoframe.report.cards import Card, card_of, cell
 from evoframe.report.front import front_panels
 from evoframe.report.search import has_population, search_panels
 from evoframe.report.style import styled
-from evoframe.result import Result, as_text
+from evoframe.result import Result, as_text, counted
 from evoframe.store import plain
 
 LONGEST_ANSWER = 20_000
@@ -68,5 +68,5 @@ def _template(name: str) -> jinja2.Template:
     environment.filters["cell"] = cell
     environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
     environment.filters["fitness"] = as_text
-    environment.filters["count"] = "{:,}".format
+    environment.filters["count"] = counted
     return environment.get_template(name)

@@ -19,12 +19,14 @@ class Sorted(ef.Reals):
     [
         (BOX, {}, "cma"),
         (ef.Record(a=BOX, b=ef.Reals(1, 9, log=True)), {}, "cma"),
-        (ef.Record(a=BOX, b=ef.Choice(["x", "y"])), {}, "ega"),
+        (ef.Record(a=BOX, b=ef.Choice(["x", "y"])), {}, "cma"),
+        (ef.Record(a=BOX, b=ef.Integers(0, 9, size=3)), {}, "ega"),
+        (ef.Record(a=ef.Reals(0, 1, size=30), b=ef.Permutation(3)), {}, "ega"),
         (ef.Bits(30), {}, "ega"),
         (ef.Integers(0, 99, size=3), {}, "ega"),
         (ef.Permutation(9), {}, "ega"),
         (Sorted(0, 1, size=3), {}, "ega"),
-        (BOX, {"noisy": True}, "ega"),
+        (BOX, {"noisy": True}, "cma"),
         (BOX, {"toolbox": {"select": ef.operators.uniform}}, "ega"),
     ],
 )

@@ -85,3 +85,13 @@ def test_light_jobs_load_no_heavy_library(code, also):
     heavy = {"pandas", "sklearn", "matplotlib", also}
     done = python("-c", f"{code}; import sys; print({heavy!r} & set(sys.modules))")
     assert done.stdout.splitlines()[-1] == "set()", done.stderr
+
+
+def test_a_flag_of_another_algorithm_names_it(cli):
+    assert "--algorithm cma" in cli("run onemax --sigma 0.1")[2]
+
+
+def test_resume_says_that_the_seed_is_fixed_and_takes_a_count_with_an_exponent(cli):
+    cli("run onemax --max-evaluations 1 --out run")
+    assert "seed cannot change" in cli("resume run --seed 4")[2]
+    assert "1,000 evaluations" in cli("resume run --max-evaluations 1e3")[1]

@@ -37,8 +37,7 @@ def test_samples_have_the_gaussians_covariance(rng):
 
 def test_folding_is_continuous_within_bounds_and_can_be_undone():
     places = fold(np.linspace(-7, 7, 14_001))
-    assert 0 <= places.min() < 1e-9
-    assert 1 - 1e-9 < places.max() <= 1
+    assert (places.min(), places.max()) == (0, 1)
     assert np.abs(np.diff(places)).max() < 0.00101
     np.testing.assert_allclose(fold(unfold(places)), places, atol=1e-12)
 
@@ -98,17 +97,58 @@ def test_a_thousand_numbers_keep_no_matrix(tmp_path):
             ef.Record(rate=ef.Reals(1e-9, 1, log=True), at=ef.Reals(0, 9, size=2)),
             lambda x: np.log10(x["rate"] / 1e-7) ** 2 + sphere(x["at"] - 3),
         ),
+        (
+            ef.Record(at=ef.Reals(0, 9, size=4), n=ef.Integers(1, 9), k=ef.Choice([4, 0, 1, 2])),
+            lambda x: sphere(x["at"] - 3) + abs(x["n"] - 7) + x["k"],
+        ),
     ],
-    ids=["one", "pinned", "fixed point", "record"],
+    ids=["one", "pinned", "fixed point", "record", "mixed"],
 )
 def test_every_encoding_of_real_numbers_will_do(space, f):
     assert ef.minimize(f, space, algorithm="cma", seed=1, max_evaluations=3000).fitness < 1e-12
 
 
-@pytest.mark.parametrize("space", [ef.Bits(9), ef.Record(a=ef.Reals(0, 1), b=ef.Integers(0, 3))])
-def test_other_genes_are_refused(space):
-    with pytest.raises(ef.UsageError, match="searches real numbers"):
-        ef.minimize(pytest.fail, space, algorithm="cma")
+@pytest.mark.parametrize(
+    ("space", "options", "message"),
+    [
+        (ef.Bits(9), {}, "which Bits is not"),
+        (ef.Record(a=BOX, b=ef.Permutation(4)), {}, "which Permutation is not"),
+        (BOX, {"toolbox": {"select": ef.operators.uniform}}, "calls no operators"),
+    ],
+)
+def test_what_it_cannot_use_is_refused(space, options, message):
+    with pytest.raises(ef.UsageError, match=message):
+        ef.minimize(pytest.fail, space, algorithm="cma", **options)
+
+
+@pytest.mark.parametrize("box", [ef.Reals(0.1, 0.7, size=5), ef.Reals(0.1, 0.7, size=5, log=True)])
+def test_a_bound_is_hit_exactly(box):
+    for search, bound in (ef.minimize, 0.1), (ef.maximize, 0.7):
+        assert set(search(np.sum, box, seed=1, max_evaluations=1200).best) == {bound}
+
+
+def test_a_good_start_is_refined_first():
+    box, start = ef.Reals(-10, 10, size=20), np.full(20, 0.1)
+    result = ef.minimize(sphere, box, initial=[start], seed=1, max_evaluations=500)
+    assert result.fitness < sphere(start) / 10
+
+
+def test_under_noise_the_answer_is_far_finer_than_the_noise(rng):
+    def f(x):
+        return np.square(x - 1).sum(axis=1) + rng.normal(size=len(x))
+
+    result = ef.minimize(f, BOX, batch=True, noisy=True, seed=1, max_evaluations=5000)
+    assert (result.evaluations, sphere(result.best - 1) < 0.1) == (5000, True)
+
+
+def test_an_impossible_constraint_ends_the_run_soon():
+    rule = Counted(lambda x: 1 + sphere(x))
+    result = ef.minimize(sphere, BOX, constraints=[rule], seed=1, max_evaluations=100)
+    assert (result.stop_reason, result.feasible, len(rule.values) < 100_000) == (
+        "stalled",
+        False,
+        True,
+    )
 
 
 def test_a_run_resumes_exactly_in_every_phase(tmp_path):

@@ -62,6 +62,25 @@ def test_the_result_holds_the_front_and_a_balanced_best():
     assert result.fitness == two_bowls(result.best) == pytest.approx((0.75, 0.75), abs=0.25)
 
 
+def test_hardly_any_of_the_front_was_beaten_by_a_candidate_that_is_forgotten():
+    f = Counted(two_bowls)
+    front, scored = search(f).front.fitness, np.array(f.values)
+    assert (scored[:, None] < front).all(axis=2).any(axis=0).sum() <= 1
+
+
+def test_an_infinite_objective_does_not_unbalance_the_best():
+    result = search(lambda x: (x[0], -x[0] if x[0] > -1.9 else np.inf))
+    assert abs(result.best[0]) < 0.3
+
+
+@pytest.mark.parametrize("name", ["selTournamentDCD", "selBest"])
+def test_a_deap_selection_heeds_every_objective(name):
+    from deap import tools
+
+    front = search(toolbox={"select": ef.deap.selection(getattr(tools, name))}).front
+    assert front.fitness.min(axis=0).max() < 0.02
+
+
 def test_each_objective_has_its_own_direction():
     flipped = search(lambda x: np.multiply(two_bowls(x), [1, -1]), ["minimize", "maximize"])
     np.testing.assert_array_equal(flipped.front.fitness * [1, -1], search().front.fitness)
@@ -135,7 +154,7 @@ def test_a_slow_run_resumes_from_its_journal_and_opens_again(tmp_path):
     resumed, unbroken = ef.load(tmp_path), search(max_evaluations=90)
     assert same_run(resumed, unbroken)
     np.testing.assert_array_equal(resumed.front.candidates, unbroken.front.candidates)
-    assert len(f.values) == 90
+    assert (resumed.fitness, len(f.values)) == (unbroken.fitness, 90)
 
 
 @pytest.mark.parametrize("objectives", [2, 3, 5])

@@ -18,7 +18,10 @@ SMALL = {
     "forecast": {"data": "series.csv", "horizon": 4},
     "som": IRIS | {"shape": [2, 3], "target": "target", "epochs": 3},
     "cluster": IRIS | {"target": "target", "groups": 3},
-    "lvq": IRIS | {"n_prototypes": 3, "epochs": 3},
+    "epnet": IRIS | {"max_hidden": 3, "start_hidden": [1, 2]},
+    "rbf": IRIS | {"n_centres": 3},
+    "svm": IRIS,
+    "lvq": IRIS | {"prototypes": 3, "epochs": 3},
 }
 """For each bundled problem, options that keep it small. A file is named from this folder."""
 

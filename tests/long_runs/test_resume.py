@@ -228,3 +228,12 @@ def test_opening_a_folder_runs_no_code(tmp_path):
     with pytest.raises(ef.UsageError, match="damaged"):
         ef.load(tmp_path)
     assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize("limit", [{"max_evaluations": 100}, {"stop_at": 10}])
+def test_limits_that_would_undo_progress_are_refused(tmp_path, limit):
+    whole = ef.run("onemax", seed=1, max_evaluations=200, out=tmp_path)
+    with pytest.raises(ef.UsageError, match="has made 200 evaluations"):
+        ef.resume(tmp_path, **limit)
+    assert same_run(ef.load(tmp_path), whole)
+    assert same_run(ef.resume(tmp_path), whole)
