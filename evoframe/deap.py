@@ -43,8 +43,9 @@ def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
     ) -> Genomes:
         # Lists, because DEAP's swaps of slices lose genes on arrays.
         daughters, sons = mothers.tolist(), fathers.tolist()
+        crossing = (rng.random(len(rates)) < rates) & (encoding.length > 1)  # one gene has no cut
         with _seeded(rng):
-            for pair in np.flatnonzero(rng.random(len(rates)) < rates):
+            for pair in np.flatnonzero(crossing):
                 daughters[pair], sons[pair] = operator(
                     daughters[pair], sons[pair], **settings | more
                 )

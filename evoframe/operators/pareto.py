@@ -26,7 +26,7 @@ def thinned(front: Population, count: int) -> Population:
 
 
 def finite_costs(population: Population) -> Floats:
-    """The costs, with each infinity just past its column's other values, so that gaps are finite."""
+    """The costs, with each infinity just past its column's other values, so gaps are finite."""
     costs = costs_of(population)
     for column in costs.T if np.isinf(costs).any() else ():
         finite = column[np.isfinite(column)] if np.isfinite(column).any() else np.zeros(1)

@@ -103,3 +103,8 @@ def test_our_operators_run_in_a_plain_deap_program():
             child.fitness.values = (sum(child),)
         population = tools.selBest(children + population, 20)
     assert sum(population[0]) == 30
+
+
+def test_a_genome_of_one_gene_is_not_cut():
+    toolbox = {"mate": ef.deap.crossover(tools.cxTwoPoint)}
+    assert ef.minimize(abs, ef.Reals(-1, 1), toolbox=toolbox, seed=1).fitness < 1e-6
