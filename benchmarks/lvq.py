@@ -14,7 +14,7 @@ EPOCHS, RATE = 40, 0.03
 
 def accuracies(split, **options):
     data = data_file("raw/agaricus-lepiota.data")
-    options |= {"target": 1, "n_prototypes": PROTOTYPES, "test_size": TEST_ROWS, "split": split}
+    options |= {"target": 1, "prototypes": PROTOTYPES, "test_size": TEST_ROWS, "split": split}
     runs = (ef.run("lvq", data=data, seed=seed, **options) for seed in SEEDS)
     return [run.metrics["test_accuracy"] for run in runs]
 

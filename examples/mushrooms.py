@@ -20,7 +20,7 @@ if len(sys.argv) == 1 and not data.exists():
     sys.exit()
 
 # The first 6,770 rows train, and the last 1,354 test.
-exercise = {"data": data, "target": 1, "n_prototypes": 10, "split": "ordered", "test_size": 1354}
+exercise = {"data": data, "target": 1, "prototypes": 10, "split": "ordered", "test_size": 1354}
 rules = {"vq": VQ(), "vq with the penalty": VQ(penalty=True), "glvq": GLVQ()}
 
 for title, rule in rules.items():

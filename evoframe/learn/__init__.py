@@ -1,9 +1,10 @@
 """What table problems share. The scikit-learn base classes are in `evoframe.learn.estimators`."""
 
 from evoframe.lazy import lazy_exports
-from evoframe.learn.config import SupervisedConfig, TableConfig
+from evoframe.learn.config import ShapeOption, SupervisedConfig, TableConfig
 from evoframe.learn.model import Predictor, TableModel
-from evoframe.learn.norms import NORMS, Norm, NormName, NormOption, score_by, softmax
+from evoframe.learn.norms import NORMS, Norm, NormName, NormOption, check_norm, score_by, softmax
+from evoframe.learn.panels import shares_panel
 from evoframe.learn.problem import SupervisedProblem, TableProblem
 from evoframe.learn.samples import Samples, Scaler
 from evoframe.learn.scatter import points_panel
@@ -18,17 +19,20 @@ __all__ = [
     "Predictor",
     "Samples",
     "Scaler",
+    "ShapeOption",
     "SupervisedConfig",
     "SupervisedProblem",
     "TableConfig",
     "TableModel",
     "TableProblem",
     "Terms",
+    "check_norm",
     "folds",
     "hold_out",
     "lazy_exports",
     "points_panel",
     "score_by",
+    "shares_panel",
     "softmax",
     "written",
 ]

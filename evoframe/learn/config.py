@@ -1,12 +1,29 @@
 """The options that table problems have in common."""
 
 import os
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
 from evoframe.tables import ReadOptions
+
+
+def _rows_and_columns(shape: Any) -> Any:
+    text = shape[0] if isinstance(shape, list) and len(shape) == 1 else shape
+    sides = re.split("[xX×,]", text) if isinstance(text, str) else shape
+    if sides is not None and not (hasattr(sides, "__len__") and len(sides) == 2):
+        raise ValueError("Give the rows and the columns, as in 10x15")
+    return sides
+
+
+ShapeOption: TypeAlias = Annotated[
+    tuple[PositiveInt, PositiveInt] | None,
+    BeforeValidator(_rows_and_columns),
+    Field(description="The map's rows and columns, as in 10x15; else chosen from the data"),
+]
+"""The type of a config's field `shape`."""
 
 
 class TableConfig(ReadOptions):

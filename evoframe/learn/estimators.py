@@ -1,5 +1,6 @@
 """Bases that make a table problem a scikit-learn estimator. Slow to import: import it late."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,10 +27,13 @@ class Estimator(BaseEstimator):
     problem_type: ClassVar[type[TableProblem[Any]]]
     standardises: ClassVar[bool] = False
     """Whether inputs are standardised first. Columns of 0s and 1s never are."""
+    option_names: ClassVar[Mapping[str, str]] = {}
+    """The option behind each parameter that has another name, such as `n_clusters`."""
 
     def options(self) -> dict[str, Any]:
-        """The problem's and the run's options. Override it where a parameter has another name."""
-        options: dict[str, Any] = self.get_params(deep=False)
+        """The problem's and the run's options."""
+        parameters = self.get_params(deep=False).items()
+        options = {self.option_names.get(name, name): value for name, value in parameters}
         state = options.pop("random_state")
         if isinstance(state, np.random.Generator):
             state = state.integers(2**32)

@@ -26,6 +26,15 @@ NormOption: TypeAlias = Annotated[
 """The type of a config's field `norm`."""
 
 
+def check_norm(norm: str | Norm, classes: tuple[str, ...]) -> None:
+    """Refuse a norm that does not suit the target."""
+    if norm == "log_loss" and not classes:
+        raise UsageError(
+            "log_loss is for classes, and the target holds quantities. "
+            "Choose another norm, or set the task to classification."
+        )
+
+
 def score_by(norm: Norm, targets: Floats, outputs: Floats) -> float:
     """Call a user's own norm, which may write to its arguments or return anything."""
     score = np.asarray(norm(targets.copy(), outputs.copy()))

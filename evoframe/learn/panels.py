@@ -1,4 +1,4 @@
-"""How good a supervised model is, as a picture."""
+"""How good a supervised model is, and which columns it heeds, as pictures."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from evoframe.report import BLUE, GREY, Grid, Panel, canvas, shorten
 MOST_CLASSES_DRAWN = 30
 MOST_CLASSES_NUMBERED = 12
 MOST_POINTS = 20_000
+MOST_BARS = 25
 
 
 def quality_panel(predictions: Array, samples: Samples, part: str, target: str) -> Panel:
@@ -21,6 +22,20 @@ def quality_panel(predictions: Array, samples: Samples, part: str, target: str) 
     if len(counts) > MOST_CLASSES_DRAWN:
         return _commonest_mistakes(counts, samples.classes, rows)
     return _confusion(counts, samples.classes, target, rows)
+
+
+def shares_panel(title: str, shares: dict[str, float], caption: str) -> Panel:
+    """A bar for each column's share in something, the largest first."""
+    names = sorted(shares, key=lambda name: -shares[name])[:MOST_BARS]
+    figure, axes = canvas(5.2, 0.8 + 0.22 * len(names))
+    axes.barh(range(len(names)), [100 * shares[name] for name in names], color=BLUE)
+    axes.set_yticks(range(len(names)), [shorten(name, 26) for name in names], size=9)
+    axes.set(xlim=(0, None), ylim=(len(names) - 0.4, -0.6))
+    axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
+    axes.xaxis.set_major_formatter("{x:g}%")
+    if len(names) < len(shares):
+        caption += f" The first {len(names)} of {len(shares):,} columns are drawn."
+    return Panel(title, figure, caption)
 
 
 def _confusion(counts: Array, classes: tuple[str, ...], target: str, rows: str) -> Panel:

@@ -39,13 +39,6 @@ class Samples:
         """What a split should keep in proportion: the classes, if there are any."""
         return self.y if self.classes else np.zeros(len(self), np.int64)
 
-    def for_validation(self, share: float, rng: Rng) -> tuple["Samples", "Samples"]:
-        """Rows to train on and rows to validate on: the user's choice, or else a random share."""
-        held = self.validation
-        if held is None:
-            held = hold_out(self.strata, round(share * len(self)), rng)
-        return self[~held], self[held]
-
     def for_cross_validation(self, count: int, rng: Rng) -> list[Mask]:
         """The rows that each fold holds out: the user's validation rows, or else `count` folds.
 

@@ -18,15 +18,25 @@ MOST_ROWS, MOST_NUMBERED, MOST_CLASSES_KEYED = 1500, 40, 30
 
 
 def points_panel(
-    title: str, points: Floats, labels: Ints | None, samples: Samples, terms: Terms, target: str
+    title: str,
+    points: Floats,
+    labels: Ints | None,
+    samples: Samples,
+    terms: Terms,
+    target: str,
+    projection: Floats | None = None,
 ) -> Panel:
-    """Numbered points, such as centres, among the rows. `labels` are their classes, if any."""
+    """Numbered points, such as centres, among the rows. `labels` are their classes, if any.
+
+    A `projection` is a learnt metric's matrix, with a column for each input.
+    """
     rows = samples[:: -(-len(samples) // MOST_ROWS)]
     both = np.vstack((rows.X, points))
-    if both.shape[1] > 2:
-        both -= rows.X.mean(axis=0)
-        both = both @ np.linalg.svd(both[: len(rows)], full_matrices=False).Vh[:2].T
-        names, view = ["first main axis", "second main axis"], "on their two main axes"
+    learnt = projection is not None
+    if both.shape[1] > (1 if learnt else 2):
+        both = _on_main_axes(both if projection is None else both @ projection.T, len(rows))
+        names = ["main axis 1", "main axis 2"]
+        view = "on their two main axes" + " in the learnt metric" * learnt
     else:
         both, view = terms.unscale(both), "in the table's own units"
         names = [shorten(name, 40) for name in terms.names]
@@ -59,6 +69,13 @@ def points_panel(
     axes.locator_params(nbins=5)
     caption = f"{len(rows):,} training rows {view} and, with outlines, the {title.lower()}."
     return Panel(f"{title} among the rows", figure, caption)
+
+
+def _on_main_axes(points: Floats, rows: int) -> Floats:
+    """The axes are those of the first `rows` points. One that they lack stays at 0."""
+    centred = points - points[:rows].mean(axis=0)
+    axes = np.linalg.svd(centred[:rows], full_matrices=False).Vh[:2]
+    return np.pad(centred @ axes.T, ((0, 0), (0, 2 - len(axes))))
 
 
 def _number(axes: Axes, places: Floats) -> None:

@@ -1,12 +1,11 @@
 """The options of the problem `cluster`."""
 
-import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from evoframe.learn import TableConfig
+from evoframe.learn import ShapeOption, TableConfig
 from evoframe_cluster.class_metrics import ClassMetric
 
 MOST_GROUPS = 2000
@@ -29,9 +28,7 @@ class ClusterConfig(TableConfig):
     )
     bare: bool = Field(False, description="Evolve the genes alone, with no centres or k-means step")
     neurons: bool = Field(False, description="Group a map's neurons; each row follows its neuron")
-    shape: tuple[PositiveInt, PositiveInt] | None = Field(
-        None, description="The map's rows and columns, as in 10x15; else chosen from the data"
-    )
+    shape: ShapeOption = None
     map: Path | None = Field(
         None, description="The folder of a som run, whose map serves instead of a new one"
     )
@@ -51,16 +48,6 @@ class ClusterConfig(TableConfig):
         if groups != "auto" and not (str(groups).isdecimal() and 1 <= int(groups) <= MOST_GROUPS):
             raise ValueError(f"Give auto, or a whole number from 1 to {MOST_GROUPS:,}")
         return groups
-
-    @field_validator("shape", mode="before")
-    @classmethod
-    def _sides(cls, shape: Any) -> Any:
-        given = shape[0] if isinstance(shape, list) and len(shape) == 1 else shape
-        if not isinstance(given, str):
-            return shape
-        if not (sides := re.fullmatch(r"(\d+)[xX×,](\d+)", given)):
-            raise ValueError("Give the rows and the columns, as in 10x15")
-        return sides.groups()
 
     @field_validator("map")
     @classmethod

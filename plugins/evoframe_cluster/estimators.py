@@ -1,6 +1,6 @@
 """The problem `cluster` as a scikit-learn estimator. Slow to import: import it late."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
@@ -21,6 +21,7 @@ class GeneticClustering(ClusterMixin, Estimator):
     """
 
     problem_type = Cluster
+    option_names: ClassVar = {"n_clusters": "groups", "max_clusters": "max_groups"}
 
     def __init__(
         self,
@@ -48,10 +49,6 @@ class GeneticClustering(ClusterMixin, Estimator):
         self.population = population
         self.max_evaluations = max_evaluations
         self.random_state = random_state
-
-    def options(self) -> dict[str, Any]:
-        names = {"n_clusters": "groups", "max_clusters": "max_groups"}
-        return {names.get(name, name): value for name, value in super().options().items()}
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = self.validate(X)

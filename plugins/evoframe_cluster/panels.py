@@ -11,12 +11,12 @@ from evoframe.arrays import Floats, Ints
 from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, look, shorten
 from evoframe_cluster.clarity import some_rows
 from evoframe_cluster.geometry import means, nearest
-from evoframe_cluster.profiles import RANKS, Profiles, column_names
+from evoframe_cluster.profiles import RANKS, Profiles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from evoframe.tables import Inputs
+    from evoframe.learn import Terms
     from evoframe_cluster.findings import Findings
     from evoframe_cluster.maps import Map
 
@@ -26,13 +26,13 @@ ROOM_FOR_LABELS = 64
 """In characters, across all the bars."""
 
 
-def scatter(found: Findings, inputs: Inputs | None) -> Panel:
+def scatter(found: Findings, terms: Terms) -> Panel:
     X, rng = found.samples.X, np.random.default_rng(found.seed)
     # The first row of each group is always drawn, so that no small group goes missing.
     firsts = np.unique(found.labels, return_index=True)[1]
     rows = np.union1d(some_rows(len(X), MOST_POINTS, rng), firsts)
-    labels, names = found.labels[rows], [shorten(n, 40) for n in column_names(found.samples)]
-    places = inputs.unscale(X[rows]) if inputs else X[rows]
+    labels, names = found.labels[rows], [shorten(n, 40) for n in terms.names]
+    places = terms.unscale(X[rows])
     if X.shape[1] == 1:
         places = np.column_stack((places, rng.random(len(rows))))
         names, caption = [*names, ""], "The rows are spread upwards at random."
@@ -118,16 +118,16 @@ def sizes(found: Findings) -> Panel:
     return Panel("Sizes", figure)
 
 
-def tables(found: Findings, inputs: Inputs | None) -> Iterator[Panel]:
-    profiles = Profiles.of(found.samples, found.labels, inputs)
+def tables(found: Findings, terms: Terms) -> Iterator[Panel]:
+    profiles = Profiles.of(found.samples, found.labels, terms)
     groups = list(enumerate(found.sizes.tolist()))
     if found.groups > 1:
         rows = [(group, size, *profiles.traits(group)) for group, size in groups]
         caption = "The columns in which a group's mean differs most from that of all rows."
-        header = ["group", "rows", *RANKS[: len(profiles.names)]]
+        header = ["group", "rows", *RANKS[: len(terms.names)]]
         yield Panel("What sets each apart", Grid(header, rows), caption)
 
-    header = ["group", *(shorten(name, 40) for name in profiles.names)]
+    header = ["group", *(shorten(name, 40) for name in terms.names)]
     table = [[group, *profiles.row(group)] for group, _ in groups]
     caption = "In the table's own units. For a category, the share of the group that has it."
     yield Panel("Means", Grid(header, [*table, ["all", *profiles.row(-1)]]), caption)

@@ -1,5 +1,6 @@
 """The problem `cluster`."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
@@ -39,6 +40,13 @@ class Cluster(TableProblem[ClusterConfig]):
     objective: Objective
     """What is searched. The plan settles its map and its number of groups."""
     _is_stage = False
+
+    def prepare(self, rng: Rng) -> str | None:
+        """A saved map counts as data, so a run does not resume on another."""
+        digest = super().prepare(rng)
+        if self._is_stage or not self._map:
+            return digest
+        return f"{digest} {hashlib.sha256(self._map.neurons.tobytes()).hexdigest()}"
 
     def set_up(self, rng: Rng) -> None:
         if self._is_stage:
@@ -109,7 +117,7 @@ class Cluster(TableProblem[ClusterConfig]):
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         found, objective = self.findings(result), self.objective
-        yield panels.scatter(found, self.inputs)
+        yield panels.scatter(found, self.terms)
         if found.curve:
             yield panels.curve(found)
         if self._map:
@@ -121,7 +129,7 @@ class Cluster(TableProblem[ClusterConfig]):
                 owners = pulls.argmax(axis=0)
             yield panels.painted_map(found, self._map, owners)
         yield panels.sizes(found)
-        yield from panels.tables(found, self.inputs)
+        yield from panels.tables(found, self.terms)
 
     def _pose(self, points: Floats, things: str) -> None:
         """Make these points the ones to group, if they can be."""

@@ -1,6 +1,6 @@
 """The problems `rbf` and `svm` as scikit-learn estimators. Slow to import: import it late."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from evoframe_kernel.svm.problem import SupportVectors, SVMConfig
 
 class GeneticRBF(Estimator):
     problem_type = RadialBasis
+    option_names: ClassVar = {"n_centres": "centres"}
 
     def __init__(
         self,
@@ -72,7 +73,7 @@ class GeneticSVC(Classifier):
     def __init__(
         self,
         *,
-        charge: float = SVMConfig().charge,
+        parsimony: float = SVMConfig().parsimony,
         search_rows: int = 1000,
         fit_rows: int = 30_000,
         algorithm: Any = "auto",
@@ -81,7 +82,7 @@ class GeneticSVC(Classifier):
         workers: int = 1,
         random_state: Any = None,
     ) -> None:
-        self.charge = charge
+        self.parsimony = parsimony
         self.search_rows = search_rows
         self.fit_rows = fit_rows
         self.algorithm = algorithm

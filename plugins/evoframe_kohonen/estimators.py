@@ -1,6 +1,6 @@
 """The problems `som` and `lvq` as scikit-learn estimators. Slow to import: import it late."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -218,6 +218,7 @@ class LVQClassifier(ProbabilisticClassifier):
     """
 
     problem_type = VectorQuantisation
+    option_names: ClassVar = {"n_prototypes": "prototypes"}
     predictor_: Codebook
 
     def __init__(

@@ -20,7 +20,6 @@ class Matches(NamedTuple):
     squares: Floats
     """The squared distance to the first."""
     second: Ints
-    second_squares: Floats
 
 
 def nearest(
@@ -40,7 +39,7 @@ def nearest(
         _search(X, points, charges, blocks.start, blocks.stop, places, squares)
 
     spread(search, -(-len(X) // BLOCK), len(X) * points.size / 4)
-    return Matches(places[0], squares[0], places[-1], squares[-1])
+    return Matches(places[0], squares[0], places[-1])
 
 
 @kernel(fastmath=FUSED, inline="always")

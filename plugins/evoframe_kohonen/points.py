@@ -41,14 +41,16 @@ def extent(X: Floats) -> tuple[Floats, Floats]:
     if np.isnan(low).any():
         raise ef.UsageError(f"Input column {np.isnan(low).argmax() + 1} is empty. Leave it out.")
     if max(-low.min(), high.max()) > LARGEST_VALUE:
-        raise ef.UsageError(f"Values beyond {LARGEST_VALUE:g} are too large to square. Scale them.")
+        raise ef.UsageError(
+            f"Values beyond ±{LARGEST_VALUE:g} are too large to square. Scale them."
+        )
     return low, high
 
 
 def refuse_too_many(points: int, features: int, what: str) -> None:
     if points * features > MOST_COORDINATES:
         raise ef.UsageError(
-            f"{points:,} {what} of {features:,} inputs are too large for memory: the limit is "
+            f"{points:,} {what} of {features:,} inputs are too many: the limit is "
             f"{MOST_COORDINATES:,} coordinates in all. Use fewer {what} or inputs."
         )
 

@@ -93,6 +93,17 @@ def test_a_saved_map_is_grouped_on_any_scale(tmp_path):
         ef.run("cluster", data="sklearn:wine", map=tmp_path / "map")
 
 
+def test_a_run_does_not_resume_on_another_map(tmp_path):
+    folder, out = tmp_path / "map", tmp_path / "run"
+    ef.run("som", **IRIS, shape=(4, 5), out=folder)
+    ef.run("cluster", **IRIS, map=folder, groups=3, max_evaluations=5, out=out)
+    assert ef.resume(out, max_evaluations=10).evaluations > 5
+    folder.rename(tmp_path / "old map")
+    ef.run("som", **IRIS, shape=(4, 5), epochs=2, out=folder)
+    with pytest.raises(ef.UsageError, match="has changed"):
+        ef.resume(out, max_evaluations=20)
+
+
 def test_an_initial_grouping_is_where_the_search_starts():
     start = np.arange(150) % 3
     result = ef.run("cluster", **IRIS, groups=3, bare=True, initial=[start], max_evaluations=1)

@@ -93,7 +93,7 @@ def test_rows_are_answered_in_blocks(wave, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"data": "sklearn:iris", "n_centres": 121}, "120 rows"),
+        ({"data": "sklearn:iris", "centres": 121}, "120 rows"),
         ({"data": "sklearn:diabetes", "norm": "log_loss"}, "is for classes"),
         ({"data": "sklearn:iris", "norm": "rms"}, "Choose from"),
         ({"data": "sklearn:iris", "norm": np.subtract}, "one number"),

@@ -31,7 +31,7 @@ def test_columns_that_matter_only_together_are_found_among_noise(rng):
 
 def test_a_higher_charge_keeps_fewer_columns():
     runs = [
-        ef.run("svm", data="sklearn:wine", charge=charge, max_evaluations=5, seed=1)
+        ef.run("svm", data="sklearn:wine", parsimony=charge, max_evaluations=5, seed=1)
         for charge in (0, 0.05)
     ]
     assert runs[0].metrics["features_kept"] > 2 * runs[1].metrics["features_kept"]
@@ -40,7 +40,7 @@ def test_a_higher_charge_keeps_fewer_columns():
 def test_a_columns_categories_are_kept_together(rng):
     colour = rng.choice(["red", "green", "blue"], 90)
     table = pd.DataFrame({"noise": rng.normal(size=90), "colour": colour, "y": colour == "red"})
-    result = ef.run("svm", data=table, charge=0.01, max_evaluations=15, seed=1)
+    result = ef.run("svm", data=table, parsimony=0.01, max_evaluations=15, seed=1)
     assert result.model.predictor.kept.tolist() == [1, 2, 3]
     assert result.metrics["features_kept"] == 1
 

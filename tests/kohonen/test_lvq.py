@@ -131,7 +131,7 @@ def test_training_can_go_on_from_earlier_prototypes():
 @pytest.mark.parametrize("count", [2, 121])
 def test_a_count_that_cannot_fit_is_refused(count):
     with pytest.raises(ef.UsageError, match="each of the 3 classes, and no more than the 120"):
-        ef.run("lvq", **IRIS, n_prototypes=count)
+        ef.run("lvq", **IRIS, prototypes=count)
 
 
 def test_the_saved_model_answers_as_it_was_measured(cli):

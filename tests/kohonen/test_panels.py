@@ -42,7 +42,7 @@ def test_a_map_has_a_plane_for_each_column_in_its_own_terms(mushrooms, shape):
 
 
 def test_prototypes_are_listed_in_the_tables_own_terms(mushrooms):
-    cards, _ = cards_of("lvq", data=mushrooms, n_prototypes=2)
+    cards, _ = cards_of("lvq", data=mushrooms, prototypes=2)
     assert {"Purity", "Feature relevance"} < set(cards)
     edible, poisonous = (
         dict(zip(cards["Prototypes"].header, row, strict=True)) for row in cards["Prototypes"].rows

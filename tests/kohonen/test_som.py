@@ -85,6 +85,15 @@ def test_units_and_offsets_do_not_matter(unit, offset):
     assert moved / unit**2 == pytest.approx(plain, 0.03)
 
 
+def test_an_outlier_is_borne_or_else_refused():
+    X = load_iris().data
+    X[7, 2] = 1e19
+    assert ef.run(on(X), seed=1).model.predictor.quantization_error(X[8:]) < 0.7
+    X[7, 2] = 1e30
+    with pytest.raises(ef.UsageError, match=r"column 3 runs from 1 to 1e\+30"):
+        ef.run(on(X), seed=1)
+
+
 @every_rule
 @pytest.mark.parametrize("rows", [[[1, 2]], [[1, 2]] * 9, [[1, 2], [3, 2]]], ids=str)
 def test_too_few_different_rows_still_give_a_map(rule, rows):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evoframe.learn import Samples, Scaler, folds, hold_out
+from evoframe.learn import Scaler, folds, hold_out
 
 class_sizes = st.lists(st.integers(1, 40), min_size=1, max_size=6)
 
@@ -29,13 +29,6 @@ def test_folds_spread_every_class_evenly(sizes, count):
     fold = folds(strata, count, np.random.default_rng(0))
     for rows in (fold, *(fold[strata == stratum] for stratum in set(strata))):
         assert np.ptp(np.bincount(rows, minlength=count)) <= 1
-
-
-def test_the_users_validation_rows_come_before_a_random_share(rng):
-    X, y = np.arange(20.0)[:, None], np.arange(20.0)
-    assert list(map(len, Samples(X, y).for_validation(0.25, rng))) == [15, 5]
-    _, validation = Samples(X, y, validation=y >= 18).for_validation(0.25, rng)
-    assert validation.y.tolist() == [18, 19]
 
 
 def test_a_scaler_spares_indicators_and_survives_constants():

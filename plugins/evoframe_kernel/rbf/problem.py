@@ -29,7 +29,7 @@ LOCAL_STEPS = 15
 
 
 class RBFConfig(learn.SupervisedConfig):
-    n_centres: int | None = Field(
+    centres: int | None = Field(
         None, ge=1, le=1000, description="How many centres; else 2 for each class, and at least 10"
     )
     norm: learn.NormOption = Field("auto", description="The error to minimise; auto is mse")
@@ -58,11 +58,7 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
 
         config, samples = self.config, self.samples
         norm = "mse" if callable(config.norm) or config.norm == "auto" else config.norm
-        if norm == "log_loss" and not samples.classes:
-            raise ef.UsageError(
-                "log_loss is for classes, and the target holds quantities. "
-                "Choose another norm, or set the task to classification."
-            )
+        learn.check_norm(norm, samples.classes)
         refuse_huge(samples.X)
         refuse_huge(samples.y)
         # One spread for all inputs: any units will do, and distances keep their proportions.
@@ -115,9 +111,8 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
 
     def predictor(self, result: ef.Result) -> RBFNetwork:
         rows, units = self._scaled(self._last_rows), self._genome.split(result.best)[0]
-        layer = self._layers(result.best, replace(self.objective, X=rows.X, targets=rows.targets))[
-            1
-        ]
+        final = replace(self.objective, X=rows.X, targets=rows.targets)
+        _, layer = self._layers(result.best, final)
         logits = self.objective.norm == "log_loss"
         return RBFNetwork(
             self._frame.unscale(units[:, :-1]),
@@ -162,14 +157,14 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
 
     def _count(self, rows: int) -> int:
         usual = max(USUAL_CENTRES, USUAL_PER_CLASS * len(self.samples.classes))
-        count, inputs = self.config.n_centres or min(usual, rows, 1000), self.samples.X.shape[1]
+        count, inputs = self.config.centres or min(usual, rows, 1000), self.samples.X.shape[1]
         if count > rows:
             raise ef.UsageError(
-                f"n_centres={count} does not fit: give no more than the {rows:,} rows searched."
+                f"centres={count} does not fit: give no more than the {rows:,} rows searched."
             )
         if count * inputs > MOST_GENES:
             raise ef.UsageError(
                 f"{count:,} centres of {inputs:,} inputs are too many: the limit is "
-                f"{MOST_GENES:,} coordinates. Use fewer centres or inputs."
+                f"{MOST_GENES:,} coordinates in all. Use fewer centres or inputs."
             )
         return count

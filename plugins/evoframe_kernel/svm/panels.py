@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.learn import Samples, Terms, written
-from evoframe.report import BLUE, Grid, Panel, canvas, shorten
+from evoframe.learn import Samples, Terms, shares_panel, written
+from evoframe.report import Grid, Panel
 from evoframe_kernel.svm.machine import Machine
 
-MOST_BARS = 25
 MOST_WORK = 2e10
 """Multiply-adds for measuring influence, which set how many rows it looks at."""
 
@@ -22,18 +21,11 @@ def feature_panels(machine: Machine, samples: Samples, terms: Terms) -> Iterator
     shares = dict(zip(read, _influence(machine, samples, [*read.values()]), strict=True))
     kept = sorted(shares, key=lambda name: -shares[name])
 
-    shown = kept[:MOST_BARS]
-    figure, axes = canvas(5.2, 0.9 + 0.22 * len(shown))
-    axes.barh(range(len(shown)), [100 * shares[name] for name in shown], color=BLUE)
-    axes.set_yticks(range(len(shown)), [shorten(name, 26) for name in shown], size=9)
-    axes.set(xlabel="influence (%)", ylim=(len(shown) - 0.4, -0.6))
     caption = (
         f"{len(kept):,} of {len(columns):,} columns are kept. Influence is a column's share in "
         "how far the machine's scores move when the columns are shuffled one at a time."
     )
-    if len(shown) < len(kept):
-        caption += f" The first {len(shown)} are drawn."
-    yield Panel("Features kept", figure, caption)
+    yield shares_panel("Features kept", shares, caption)
 
     def width(name: str) -> str:
         first = columns[name][0]

@@ -29,8 +29,8 @@ Among so many choices some gain by chance, and a search that took them would do 
 
 
 class SVMConfig(learn.SupervisedConfig):
-    charge: float = Field(
-        0.0002, ge=0, le=1, description="What each column kept adds to the cross-validated error"
+    parsimony: float = Field(
+        0.0002, ge=0, le=1, description="The charge for each column kept; 0 for none"
     )
     search_rows: int = Field(
         1000,
@@ -71,7 +71,7 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         # A category with filled gaps is not all 0s and 1s, but must be left as it is too.
         scaler.deviation[[source.category is not None for source in self.terms.sources]] = 1
         self.validation = Validation(samples.at_most(config.search_rows, rng), scaler, columns, rng)
-        self.start = self.validation.survey(config.charge)
+        self.start = self.validation.survey(config.parsimony)
         self._last_rows = samples.at_most(config.fit_rows, rng)
 
     def encoding(self) -> Settings:
@@ -81,7 +81,7 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         kept, errors = kept_columns(candidate), self.validation.errors(candidate)
         changes = np.sum(kept != self.start["kept"]) + np.sum(np.log(candidate["stretch"]) ** 2)
         doubt = DOUBT * changes / np.sqrt(len(errors))
-        return float(errors.mean() + self.config.charge * kept.sum() + doubt)
+        return float(errors.mean() + self.config.parsimony * kept.sum() + doubt)
 
     def defaults(self) -> dict[str, Any]:
         return {"algorithm": "ega", "population": 12, "max_evaluations": 200}
@@ -95,11 +95,8 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         return super().measure(result) | sizes | {"C": machine.C}
 
     def notes(self, result: ef.Result) -> list[str]:
-        notes, searched, fitted = (
-            super().notes(result),
-            len(self.validation.y),
-            len(self._last_rows),
-        )
+        notes = super().notes(result)
+        searched, fitted = len(self.validation.y), len(self._last_rows)
         if min(searched, fitted) < len(self.samples):
             notes.append(
                 f"Of {len(self.samples):,} training rows, the search saw {searched:,} "

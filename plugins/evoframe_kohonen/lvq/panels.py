@@ -6,24 +6,28 @@ import numpy as np
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from evoframe.learn import Samples, Terms, written
-from evoframe.report import BLUE, GREY, Grid, Panel, canvas, look, shorten
-from evoframe_kohonen.legend import add_legend
+from evoframe.learn import Samples, Terms, points_panel, shares_panel
+from evoframe.report import GREY, Grid, Panel, canvas, look, shorten
 from evoframe_kohonen.lvq.codebook import Codebook, Partitions
 
-MOST_BARS, MOST_COLUMNS_RANKED, MOST_COLUMNS_LISTED = 40, 25, 36
-MOST_CLASSES_KEYED, MOST_PROTOTYPES_NUMBERED, MOST_POINTS = 30, 40, 1200
+MOST_BARS, MOST_COLUMNS_LISTED = 40, 36
 
 
-def prototype_panels(codebook: Codebook, samples: Samples, terms: Terms) -> Iterator[Panel]:
-    by_input = codebook.relevance(samples)
-    by_column = {name: by_input[inputs].sum() for name, inputs in terms.columns().items()}
-    ranked = sorted(by_column, key=lambda name: -by_column[name])
-    partitions = codebook.partitions(samples)
+def prototype_panels(
+    codebook: Codebook, samples: Samples, terms: Terms, target: str
+) -> Iterator[Panel]:
+    partitions, learnt = codebook.partitions(samples), codebook.projection is not None
     yield _purity(codebook, partitions, samples.classes)
-    yield _relevance({name: by_column[name] for name in ranked}, codebook.projection is not None)
-    if samples.X.shape[1] > 1:
-        yield _view(codebook, samples)
+
+    by_input = codebook.relevance(samples)
+    shares = {name: by_input[inputs].sum() for name, inputs in terms.columns().items()}
+    parting = "putting rows nearer to their own class than to another"
+    caption = f"Each column's share in {'the learnt metric' if learnt else parting}."
+    yield shares_panel("Feature relevance", shares, caption)
+
+    points, labels = codebook.prototypes, codebook.labels
+    yield points_panel("Prototypes", points, labels, samples, terms, target, codebook.projection)
+    ranked = sorted(shares, key=lambda name: -shares[name])
     yield _listing(codebook, partitions, samples, terms, ranked)
 
 
@@ -49,54 +53,6 @@ def _purity(codebook: Codebook, partitions: Partitions, classes: tuple[str, ...]
     return Panel("Purity", figure, caption)
 
 
-def _relevance(ranked: dict[str, float], learnt: bool) -> Panel:
-    names = list(ranked)[:MOST_COLUMNS_RANKED]
-    figure, axes = canvas(5.2, 0.8 + 0.22 * len(names))
-    axes.barh(range(len(names)), [100 * ranked[name] for name in names], color=BLUE)
-    axes.set_yticks(range(len(names)), [shorten(name, 26) for name in names], size=9)
-    axes.set(xlim=(0, None), ylim=(len(names) - 0.4, -0.6))
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter("{x:g}%")
-    caption = "Each column's share in " + (
-        "the learnt metric."
-        if learnt
-        else "putting rows nearer to their own class than to another."
-    )
-    if len(names) < len(ranked):
-        caption += f" The first {len(names)} of {len(ranked):,} columns."
-    return Panel("Feature relevance", figure, caption)
-
-
-def _view(codebook: Codebook, samples: Samples) -> Panel:
-    """Rows and prototypes on the two main axes of the rows, as the metric sees them."""
-    evenly = np.linspace(0, len(samples) - 1, min(len(samples), MOST_POINTS)).astype(np.int64)
-    some = samples[evenly]
-    rows, points = codebook.projected(some.X), codebook.projected(codebook.prototypes)
-    centre, plane = rows.mean(axis=0), np.zeros((rows.shape[1], 2))
-    directions = np.linalg.svd(rows - centre, full_matrices=False).Vh[:2]
-    plane[:, : len(directions)] = directions.T
-    rows, points = (rows - centre) @ plane, (points - centre) @ plane
-
-    figure, axes = canvas(5.2, 4)
-    for label in np.unique(codebook.labels):
-        style, own = look(label), points[codebook.labels == label]
-        axes.scatter(*rows[some.y == label].T, s=12, alpha=0.45, linewidths=0, **style)
-        axes.scatter(*own.T, s=70, edgecolors="black", zorder=3, **style)
-    if len(points) <= MOST_PROTOTYPES_NUMBERED:
-        for number, (x, y) in enumerate(points):
-            axes.annotate(str(number), (x, y), (5, 5), textcoords="offset points", weight="bold")
-    axes.set(xticks=[], yticks=[])
-    if len(samples.classes) <= MOST_CLASSES_KEYED:
-        figure.set_figheight(
-            3.6 + add_legend(axes, samples.classes, range(len(samples.classes)), 5)
-        )
-    caption = (
-        f"{len(some):,} training rows on their two main axes and, with outlines, the prototypes. "
-        "Classes that overlap here may lie apart in other directions."
-    )
-    return Panel("Prototypes among the rows", figure, caption)
-
-
 def _listing(
     codebook: Codebook, partitions: Partitions, samples: Samples, terms: Terms, ranked: list[str]
 ) -> Panel:
@@ -109,12 +65,11 @@ def _listing(
         [f"{size:,}" for size in sizes],
         list(map(_percent, purity)),
     ]
-    for inputs in (columns[name] for name in names):
-        source = terms.sources[inputs[0]]
-        if source.category is None:
-            own = values[:, inputs[0]]
-            extent = float(np.ptp(own))
-            table.append([written(value, source, extent) for value in own])
+    cells = terms.cells(codebook.prototypes)
+    for name in names:
+        inputs = columns[name]
+        if terms.sources[inputs[0]].category is None:
+            table.append(cells[name])
             continue
         counts = np.column_stack(
             [np.bincount(members, samples.X[:, i] == 1, len(sizes)) for i in inputs]

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import SupervisedConfig, SupervisedProblem, Terms
+from evoframe.learn import SupervisedConfig, SupervisedProblem
 from evoframe.report import Panel
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq.codebook import Codebook
@@ -31,7 +31,7 @@ EVOLUTION_WORK = 5e9
 
 
 class PrototypesConfig(SupervisedConfig):
-    n_prototypes: int | None = Field(
+    prototypes: int | None = Field(
         None,
         ge=2,
         le=MOST_PROTOTYPES,
@@ -113,8 +113,8 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         from evoframe_kohonen.lvq.panels import prototype_panels
 
         yield from super().panels(result)
-        terms = Terms.of(self.inputs, self.samples)
-        yield from prototype_panels(result.model.predictor, self.samples, terms)
+        codebook, target = result.model.predictor, self.target_name or "target"
+        yield from prototype_panels(codebook, self.samples, self.terms, target)
 
     def _polished(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
         rows = len(self.samples)
@@ -130,12 +130,12 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
 
     def _count(self, classes: int) -> int:
         rows, features = self.samples.X.shape
-        count = self.config.n_prototypes or min(
+        count = self.config.prototypes or min(
             max(USUAL_PROTOTYPES, USUAL_PER_CLASS * classes), rows
         )
         if not classes <= count <= rows:
             raise ef.UsageError(
-                f"n_prototypes={count} does not fit: give at least one for each of the "
+                f"prototypes={count} does not fit: give at least one for each of the "
                 f"{classes:,} classes, and no more than the {rows:,} training rows."
             )
         refuse_too_many(count, features, "prototypes")

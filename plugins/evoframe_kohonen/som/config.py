@@ -1,11 +1,10 @@
 """The options of the problem `som`."""
 
-import re
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from evoframe.learn import TableConfig
+from evoframe.learn import ShapeOption, TableConfig
 from evoframe_kohonen.som.lattice import Topology
 
 
@@ -13,9 +12,7 @@ class MapConfig(TableConfig):
     target: str | int | None = Field(
         None, description="A column of classes to label the neurons with; it never shapes the map"
     )
-    shape: tuple[PositiveInt, PositiveInt] | None = Field(
-        None, description="The map's rows and columns, as in 10x15; else chosen from the data"
-    )
+    shape: ShapeOption = None
     topology: Topology = Field("rectangular", description="The shape of the neurons' cells")
     toroidal: bool = Field(False, description="Join the map's opposite edges")
     init: Literal["pca", "random"] = Field(
@@ -45,15 +42,6 @@ class MapConfig(TableConfig):
         le=32,
         description="How many of a row's nearest neurons have a say in its class, by nearness",
     )
-
-    @field_validator("shape", mode="before")
-    @classmethod
-    def _rows_and_columns(cls, shape: Any) -> Any:
-        text = shape[0] if isinstance(shape, list) and len(shape) == 1 else shape
-        sides = re.split("[xX×,]", text) if isinstance(text, str) else shape
-        if sides is not None and not (hasattr(sides, "__len__") and len(sides) == 2):
-            raise ValueError("Give the rows and the columns, as in 10x15")
-        return sides
 
     @model_validator(mode="after")
     def _fuzziness_needs_fuzzy(self) -> Self:

@@ -11,7 +11,6 @@ from evoframe.arrays import Floats, Ints
 from evoframe.learn import Samples, Terms, written
 from evoframe.report import Panel, canvas, shorten
 from evoframe.tables import Source
-from evoframe_kohonen.legend import add_legend
 from evoframe_kohonen.som.drawing import (
     number_sides,
     paint,
@@ -20,6 +19,7 @@ from evoframe_kohonen.som.drawing import (
     write_in_cells,
 )
 from evoframe_kohonen.som.lattice import Lattice
+from evoframe_kohonen.som.legend import add_legend
 from evoframe_kohonen.som.map import Map
 
 MAP_INCHES, PLANE_INCHES, SCALE_INCHES = 4.2, 2.3, 0.45

@@ -11,7 +11,7 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe.learn import TableModel, TableProblem, Terms
+from evoframe.learn import TableModel, TableProblem
 from evoframe.report import Panel, shorten
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.points import blank_rows, extent, refuse_too_many
@@ -158,8 +158,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         from evoframe_kohonen.som.panels import map_panels
 
-        terms = Terms.of(self.inputs, self.samples)
-        return map_panels(result.model.predictor, self._placed, terms)
+        return map_panels(result.model.predictor, self._placed, self.terms)
 
     @property
     def _labelled(self) -> bool:
