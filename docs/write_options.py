@@ -11,7 +11,7 @@ from evoframe.registry import installed
 INTRO = """# Options
 
 Written from the code by `docs/write_options.py`. Each option is a keyword in Python and a key in a
-`--config` file. Those that are plain values are flags too: `max_evaluations` is `--max-evaluations`.
+`--config` file. Those with plain values are flags too: `max_evaluations` is `--max-evaluations`.
 """
 
 

@@ -71,8 +71,9 @@ class TableProblem(Problem[T]):
         return Terms.of(self.inputs, self.samples)
 
     @property
-    def target_name(self) -> str | None:
-        return self._target
+    def target_name(self) -> str:
+        """What to call the target in a report."""
+        return self._target or "target"
 
     def variant(self, **changes: Any) -> Self:
         """The same problem on the same samples with other options, for a stage of a plan."""
@@ -147,7 +148,7 @@ class SupervisedProblem(TableProblem[S]):
         tested = self._reads_table and len(self.test) > 0
         rows, part = (self.test, "test") if tested else (self.samples, "training")
         predictions = result.model.predictor.predict(rows.X)
-        yield quality_panel(predictions, rows, part, self._target or "")
+        yield quality_panel(predictions, rows, part, self.target_name)
 
     def _take(self, table: Table, rng: Rng) -> None:
         config = self.config

@@ -34,7 +34,7 @@ class Target:
             return cls(column.name, ())
         distinct, filled = len(column.levels.words), int((~column.missing).sum())
         if distinct > max(10, filled / 2) or distinct == filled >= 5:
-            other = ", or give --task regression" * column.is_numeric
+            other = ", or choose a problem that allows --task regression" * column.is_numeric
             raise UsageError(
                 f"The target {column.name!r} has {distinct:,} different values in {filled:,} rows, "
                 f"too many to be classes. Name another with --target{other}."

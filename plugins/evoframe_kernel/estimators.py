@@ -47,16 +47,18 @@ class GeneticRBF(Estimator):
 class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
     """A network of Gaussian units with evolved centres and widths, and an output for each class.
 
-    The parameters are the options of the problem `rbf` and of its run. X is used as given.
-    Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the run's `result_`.
+    `n_centres` is `centres` of the problem `rbf`; the rest are its options and its run's.
+    X is used as given. Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the
+    run's `result_`.
     """
 
 
 class GeneticRBFRegressor(Regressor, GeneticRBF):
     """A network of Gaussian units with evolved centres and widths that predicts a quantity.
 
-    The parameters are the options of the problem `rbf` and of its run. X is used as given.
-    Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the run's `result_`.
+    `n_centres` is `centres` of the problem `rbf`; the rest are its options and its run's.
+    X is used as given. Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the
+    run's `result_`.
     """
 
 

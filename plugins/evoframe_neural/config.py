@@ -1,19 +1,13 @@
 """The options of a layered network, and of the problem `weights`."""
 
-from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from evoframe import Config
-from evoframe.learn import NormName, SupervisedConfig
+from evoframe.learn import NormOption, SupervisedConfig
 from evoframe_neural.names import ActivationName
-
-LOG_LOSS_NEEDS_CLASSES = (
-    "log_loss is for classes, and the target holds quantities. "
-    "Choose another norm, or set the task to classification."
-)
 
 
 class NetworkConfig(Config):
@@ -51,13 +45,6 @@ class WeightsConfig(NetworkConfig, SupervisedConfig):
     output_activation: Literal["auto", ActivationName] = Field(
         "auto", description="The outputs' activation; auto suits the norm"
     )
-    norm: Literal["auto", NormName] | Callable[..., Any] = Field(
+    norm: NormOption = Field(
         "auto", description="The error to minimise; auto is log_loss for classes, or else mse"
     )
-
-    @field_validator("norm", mode="before")
-    @classmethod
-    def _known_norm(cls, norm: Any) -> Any:
-        if norm != "auto" and norm not in get_args(NormName) and not callable(norm):
-            raise ValueError(f"Choose from {', '.join(get_args(NormName))}, or pass a function")
-        return norm

@@ -75,7 +75,7 @@ class EPNetEstimator(Estimator):
         parsimony: float = 0.05,
         decay: float | None = None,
         momentum: float = 0.95,
-        most_deleted: int = 3,
+        max_deleted: int = 3,
         final_epochs: int = 200,
         algorithm: Any = "auto",
         population: int | None = None,
@@ -91,7 +91,7 @@ class EPNetEstimator(Estimator):
         self.parsimony = parsimony
         self.decay = decay
         self.momentum = momentum
-        self.most_deleted = most_deleted
+        self.max_deleted = max_deleted
         self.final_epochs = final_epochs
         self.algorithm = algorithm
         self.population = population

@@ -10,10 +10,10 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import Norm, NormName, SupervisedProblem
+from evoframe.learn import Norm, NormName, SupervisedProblem, check_norm, score_by
 from evoframe.report import Panel
 from evoframe_neural import climbing
-from evoframe_neural.config import LOG_LOSS_NEEDS_CLASSES, WeightsConfig
+from evoframe_neural.config import WeightsConfig
 from evoframe_neural.drawing import perceptron_panels
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
 from evoframe_neural.names import ActivationName
@@ -140,13 +140,12 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
-        yield from self.network_panels(result.model.predictor, result, self._target or "output")
+        yield from self.network_panels(result.model.predictor, result, self.target_name)
 
     def network_panels(
         self, perceptron: Perceptron, search: ef.Result, target: str
     ) -> Iterator[Panel]:
-        inputs = self.samples.names or [f"x{n + 1}" for n in range(self.samples.X.shape[1])]
-        return perceptron_panels(perceptron, inputs, self.samples.classes or [target])
+        return perceptron_panels(perceptron, self.terms.names, self.samples.classes or [target])
 
     @property
     def _usual_norm(self) -> NormName:
@@ -174,8 +173,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
     def _network(self) -> Network:
         config, classes = self.config, len(self.samples.classes)
-        if self.norm == "log_loss" and not classes:
-            raise ef.UsageError(LOG_LOSS_NEEDS_CLASSES)
+        check_norm(self.norm, self.samples.classes)
         usual: ActivationName = "logistic" if classes and not self._softmax else "linear"
         output = usual if config.output_activation == "auto" else config.output_activation
         hidden = (config.activation * len(config.hidden))[: len(config.hidden)]
@@ -205,7 +203,4 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
     def _score_by(self, norm: Norm, weights: Floats) -> float:
         outputs = self._perceptron(weights).read(self.objective.outputs(weights[None])[0])
-        score = np.asarray(norm(self._true_targets.copy(), outputs))
-        if score.size != 1 or score.dtype.kind not in "biuf":
-            raise ef.UsageError("A norm must return one number, given the targets and outputs.")
-        return float(score.item())
+        return score_by(norm, self._true_targets, outputs)

@@ -9,6 +9,7 @@ from evoframe.learn import written
 from evoframe.report.cards import card_of
 from evoframe.report.style import styled
 from evoframe.tables import Source
+from evoframe_kohonen import GMLVQ
 
 
 @pytest.fixture
@@ -58,3 +59,14 @@ def test_prototypes_are_listed_in_the_tables_own_terms(mushrooms):
 )
 def test_a_quantity_has_the_figures_that_tell_it_apart(value, extent, text):
     assert written(value, Source("x"), extent) == text
+
+
+@pytest.mark.parametrize("features", [["height"], ["height", "found"], ["height", "odour"]])
+@pytest.mark.parametrize("algorithm", ["glvq", GMLVQ(rank=1)], ids=["plain", "learnt"])
+def test_prototypes_are_drawn_in_any_number_of_dimensions(mushrooms, features, algorithm):
+    problem = ef.find_problem("lvq")(data=mushrooms, features=features, prototypes=2, epochs=2)
+    result = ef.run(problem, algorithm=algorithm, seed=1)
+    with styled():
+        (view,) = (panel for panel in problem.panels(result) if "among" in panel.title)
+        assert "poisonous" in card_of(view).svg
+    assert ("learnt metric" in view.caption) == (algorithm != "glvq" and len(features) > 1)

@@ -142,8 +142,8 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
-        network, target = result.model.predictor, self.target_name or "target"
-        yield from centre_panels(network, self.samples, self.terms, target)
+        network = result.model.predictor
+        yield from centre_panels(network, self.samples, self.terms, self.target_name)
 
     def _layers(self, genes: Floats, objective: Objective) -> tuple[Floats, Floats]:
         units, nudges = self._genome.split(genes)

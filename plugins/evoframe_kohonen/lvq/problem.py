@@ -113,8 +113,8 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         from evoframe_kohonen.lvq.panels import prototype_panels
 
         yield from super().panels(result)
-        codebook, target = result.model.predictor, self.target_name or "target"
-        yield from prototype_panels(codebook, self.samples, self.terms, target)
+        codebook = result.model.predictor
+        yield from prototype_panels(codebook, self.samples, self.terms, self.target_name)
 
     def _polished(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
         rows = len(self.samples)

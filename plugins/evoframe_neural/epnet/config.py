@@ -38,7 +38,7 @@ class ArchitectureConfig(SupervisedConfig):
     momentum: float = Field(
         0.95, ge=0, lt=1, description="The share of its last step that MBP keeps; 0 for plain MBP"
     )
-    most_deleted: PositiveInt = Field(3, description="The most nodes that one mutation deletes")
+    max_deleted: PositiveInt = Field(3, description="The most nodes that one mutation deletes")
     final_epochs: NonNegativeInt = Field(
         200, description="The epochs of the last training, on training and validation rows"
     )

@@ -10,9 +10,8 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
-from evoframe.learn import Samples, Scaler, SupervisedProblem, hold_out
+from evoframe.learn import Samples, Scaler, SupervisedProblem, check_norm, hold_out
 from evoframe.report import Panel
-from evoframe_neural.config import LOG_LOSS_NEEDS_CLASSES
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
 from evoframe_neural.epnet.config import ArchitectureConfig
@@ -85,7 +84,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
     def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any]]:
         structural: dict[str, Callable[..., Genomes]] = {
-            "delete_nodes": partial(mutations.delete_nodes, most=self.config.most_deleted),
+            "delete_nodes": partial(mutations.delete_nodes, most=self.config.max_deleted),
             "delete_connections": partial(mutations.delete_connections, importance=self.importance),
             "add_connections": partial(mutations.add_connections, importance=self.importance),
             "split_node": mutations.split_node,
@@ -123,15 +122,14 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
-        yield from self.network_panels(result.model.predictor, result, self._target or "output")
+        yield from self.network_panels(result.model.predictor, result, self.target_name)
 
     def network_panels(
         self, predictor: EvolvedNetwork, search: ef.Result, target: str
     ) -> Iterator[Panel]:
         graph, classes = predictor.network, self.samples.classes
-        inputs = self.samples.names or [f"x{n + 1}" for n in range(graph.inputs)]
         outputs = [f"{target} = {classes[1]}"] if len(classes) == 2 else classes or [target]
-        yield from graph_panels(graph, inputs, outputs)
+        yield from graph_panels(graph, self.terms.names, outputs)
         yield from evolution_panels(search.history)
 
     def _architectures(self) -> Architectures:
@@ -160,8 +158,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     def _choose_norm(self, held: Mask) -> str:
         """Squared error forgives an outlier. That is no virtue where every row is to be learnt."""
         norm, classes = self.config.norm, self.samples.classes
-        if norm == "log_loss" and not classes:
-            raise ef.UsageError(LOG_LOSS_NEEDS_CLASSES)
+        check_norm(norm, classes)
         if norm == "auto":
             return "log_loss" if classes and not held.any() else "mse"
         return norm
