@@ -19,7 +19,7 @@ SMALL = {
     "som": IRIS | {"shape": [2, 3], "target": "target", "epochs": 3},
     "cluster": IRIS | {"target": "target", "groups": 3},
     "epnet": IRIS | {"max_hidden": 3, "start_hidden": [1, 2]},
-    "rbf": IRIS | {"n_centres": 3},
+    "rbf": IRIS | {"centres": 3},
     "svm": IRIS,
     "lvq": IRIS | {"prototypes": 3, "epochs": 3},
 }
