@@ -91,8 +91,8 @@ def refuse_changes(folder: Folder, record: dict[str, Any]) -> None:
         changed, before, now = ["toolbox"], old, new
     if changed[:1] == ["data_hash"]:
         raise UsageError(
-            f"The data has changed since the run in {folder.path} began. "
-            "Restore it, or start a new run in another folder."
+            f"The data has changed since the run in {folder.path} began, or another file that it "
+            "reads has. Restore it, or start a new run in another folder."
         )
     if changed:
         name = "seed" if "seed" in changed else changed[0]

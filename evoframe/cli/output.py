@@ -66,6 +66,8 @@ def how_to_resume(folder: object, *more: str) -> str:
 
 
 def _brief(value: Any) -> str:
+    if value is None:
+        return "–"
     if isinstance(value, list):
         text = " ".join(map(_brief, value[:LONGEST_VALUE]))
     elif isinstance(value, dict):

@@ -15,7 +15,9 @@ from evoframe_neural.objective import Objective
 STRENGTHS = (0.003, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 USUAL_STRENGTH = 0.3
 WEAK_STRENGTH = 0.03
-FOLDS = 3
+FOLDS, SMALL_TABLE_FOLDS = 3, 8
+# Up to this many samples × weights, rows are too precious to train without a third of them.
+SMALL_WORK = 100_000
 STEPS = 50
 # Past this many samples × weights, the choice would take over a second and matter little.
 MOST_WORK = 5_000_000
@@ -34,7 +36,9 @@ def choose_decay(
     if count < 2 * FOLDS or binary:
         return STRENGTHS[0] / count
     if samples.validation is None:
-        left_out = list(folds(samples.strata, FOLDS, rng) == np.arange(FOLDS)[:, None])
+        small = samples.classes and count * network.n_weights <= SMALL_WORK
+        parts = min(SMALL_TABLE_FOLDS, count // 2) if small else FOLDS
+        left_out = list(folds(samples.strata, parts, rng) == np.arange(parts)[:, None])
     else:
         left_out = [samples.validation]
     errors = np.sum([_errors(network, inputs, targets, norm, rows, rng) for rows in left_out], 0)

@@ -23,6 +23,9 @@ class Perceptron:
     """How a quantity was scaled for the output neuron. None for classes."""
     softmax: bool = False
     """Whether the outputs go through a softmax."""
+    limits: Floats | None = None
+    """For classes: each input's least and greatest training value, as two rows. New rows are held
+    within them, so that one extreme cell cannot outvote all the others."""
 
     def __post_init__(self) -> None:
         if self.weights.shape != (self.network.n_weights,):
@@ -32,6 +35,8 @@ class Perceptron:
         """A column for each class, or one of quantities in the target's own units."""
         from evoframe_neural.objective import Responses
 
+        if self.limits is not None and X.shape[1:] == self.limits.shape[1:]:
+            X = X.clip(*self.limits)
         return self.read(Responses(self.network, X).outputs(self.weights[None])[0])
 
     def read(self, signals: Floats) -> Floats:

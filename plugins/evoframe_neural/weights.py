@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -121,7 +122,9 @@ class Weights(SupervisedProblem[WeightsConfig]):
         return stages.search(self, share=share, label=f"{title} {label}".strip(), **options)
 
     def predictor(self, result: ef.Result) -> Perceptron:
-        return self._perceptron(result.best)
+        X, perceptron = self.samples.X, self._perceptron(result.best)
+        limits = np.array([X.min(axis=0), X.max(axis=0)]) if self.samples.classes else None
+        return replace(perceptron, limits=limits)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         return super().measure(result) | self.describe(result.model.predictor)

@@ -242,3 +242,13 @@ def test_the_entry_point_is_light():
     heavy = "{'numba', 'pandas', 'sklearn', 'matplotlib'}"
     done = python("-c", f"import sys, evoframe_neural.plugin; print({heavy} & set(sys.modules))")
     assert done.stdout.strip() == "set()", done.stderr
+
+
+def test_one_extreme_cell_does_not_decide_a_class_but_does_move_a_quantity():
+    from evoframe_neural import GeneticMLPClassifier, GeneticMLPRegressor
+
+    X = np.random.default_rng(0).uniform(-1, 1, (200, 2))
+    total, beyond = X @ [1, 0.2], [[0.9, -1e4], [2, 0]]
+    classifier = GeneticMLPClassifier(random_state=0).fit(X, total > 0)
+    assert classifier.predict(beyond).tolist() == [True, True]
+    assert GeneticMLPRegressor((), random_state=0).fit(X, total).predict(beyond)[1] > 1.9
