@@ -14,7 +14,7 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SELF_CONTAINED = (
-    "searching encodings plugins deap long-runs reports table-problems som lvq cluster kernel"
+    "searching encodings plugins deap long-runs reports table-problems som lvq cluster kernel epnet"
 )
 
 
