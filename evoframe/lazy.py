@@ -32,7 +32,8 @@ def lazy_exports(module: str, names: Collection[str]) -> Callable[[str], Any]:
 
 
 if TYPE_CHECKING:
-    from evoframe import kernels, pareto
+    from evoframe import kernels
+    from evoframe.kernels import pareto
 else:
     kernels = LazyModule("evoframe.kernels")
-    pareto = LazyModule("evoframe.pareto")
+    pareto = LazyModule("evoframe.kernels.pareto")

@@ -134,10 +134,8 @@ class EGA(Algorithm[EGAState]):
         return state
 
     def operators(self) -> Operators:
-        ranked_pairs, half_rings = (
-            self.selection == "deterministic",
-            partial(operators.annular, half=True),
-        )
+        ranked_pairs = self.selection == "deterministic"
+        half_rings = partial(operators.annular, half=True)
         return {
             "select": operators.deterministic if ranked_pairs else operators.uniform,
             "mate": half_rings if self.classic else operators.annular_or_uniform,
@@ -189,11 +187,9 @@ class EGA(Algorithm[EGAState]):
         # An adapting η needs a first climb to judge by.
         untried = self._adapts_eta and not (self.classic or state.has_climbed)
         if search.rng.random() < eta or (untried and eta > 0):
-            summit, trials = yield from counted(
-                search.toolbox.climb(
-                    bred[:1], search.size, encoding=search.encoding, rng=search.rng
-                )
-            )
+            encoding, rng = search.encoding, search.rng
+            climbing = search.toolbox.climb(bred[:1], search.size, encoding=encoding, rng=rng)
+            summit, trials = yield from counted(climbing)
             population = _with_best(summit, bred)
             if self._adapts_eta:
                 eta = adapt_eta(eta, gain(bred, population) / max(trials, 1), breeding_gain)

@@ -1,0 +1,34 @@
+"""The compiled loops behind the operators and the engine. Import it as `evoframe.lazy.kernels`.
+
+Genomes come in as rows of bytes where they can, so that one compilation serves every encoding.
+The loops index with unsigned numbers and take no slices: numba then vectorises them, and spends
+nothing on negative indices or reference counts.
+"""
+
+from evoframe.kernels.basics import as_bytes, seed_from
+from evoframe.kernels.climbing import count_better, majority, unite
+from evoframe.kernels.copies import as_words, first_equal
+from evoframe.kernels.crossing import draw_arcs, fill_rings, swap_arcs, toss_genes
+from evoframe.kernels.mutating import bursts, drift, flip, rearrange, step_numbers, strike
+from evoframe.kernels.statistics import summarise
+
+__all__ = [
+    "as_bytes",
+    "as_words",
+    "bursts",
+    "count_better",
+    "draw_arcs",
+    "drift",
+    "fill_rings",
+    "first_equal",
+    "flip",
+    "majority",
+    "rearrange",
+    "seed_from",
+    "step_numbers",
+    "strike",
+    "summarise",
+    "swap_arcs",
+    "toss_genes",
+    "unite",
+]

@@ -1,0 +1,47 @@
+"""Loops that put climbers' findings together."""
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes, Ints
+from evoframe.compiled import kernel
+from evoframe.kernels.basics import U
+
+
+@kernel()
+def count_better(
+    violations: Floats, costs: Floats, violation: float, cost: float
+) -> tuple[int, int]:
+    """How many rows are better than this violation and cost, and how many are no worse."""
+    better = no_worse = 0
+    for row in range(len(costs)):
+        better += (violations[row], costs[row]) < (violation, cost)
+        no_worse += (violations[row], costs[row]) <= (violation, cost)
+    return better, no_worse
+
+
+@kernel()
+def unite(base: Genomes, rows: Genomes, order: Ints, count: int) -> Genomes:
+    """The base, a genome, with the changes of the first `count` rows in `order`.
+
+    A row is passed over if it changes a gene that an earlier one has.
+    """
+    united: Genomes = base.copy()
+    for row in order[:count]:
+        clashes = False
+        for i in range(U(len(base))):
+            clashes |= (rows[row, i] != base[i]) & (united[i] != base[i])
+        for i in range(U(0 if clashes else len(base))):
+            united[i] = rows[row, i] if rows[row, i] != base[i] else united[i]
+    return united
+
+
+@kernel()
+def majority(genomes: Genomes) -> Genomes:
+    """Each column's value that most rows have, where there is one: Boyer and Moore's vote."""
+    leaders: Genomes = genomes[0].copy()
+    leads = np.zeros(len(leaders), np.int16)
+    for row in range(len(genomes)):
+        for gene in range(U(len(leaders))):
+            leaders[gene] = genomes[row, gene] if leads[gene] == 0 else leaders[gene]
+            leads[gene] += np.int16(1 if genomes[row, gene] == leaders[gene] else -1)
+    return leaders
