@@ -44,3 +44,13 @@ def timed(function, repeats=1):
 
 def verdict(what, measured, required, met):
     print(f"{'met ' if met else 'MISS'} | {what} | {measured} | required: {required}", flush=True)
+
+
+def side_by_side(searches, seeds):
+    """Each search's median seconds and value. They take turns, as a machine's speed drifts."""
+    for search in searches:
+        search(0)  # compile and warm up
+    runs = [[timed(lambda f=search, s=seed: f(s)) for search in searches] for seed in seeds]
+    return [
+        tuple(map(statistics.median, zip(*own, strict=True))) for own in zip(*runs, strict=True)
+    ]

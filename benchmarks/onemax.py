@@ -2,14 +2,13 @@
 
 import logging
 import random
-import statistics
 import tracemalloc
 
 import evoframe as ef
-from common import timed, verdict
+from common import side_by_side, timed, verdict
 
 BITS, POPULATION, EVALUATIONS = 1000, 200, 40_000
-SEEDS = range(7)
+SEEDS = range(15)
 
 
 def ours(seed, bits=BITS, population=POPULATION, **limits):
@@ -50,12 +49,13 @@ def evotorch_ga(seed):
     return float(search.population.evals.max())
 
 
-def deap_evaluations(seed):
+def deap_evaluations(seed, crossing, mutating):
     from deap import algorithms, base, creator, tools
 
     random.seed(seed)
-    creator.create("Most", base.Fitness, weights=(1.0,))
-    creator.create("BitList", list, fitness=creator.Most)
+    if not hasattr(creator, "BitList"):
+        creator.create("Most", base.Fitness, weights=(1.0,))
+        creator.create("BitList", list, fitness=creator.Most)
     toolbox = base.Toolbox()
     toolbox.register("evaluate", lambda bits: (sum(bits),))
     toolbox.register("mate", tools.cxTwoPoint)
@@ -63,14 +63,10 @@ def deap_evaluations(seed):
     toolbox.register("select", tools.selTournament, tournsize=3)
     population = [creator.BitList(random.choices((0, 1), k=BITS)) for _ in range(POPULATION)]
     generations = EVALUATIONS // POPULATION - 1
-    _, log = algorithms.eaSimple(population, toolbox, 0.9, 1.0, generations, verbose=False)
+    _, log = algorithms.eaSimple(
+        population, toolbox, crossing, mutating, generations, verbose=False
+    )
     return sum(log.select("nevals"))
-
-
-def medians(search):
-    search(0)  # compile and warm up
-    seconds, bests = zip(*(timed(lambda s=seed: search(s)) for seed in SEEDS), strict=True)
-    return statistics.median(seconds), statistics.median(bests)
 
 
 def cost(bits, population):
@@ -85,7 +81,7 @@ def cost(bits, population):
 
 
 def main():
-    seconds, best = medians(ours)
+    (seconds, best), (peer_seconds, peer_best) = side_by_side([ours, evotorch_ga], SEEDS)
     base = cost(BITS, POPULATION)
     for what, larger in (
         ("genome", (10 * BITS, POPULATION)),
@@ -95,7 +91,6 @@ def main():
         measured = f"{time:.1f}× the time, {memory:.1f}× the memory"
         verdict(f"ten times the {what}", measured, "about 10×", max(time, memory) <= 12)
 
-    peer_seconds, peer_best = medians(evotorch_ga)
     verdict(
         "beside EvoTorch's GA",
         f"{peer_seconds / seconds:.1f}× ({seconds * 1e3:.0f} ms and {peer_seconds * 1e3:.0f} ms), "
@@ -103,14 +98,17 @@ def main():
         "8×, best no lower",
         peer_seconds / seconds >= 8 and best >= peer_best,
     )
-    deap_seconds, evaluations = timed(lambda: deap_evaluations(0))
-    rate, deap_rate = EVALUATIONS / seconds, evaluations / deap_seconds
-    verdict(
-        "evaluations a second beside DEAP's eaSimple",
-        f"{rate / deap_rate:.0f}× ({rate:,.0f} and {deap_rate:,.0f})",
-        "300×",
-        rate / deap_rate >= 300,
-    )
+    for how, rates in ("the rates of its examples", (0.5, 0.2)), ("every child changed", (0.9, 1)):
+        before = timed(lambda: ours(0), 7)[0]
+        deap_seconds, evaluations = timed(lambda r=rates: deap_evaluations(0, *r))
+        rate = 2 * EVALUATIONS / (before + timed(lambda: ours(0), 7)[0])
+        deap_rate = evaluations / deap_seconds
+        verdict(
+            f"evaluations a second beside DEAP's eaSimple, {how}",
+            f"{rate / deap_rate:.0f}× ({rate:,.0f} and {deap_rate:,.0f})",
+            "300×",
+            rate / deap_rate >= 300,
+        )
 
 
 if __name__ == "__main__":

@@ -1,15 +1,14 @@
 """The speed of `weights`: a 13-5-3 network on wine beside evosax, and ten times the rows."""
 
-import statistics
 import tracemalloc
 
 import numpy as np
 
-from common import load, timed, verdict
+from common import load, side_by_side, timed, verdict
 from evoframe_neural import GeneticMLPClassifier
 
 HIDDEN, POPULATION, EVALUATIONS = 5, 100, 50_000
-SEEDS = range(7)
+SEEDS = range(15)
 
 
 def ours(X, y, seed, evaluations=EVALUATIONS, **options):
@@ -59,12 +58,6 @@ def evosax_search(X, y):
     return lambda seed: float(search(seed))
 
 
-def medians(search):
-    search(0)  # compile and warm up
-    seconds, right = zip(*(timed(lambda s=seed: search(s)) for seed in SEEDS), strict=True)
-    return statistics.median(seconds), statistics.median(right)
-
-
 def cost(X, y, rows):
     """Seconds and peak bytes of a fit on so many rows, drawn with a little noise."""
     rng = np.random.default_rng(0)
@@ -79,16 +72,18 @@ def cost(X, y, rows):
 
 def main():
     X, y = load("wine")
-    runs = {
-        "evolution alone": medians(lambda seed: ours(X, y, seed, descent=False, decay=0)),
-        "with descent, the default": medians(lambda seed: ours(X, y, seed)),
+    searches = {
+        "evolution alone": lambda seed: ours(X, y, seed, descent=False, decay=0),
+        "with descent, the default": lambda seed: ours(X, y, seed),
     }
+    ours(X, y, 0)  # compile
     time, memory = np.divide(cost(X, y, 20_000), cost(X, y, 2_000))
     measured = f"{time:.1f}× the time, {memory:.1f}× the memory"
     verdict("ten times the rows", measured, "about 10×", max(time, memory) <= 12)
 
-    peer_seconds, peer_right = medians(evosax_search(X, y))
-    for how, (seconds, right) in runs.items():
+    peer = evosax_search(X, y)
+    (peer_seconds, peer_right), *runs = side_by_side([peer, *searches.values()], SEEDS)
+    for how, (seconds, right) in zip(searches, runs, strict=True):
         verdict(
             f"wine beside evosax's SimpleGA, {how}",
             f"{peer_seconds / seconds:.1f}× ({seconds * 1e3:.0f} ms and {peer_seconds * 1e3:.0f} "

@@ -20,7 +20,7 @@ from evoframe.population import Brood, Population, Rounds
 PC, PM = range(2)
 """The columns of the rates that each individual carries."""
 FIRST_ETA = 0.2
-LARGEST_BROOD = 4
+LARGEST_BROOD = 8
 """In populations. Past `BROOD_GENES` in all, a larger brood would only take more memory."""
 BROOD_GENES = 1_000_000
 QUIET = 8
@@ -240,7 +240,7 @@ def _largest_brood(state: EGAState, search: Search) -> int:
     if not _is_plain(search) or (state.scouts and state.idle < QUIET):
         return search.size
     affordable = BROOD_GENES // (search.size * search.encoding.length)
-    return search.size * min(max(affordable, 1), LARGEST_BROOD)
+    return search.size * min(max(affordable, 1), LARGEST_BROOD // (2 if state.scouts else 1))
 
 
 def _with_best(summit: Population, population: Population) -> Population:

@@ -10,6 +10,9 @@ from evoframe.config import Config
 from evoframe.encodings.base import Encoding, power, whole_rows
 from evoframe.lazy import kernels
 
+LARGE_BATCH = 50_000
+"""For fewer bits than this, a worker need not load the kernels."""
+
 
 class Bits(Encoding):
     """`n` bits. A candidate is an array of 0s and 1s."""
@@ -34,6 +37,13 @@ class Bits(Encoding):
     def sample(self, count: int, rng: Rng) -> Genomes:
         packed = rng.integers(256, size=(count, (self.n + 7) // 8), dtype=np.uint8)
         return np.unpackbits(packed, axis=1, count=self.n)
+
+    def decode(self, genomes: Genomes) -> Any:
+        if genomes.size < LARGE_BATCH or genomes.dtype != np.uint8:
+            return super().decode(genomes)
+        wide = np.empty(genomes.shape, np.int64)
+        kernels.widen(kernels.as_bytes(genomes).ravel(), wide.ravel())
+        return wide
 
     def is_valid(self, genomes: Genomes) -> Mask:
         return whole_rows((genomes == 0) | (genomes == 1))

@@ -52,9 +52,11 @@ class FixedPoint(Encoding):
 
     def repair(self, genomes: Floats) -> Genomes:
         """The nearest numbers that 32 bits can hold. Adding 0.0 turns −0.0 into 0.0."""
-        inside = np.minimum(np.maximum(genomes, -LARGEST, dtype=np.float64), LARGEST)
-        nearest: Genomes = np.rint(inside * STEPS_PER_UNIT) / STEPS_PER_UNIT + 0.0
-        return nearest
+        steps: Genomes = np.rint(np.multiply(genomes, STEPS_PER_UNIT, dtype=np.float64))
+        steps.clip(1 - 2.0**31, 2.0**31 - 1, out=steps)
+        steps *= 1 / STEPS_PER_UNIT
+        steps += 0.0
+        return steps
 
     def encode(self, candidates: Any) -> Genomes:
         values = np.array(candidates, np.float64)

@@ -34,7 +34,8 @@ class Evaluator:
         self.known = {entry.number: entry for entry in known}
         """Evaluations of an earlier process, which this one has yet to come to."""
         self.recent: list[tuple[Ints, Job, Population]] = []
-        """The numbers, jobs and scores of this generation."""
+        """The numbers, jobs and scores of this generation, for the checkpoint."""
+        self.has_scored = False
         self.undelivered: list[Population] = []
         """The part of a job that was scored when something went wrong."""
         self.first_error: str | None = None
@@ -43,7 +44,9 @@ class Evaluator:
         """The job's scores, or those of its first rows if time runs out."""
         done: list[Ints] = []
         for rows, part, scored in self._pieces(job, first, in_time):
-            self.recent.append((first + rows, part, scored))
+            self.has_scored = True
+            if self.folder:
+                self.recent.append((first + rows, part, scored))
             self.undelivered.append(scored)
             done.append(rows)
         pieces, self.undelivered = self.undelivered, []

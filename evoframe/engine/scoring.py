@@ -76,7 +76,9 @@ class Scorer:
         value, violations = _parts(answer)
         violation = _total(violations, len(genomes), source)
         costs = self.signs * _columns(value, len(genomes), len(self.signs), source)
-        if np.count_nonzero(np.isnan(costs)) or np.count_nonzero(np.isnan(violation)):
+        if np.count_nonzero(np.isnan(costs)) or (
+            violations is not None and np.isnan(violation).any()
+        ):
             failed = np.isnan(costs).any(axis=1) | np.isnan(violation)
             costs[failed] = violation[failed] = np.inf
         return Population.of(genomes, costs, violation)
@@ -111,7 +113,7 @@ class Scorer:
             errors.update(dict.fromkeys(range(first, first + len(job)), error))
             return unscored(job.genomes)
         if job.slot is None:
-            return self.read(job.genomes, answer, self._source("evaluate"))
+            return self.read(job.genomes, answer, self._source)
         return self._read_improved(job, answer)
 
     def _read_improved(self, job: Job, answer: Any) -> Population:
@@ -135,10 +137,11 @@ class Scorer:
                 answers.append(np.nan)
                 if not self.skip_errors:
                     break
-        return self.read_each(job.genomes[: len(answers)], answers, self._source("evaluate_one"))
+        return self.read_each(job.genomes[: len(answers)], answers, self._source)
 
-    def _source(self, method: str) -> str:
-        function = getattr(self.problem, method)
+    @cached_property
+    def _source(self) -> str:
+        function = self.problem.evaluate if self.problem.batched else self.problem.evaluate_one
         return f"The fitness function {name_of(function)}"
 
 

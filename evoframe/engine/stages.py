@@ -145,7 +145,7 @@ class Stages:
 
         def in_time() -> bool:
             # However late it is, a stage scores something, so that a plan can come to its end.
-            return self._clock() < deadline or not (tally.evaluations or evaluator.recent)
+            return self._clock() < deadline or not (tally.evaluations or evaluator.has_scored)
 
         def after_generation(record: dict[str, float]) -> str | None:
             evaluator.next_generation(tally.evaluations)

@@ -5,7 +5,7 @@ The loops index with unsigned numbers and take no slices: numba then vectorises 
 nothing on negative indices or reference counts.
 """
 
-from evoframe.kernels.basics import as_bytes, seed_from
+from evoframe.kernels.basics import as_bytes, seed_from, widen
 from evoframe.kernels.climbing import count_better, majority, unite
 from evoframe.kernels.copies import as_words, first_equal
 from evoframe.kernels.crossing import draw_arcs, fill_rings, swap_arcs, toss_genes
@@ -31,4 +31,5 @@ __all__ = [
     "swap_arcs",
     "toss_genes",
     "unite",
+    "widen",
 ]

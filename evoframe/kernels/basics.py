@@ -6,6 +6,9 @@ from evoframe.arrays import Array, Genomes, Rng
 from evoframe.compiled import kernel
 
 U = np.uint64
+# Once a block this large was freed, glibc keeps smaller ones for reuse. Otherwise it hands each
+# generation's arrays back to the system, and taking them again costs a fifth of a quick search.
+np.empty(2**24, np.uint8)
 
 
 def as_bytes(genomes: Genomes) -> Array:
@@ -17,6 +20,13 @@ def as_bytes(genomes: Genomes) -> Array:
 def seed_from(rng: Rng) -> int:
     """A seed for a kernel: handing numba the generator itself costs more than most kernels."""
     return rng.bit_generator.random_raw() >> 2
+
+
+@kernel()
+def widen(genes: Array, wide: Array) -> None:
+    """Copy into a wider type, twice as fast as NumPy's cast."""
+    for i in range(U(len(genes))):
+        wide[i] = genes[i]
 
 
 @kernel()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 ROUNDS = 8
 SWEEPS = 4
+SMALL_ROUND = 64
+STRETCH, ROUND_GENES = 5, 1_000_000
+"""A round that is not small may grow so many times, while it holds no more genes than this."""
 TURN_GENES = 4_000_000
 """A climb is part of one generation, so on long genomes it stops before this many are scored."""
 
@@ -27,16 +31,21 @@ class Ascent:
     Moves on different genes often add up, so the next round also tries the good ones all at once.
     """
 
-    def __init__(self, start: Population, encoding: Encoding) -> None:
+    def __init__(self, start: Population, trials: int, encoding: Encoding) -> None:
         self.best, self.encoding = start, encoding
+        self.trials = self.least = self.most = trials
+        if trials > SMALL_ROUND and encoding.discrete:
+            roomy = min(STRETCH * trials, encoding.neighbours, ROUND_GENES // encoding.length)
+            self.most = max(roomy // trials, 1) * trials
         self.guesses = start.genomes[:0]
 
     def guess(self, genomes: Genomes) -> None:
         """Have these scored in the next round."""
         self.guesses = genomes[self.encoding.is_valid(genomes)]
 
-    def copies(self, trials: int) -> Genomes:
+    def copies(self, wanted: float = math.inf) -> Genomes:
         """The best, repeated for each place that a round has beside the guesses."""
+        trials = int(min(self.trials, max(wanted, self.least)))
         return self.best.genomes.repeat(max(trials - len(self.guesses), 1), axis=0)
 
     def attempt(self, moved: Genomes) -> Rounds[bool]:
@@ -46,6 +55,8 @@ class Ascent:
         order = scored.order()
         gains, kept = kernels.count_better(scored.violation, scored.cost, *base.key())
         self.guesses = base.genomes[:0]
+        # Where all moves fail, or many gain, a larger round wastes nothing and costs less a head.
+        self.trials = self.least if kept > 0 and 4 * gains < len(scored) else self.most
         if kept:
             self.best = scored[order[:1]]
         if kept > 1:
@@ -66,10 +77,10 @@ def hill_climb(
     brief = brief or not encoding.discrete
     patience = 1 if brief else encoding.neighbours
     most = ROUNDS * trials if brief else longest_turn(encoding, trials)
-    ascent, order = Ascent(start, encoding), rng.permutation(encoding.length)
+    ascent, order = Ascent(start, trials, encoding), rng.permutation(encoding.length)
     done = failed = 0
     while failed < patience and done < most:
-        moved = ascent.copies(trials)
+        moved = ascent.copies(patience - failed)
         rows = np.arange(len(moved))
         encoding.change(moved, rows, order[(done + rows) % len(order)], rng)
         gained = yield from ascent.attempt(moved)
@@ -87,11 +98,12 @@ def leap(
     rng: Rng,
 ) -> Rounds[Population]:
     """Get off a summit by changing several genes at once, mostly where the advisers differ."""
-    ascent, length = Ascent(start, encoding), encoding.length
+    ascent, length = Ascent(start, trials, encoding), encoding.length
+    ascent.trials = ascent.most
     ascent.guess(guesses)
     doubted = np.flatnonzero(advisers != start.genomes) % length
-    for _ in range(-(-longest_turn(encoding, trials) // (SWEEPS * trials))):
-        moved = ascent.copies(trials)
+    for _ in range(math.ceil(longest_turn(encoding, trials) / SWEEPS / ascent.most)):
+        moved = ascent.copies()
         rows, genes = kernels.bursts(len(moved), length, doubted, kernels.seed_from(rng))
         encoding.change(moved, rows, genes, rng)
         yield from ascent.attempt(moved)

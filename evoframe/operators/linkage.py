@@ -21,7 +21,7 @@ def mix_linked(
     start: Population, donors: Genomes, trials: int, *, encoding: Encoding, rng: Rng
 ) -> Rounds[Population]:
     """Optimal mixing: take each group of linked genes from a donor, and keep what is no worse."""
-    ascent = Ascent(start, encoding)
+    ascent = Ascent(start, trials, encoding)
     genes = np.flatnonzero((donors != start.genomes).any(axis=0))
     genes = np.roll(genes, rng.integers(len(genes) + 1))[:MOST_GENES]
     if len(genes) < 3:
@@ -29,7 +29,7 @@ def mix_linked(
     offers = donors[:, genes]
     groups = linked_groups(offers == start.genomes[:, genes], rng)
     while len(groups):
-        moved = ascent.copies(trials)[: len(groups)]
+        moved = ascent.copies()[: len(groups)]
         now, groups = groups[: len(moved)], groups[len(moved) :]
         # Any donor will do that differs somewhere in the group.
         differs = now.astype(np.float32) @ (offers != moved[0, genes]).T.astype(np.float32) > 0

@@ -6,6 +6,7 @@ No one value serves: a clean curve wants a thousandth of the decay that a noisy 
 import numpy as np
 
 from evoframe.arrays import Floats, Mask, Rng
+from evoframe.compiled import spread
 from evoframe.learn import NormName, Samples, folds
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
 from evoframe_neural.network import Network
@@ -41,16 +42,30 @@ def choose_decay(
         left_out = list(folds(samples.strata, parts, rng) == np.arange(parts)[:, None])
     else:
         left_out = [samples.validation]
-    errors = np.sum([_errors(network, inputs, targets, norm, rows, rng) for rows in left_out], 0)
-    return STRENGTHS[int(errors.argmin())] / count
+    starts = NetworkWeights(network).sample(len(left_out), rng)
+    errors = np.empty((len(left_out), len(STRENGTHS)))
+
+    def validate(part: slice) -> None:
+        for fold in range(len(left_out))[part]:
+            start = starts[fold : fold + 1]
+            errors[fold] = _errors(network, inputs, targets, norm, left_out[fold], start)
+
+    # Larger work is spread within each fold's own calls, and spreading may not nest.
+    work = count * network.n_weights
+    spread(validate, len(left_out), work * STEPS * errors.size if work <= SMALL_WORK else 0)
+    return STRENGTHS[int(errors.sum(axis=0).argmin())] / count
 
 
 def _errors(
-    network: Network, inputs: Floats, targets: Floats, norm: NormName, left_out: Mask, rng: Rng
+    network: Network,
+    inputs: Floats,
+    targets: Floats,
+    norm: NormName,
+    left_out: Mask,
+    weights: Floats,
 ) -> Floats:
     """The total error of the samples left out, as one network takes each strength in turn."""
     kept = inputs[~left_out], targets[~left_out]
-    weights = NetworkWeights(network).sample(1, rng)
     if norm == "mae":  # from a random start it drives logistic outputs to 0, and stays there
         weights = Objective(network, *kept, "mse").descend(weights, STEPS, LARGEST_WEIGHT)
     path = []

@@ -47,6 +47,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         from evoframe_neural.objective import Objective
 
         self.network, norm = self._network(), self._stand_in or self.norm
+        self._encoding = NetworkWeights(self.network)
         X, targets = self.samples.X, self.samples.targets
         self._true_targets, self._scaler = targets, None
         if not self.samples.classes:
@@ -66,7 +67,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         return self._usual_norm if self.config.norm == "auto" else self.config.norm
 
     def encoding(self) -> NetworkWeights:
-        return NetworkWeights(self.network)
+        return self._encoding
 
     def evaluate(self, weights: Floats) -> Floats:
         if self._own_norm is None:

@@ -177,3 +177,10 @@ def test_an_invalid_start_is_refused(encoding, initial):
     with pytest.raises(ef.UsageError, match="initial="):
         ef.minimize(f, encoding, initial=initial)
     assert not f.values
+
+
+def test_a_large_batch_of_bits_decodes_like_a_small_one(rng):
+    genomes = ef.Bits(1001).sample(120, rng)[::2]
+    decoded = ef.Bits(1001).decode(genomes)
+    assert decoded.dtype == np.int64
+    np.testing.assert_array_equal(decoded, genomes)
