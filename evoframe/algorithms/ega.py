@@ -15,6 +15,7 @@ from evoframe.arrays import Floats, Genomes
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
 from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain, has_advanced
+from evoframe.operators.climbing import SMALL_ROUND
 from evoframe.population import Brood, Population, Rounds
 
 PC, PM = range(2)
@@ -188,7 +189,11 @@ class EGA(Algorithm[EGAState]):
         untried = self._adapts_eta and not (self.classic or state.has_climbed)
         if search.rng.random() < eta or (untried and eta > 0):
             encoding, rng = search.encoding, search.rng
-            climbing = search.toolbox.climb(bred[:1], search.size, encoding=encoding, rng=rng)
+            # A large population is asked for where scoring many at once is cheap.
+            size = min(state.offspring, 4 * search.size) if search.size > SMALL_ROUND else 0
+            climbing = search.toolbox.climb(
+                bred[:1], max(size, search.size), encoding=encoding, rng=rng
+            )
             summit, trials = yield from counted(climbing)
             population = _with_best(summit, bred)
             if self._adapts_eta:

@@ -110,7 +110,7 @@ class Referee:
     def _rear(self, brood: Brood, living: Population) -> Jobs[Population]:
         genomes = self._as_genomes(brood.genomes)
         new = is_new(genomes, living.genomes).nonzero()[0]
-        genomes = genomes.take(new, axis=0)
+        genomes = genomes if len(new) == len(genomes) else genomes.take(new, axis=0)
         traits = None if brood.traits is None else brood.traits.take(new, axis=0)
         if self.improves:
             improved = (yield from self._improve(Improve(genomes))).carrying(traits)

@@ -6,6 +6,8 @@ from evoframe.population import Population
 
 def total_elitism(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
     """The best of parents and children together. Children win ties, which crosses plateaus."""
+    if len(children) > 2 * count:  # most cannot survive, and need not be copied
+        children = children[children.order()[:count]]
     everyone = children + parents
     return everyone[everyone.order()[:count]]
 
