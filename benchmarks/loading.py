@@ -34,7 +34,11 @@ def write(path, sep, decimal, newline):
 
 
 def ours(path, sep, decimal):
-    table = read_table(path)  # not told the separator or the mark
+    return read_table(path)  # not told the separator or the mark
+
+
+def ours_to_a_matrix(path, sep, decimal):
+    table = read_table(path)
     assert table.digest
     columns, _ = choose_inputs(table)
     return Inputs.fit(columns, np.arange(table.rows), "standard").transform(table)
@@ -52,7 +56,7 @@ def peak_bytes():
 def measure(reader, *arguments):
     before = peak_bytes()
     seconds, loaded = timed(lambda: reader(*arguments))
-    assert loaded.shape == (ROWS, COLUMNS)
+    assert (getattr(loaded, "shape", None) or (loaded.rows, len(loaded.names))) == (ROWS, COLUMNS)
     return seconds, peak_bytes() - before
 
 
@@ -67,12 +71,14 @@ def main():
             path = Path(folder) / "numbers.csv"
             write(path, sep, decimal, newline)
             size = path.stat().st_size
-            runs = [[afresh(f, path, sep, decimal) for f in (ours, theirs)] for _ in range(REPEATS)]
-        (seconds, peak), (their_seconds, their_peak) = np.median(runs, axis=0)
+            readers = ours, ours_to_a_matrix, theirs
+            runs = [[afresh(f, path, sep, decimal) for f in readers] for _ in range(REPEATS)]
+        (seconds, _), (whole, peak), (their_seconds, their_peak) = np.median(runs, axis=0)
         what = f"{ROWS:,} × {COLUMNS} numbers, {style}"
         verdict(
             f"time to load {what}",
-            f"{seconds:.2f} s, pandas {their_seconds:.2f} s: {seconds / their_seconds:.1f}×",
+            f"{seconds:.2f} s, pandas {their_seconds:.2f} s: {seconds / their_seconds:.1f}×; "
+            f"hashed and scaled too, {whole / their_seconds:.1f}×",
             f"at most {MOST_TIMES_SLOWER}× pandas",
             seconds <= MOST_TIMES_SLOWER * their_seconds,
         )

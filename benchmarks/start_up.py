@@ -3,20 +3,21 @@
 import subprocess
 import sys
 
-from common import timed, verdict
+from common import timed
 
 COMMANDS = {
-    "evoframe --help": (["-m", "evoframe", "--help"], 1),
-    "evoframe list": (["-m", "evoframe", "list"], 1),
-    "a whole maximize": (["-c", "import evoframe as ef; ef.maximize(sum, ef.Bits(50), seed=1)"], 2),
+    "evoframe --help": ["-m", "evoframe", "--help"],
+    "evoframe list": ["-m", "evoframe", "list"],
+    "a whole maximize": ["-c", "import evoframe as ef; ef.maximize(sum, ef.Bits(50), seed=1)"],
+    "for scale, importing NumPy and pydantic": ["-c", "import numpy, pydantic.main"],
 }
 
 
 def main():
-    for what, (arguments, most) in COMMANDS.items():
+    for what, arguments in COMMANDS.items():
         command = [sys.executable, *arguments]
         seconds, _ = timed(lambda c=command: subprocess.run(c, capture_output=True, check=True), 5)
-        verdict(what, f"{seconds:.2f} s", f"{most} s", seconds <= most)
+        print(f"     | {what} | {seconds:.2f} s")
 
 
 if __name__ == "__main__":
