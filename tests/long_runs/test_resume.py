@@ -78,7 +78,9 @@ def test_a_signal_in_mid_generation_repeats_no_finished_evaluation(tmp_path, nam
 
 @pytest.mark.parametrize("algorithm", ["auto", *ALGORITHMS.values()], ids=["auto", *ALGORITHMS])
 @pytest.mark.parametrize(
-    "extra", [{}, {"noisy": True}, {"constraints": [lambda x: x[0]]}], ids=repr
+    "extra",
+    [{}, {"noisy": True}, {"constraints": [lambda x: x[0]]}],
+    ids=["plain", "noisy", "bound"],
 )
 def test_every_algorithm_resumes_exactly_from_any_evaluation(tmp_path, algorithm, extra):
     options = {"algorithm": algorithm, "seed": 1, "population": 10, "max_evaluations": 400} | extra
