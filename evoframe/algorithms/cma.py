@@ -110,7 +110,7 @@ class CMA(Algorithm[CMAState]):
             centre = search.encoding.to_unit(state.champion.genomes)[0]
             gaussian = self._gaussian(centre, POLISHING_SIGMA, search.size)
         else:
-            size = min(2 * state.gaussian.size, MOST_GROWTH * search.size)
+            size = _grown_size(state.gaussian, search)
             centre = search.rng.uniform(0.1, 0.9, search.encoding.length)
             gaussian = self._gaussian(centre, self.sigma or WIDE_SIGMA, size)
         return replace(state, gaussian=gaussian, bests=state.bests[:0], restarts=state.restarts + 1)
@@ -139,7 +139,7 @@ def _under_noise(
     bests = np.concatenate((state.bests, [sampled.key(len(sampled) // 2)]))[-_window(gaussian) :]
     early, _, late = (part.sum(axis=0).tolist() for part in np.split(bests[len(bests) % 3 :], 3))
     if len(bests) == _window(gaussian) and late >= early:
-        size = min(2 * gaussian.size, MOST_GROWTH * search.size)
+        size = _grown_size(gaussian, search)
         gaussian, bests = replace(gaussian, size=size, sigma=2 * gaussian.sigma), bests[:0]
     living = centre if centre.key()[0] <= sampled.key()[0] else sampled[:1]  # on a constraint
     return replace(state, population=living, gaussian=gaussian, bests=bests)
@@ -161,6 +161,10 @@ def _probes(search: Search, usual: int) -> int:
     """The Gaussian soon stops trying choices and whole numbers, so with those, scan every gene."""
     length = search.encoding.length
     return length if 0 < search.encoding.real_share < 1 else min(usual, length)
+
+
+def _grown_size(gaussian: Gaussian, search: Search) -> int:
+    return min(2 * gaussian.size, MOST_GROWTH * search.size)
 
 
 def _window(gaussian: Gaussian) -> int:

@@ -189,10 +189,8 @@ class EGA(Algorithm[EGAState]):
         untried = self._adapts_eta and not (self.classic or state.has_climbed)
         if search.rng.random() < eta or (untried and eta > 0):
             encoding, rng = search.encoding, search.rng
-            # A large population is asked for where scoring many at once is cheap.
-            size = min(state.offspring, 4 * search.size) if search.size > SMALL_ROUND else 0
             climbing = search.toolbox.climb(
-                bred[:1], max(size, search.size), encoding=encoding, rng=rng
+                bred[:1], _round(state, search), encoding=encoding, rng=rng
             )
             summit, trials = yield from counted(climbing)
             population = _with_best(summit, bred)
@@ -239,6 +237,13 @@ class EGA(Algorithm[EGAState]):
 def _is_plain(search: Search) -> bool:
     """Under noise a climber keeps lucky scores, and after local search it has nothing to add."""
     return not (search.noisy or hasattr(search.toolbox, "improve"))
+
+
+def _round(state: EGAState, search: Search) -> int:
+    """A climber's trials at a time. A large population is asked for where scoring many is cheap."""
+    if search.size <= SMALL_ROUND:
+        return search.size
+    return max(min(state.offspring, 4 * search.size), search.size)
 
 
 def _largest_brood(state: EGAState, search: Search) -> int:

@@ -59,11 +59,10 @@ class Scouts:
         claims, clocks = list(self.claims), list(self.clocks)
         claims[way] = MEMORY * claims[way] + (1 - MEMORY) * (GREATEST_CLAIM if gained else 1)
         clocks[way] += max(evaluations, 1) / claims[way]
-        champion = found[:1].carrying(None) if gained else self.champion
-        settled = self.settled and not gained
-        return Scouts(
-            champion, self.summits, settled, self.scout, self.scouted, (*claims,), (*clocks,)
-        )
+        scouts = replace(self, claims=tuple(claims), clocks=tuple(clocks))
+        if not gained:
+            return scouts
+        return replace(scouts, champion=found[:1].carrying(None), settled=False)
 
     def remembering(self, found: Population) -> "Scouts":
         if not is_new(found.genomes[:1], self.summits.genomes)[0]:
