@@ -68,6 +68,7 @@ class Evaluator:
         self, job: Job, first: int, in_time: Callable[[], bool]
     ) -> Iterator[tuple[Ints, Job, Population]]:
         todo = np.arange(len(job))
+        job = Job(job.genomes, job.slot, job.seeds, job.settings, first + todo)
         if self.known:
             rows, scored = self._recall(job, first)
             yield rows, job[rows], scored

@@ -28,13 +28,16 @@ class Job:
     slot: str | None = None
     seeds: Ints | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    numbers: Ints | None = None
+    """Each row's place among the stage's evaluations, once the job is being evaluated."""
 
     def __len__(self) -> int:
         return len(self.genomes)
 
     def __getitem__(self, rows: slice | Array) -> "Job":
         seeds = None if self.seeds is None else self.seeds[rows]
-        return Job(self.genomes[rows], self.slot, seeds, self.settings)
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Job(self.genomes[rows], self.slot, seeds, self.settings, numbers)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Scorer:
     encoding: Encoding
     local_searches: Mapping[str, Callable[..., Any]]
     skip_errors: bool = False
+    entropy: tuple[int, ...] = ()
+    """The run's seed and the stage's number."""
 
     @cached_property
     def signs(self) -> Floats:

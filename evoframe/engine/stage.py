@@ -58,7 +58,8 @@ class Stage:
         algorithm, search = set_up(problem, options, rng, budget, generations)
 
         local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
-        self.scorer = Scorer(problem, search.encoding, local, options.on_error == "skip")
+        skip_errors = options.on_error == "skip"
+        self.scorer = Scorer(problem, search.encoding, local, skip_errors, (seed, number))
         signs, defaults = self.scorer.signs, defaults_of(problem)
         limits = resolve(
             user_limits, plan_limits, defaults, algorithm.patience(search), signs, search.size
