@@ -45,6 +45,8 @@ class Column:
     """The mark that the table's other cells point to."""
     date_order: str | None = None
     categorical: bool = False
+    moments: Array | None = None
+    """The dates, if the source holds them as such."""
 
     def __repr__(self) -> str:
         return f"Column({self.name!r}, {self.kind})"
@@ -56,6 +58,8 @@ class Column:
             return "empty"
         if self.categorical:
             return "category"
+        if self.moments is not None:
+            return "date"
         if self.is_numeric:
             return kinds.of_numbers(self.name, self.values)
         return kinds.of_text(self.levels.words, self.levels.counts)
@@ -140,6 +144,8 @@ class Column:
 
     def dates(self) -> Array:
         """The cells as datetime64[s], with NaT where missing. A month or year gives its start."""
+        if self.moments is not None:
+            return self.moments
         words, never = self.levels.words, np.datetime64("NaT", "s")
         if self.is_numeric:
             numbers = cells.parse_numbers(words, self.mark).tolist()

@@ -40,6 +40,7 @@ _PATTERNS = [
     re.compile("".join(map(_PARTS.__getitem__, layout)) + f"(?:(?:t|,? ){_CLOCK}{_ZONE})?", re.I)
     for layout in _LAYOUTS + _WORDY_LAYOUTS
 ]
+_WEEK = re.compile(r"(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d")  # as pandas saves a weekly period
 _TIME = re.compile(_CLOCK, re.I)
 
 Fields = dict[str, str]
@@ -109,6 +110,8 @@ def date_of_number(number: float) -> datetime | None:
 
 
 def _fields(cell: str) -> Fields:
+    if week := _WEEK.fullmatch(cell):
+        cell = week[1]
     matches = (pattern.fullmatch(cell) for pattern in _PATTERNS)
     return next((found.groupdict("") for found in matches if found), {})
 

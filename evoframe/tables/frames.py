@@ -30,7 +30,7 @@ def read_frame(source: Any, decimal: str | None) -> Table:
     if any(hasattr(type(source), name) for name in ("read", "toarray")):
         raise refusal  # pandas would make one column of an open file or a sparse matrix
     try:
-        frame = pd.DataFrame(source)
+        frame = _as_pandas(source)
     except (TypeError, ValueError):
         raise refusal from None
     if frame.empty:
@@ -45,6 +45,27 @@ def read_frame(source: Any, decimal: str | None) -> Table:
     return Table(columns, len(frame), [])
 
 
+def column_names(source: Any) -> list[str] | None:
+    """The names in a data frame of any library, such as polars or pyarrow. Else None."""
+    for attribute in ("column_names", "columns"):
+        if (names := getattr(source, attribute, None)) is not None:
+            return list(names) if all(isinstance(name, str) for name in names) else None
+    return None
+
+
+def _as_pandas(source: Any) -> pd.DataFrame:
+    """pandas would take another library's frame for an array, and lose its names."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return pd.DataFrame(source)
+    if hasattr(source, "collect_schema") and hasattr(source, "collect"):  # a lazy frame
+        source = source.collect()
+    if hasattr(source, "to_frame"):
+        source = source.to_frame()
+    if names := column_names(source):
+        return pd.DataFrame({name: np.asarray(source[name]) for name in names})
+    return pd.DataFrame(source)
+
+
 def _column(name: str, series: "pd.Series[Any]", decimal: str | None) -> Column:
     series = series.copy()
     is_numeric = series.dtype.kind in "iuf"
@@ -55,10 +76,15 @@ def _column(name: str, series: "pd.Series[Any]", decimal: str | None) -> Column:
         series.to_numpy(np.float64, na_value=np.nan) if is_numeric else None,
         "." if is_numeric else decimal,
         categorical=isinstance(series.dtype, pd.CategoricalDtype),
+        moments=_starts(series) if isinstance(series.dtype, pd.PeriodDtype) else None,
     )
+
+
+def _starts(periods: "pd.Series[Any]") -> Array:
+    return periods.dt.start_time.to_numpy("datetime64[s]")
 
 
 def _spelling(series: "pd.Series[Any]") -> Array:
     if series.dtype.kind == "f":
         return np.array([*map(cells.spell, series.to_numpy(float, na_value=np.nan))], dtype=object)
-    return series.astype(str).to_numpy(object, na_value="")
+    return np.where(series.isna(), "", series.astype(str).to_numpy(object))

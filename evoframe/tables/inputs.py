@@ -1,7 +1,7 @@
 """Columns as a matrix of numbers, by rules learnt from the training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, Self
 
@@ -16,6 +16,8 @@ from evoframe.tables.labels import codes_of, labels_of
 from evoframe.tables.table import Table, listing
 
 BLOCK_CELLS = 2**16
+CATEGORY_DISTANCE = 2**0.5
+"""How far apart the 0/1 columns of two categories put their rows."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Source:
     is_date: bool = False
     decimal: str = "."
     unit: str = ""
+    is_flag: bool = False
+    """Whether the column has two values, be they numbers or categories. Do not scale it again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,29 +51,43 @@ class Inputs:
         *,
         missing: Literal["fill", "keep", "half"] = "fill",
     ) -> Self:
-        """Learn categories, fills and scales from those rows. Only numbers are scaled.
+        """Learn categories, fills and scales from those rows.
+
+        The two values of a flag lie equally far apart whether they are numbers or words: √2 under
+        "standard", as any two categories do, and otherwise 1. "none" leaves all numbers as given.
 
         "fill" gives a gap the training mean, which for a category's 0/1 column is its share;
-        "keep" leaves NaN; "half" fills numbers likewise, and puts 0.5 for a missing category.
+        "keep" leaves NaN; "half" fills numbers likewise, and puts 0.5 for a missing category,
+        and so the midpoint for a flag.
         """
         sources: list[Source] = []
         rules: list[tuple[float, float, float]] = []
         for column in columns:
             if column.is_numeric or column.kind in ("date", "time", "empty"):
-                is_date = column.kind == "date"
-                sources.append(Source(column.name, None, is_date, column.mark, column.unit))
-                rules.append(_number_rule(column, _numbers(column, sources[-1])[rows], scale))
+                source = Source(column.name, None, column.kind == "date", column.mark, column.unit)
+                known = _numbers(column, source)[rows]
+                known = known[~np.isnan(known)] if column.missing.any() else known
+                mean, shift, spread = _number_rule(column, known, scale)
+                if _has_two_values(known):
+                    source = replace(source, is_flag=True)
+                    spread = np.ptp(known) / CATEGORY_DISTANCE if scale == "standard" else spread
+                    mean = (known.min() + known.max()) / 2 if missing == "half" else mean
+                sources.append(source)
+                rules.append((mean, shift, spread))
             else:
                 labels = labels_of(column, rows)
                 counts = np.bincount(codes_of(column, labels)[rows] + 1)[1:]
-                sources += [Source(column.name, label) for label in labels]
-                rules += [(0.5 if missing == "half" else n / counts.sum(), 0, 1) for n in counts]
+                is_flag = len(labels) == 2
+                spread = CATEGORY_DISTANCE if is_flag and scale != "standard" else 1
+                shares = np.full(len(labels), 0.5) if missing == "half" else counts / counts.sum()
+                sources += [Source(column.name, label, is_flag=is_flag) for label in labels]
+                rules += [(share, 0, spread) for share in shares]
         if not sources:
             raise UsageError("The training rows hold no input values. Give more rows.")
-        fill, shift, spread = np.array(rules, dtype=np.float64).T.copy()
+        fills, shifts, spreads = np.array(rules, dtype=np.float64).T.copy()
         if missing == "keep":
-            fill[:] = np.nan
-        return cls(tuple(sources), fill, shift, spread)
+            fills[:] = np.nan
+        return cls(tuple(sources), fills, shifts, spreads)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -118,9 +136,15 @@ def _numbers(column: Column, source: Source) -> Floats:
     return numbers
 
 
-def _number_rule(column: Column, values: Floats, scale: str) -> tuple[float, float, float]:
+def _has_two_values(known: Floats) -> bool:
+    if len(np.unique(known[:100])) > 2 or not len(known):
+        return False
+    low, high = known.min(), known.max()
+    return bool(high - low > 1e-14 * abs(high) and ((known == low) | (known == high)).all())
+
+
+def _number_rule(column: Column, known: Floats, scale: str) -> tuple[float, float, float]:
     """The fill, shift and spread for a column's training values."""
-    known = values[~np.isnan(values)] if column.missing.any() else values
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
     if max(-low, high) > limits.MAGNITUDE:
         fix = "Empty the cell if it stands for a missing value, or change the column's unit."

@@ -126,3 +126,26 @@ def test_too_large_a_file_or_matrix(read, workbook, monkeypatch):
 def test_importing_does_not_load_pandas():
     code = "import sys, evoframe.cli.inspecting; print('pandas' in sys.modules)"
     assert python("-c", code).stdout.strip() == "False"
+
+
+@pytest.mark.parametrize("freq", ["W", "W-WED", "Y", "Y-JUN", "Q-MAR", "M", "D", "h"])
+def test_periods_are_dates(freq):
+    periods = pd.period_range("2020-01-06", periods=30, freq=freq, name="when")
+    column = read_table(pd.Series(np.arange(30.0), periods)).column("when")
+    assert column.kind == "date"
+    assert (column.dates() == periods.start_time.to_numpy()).all()
+
+
+def test_weeks_saved_by_pandas_are_dates(read):
+    table = read("week,n\n2024-01-01/2024-01-07,5\n2024-01-08/2024-01-14,7\n")
+    assert table.to_csv() == "week,n\n2024-01-01,5\n2024-01-08,7\n"
+
+
+def test_another_librarys_frame_keeps_its_names_and_gaps():
+    pl = pytest.importorskip("polars")
+    frame = pl.DataFrame(
+        {"n": [4, None], "word": [None, "b"], "flag": [True, None], "day": [date(2024, 1, 2), None]}
+    )
+    for source in (frame, frame.lazy(), frame.cast({"word": pl.Categorical})):
+        assert read_table(source).to_csv() == "n,word,flag,day\n4,,True,2024-01-02\n,b,,\n"
+    assert read_table(frame["n"]).names == ["n"]
