@@ -10,11 +10,12 @@ import numpy as np
 from evoframe.arrays import Array, Ints, Rng
 from evoframe.errors import PluginError, UsageError
 from evoframe.learn.config import SupervisedConfig, TableConfig
+from evoframe.learn.copies import copies_in_columns
 from evoframe.learn.metrics import supervised_metrics
 from evoframe.learn.model import Predictor, TableModel
 from evoframe.learn.panels import quality_panel
 from evoframe.learn.samples import Samples
-from evoframe.learn.splits import test_and_validation
+from evoframe.learn.splits import split_rows
 from evoframe.learn.terms import Terms
 from evoframe.problem import Problem
 from evoframe.report import Panel
@@ -115,18 +116,21 @@ class TableProblem(Problem[T]):
             target, self._target = Target.of(column, "classification"), column.name
             y = np.nan_to_num(target.encode(column), nan=-1).astype(np.int64)
             answers = {"y": y, "classes": target.classes}
-        X, names = self._matrix(table, np.arange(table.rows), [column])
+        X, names = self._matrix(table, self._input_columns(table, [column]), np.arange(table.rows))
         self.samples = Samples(X, names=names, **answers)
 
-    def _matrix(
-        self, table: Table, training_rows: Ints, not_inputs: list[Column | None]
-    ) -> tuple[Array, tuple[str, ...]]:
+    def _input_columns(self, table: Table, not_inputs: list[Column | None]) -> list[Column]:
         config, exclude = self.config, [column.name for column in not_inputs if column is not None]
         columns, notes = choose_inputs(
             table, features=config.features, drop=config.drop, exclude=exclude
         )
         self._notes += notes
-        self.inputs = Inputs.fit(columns, training_rows, config.scale, missing=self.missing)
+        return columns
+
+    def _matrix(
+        self, table: Table, columns: list[Column], training_rows: Ints
+    ) -> tuple[Array, tuple[str, ...]]:
+        self.inputs = Inputs.fit(columns, training_rows, self.config.scale, missing=self.missing)
         return self.inputs.transform(table), tuple(self.inputs.names)
 
 
@@ -164,15 +168,18 @@ class SupervisedProblem(TableProblem[S]):
         y = y[rows].astype(np.int64) if target.classes else y[rows]
 
         strata = y if target.classes else np.zeros(len(y), np.int64)
-        test, validation = test_and_validation(table, rows, strata, config, rng)
-        if len(np.unique(y[~test])) < 2:
+        columns = self._input_columns(table, [column, marks])
+        copies = copies_in_columns(columns, rows, y)
+        train, test, validation = split_rows(table, rows, strata, copies, config, rng)
+        self._notes += _notes_on_copies(copies, left_out=int(np.sum(~train & ~test)))
+        if len(np.unique(y[train])) < 2:
             raise UsageError(
                 f"The target {column.name!r} has only one {'class' if target.classes else 'value'} "
                 "in the training rows, so there is nothing to learn. Check the target and split."
             )
-        X, names = self._matrix(table, rows[~test], [column, marks])
-        samples = Samples(X[rows], y, target.classes, names, validation)
-        self.samples, self.test, self._target = samples[~test], samples[test], column.name
+        X, names = self._matrix(table, columns, rows[train])
+        samples = Samples(X[rows], y, target.classes, names, validation, copies)
+        self.samples, self.test, self._target = samples[train], samples[test], column.name
 
     def _target_column(self, table: Table, marks: Column | None) -> Column:
         if self.classes_only and self.config.task == "regression":
@@ -184,3 +191,10 @@ class SupervisedProblem(TableProblem[S]):
         column = next((c for c in reversed(table.columns) if c is not marks), table.columns[-1])
         self._notes.append(f"The target is the last column, {column.name!r}.")
         return column
+
+
+def _notes_on_copies(copies: Ints, left_out: int) -> Iterator[str]:
+    if count := len(copies) - len(np.unique(copies)):
+        yield f"Rows that copy an earlier one, and stay on its side of every split: {count:,}."
+    if left_out:
+        yield f"Training rows that copy a test row, left out: {left_out:,}."

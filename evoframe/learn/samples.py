@@ -1,11 +1,13 @@
 """Rows that are ready to learn from."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from evoframe.arrays import Array, Floats, Mask, Rng
-from evoframe.learn.splits import folds, hold_out
+from evoframe.arrays import Array, Floats, Ints, Mask, Rng
+from evoframe.learn.copies import copies_in_matrix
+from evoframe.learn.splits import folds, hold_out, with_their_copies
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Samples:
     """What the columns of X are called, where that is known."""
     validation: Mask | None = None
     """The rows that the user set aside for validation, if any."""
+    originals: Ints | None = None
+    """`copies`, where they are known already."""
 
     def __len__(self) -> int:
         return len(self.X)
@@ -25,7 +29,18 @@ class Samples:
     def __getitem__(self, rows: slice | Array) -> "Samples":
         marked = None if self.validation is None else self.validation[rows]
         y = self.y[rows] if len(self.y) else self.y
-        return replace(self, X=self.X[rows], y=y, validation=marked)
+        originals = None if self.originals is None else self.originals[rows]
+        return replace(self, X=self.X[rows], y=y, validation=marked, originals=originals)
+
+    @cached_property
+    def copies(self) -> Ints:
+        """A number for each row, which its copies share. No split should part them."""
+        return copies_in_matrix(self.X, self.y) if self.originals is None else self.originals
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many rows there are, copies aside: the measure of how much they can tell."""
+        return len(np.unique(self.copies))
 
     @property
     def targets(self) -> Floats:
@@ -39,12 +54,16 @@ class Samples:
         """What a split should keep in proportion: the classes, if there are any."""
         return self.y if self.classes else np.zeros(len(self), np.int64)
 
+    def validating(self, rows: Mask) -> "Samples":
+        """The same samples, with these rows and their copies set aside for validation."""
+        return replace(self, validation=with_their_copies(rows, self.copies))
+
     def for_cross_validation(self, count: int, rng: Rng) -> list[Mask]:
         """The rows that each fold holds out: the user's validation rows, or else `count` folds.
 
         A fold that would leave fewer than two rows or classes to train on is left out.
         """
-        fold = folds(self.strata, count, rng)
+        fold = folds(self.strata, count, rng, self.copies)
         parts = [fold == number for number in range(count)]
         if self.validation is not None and 0 < self.validation.sum() < len(self):
             parts = [self.validation]

@@ -1,10 +1,14 @@
 """Which rows train, and which test."""
 
+from copy import deepcopy
+from typing import NamedTuple
+
 import numpy as np
 
 from evoframe.arrays import Array, Ints, Mask, Rng
 from evoframe.errors import UsageError
 from evoframe.learn.config import SupervisedConfig
+from evoframe.learn.copies import first_rows
 from evoframe.tables import Table
 
 PARTS = {
@@ -14,31 +18,55 @@ PARTS = {
 }
 
 
-def hold_out(strata: Array, count: int, rng: Rng) -> Mask:
-    """`count` random rows, from each stratum in proportion. None gives up its last row."""
-    places = np.empty(len(strata))
-    for stratum in np.unique(strata):
-        rows = rng.permutation(np.flatnonzero(strata == stratum))
-        places[rows] = (np.arange(len(rows)) + 0.5) / len(rows)
-        places[rows[-1]] = np.inf
-    held = np.zeros(len(strata), bool)
-    held[np.lexsort((rng.random(len(places)), places))[:count]] = True
-    return held & np.isfinite(places)
+class Parts(NamedTuple):
+    """`train` includes the validation rows. A row that copies a test row may be in no part."""
+
+    train: Mask
+    test: Mask
+    validation: Mask | None = None
 
 
-def folds(strata: Array, count: int, rng: Rng) -> Ints:
-    """Each row's fold, from 0, shuffled and with every stratum spread evenly."""
-    fold = np.empty(len(strata), np.int64)
-    fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % count
-    return fold
+def hold_out(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> Mask:
+    """`count` random rows, from each stratum in proportion. None gives up its last row.
+
+    Rows with the same number in `copies` stay together, so the count may be met only roughly.
+    """
+    copies = np.arange(len(strata)) if copies is None else copies
+    firsts, sets = first_rows(copies)
+    places = np.empty(len(firsts))
+    for stratum in np.unique(strata[firsts]):
+        own = rng.permutation(np.flatnonzero(strata[firsts] == stratum))
+        places[own] = (np.arange(len(own)) + 0.5) / len(own)
+        places[own[-1]] = np.inf
+    order = np.lexsort((rng.random(len(places)), places))
+    held = _first_sets(order[np.isfinite(places[order])], sets, count)
+    lost = ~np.isin(strata, strata[~held])
+    return held & ~np.isin(sets, sets[lost])
 
 
-def test_and_validation(
-    table: Table, rows: Ints, strata: Array, config: SupervisedConfig, rng: Rng
-) -> tuple[Mask, Mask | None]:
-    """Which of these rows of the table are for testing, and which the user gave for validation."""
+def folds(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> Ints:
+    """Each row's fold, from 0, shuffled and with every stratum spread evenly.
+
+    Rows with the same number in `copies` share a fold.
+    """
+    firsts, sets = first_rows(np.arange(len(strata)) if copies is None else copies)
+    fold = np.empty(len(firsts), np.int64)
+    fold[np.lexsort((rng.random(len(firsts)), strata[firsts]))] = np.arange(len(firsts)) % count
+    return fold[sets]
+
+
+def with_their_copies(validation: Mask, copies: Ints) -> Mask:
+    """The validation rows and their copies, unless that would leave nothing to train on."""
+    joined: Mask = np.isin(copies, copies[validation])
+    return validation if joined.all() else joined
+
+
+def split_rows(
+    table: Table, rows: Ints, strata: Array, copies: Ints, config: SupervisedConfig, rng: Rng
+) -> Parts:
+    """What each of these rows of the table is for."""
     if config.split_column is not None:
-        return _by_column(table, rows, config.split_column)
+        return _by_column(table, rows, copies, config.split_column)
     size = config.test_size
     count = int(size) if size >= 1 else int(np.ceil(size * len(rows) - 1e-9))
     if count > len(rows) - 2:
@@ -46,12 +74,28 @@ def test_and_validation(
             f"Too few rows: of {len(rows)} with a target, {count} would be held out for testing. "
             "Give more rows, or a smaller test size."
         )
-    if config.split == "ordered":
-        return np.arange(len(rows)) >= len(rows) - count, None
-    return hold_out(strata, count, rng), None
+    if config.split == "ordered":  # a copy is as old as its original
+        firsts, sets = first_rows(copies)
+        test = _first_sets(np.arange(len(firsts))[::-1], sets, count)
+    else:
+        test = hold_out(strata, count, deepcopy(rng))
+        if np.isin(copies[test], copies[~test]).any():  # else a stray copy changes no test row
+            test = hold_out(strata, count, rng, copies)
+    return Parts(~test, test)
 
 
-def _by_column(table: Table, rows: Ints, name: str | int) -> tuple[Mask, Mask | None]:
+def _first_sets(order: Ints, sets: Ints, count: int) -> Mask:
+    """The rows of the first sets in this order, as near to `count` as whole sets come."""
+    sizes = np.bincount(sets)[order]
+    # One much-copied row would be most of what is held out.
+    fits = sizes <= max(count / 2, np.median(sizes) if len(sizes) else 0)
+    order, sizes = order[fits], sizes[fits]
+    wanted = np.cumsum(sizes) - sizes / 2 <= count
+    wanted[:1] = count > 0
+    return np.isin(sets, order[wanted])
+
+
+def _by_column(table: Table, rows: Ints, copies: Ints, name: str | int) -> Parts:
     column = table.column(name)
     cells = np.char.lower(column.text()[rows].astype(str))
     train, validation, test = (np.isin(cells, spellings) for spellings in PARTS.values())
@@ -62,4 +106,11 @@ def _by_column(table: Table, rows: Ints, name: str | int) -> tuple[Mask, Mask | 
         )
     if not train.any():
         raise UsageError(f"The split column {column.name!r} marks no row as train.")
-    return test, validation if validation.any() else None
+    kept = ~np.isin(copies, copies[test])
+    if not (train & kept).any():
+        raise UsageError(
+            f"Every row that {column.name!r} marks as train is a copy of a test row, so the test "
+            "would say nothing of new rows. Mark other rows, or give no split column."
+        )
+    validation[kept] = with_their_copies(validation[kept], copies[kept])
+    return Parts(kept, test, validation if (validation & kept).any() else None)

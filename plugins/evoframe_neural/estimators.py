@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Mask
 from evoframe.errors import UsageError
-from evoframe.learn import Norm
+from evoframe.learn import Norm, Samples
 from evoframe.learn.estimators import Estimator, ProbabilisticClassifier, Regressor
 from evoframe_neural.epnet import Architecture
 from evoframe_neural.weights import Weights
@@ -116,8 +116,9 @@ class EPNetEstimator(Estimator):
         X_val, y_val = self.validate(X_val, y_val, reset=False, **checks)
         if isinstance(y[0], str) != isinstance(y_val[0], str):
             raise UsageError("One of y and y_val holds numbers, and the other text.")
-        validation = np.arange(len(X) + len(X_val)) >= len(X)
-        return np.concatenate((X, X_val)), np.concatenate((y, y_val)), validation
+        given = np.arange(len(X) + len(X_val)) >= len(X)
+        joined = Samples(np.concatenate((X, X_val)), np.concatenate((y, y_val))).validating(given)
+        return joined.X, joined.y, joined.validation
 
 
 class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):

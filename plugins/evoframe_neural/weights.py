@@ -199,7 +199,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         if not isinstance(norm, str) or norm == "sae":
             return 0.0  # these norms are asked for because their very value matters
         if not (self.config.descent and self.network.differentiable):
-            return WEAK_STRENGTH / len(targets)
+            return WEAK_STRENGTH / self.samples.distinct
         return choose_decay(self.network, self.samples, targets, norm, rng)
 
     def _perceptron(self, weights: Floats) -> Perceptron:

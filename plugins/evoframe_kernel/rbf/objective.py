@@ -12,7 +12,7 @@ from evoframe_kernel.gaussians import gaussians, squared_distances
 from evoframe_kernel.rbf.genome import Units
 
 STRENGTHS = 3.0, 0.3, 0.03, 1e-3, 1e-5
-"""The decays that validation tries, times the rows."""
+"""The decays that validation tries, times the distinct rows."""
 REFINING_STEPS = 30
 CORNER, POWER = 0.02, 32
 """For a slope, |e| is rounded off within `CORNER`, and the largest error is a `POWER`-norm."""
@@ -113,14 +113,14 @@ def choose_decay(rows: Samples, genome: Units, norm: NormName, rng: Rng) -> floa
     for strength in STRENGTHS:
         errors.append(0)
         for number, (train, held) in enumerate(splits):
-            taught = Objective(train.X, train.targets, norm, strength / len(train))
+            taught = Objective(train.X, train.targets, norm, strength / train.distinct)
             units[number] = taught.descend(units[number], genome, 60)
             layer = taught.solve(taught.hidden(units[number]))
             judge = Objective(held.X, held.targets, norm, 0)
             errors[-1] += judge.error(judge.hidden(units[number]) @ layer)
         if errors[-1] > min(errors):
             break
-    return STRENGTHS[int(np.argmin(errors))] / len(rows)
+    return STRENGTHS[int(np.argmin(errors))] / rows.distinct
 
 
 def _descend(cost: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int) -> Floats:

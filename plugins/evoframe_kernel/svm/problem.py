@@ -80,7 +80,7 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
     def evaluate_one(self, candidate: Candidate) -> float:
         kept, errors = kept_columns(candidate), self.validation.errors(candidate)
         changes = np.sum(kept != self.start["kept"]) + np.sum(np.log(candidate["stretch"]) ** 2)
-        doubt = DOUBT * changes / np.sqrt(len(errors))
+        doubt = DOUBT * changes / np.sqrt(len(errors) * self.validation.distinct_share)
         return float(errors.mean() + self.config.parsimony * kept.sum() + doubt)
 
     def defaults(self) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class Validation:
     def __init__(self, rows: Samples, scaler: Scaler, columns: Ints, rng: Rng) -> None:
         self.X, self.y, self.scaler, self.columns = scaler.scale(rows.X), rows.y, scaler, columns
         self.folds = rows.for_cross_validation(FOLDS, rng)
+        self.copies, self.distinct_share = rows.copies, rows.distinct / len(rows)
         self.variances = self.X.var(axis=0)
 
     def errors(self, candidate: Candidate, folds: Sequence[Mask] | None = None) -> Floats:
@@ -68,7 +69,7 @@ class Validation:
             pairs = zip(places, self.folds, strict=True)
             errors = [self.errors(whole | {"kept": own < count}, [held]) for own, held in pairs]
             rise = np.concatenate(errors) - usual
-            chance = STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))
+            chance = STANDARD_ERRORS * rise.std() / np.sqrt(len(rise) * self.distinct_share)
             return float(rise.mean() + chance) + charge * count
 
         whole = tuned(np.ones(total, bool))
@@ -94,5 +95,7 @@ class Validation:
 
     def _places(self, rows: Mask) -> Ints:
         """Each column's place by relevance, from 0."""
-        by_column = np.bincount(self.columns, relevance(self.X[rows], self.y[rows]))
+        # A row's own copies would be its nearest neighbours.
+        once = np.flatnonzero(rows)[np.unique(self.copies[rows], return_index=True)[1]]
+        by_column = np.bincount(self.columns, relevance(self.X[once], self.y[once]))
         return np.argsort(np.argsort(-by_column, kind="stable"))

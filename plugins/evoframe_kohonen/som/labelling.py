@@ -26,6 +26,8 @@ class Ballot:
     closeness: Floats
     """P: the sum of 1 / distance over all rows of the class."""
     y: Ints
+    repeats: Ints
+    """How many copies of each row there are in its class, itself included."""
     voters: Ints
     """Each row's nearest neurons, nearest first."""
     squares: Floats
@@ -41,21 +43,24 @@ class Ballot:
         np.add.at(votes, (voters[:, 0], y), 1)
         floor = NEAREST * float(np.ptp(trained.points, axis=0).max()) or NEAREST
         closeness = inverse_distances(X, y, trained.points.T.copy(), votes.shape[1], floor).T
-        return cls(votes, closeness, y, voters, squares, floor)
+        sets = known.copies * votes.shape[1] + y
+        _, places, counts = np.unique(sets, return_inverse=True, return_counts=True)
+        return cls(votes, closeness, y, counts[places], voters, squares, floor)
 
     def shares(self, by_vote: bool) -> Floats:
         return _shares(self.votes, self.closeness, by_vote)
 
     def accuracy(self, by_vote: bool, *, leave_one_out: bool = False) -> float:
-        """How often a row gets its class; with `leave_one_out`, from labels made without it."""
+        """How often a row gets its class. `leave_one_out` labels without it and its copies."""
         right, step = 0, max(BLOCK_CELLS // (self.voters.shape[1] * self.votes.shape[1]), 1)
         for start in range(0, len(self.y), step):
             rows = slice(start, start + step)
             y, squares = self.y[rows], self.squares[rows]
             votes, closeness = self.votes[self.voters[rows]], self.closeness[self.voters[rows]]
             if leave_one_out:
-                each, own = np.arange(len(y)), 1 / np.maximum(np.sqrt(squares), self.floor)
-                votes[each, 0, y] -= 1
+                each, repeats = np.arange(len(y)), self.repeats[rows]
+                own = repeats[:, None] / np.maximum(np.sqrt(squares), self.floor)
+                votes[each, 0, y] -= repeats
                 closeness[each, :, y] = np.maximum(closeness[each, :, y] - own, 0)
             blended = (nearness(squares)[..., None] * _shares(votes, closeness, by_vote)).sum(
                 axis=1

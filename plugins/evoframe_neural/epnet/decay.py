@@ -14,7 +14,7 @@ from evoframe_neural.epnet.genome import Architectures
 if TYPE_CHECKING:
     from evoframe_neural.epnet.training import Task
 
-# A strength is the decay times the number of rows: a prior, which more data outweighs.
+# A strength is the decay times the number of distinct rows: a prior, which more data outweighs.
 USUAL = 0.3
 WEAKER = 0.1, 0.01, 0.001
 STRONGER = 1.0, 3.0, 10.0, 30.0
@@ -41,7 +41,7 @@ def choose_strength(
         return WEAKER[-1]
     if len(samples) * encoding.links_with(HIDDEN) > MOST_WORK:
         return USUAL
-    fold = np.where(held, 2, folds(samples.strata + held * len(samples), 2, rng))
+    fold = np.where(held, 2, folds(samples.strata + held * len(samples), 2, rng, samples.copies))
     errors = dict.fromkeys((USUAL, *STRONGER, *WEAKER), 0.0)
     for left_out in (fold == number for number in np.unique(fold)):
         kept, check = samples[~left_out], task(samples[left_out], 0.0)

@@ -55,12 +55,12 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         if self.config.decay is None:
             self._strength = choose_strength(self.samples, held, self._task, self._encoding, rng)
         else:
-            self._strength = self.config.decay * len(self.samples)
+            self._strength = self.config.decay * self.samples.distinct
         self._training = self._task(training, self._strength)
 
     @property
     def decay(self) -> float:
-        return self._strength / len(self.samples)
+        return self._strength / self.samples.distinct
 
     def encoding(self) -> Architectures:
         return self._encoding
@@ -151,9 +151,9 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         if samples.validation is not None:
             return samples.validation
         if share is None:
-            all_needed = len(samples) < FEWEST_TO_SPLIT or _truth_table(samples.X)
+            all_needed = samples.distinct < FEWEST_TO_SPLIT or _truth_table(samples.X)
             share = 0 if all_needed else VALIDATION_SIZE
-        return hold_out(samples.strata, round(share * len(samples)), rng)
+        return hold_out(samples.strata, round(share * len(samples)), rng, samples.copies)
 
     def _choose_norm(self, held: Mask) -> str:
         """Squared error forgives an outlier. That is no virtue where every row is to be learnt."""
@@ -168,7 +168,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
         targets = samples.targets[:, -self._encoding.outputs :]
         targets = self._scaler.scale(targets) if self._scaler else targets
-        X, decay = samples.X - self._centre, strength / len(samples)
+        X, decay = samples.X - self._centre, strength / samples.distinct
         return Task(X, targets, bool(samples.classes), decay, self._norm)
 
     def _fitness(self, graph: Graph) -> float:
@@ -176,7 +176,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         share = self.config.training_weight
         error = (1 - share) * self._validation.error(graph) + share * self._training.error(graph)
         size = graph.connections + NODE_SIZE * graph.hidden
-        charge = self.config.parsimony * size / len(self.samples)
+        charge = self.config.parsimony * size / self.samples.distinct
         return error + charge if self.samples.classes else error * (1 + 2 * charge)
 
     def _scored(self, graphs: list[Graph]) -> tuple[Genomes, Floats]:
