@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 import evoframe as ef
-from evoframe.arrays import Floats, Ints
+from evoframe.arrays import Floats, Ints, Rng
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes
 from evoframe_kohonen.lvq.problem import LEARNING_RATE, STEEPNESS, VectorQuantisation
 from evoframe_kohonen.training import Trainer, Training, affordable, served
@@ -69,7 +69,7 @@ class Lesson(NamedTuple):
 
 
 class Supervised(Trainer):
-    """Shows every row once an epoch, in a new order, at a rate that falls evenly to 0."""
+    """Shows the rows in a new order each epoch, at a rate that falls evenly to 0."""
 
     learning_rate: float
 
@@ -82,13 +82,17 @@ class Supervised(Trainer):
 
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
-        order = search.rng.permutation(len(lvq.samples))
+        order = self.order(lvq.course.y, state.span[1], search.rng)
         first, last = (self.learning_rate * (1 - share) for share in state.span)
         rates = np.linspace(first, last, len(order), endpoint=False)
         now = encoding.candidates(state.population.genomes)[0]
         moved = self.epoch(lvq.course, now, Lesson(order, rates, state.span[1]))
         trained = yield encoding.repair(encoding.encode([moved]))
         return Training(trained, state.epoch + 1, state.epochs)
+
+    def order(self, y: Ints, progress: float, rng: Rng) -> Ints:
+        """The rows that an epoch shows."""
+        return rng.permutation(len(y))
 
     @abstractmethod
     def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
@@ -126,6 +130,15 @@ class GLVQ(Supervised):
 
     def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
         return course.glvq(now, lesson.order, lesson.rates, self._steepness(lesson))
+
+    def order(self, y: Ints, progress: float, rng: Rng) -> Ints:
+        """All classes are shown equally often at first, and every row once at last.
+
+        Under a gentle sigmoid, a common class would push a rare one's prototypes out of the data.
+        """
+        showings = np.bincount(y)[y] ** (progress - 1.0)
+        showings = showings / showings.mean() + rng.random(len(y))
+        return rng.permutation(np.repeat(np.arange(len(y)), showings.astype(np.int64)))
 
     def _steepness(self, lesson: Lesson) -> float:
         """A gentle sigmoid first, since a steep one gives up on rows that start far astray."""
