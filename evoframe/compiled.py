@@ -3,11 +3,14 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
+
+from evoframe.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,14 +19,18 @@ WORK_PER_THREAD = 2_000_000
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` that frees the GIL, divides as NumPy does, and is cached on disk."""
+    """`numba.njit` that frees the GIL, divides as NumPy does, and is cached on disk.
+
+    It is compiled anew when a kernel that it calls or a constant that it reads has changed, in
+    whichever file, and when its cache is damaged.
+    """
     settings = {"nogil": True, "error_model": "numpy"} | options
 
     def compile_lazily(function: Function) -> Function:
-        try:
-            return cast(Function, numba.njit(cache=True, **settings)(function))
-        except RuntimeError:  # numba found no folder that it may write its cache to
-            return cast(Function, numba.njit(**settings)(function))
+        compiled = numba.njit(cache=False, **settings)(function)
+        with suppress(RuntimeError):  # numba found no folder that it may write a cache to
+            compiled._cache = KernelCache(function, settings)
+        return cast(Function, compiled)
 
     return compile_lazily
 
