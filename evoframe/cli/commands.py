@@ -16,7 +16,7 @@ from evoframe.cli.output import print_rows, say
 from evoframe.engine.folder import Folder
 from evoframe.errors import UsageError
 from evoframe.registry import installed
-from evoframe.tables import ReadOptions
+from evoframe.tables import ReadOptions, limits
 from evoframe.tables.safe import csv_text
 
 Tokens = Annotated[str, Parameter(allow_leading_hyphen=True, show=False)]
@@ -29,8 +29,11 @@ app = new_app(
 )
 
 
-class TableOptions(ReadOptions):
+class PredictOptions(ReadOptions):
     data: str = Field(description="A table's path, or one of scikit-learn's sets")
+    strict: bool = Field(
+        True, description="Refuse a column that is mostly unlike the training table's"
+    )
 
 
 def _passing_on(command: Any) -> Any:
@@ -69,20 +72,23 @@ def resume(*tokens: Tokens) -> int:
 def predict(*tokens: Tokens) -> None:
     """Print a saved model's answer for each row of a table, as CSV."""
     folder = _first(tokens, "predict DIR DATA [OPTIONS]")
-    fields = {k: v for k, v in TableOptions.model_fields.items() if k != "categorical"}
+    fields = {k: v for k, v in PredictOptions.model_fields.items() if k != "categorical"}
     summary = running.summary_of(predict)
     given = parse("predict DIR", summary, {"Table": fields}, tokens[bool(folder) :], "data")
     if given is None or folder is None:
         return
-    data = TableOptions(**given).data
+    options = PredictOptions(**given)
     result = api.load(folder)
     if not hasattr(result.model, "answers"):
         raise UsageError(
             f"The problem {result.problem!r} in {folder} has no model to predict with."
         )
-    columns = result.model.answers(**given | {"data": data})
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    _print_csv(csv_text(list(columns), rows))
+    given.pop("strict", None)
+    lenient = {"strict": False} if not options.strict and hasattr(result.model, "inputs") else {}
+    with limits.within_memory():
+        columns = result.model.answers(**given | lenient | {"data": options.data})
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        _print_csv(csv_text(list(columns), rows))
 
 
 @app.command

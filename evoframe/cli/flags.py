@@ -74,6 +74,7 @@ def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> i
         help=description,
         group=group,
         metavar=None if text is bool or positional else shown,
+        show=field.repr,
         show_default=False,
         consume_multiple=many,
         negative_iterable=(),

@@ -8,7 +8,7 @@ from pydantic import Field
 from evoframe.cli.flags import parse
 from evoframe.cli.output import print_rows, say
 from evoframe.errors import UsageError
-from evoframe.tables import Column, ReadOptions, read_table
+from evoframe.tables import Column, ReadOptions, limits, read_table
 from evoframe.tables.choice import why_left_out
 from evoframe.tables.safe import for_terminal
 
@@ -23,6 +23,7 @@ class InspectOptions(ReadOptions):
     csv: bool = Field(default=False, description="Print the table as clean CSV, with a header")
 
 
+@limits.within_memory()
 def inspect_table(tokens: Sequence[str]) -> None:
     given = parse("inspect", SUMMARY, {"Table": InspectOptions.model_fields}, tokens, "data")
     if given is None:

@@ -1,5 +1,6 @@
 """Bases that make a table problem a scikit-learn estimator. Slow to import: import it late."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -10,11 +11,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evoframe.api import run
-from evoframe.arrays import Array, Floats
+from evoframe.arrays import Array, Floats, Mask
 from evoframe.engine import RunOptions
 from evoframe.errors import UsageError
 from evoframe.learn.problem import TableProblem
 from evoframe.learn.samples import Samples, Scaler
+from evoframe.tables import limits, outliers
+from evoframe.tables.frames import column_names
+
+WILD = 10 * outliers.WILD
+"""More than a table is allowed, since an estimator has no option to vouch for a value."""
 
 
 class Estimator(BaseEstimator):
@@ -43,6 +49,13 @@ class Estimator(BaseEstimator):
 
     def search(self, X: Floats, **rest: Any) -> Self:
         """Run the problem on validated inputs. `rest` are the other fields of `Samples`."""
+        names = getattr(self, "feature_names_in_", range(X.shape[1]))
+        self._columns = [f"column {name!r} of X" for name in names]
+        for name, values in zip(self._columns, X.T, strict=True):
+            _screen(values, name)
+        if "y" in rest and not rest.get("classes"):
+            _screen(rest["y"], "y")
+        self._range = np.fmin.reduce(X), np.fmax.reduce(X)
         self.scaler_ = Scaler.fit(X, keep_indicators=True) if self.standardises else None
         samples = Samples(self.scaler_.scale(X) if self.scaler_ else X, **rest)
         options = self.options()
@@ -61,8 +74,39 @@ class Estimator(BaseEstimator):
     def inputs(self, X: Any) -> Floats:
         """New rows as the predictor takes them."""
         check_is_fitted(self, "predictor_")
+        names, given = list(getattr(self, "feature_names_in_", ())), column_names(X)
+        if given and given != names and sorted(given) == sorted(names):
+            X = X.select(names) if hasattr(X, "column_names") else X[names]
         rows: Floats = self.validate(X, reset=False)
+        self._refuse_far(rows)
         return self.scaler_.scale(rows) if self.scaler_ else rows
+
+    def _refuse_far(self, rows: Floats) -> None:
+        low, high = self._range
+        span = np.where(high > low, high - low, np.fmax(np.abs(high), 1))
+        far = (rows < low - WILD * span) | (rows > high + WILD * span)
+        for column in np.flatnonzero(far.any(axis=0)):
+            cell = _cell(rows[:, column], far[:, column], self._columns[column])
+            seen = f"{low[column]:.4g} to {high[column]:.4g}"
+            raise UsageError(f"{cell} lies far outside the training rows' {seen}. Correct it.")
+
+
+def _screen(values: Floats, name: str) -> None:
+    """Refuse a cell that would swamp its column, and point out what looks like a code."""
+    if (huge := np.abs(values) > limits.MAGNITUDE).any():
+        raise UsageError(f"{_cell(values, huge, name)} is too large. Correct it, or scale it.")
+    if (wild := outliers.wild_cells(values, WILD)).any():
+        raise UsageError(
+            f"{_cell(values, wild, name)} is over {WILD:,.0f} times farther out than the rest. "
+            "Correct it, or if it is real, give logarithms."
+        )
+    if (code := outliers.find_code(values[~np.isnan(values)])) is not None:
+        cell = _cell(values, values == code, name)
+        warnings.warn(f"{cell} looks like a code for a missing value.", stacklevel=4)
+
+
+def _cell(values: Floats, marked: Mask, name: str) -> str:
+    return f"In {name}, {values[marked.argmax()]:g} at index {marked.argmax()}"
 
 
 class Classifier(ClassifierMixin, Estimator):

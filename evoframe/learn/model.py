@@ -1,13 +1,16 @@
 """The saved model: how to read a table, and what to answer for its rows."""
 
 import re
+import warnings
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats
-from evoframe.tables import Inputs, ReadOptions, read_table
+from evoframe.errors import MOST_LISTED
+from evoframe.tables import Inputs, ReadOptions, limits, read_table
+from evoframe.tables.drift import check_new_rows
 
 
 class Predictor(Protocol):
@@ -30,25 +33,35 @@ class TableModel:
     target: str | None = None
     classes: tuple[str, ...] = ()
 
+    @limits.within_memory()
     def predict(self, data: Any, **reading: Any) -> Array:
         """The answer for each row of a table: a path, a DataFrame or an array.
 
-        `reading` takes the options for reading a file, such as `sep`.
+        `reading` takes the options for reading a file, such as `sep`. A column that is mostly
+        unlike the training table's is refused, unless `strict=False`; odd cells give a warning.
         """
         return self._labelled(self.predictor.predict(self.matrix(data, **reading)))
 
+    @limits.within_memory()
     def answers(self, data: Any, **reading: Any) -> dict[str, Array]:
         """The column `prediction`, and any others that the predictor offers."""
         X = self.matrix(data, **reading)
         details = self.predictor.details(X) if hasattr(self.predictor, "details") else {}
         return {"prediction": self._labelled(self.predictor.predict(X)), **details}
 
-    def matrix(self, data: Any, **reading: Any) -> Floats:
+    def matrix(self, data: Any, *, strict: bool = True, **reading: Any) -> Floats:
         """The table as the predictor's inputs."""
         if self.inputs is None:
             return np.asarray(data, np.float64)
         table = read_table(data, ReadOptions(**reading), like=self.columns, target=self.target)
-        return self.inputs.transform(table)
+        table = self.inputs.as_trained(table)
+        X = self.inputs.transform(table)
+        if findings := check_new_rows(self.inputs, table, strict=strict):
+            more = [f"So too in {len(findings) - MOST_LISTED:,} more."] * (
+                len(findings) > MOST_LISTED
+            )
+            warnings.warn("\n".join(findings[:MOST_LISTED] + more), stacklevel=4)
+        return X
 
     def _labelled(self, answers: Array) -> Array:
         if not self.classes:

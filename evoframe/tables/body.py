@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,12 @@ from evoframe.tables.layout import Row
 BLOCK_BYTES = 4_000_000
 BLOCK_BYTES_PER_COLUMN = 20_000
 MOST_THREADS = 8
+
+
+@cache
+def _drops_digits() -> bool:
+    """Whether pandas counts leading zeros among the 17 digits that it reads, as old ones do."""
+    return bool(pd.read_csv(io.StringIO("x\n0.00000000000000001234"))["x"].iloc[0] == 0)
 
 
 @dataclass(eq=False)
@@ -136,6 +143,9 @@ class Body:
         sep, names = self.dialect.sep, [str(index) for index in range(self.width)]
         # A header of our own makes pandas pad short rows, however the first one looks.
         block = sep.join(names).encode() + b"\n" + memoryview(self.data)[begin:end]
+        # The exact parser is three times slower, so it serves only where it must.
+        needs_exact = _drops_digits() and b"00000" in block
+        exact: dict[str, Any] = {"float_precision": "round_trip"} if needs_exact else {}
         try:
             frame = pd.read_csv(
                 io.BytesIO(block),
@@ -151,8 +161,11 @@ class Body:
                 skip_blank_lines=False,
                 na_values=list(MISSING),
                 keep_default_na=False,
+                **exact,
             )
         except pd.errors.ParserError as error:
+            if "out of memory" in str(error):
+                raise MemoryError from None
             if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
                 line = self.first_line + int(found[1]) - 1
                 raise UsageError(f"A quote near line {line} is never closed. Close it.") from None

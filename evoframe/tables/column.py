@@ -1,8 +1,10 @@
 """One column of a table."""
 
+import json
 import reprlib
+import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, NoReturn
 
@@ -10,7 +12,8 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints, Mask
 from evoframe.errors import UsageError
-from evoframe.tables import cells, dates, kinds
+from evoframe.tables import cells, dates, kinds, limits, outliers
+from evoframe.tables.gaps import NONE, Gaps
 
 
 class Levels(NamedTuple):
@@ -22,6 +25,14 @@ class Levels(NamedTuple):
     @property
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+
+    def without(self, gaps: set[str]) -> "Levels":
+        """With those words as missing."""
+        if not gaps:
+            return self
+        kept = np.array([word not in gaps for word in self.words], bool)
+        codes = self.spread(np.where(kept, np.cumsum(kept) - 1, -1), -1)
+        return Levels([word for word in self.words if word not in gaps], codes)
 
     def spread(self, per_word: Array | Sequence[object], missing: object) -> Array:
         """A value for each row, from a value for each word."""
@@ -48,6 +59,17 @@ class Column:
     moments: Array | None = None
     """The dates, if the source holds them as such."""
 
+    gaps: Gaps = field(default_factory=Gaps)
+    is_new: bool = False
+    """Whether the rows are to be predicted, and so judged by the training rows."""
+    reading_version: int = 2
+    _is_screened: bool = field(default=False, init=False)
+
+    def with_gaps(self, gaps: Gaps) -> "Column":
+        """The column in which these codes are missing values too."""
+        parsed = None if self.parsed is None else gaps.blank(self.parsed)
+        return replace(self, parsed=parsed, gaps=self.gaps | gaps)
+
     def __repr__(self) -> str:
         return f"Column({self.name!r}, {self.kind})"
 
@@ -61,7 +83,10 @@ class Column:
         if self.moments is not None:
             return "date"
         if self.is_numeric:
-            return kinds.of_numbers(self.name, self.values)
+            kind = kinds.of_numbers(self.name, self.values)
+            if kind == "number" and self.reading_version > 1:
+                return kinds.in_disguise(self.name, self.values) or kind
+            return kind
         return kinds.of_text(self.levels.words, self.levels.counts)
 
     @cached_property
@@ -87,7 +112,13 @@ class Column:
             -1 if word in cells.MISSING else index.setdefault(word, len(index))
             for word in map(cells.clean, spellings)
         ]
-        return Levels(list(index), np.array([*merged, -1], dtype=np.int32)[codes])
+        levels = Levels(list(index), np.array([*merged, -1], dtype=np.int32)[codes])
+        levels = levels.without(self.gaps.among(levels.words))
+        if "." in index and not self.categorical and self.reading_version > 1:
+            rest = levels.without({"."})  # how SAS and Stata write a missing number
+            if not rest.words or kinds.mostly_numbers(rest.words, rest.counts):
+                return rest
+        return levels
 
     @cached_property
     def values(self) -> Floats:
@@ -122,10 +153,52 @@ class Column:
             cell = self.text()[bad.argmax()]
             if cells.is_ambiguous(cell) and not cells.unit_of(cell).isalpha():
                 self._refuse_ambiguous(bad)
-            fix = "Correct or empty the cell, or name the column in --drop or --categorical."
+            fix = f"Correct the cell, or if it marks a gap, give {self._declaring(cell)}."
+            if len(self.levels.words) <= kinds.FEW and not self.is_new:
+                fix += " If the column holds labels, name it in --categorical."
             self.refuse(bad, "is not a number", fix)
+        if self.kind != "time":
+            self.refuse_outliers()
         numbers.flags.writeable = False
         return numbers
+
+    def refuse_outliers(self) -> None:
+        """Refuse codes that were not declared, and cells that would swamp all others."""
+        if self._is_screened:
+            return
+        values, fix = self.values, "Correct or empty the cell, or change the column's unit."
+        if (huge := np.abs(values) > limits.MAGNITUDE).any():
+            self.refuse(huge, "is too large", fix)
+        if not self.is_new and self.reading_version > 1:
+            self.refuse_codes()
+            leap = outliers.WILD_IF_VOUCHED if self.gaps.is_complete else outliers.WILD
+            if (wild := outliers.wild_cells(values, leap)).any():
+                code = self._declaring(cells.spell(values[wild][0]))
+                fix = (
+                    f"Correct the cell, or if it marks a gap, give {code}. "
+                    "If it is real, give the column's logarithms."
+                )
+                self.refuse(wild, f"is over {leap:,.0f} times farther out than the rest", fix)
+        self._is_screened = True
+
+    def refuse_codes(self, trusted: tuple[float, float] | None = None) -> None:
+        """`trusted` is a range that is known to hold real values."""
+        if self.gaps.is_complete:
+            return
+        code = outliers.find_code(self.values[np.isfinite(self.values)], trusted)
+        if code is not None:
+            spelt = outliers.spell_code(code)
+            fix = (
+                f"If it is one, give {self._declaring(spelt)}, or --missing={spelt} if it is one "
+                f"in every column. If it is a real value, give {self._declaring(NONE)}."
+            )
+            self.refuse(self.values == code, "looks like a code for a missing value", fix)
+
+    def _declaring(self, code: str) -> str:
+        entry = f"{self.name}={code}"
+        if "," in entry or '"' in entry or entry.startswith(("-", "[", "{")):
+            entry = json.dumps([entry], ensure_ascii=False)
+        return f"--missing {shlex.quote(entry)}"
 
     def check_written_like(self, mark: str, unit: str) -> None:
         """Refuse numbers that would mean something else in the table that a model learnt from."""
@@ -181,10 +254,14 @@ class Column:
 
     def refuse(self, bad: Mask, fault: str, fix: str) -> NoReturn:
         """Raise a UsageError that names the first of the bad cells."""
+        raise UsageError(f"{self.describe(bad, fault)} {fix}")
+
+    def describe(self, bad: Mask, fault: str) -> str:
+        """A sentence that names the first of the bad cells, and counts the others."""
         row, others = int(bad.argmax()), int(bad.sum()) - 1
         more = f" (and {others:,} more)" if others else ""
-        cell = f"{reprlib.repr(self.text()[row])} on {self.where(row)}{more}"
-        raise UsageError(f"In column {self.name!r}, {cell} {fault}. {fix}")
+        cell = "the cell" if self.missing[row] else reprlib.repr(self.text()[row])
+        return f"In column {self.name!r}, {cell} on {self.where(row)}{more} {fault}."
 
     def _refuse_ambiguous(self, bad: Mask) -> NoReturn:
         fix = "Give the file's decimal mark: --decimal . or --decimal ,"

@@ -91,6 +91,8 @@ def _candidates(lines: list[str]) -> list[str]:
         )
         if len(found) > 1 or one_column or all(_spaced_fractions(line) for line in body):
             found.remove(",")  # these are decimal commas
+    if any(len({line.count(sep) for line in bare}) == 1 for sep in found):
+        return [sep for sep in found if sep in bare[0]]  # the others are part of some text
     if found:
         return found
     words = [line.split() for line in body]

@@ -1,7 +1,7 @@
 """Columns as a matrix of numbers, by rules learnt from the training rows alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal, Self
 
@@ -12,12 +12,37 @@ from evoframe.errors import UsageError
 from evoframe.tables import limits
 from evoframe.tables.cells import loosely
 from evoframe.tables.column import Column
+from evoframe.tables.gaps import Gaps
 from evoframe.tables.labels import codes_of, labels_of
 from evoframe.tables.table import Table, listing
 
 BLOCK_CELLS = 2**16
 CATEGORY_DISTANCE = 2**0.5
 """How far apart the 0/1 columns of two categories put their rows."""
+
+
+Rule = tuple[float, float, float]
+"""An input's fill, shift and spread."""
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What a column of numbers held in the training rows."""
+
+    low: float
+    high: float
+    small: float
+    """The second percentile of the sizes that are not 0."""
+    usual: float
+    """Their median."""
+
+    @classmethod
+    def of(cls, known: Floats) -> Self:
+        low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+        if high - low <= 1e-14 * abs(high):  # constant, but for rounding that scaling would blow up
+            return cls(low, low, 0, 0)
+        sizes = np.abs(known[known != 0])
+        return cls(low, high, *np.quantile(sizes[:: len(sizes) // 2000 + 1], [0.02, 0.5]).tolist())
 
 
 @dataclass(frozen=True)
@@ -31,6 +56,10 @@ class Source:
     unit: str = ""
     is_flag: bool = False
     """Whether the column has two values, be they numbers or categories. Do not scale it again."""
+    gaps: Gaps = field(default_factory=Gaps)
+    share: float = 0.0
+    """Of the training rows, those with this category, or with any number."""
+    extent: Extent | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +70,8 @@ class Inputs:
     fill: Floats
     shift: Floats
     spread: Floats
+    rows: int = 0
+    """How many rows these were learnt from. 0 in a model of 0.1.0, whose sources have no shares."""
 
     @classmethod
     def fit(
@@ -61,33 +92,19 @@ class Inputs:
         and so the midpoint for a flag.
         """
         sources: list[Source] = []
-        rules: list[tuple[float, float, float]] = []
+        rules: list[Rule] = []
         for column in columns:
-            if column.is_numeric or column.kind in ("date", "time", "empty"):
-                source = Source(column.name, None, column.kind == "date", column.mark, column.unit)
-                known = _numbers(column, source)[rows]
-                known = known[~np.isnan(known)] if column.missing.any() else known
-                mean, shift, spread = _number_rule(column, known, scale)
-                if _has_two_values(known):
-                    source = replace(source, is_flag=True)
-                    spread = np.ptp(known) / CATEGORY_DISTANCE if scale == "standard" else spread
-                    mean = (known.min() + known.max()) / 2 if missing == "half" else mean
+            is_number = column.is_numeric or column.kind in ("date", "time", "empty")
+            fit = _fit_number if is_number else _fit_labels
+            for source, rule in fit(column, rows, scale, missing == "half"):
                 sources.append(source)
-                rules.append((mean, shift, spread))
-            else:
-                labels = labels_of(column, rows)
-                counts = np.bincount(codes_of(column, labels)[rows] + 1)[1:]
-                is_flag = len(labels) == 2
-                spread = CATEGORY_DISTANCE if is_flag and scale != "standard" else 1
-                shares = np.full(len(labels), 0.5) if missing == "half" else counts / counts.sum()
-                sources += [Source(column.name, label, is_flag=is_flag) for label in labels]
-                rules += [(share, 0, spread) for share in shares]
+                rules.append(rule)
         if not sources:
             raise UsageError("The training rows hold no input values. Give more rows.")
         fills, shifts, spreads = np.array(rules, dtype=np.float64).T.copy()
         if missing == "keep":
             fills[:] = np.nan
-        return cls(tuple(sources), fills, shifts, spreads)
+        return cls(tuple(sources), fills, shifts, spreads, len(rows))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -97,14 +114,30 @@ class Inputs:
             for source in self.sources
         )
 
+    def find(self, table: Table) -> dict[Column, list[int]]:
+        """The table's columns, by name, each with the places of the inputs made from it."""
+        places = groupby(range(len(self.sources)), lambda place: self.sources[place].column)
+        groups = {name: [*group] for name, group in places}
+        return dict(zip(_by_name(table, [*groups]), groups.values(), strict=True))
+
+    def as_trained(self, table: Table) -> Table:
+        """The columns that are needed, with the training table's types and missing-value codes."""
+        columns = []
+        for column, (first, *_) in self.find(table).items():
+            source = self.sources[first]
+            is_label = source.category is not None
+            columns.append(replace(column.with_gaps(source.gaps), categorical=is_label))
+        return Table(columns, table.rows, table.notes)
+
+    @limits.within_memory()
     def transform(self, table: Table) -> Floats:
         """A float64 matrix with a row for each of the table's. Columns are found by name."""
         width = len(self.sources)
         fix = "Use fewer rows, or leave out columns with many categories."
         limits.check(table.rows * width, limits.MATRIX_CELLS, "input values", fix)
-        groups = {name: [*group] for name, group in groupby(self.sources, lambda s: s.column)}
         parts: list[Floats] = []
-        for column, group in zip(_by_name(table, [*groups]), groups.values(), strict=True):
+        for column, places in self.find(table).items():
+            group = [self.sources[place] for place in places]
             if labels := [source.category for source in group if source.category is not None]:
                 codes = codes_of(column, labels)
                 absent = np.where(codes < 0, np.nan, 0).astype(np.float16)
@@ -133,28 +166,41 @@ def _numbers(column: Column, source: Source) -> Floats:
         return days
     numbers = column.numbers()
     column.check_written_like(source.decimal, source.unit)
+    if source.extent and source.extent.low == source.extent.high:
+        return numbers * 0 + source.extent.low  # nothing was learnt about any other value
     return numbers
 
 
-def _has_two_values(known: Floats) -> bool:
-    if len(np.unique(known[:100])) > 2 or not len(known):
-        return False
-    low, high = known.min(), known.max()
-    return bool(high - low > 1e-14 * abs(high) and ((known == low) | (known == high)).all())
+def _fit_labels(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Rule]]:
+    labels = labels_of(column, rows)
+    counts = np.bincount(codes_of(column, labels)[rows] + 1)[1:].tolist()
+    is_flag, filled = len(labels) == 2 and column.reading_version > 1, sum(counts)
+    spread = CATEGORY_DISTANCE if is_flag and scale != "standard" else 1
+    return [
+        (
+            Source(column.name, label, is_flag=is_flag, gaps=column.gaps, share=count / len(rows)),
+            (0.5 if half else count / filled, 0, spread),
+        )
+        for label, count in zip(labels, counts, strict=True)
+    ]
 
 
-def _number_rule(column: Column, known: Floats, scale: str) -> tuple[float, float, float]:
-    """The fill, shift and spread for a column's training values."""
-    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-    if max(-low, high) > limits.MAGNITUDE:
-        fix = "Empty the cell if it stands for a missing value, or change the column's unit."
-        column.refuse(np.abs(column.values) > limits.MAGNITUDE, "is too large", fix)
-    if high - low <= 1e-14 * abs(high):  # constant, but for rounding that scaling would blow up
-        return low, 0.0 if scale == "none" else low, 1.0
-    mean = float(known.mean())
-    if scale == "standard":
-        return mean, mean, float(known.std()) or 1.0
-    return (mean, low, high - low) if scale == "minmax" else (mean, 0.0, 1.0)
+def _fit_number(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Rule]]:
+    source = Source(column.name, None, column.kind == "date", column.mark, column.unit)
+    known = _numbers(column, source)[rows]
+    known = known[~np.isnan(known)] if column.missing.any() else known
+    extent = Extent.of(known)
+    low, high = extent.low, extent.high
+    source = replace(source, gaps=column.gaps, share=len(known) / len(rows), extent=extent)
+    if low == high:
+        return [(source, (low, 0.0 if scale == "none" else low, 1.0))]
+    fill = mean = float(known.mean())
+    deviation = float(known.std()) or 1.0
+    if column.reading_version > 1 and ((known == low) | (known == high)).all():
+        source, deviation = replace(source, is_flag=True), (high - low) / CATEGORY_DISTANCE
+        fill = (low + high) / 2 if half else mean
+    scaling = {"standard": (mean, deviation), "minmax": (low, high - low), "none": (0.0, 1.0)}
+    return [(source, (fill, *scaling[scale]))]
 
 
 def _by_name(table: Table, names: Sequence[str]) -> list[Column]:

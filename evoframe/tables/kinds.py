@@ -10,6 +10,7 @@ from evoframe.tables import cells, dates
 
 SAMPLE = 200
 FEW = 12
+SERIAL_DAYS = (25_000, 55_000)  # 1968 to 2050
 FEWEST_NUMBERED_ROWS = 5
 UNNAMED = re.compile(r"column\d+|Unnamed: \d+")
 _IDENTIFIER = re.compile(
@@ -17,6 +18,19 @@ _IDENTIFIER = re.compile(
     r"(row|record|sample|case|serial|line|customer|patient|order) (no|nr|num|number)"
 )
 _COUNTER = re.compile(r"row|no|nr|number|obs|observation|record|sample|case|subject|patient")
+_CODE = re.compile(
+    r"(.* )?(\w*id|code|ref|reference|serial|parcel|account|acct|invoice|ticket|barcode|phone|"
+    r"apn|ean|imei|isbn|mrn|pin|sku|ssn|upc)|.+ (no|nr|num|number|#)|"
+    r"\w*(account|customer|invoice|order|parcel|phone|policy|serial)(no|nr|num|number)"
+)
+_ENDS_LIKE_ID = re.compile(  # words, not abbreviations
+    r"(.* )?(\w*(aid|acid|oid|uid|lipid|solid|valid|covid|grid|brid|humid|rapid)|bid|mid)"
+    r"(?<!uuid)(?<!guid)|.*(reynolds|mach|wave|total|copy|cell|of) (no|nr|num|number)"
+)
+_DATE = re.compile(
+    r"(.* )?((order|start|end|birth|sale|ship|trade|invoice)date|"
+    r"dates|datetime|timestamp|dt|datum|fecha)( .*)?"
+)
 _OPEN_ENDED = re.compile(r"\d+ ?(\+|(or )?more)")  # the last of the levels 0, 1, 2, 3+
 _QUANTITY = re.compile(
     r"(.* )?(x\d*|t|time|seconds?|minutes?|hours?|days?|weeks?|months?|years?|age|dose|size|count|"
@@ -67,6 +81,25 @@ def of_numbers(name: str, numbers: Floats) -> str:
         counts_rows = sample[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
         is_identifier = counts_rows and not _QUANTITY.fullmatch(words)
     return "identifier" if is_identifier else "number"
+
+
+def in_disguise(name: str, numbers: Floats) -> str | None:
+    """The kind of numbers that are dates or codes, where the name hints it and the values agree."""
+    words, known = _as_words(name), numbers[np.isfinite(numbers)]
+    sample = known[:SAMPLE]
+    if len(sample) < FEWEST_NUMBERED_ROWS:
+        return None
+    if _DATE.fullmatch(words) and ((sample > SERIAL_DAYS[0]) & (sample < SERIAL_DAYS[1])).all():
+        return "date"
+    if (sample != sample.round()).any() or sample.min() < 0 or len({*sample}) < 0.9 * len(sample):
+        return None
+    if len(np.unique(known)) < 0.98 * len(known):
+        return None
+    named = _CODE.fullmatch(words) and not _ENDS_LIKE_ID.fullmatch(words)
+    # Codes are about equally long, whereas counts and amounts that never repeat spread widely.
+    if named and (words.endswith("id") or 1000 <= known.min() > known.max() / 100):
+        return "identifier"
+    return None
 
 
 def names_an_identifier(name: str) -> bool:

@@ -35,8 +35,14 @@ def codes_of(column: Column, labels: Sequence[str]) -> Ints:
     """For each row, the index of its label; -1 if it is missing or not among them."""
     exact = {label_key(label): code for code, label in enumerate(labels)}
     folded = {_folded(label): code for code, label in enumerate(labels)}
+    caseless = {label.casefold(): code for code, label in enumerate(labels)}
+    if len(caseless) < len(labels):  # case tells these labels apart
+        caseless = {}
     levels = column.levels
-    codes = [exact.get(label_key(word), folded.get(_folded(word), -1)) for word in levels.words]
+    codes = [
+        exact.get(label_key(word), folded.get(_folded(word), caseless.get(word.casefold(), -1)))
+        for word in levels.words
+    ]
     return levels.spread(np.array(codes, dtype=np.intp), -1)
 
 

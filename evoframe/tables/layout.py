@@ -18,7 +18,7 @@ MANY_ROWS = 50
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt)\b.{0,20}|合计|合計", re.I)
 _YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
 _AVERAGE = re.compile(r"average|mean", re.I)
-_BAD_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf|none|null|unknown|n\.a\.?|-", re.I)
+_BAD_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf|none|null|unknown|n\.a\.?|-|\.", re.I)
 
 
 def is_value(cell: str) -> bool:
@@ -185,7 +185,9 @@ def _is_word(cell: str) -> bool:
 def _columns(rows: Sequence[Row]) -> list[Row]:
     """The cells of each column that are not missing."""
     columns = zip_longest(*rows, fillvalue="")
-    return [[cell for cell in column if cell not in cells.MISSING] for column in columns]
+    return [
+        [cell for cell in column if cell not in cells.MISSING and cell != "."] for column in columns
+    ]
 
 
 def _mostly_values(column: Row) -> bool:

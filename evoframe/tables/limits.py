@@ -1,5 +1,8 @@
 """Sizes past which a table is refused at once. docs/tables.md states them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from evoframe.errors import UsageError
 
 FILE_BYTES = 2_000_000_000
@@ -13,3 +16,14 @@ MAGNITUDE = 1e150  # squares must stay finite
 def check(count: int, limit: int, what: str, fix: str) -> None:
     if count > limit:
         raise UsageError(f"Too many {what}: {count:,}, and the limit is {limit:,}. {fix}")
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """A table within the limits may still be too large for this machine."""
+    try:
+        yield
+    except MemoryError:
+        raise UsageError(
+            "The table does not fit in memory. Use fewer rows or columns, or predict in parts."
+        ) from None

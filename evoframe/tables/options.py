@@ -1,10 +1,13 @@
 """The user's overrides of what the reader decides."""
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, field_validator
 
 from evoframe.config import Config
+from evoframe.tables.gaps import NONE
+from evoframe.tables.outliers import spell_code
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 
@@ -33,6 +36,26 @@ class ReadOptions(Config):
     categorical: tuple[str | int, ...] = Field(
         default=(), description="Columns to read as categories, by name or position from 1"
     )
+    missing: tuple[str, ...] | None = Field(
+        default=None,
+        description="Codes for a missing value, as in -9999 or age=99; none if there are no others",
+    )
+    reading_version: int = Field(
+        default=2,
+        ge=1,
+        le=2,
+        repr=False,
+        description="1 for a run that began under 0.1.0; set by resume",
+    )
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _codes_as_text(cls, codes: Any) -> Any:
+        if codes is None:
+            return None
+        if isinstance(codes, Mapping):
+            return [f"{name}={code}" for name, own in codes.items() for code in _spelt(own)]
+        return _spelt(codes)
 
     @field_validator("sep")
     @classmethod
@@ -52,3 +75,10 @@ class ReadOptions(Config):
         except LookupError:
             raise ValueError("give a name such as utf-8, cp1251 or shift_jis") from None
         return encoding
+
+
+def _spelt(codes: Any) -> list[str]:
+    """One code or several. An empty list, or False, says that there are none."""
+    if isinstance(codes, str) or not isinstance(codes, Iterable):
+        codes = [] if codes is False else [codes]
+    return [spell_code(code) if isinstance(code, float) else str(code) for code in codes] or [NONE]

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from evoframe.errors import UsageError
+from evoframe.tables import limits
 from evoframe.tables.cells import loosely
 from evoframe.tables.column import Column
+from evoframe.tables.gaps import Gaps
 from evoframe.tables.kinds import UNNAMED
 from evoframe.tables.options import ReadOptions
 from evoframe.tables.table import Table, find
@@ -16,6 +18,7 @@ from evoframe.tables.table import Table, find
 SKLEARN = "sklearn:"
 
 
+@limits.within_memory()
 def read_table(
     source: Any,
     options: ReadOptions | None = None,
@@ -43,18 +46,31 @@ def read_table(
     if like and _go_by_position(columns, like, target):
         names = _training_names(len(columns), like, target)
     forced = {find("column", name, names) for name in options.categorical}
+    gaps = _gaps(options.missing or (), names)
     columns = [
         replace(
-            column,
+            column.with_gaps(gaps[index]),
             name=name,
             date_order=options.date_order,
             categorical=column.categorical or index in forced,
+            is_new=like is not None,
+            reading_version=options.reading_version,
         )
         for index, (column, name) in enumerate(zip(columns, names, strict=True))
     ]
     size = f"{table.rows:,} row{'s' * (table.rows != 1)} × {len(names):,} column"
     details = f" ({', '.join(table.notes)})" if table.notes else ""
     return Table(columns, table.rows, [f"Read {size}{'s' * (len(names) != 1)}{details}."])
+
+
+def _gaps(declared: Sequence[str], names: Sequence[str]) -> list[Gaps]:
+    """For each column, the codes that were given for it, as in `age=99`, or for all."""
+    codes: list[list[str]] = [[] for _ in names]
+    for entry in declared:
+        name, _, code = entry.rpartition("=")
+        for index in [find("column", name, names)] if name else range(len(names)):
+            codes[index].append(code if name else entry)
+    return [*map(Gaps.of, codes)]
 
 
 def _without_margins(

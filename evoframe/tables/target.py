@@ -32,6 +32,8 @@ class Target:
             return cls(column.name, ())
         if task == "auto" and column.is_numeric and not _are_codes(column.numbers()):
             return cls(column.name, ())
+        if column.is_numeric and np.isfinite(column.values).any() and column.reading_version > 1:
+            column.refuse_codes()
         distinct, filled = len(column.levels.words), int((~column.missing).sum())
         if distinct > max(10, filled / 2) or distinct == filled >= 5:
             other = ", or choose a problem that allows --task regression" * column.is_numeric

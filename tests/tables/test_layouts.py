@@ -175,5 +175,5 @@ def test_what_the_csv_module_writes_is_read_back(rows, sep):
     csv.writer(text, delimiter=sep, lineterminator="\n").writerows([("x", "word", "n"), *rows])
     table = read_delimited(text.getvalue().encode(), ReadOptions(decimal="."), ())
     x, words, n = zip(*rows, strict=True)
-    np.testing.assert_allclose(table.column("x").numbers(), x, rtol=1e-12)
-    assert (tuple(table.column("word").text()), tuple(table.column("n").numbers())) == (words, n)
+    np.testing.assert_allclose(table.column("x").values, x, rtol=1e-12)
+    assert (tuple(table.column("word").text()), tuple(table.column("n").values)) == (words, n)

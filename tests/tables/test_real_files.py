@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from evoframe.tables import Inputs, choose_inputs, read_table
+from evoframe.tables import Inputs, ReadOptions, choose_inputs, read_table
 
 FILES = {
     "wine.data": (178, 14, []),
@@ -27,7 +27,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_shape_and_inputs(data, name):
-    table = read_table(data / "raw" / name)
+    table = read_table(data / "raw" / name, ReadOptions(missing=-200))
     columns, _ = choose_inputs(table)
     left_out = [place for place, column in enumerate(table.columns, 1) if column not in columns]
     with_data = sum(column.kind != "empty" for column in table.columns)
@@ -47,7 +47,7 @@ def test_shape_and_inputs(data, name):
     ],
 )
 def test_numbers_are_those_of_pandas_when_it_is_told_the_format(data, name, told):
-    table = read_table(data / "raw" / name)
+    table = read_table(data / "raw" / name, ReadOptions(missing="none"))
     numbers = [column.numbers() for column in table.columns if column.is_numeric]
     expected = pd.read_csv(data / "raw" / name, **told).select_dtypes("number")
     assert_allclose(np.transpose(numbers), expected)

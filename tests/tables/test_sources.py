@@ -149,3 +149,27 @@ def test_another_librarys_frame_keeps_its_names_and_gaps():
     for source in (frame, frame.lazy(), frame.cast({"word": pl.Categorical})):
         assert read_table(source).to_csv() == "n,word,flag,day\n4,,True,2024-01-02\n,b,,\n"
     assert read_table(frame["n"]).names == ["n"]
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_if_asked_for(workbook, state):
+    book = openpyxl.load_workbook(workbook)
+    book["Sales"].sheet_state = state
+    book.save(workbook)
+    assert read_table(workbook).names == ["a", "b"]
+    assert read_table(workbook, ReadOptions(sheet="Sales")).rows == 20
+
+
+def test_a_sheets_error_values_are_named(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1.5, 2], ["#DIV/0!", "#N/A"], [2.5, 4], [3.5, 20240131]):
+        book.active.append(row)
+    book.active["B5"].number_format = "yyyy-mm-dd"
+    book.save(path := tmp_path / "t.xlsx")
+    with pytest.raises(UsageError, match="'#DIV/0!' on row 3 is not a number"):
+        read_table(path).column("a").numbers()
+    assert read_table(path, ReadOptions(missing="#DIV/0!")).to_csv().endswith("\n3.5,20240131\n")
+
+
+def test_leading_zeros_cost_no_digits(read):
+    assert read("x,y\n0.00000000000000001234,1\n").column("x").numbers()[0] == 1.234e-17

@@ -1,0 +1,42 @@
+"""The user's codes for a missing value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.tables.cells import clean, label_key
+from evoframe.tables.outliers import equal_to
+
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What one column holds in place of a missing value, besides the usual `?` and `NA`."""
+
+    codes: tuple[str, ...] = ()
+    is_complete: bool = False
+    """Whether the user has said that there are no others."""
+
+    @classmethod
+    def of(cls, declared: Sequence[str]) -> Self:
+        return cls(tuple(clean(code) for code in declared if code != NONE), NONE in declared)
+
+    def __or__(self, other: "Gaps") -> "Gaps":
+        codes = tuple(dict.fromkeys(self.codes + other.codes))
+        return Gaps(codes, self.is_complete or other.is_complete)
+
+    def among(self, words: Sequence[str]) -> set[str]:
+        """Those of the words that are codes. `-200,0` is `-200`."""
+        keys = {*map(label_key, self.codes)}
+        return {word for word in words if label_key(word) in keys} if keys else set()
+
+    def blank(self, numbers: Floats) -> Floats:
+        """The numbers, with NaN for each code."""
+        for key in map(label_key, self.codes):
+            if not isinstance(key, str):
+                numbers = np.where(equal_to(numbers, float(key)), np.nan, numbers)
+        return numbers

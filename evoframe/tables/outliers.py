@@ -1,0 +1,98 @@
+"""Numbers that are no measurements: codes for a missing value, and wild cells."""
+
+import re
+
+import numpy as np
+
+from evoframe.arrays import Floats, Mask
+from evoframe.tables.cells import spell
+
+SAMPLE = 1000
+FEW = 12
+WILD = 1e3
+"""A wild cell lies this many times farther out than the rest. Heavy tails seldom leap by 100."""
+WILD_IF_VOUCHED = 1e6
+"""The same, where the user has said that a column holds no codes."""
+
+_NINES = re.compile(r"99+[0-8]?|8888+|7777+|99925|3276[78]|65535|214748364[78]|4294967295")
+_ROUND = re.compile(r"-[1-9]0*")
+
+
+def find_code(values: Floats, trusted: tuple[float, float] | None = None) -> float | None:
+    """A value such as -9999 that has a code's digits and stands apart from the others.
+
+    `trusted` is a range known to hold real values: the training rows'.
+    """
+    if not len(values):
+        return None
+    low, high = float(values.min()), float(values.max())
+    if not (_has_nines(low) or _has_nines(high) or _ROUND.fullmatch(spell(low))):
+        return None
+    distinct = np.unique(values).tolist()
+    suspects = [v for v in (*distinct[:3], *distinct[-3:]) if _has_nines(v)]
+    if not _has_nines(low) and _ROUND.fullmatch(spell(low)):
+        suspects.append(low)
+    if trusted:
+        suspects = [v for v in suspects if not trusted[0] <= v <= trusted[1]]
+    rest = np.append(values[~np.isin(values, suspects)], trusted or [])
+    if not len(rest) or not np.ptp(rest):
+        return None
+    return next((v for v in suspects if _stands_apart(v, int((values == v).sum()), rest)), None)
+
+
+def _stands_apart(value: float, count: int, rest: Floats) -> bool:
+    low, high = rest.min(), rest.max()
+    gap = max(low - value, value - high) / (high - low)
+    if value > 0:
+        if _are_prices(rest) or value < high:
+            return False
+        heavy_tail = high > rest.mean() + 6 * rest.std()
+        return bool(gap > (3 if heavy_tail or value < 99.9 else 1))
+    only_negative = low >= 0
+    if value > -50:  # -1 and -9 are also ordinary numbers
+        return bool(only_negative and gap > 2)
+    if _has_nines(value):
+        return bool(only_negative or gap > 0.5)
+    return bool(gap > 3 or (only_negative and count > 2 and len(np.unique(rest)) > FEW))
+
+
+def _has_nines(value: float) -> bool:
+    """Whether the digits are those of 9999, -99.99 or an integer type's limit."""
+    return abs(value) > 9 and bool(_NINES.fullmatch(re.sub(r"[-.]", "", spell_code(value))))
+
+
+def _are_prices(values: Floats) -> bool:
+    """Among 19.99 and 249, 999 is no surprise."""
+    distinct = np.unique(values[:SAMPLE])
+    return 2 * sum(spell_code(value).endswith("9") for value in distinct) > len(distinct)
+
+
+def spell_code(value: float) -> str:
+    """As it was typed, even if it has since been kept in single precision."""
+    is_single = abs(value) < 1e6 and float(np.float32(value)) == value
+    return spell(float(str(np.float32(value))) if is_single else value)
+
+
+def equal_to(values: Floats, code: float) -> Mask:
+    single = float(np.float32(code)) if abs(code) < 1e6 else code
+    equal: Mask = (values == code) | (values == single)
+    return equal
+
+
+def wild_cells(values: Floats, leap: float) -> Mask:
+    """The few values that lie `leap` times farther from the median than all others. NaN is none."""
+    none = np.zeros(len(values), bool)
+    known = values[~np.isnan(values)]
+    if len(known) < 4:
+        return none
+    sample = known[:: len(known) // SAMPLE + 1]
+    centre = np.median(sample)
+    if max(known.max() - centre, centre - known.min()) <= leap * np.median(abs(sample - centre)):
+        return none
+    distances, counts = np.unique(abs(known - centre), return_counts=True)
+    beyond = len(known) - np.cumsum(counts)[:-1]
+    # A handful of distinct values says little of a column's spread.
+    leaps = np.where(np.arange(len(beyond)) < FEW // 2, max(leap, WILD_IF_VOUCHED), leap)
+    edges = distances[:-1] > 1e-14 * abs(centre)
+    edges &= (distances[1:] / leaps > distances[:-1]) & (beyond <= max(1, len(known) / 20))
+    return abs(values - centre) > distances[edges.argmax()] if edges.any() else none
