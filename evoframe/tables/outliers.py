@@ -15,7 +15,7 @@ WILD_IF_VOUCHED = 1e6
 """The same, where the user has said that a column holds no codes."""
 
 _NINES = re.compile(r"99+[0-8]?|8888+|7777+|99925|3276[78]|65535|214748364[78]|4294967295")
-_ROUND = re.compile(r"-[1-9]0*")
+_ROUND = re.compile(r"-[1-9]0{0,5}")
 
 
 def find_code(values: Floats, trusted: tuple[float, float] | None = None) -> float | None:
@@ -53,7 +53,8 @@ def _stands_apart(value: float, count: int, rest: Floats) -> bool:
         return bool(only_negative and gap > 2)
     if _has_nines(value):
         return bool(only_negative or gap > 0.5)
-    return bool(gap > 3 or (only_negative and count > 2 and len(np.unique(rest)) > FEW))
+    recurs = count > 2 and len(np.unique(rest)) > FEW
+    return bool(gap > 3 or (recurs and (only_negative or gap > 1)))
 
 
 def _has_nines(value: float) -> bool:

@@ -1,5 +1,6 @@
 """New rows that are unlike the training rows."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -124,13 +125,13 @@ def test_a_refusal_can_be_waived(model):
         model.matrix(QUIET.assign(odor=""), strict=False)
 
 
-@pytest.mark.filterwarnings("default::UserWarning")
 def test_the_command_counts_on_standard_error(cli, tmp_path):
     table = NEW[["height", "odor", "balance"]]
     table.to_csv(old := tmp_path / "old.csv", index=False)
     table.replace({"odor": {"a": "almond"}}).to_csv(new := tmp_path / "new.csv", index=False)
     assert cli("run", "weights", old, "--max-evaluations", 20, "--out", tmp_path / "run")[0] == 0
     assert cli("predict", tmp_path / "run", new)[:2] == (2, "")
+    warnings.simplefilter("default", UserWarning)
     status, answers, said = cli("predict", tmp_path / "run", new, "--no-strict")
     assert (status, answers.count("\n")) == (0, 301)
     assert "'almond' on line" in said
