@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -17,7 +18,12 @@ MOST_ROWS, MOST_COLUMNS = 200, 40
 MOST_SHAPES = 1500
 """More shapes than this in one collection are drawn as pixels, to keep the page small."""
 WIDE_INCHES, WIDE_COLUMNS = 7, 6
-NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+SVG = "{http://www.w3.org/2000/svg}svg"
+UNSHOWABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufff9-\ufffb"  # controls, but for tab and newline
+    r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # what reorders the text around it
+    r"\ud800-\udfff\ufffe\uffff]"  # no characters at all
+)
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,15 @@ class Card:
     header: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if self.svg and not _is_svg(self.svg):
+            raise ValueError("its figure is not SVG")
+
 
 def card_of(panel: Panel) -> Card:
-    content, caption = panel.content, panel.caption
+    title, content, caption = str(panel.title), panel.content, str(panel.caption or "")
     if not isinstance(content, Grid):
-        return Card(panel.title, caption, bool(content.get_figwidth() > WIDE_INCHES), _svg(content))
+        return Card(title, caption, bool(content.get_figwidth() > WIDE_INCHES), _svg(content))
     height, width = len(content.rows), len(content.header)
     if height > MOST_ROWS:
         caption += f" The first {MOST_ROWS} of {height:,} rows."
@@ -42,7 +52,7 @@ def card_of(panel: Panel) -> Card:
     header, *rows = (
         list(map(cell, row[:MOST_COLUMNS])) for row in (content.header, *content.rows[:MOST_ROWS])
     )
-    return Card(panel.title, caption.strip(), width > WIDE_COLUMNS, header=header, rows=rows)
+    return Card(title, caption.strip(), width > WIDE_COLUMNS, header=header, rows=rows)
 
 
 def cell(value: Any) -> str:
@@ -50,7 +60,7 @@ def cell(value: Any) -> str:
     if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
         return "–"
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.4g}"
+        return f"{value:,.0f}" if 9999.5 <= abs(float(value)) < 1e15 else f"{value:.4g}"
     if isinstance(value, list | tuple | np.ndarray):
         return ", ".join(map(cell, value))
     if isinstance(value, dict):
@@ -66,4 +76,16 @@ def _svg(figure: "Figure") -> str:
                 shapes.set_rasterized(True)
     text = io.StringIO()
     figure.savefig(text, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return NOT_XML.sub("\ufffd", text.getvalue())
+    return showable_svg(text.getvalue())
+
+
+def showable_svg(svg: str) -> str:
+    """One mark for each character, since the room for the text is already set."""
+    return UNSHOWABLE.sub("\ufffd", svg)
+
+
+def _is_svg(text: str) -> bool:
+    try:
+        return "<!ENTITY" not in text and ElementTree.fromstring(text).tag == SVG
+    except (ElementTree.ParseError, UnicodeError):
+        return False

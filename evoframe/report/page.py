@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from evoframe.report.cards import Card, card_of, cell
+from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, showable_svg
 from evoframe.report.front import front_panels
 from evoframe.report.search import has_population, search_panels
 from evoframe.report.style import styled
@@ -38,14 +38,18 @@ def page(result: Result, record: dict[str, Any], own: Sequence[Card]) -> str:
         front = [card_of(panel) for panel in front_panels(result)]
     cards = {"search": search, "front": front, "own": own}
     population = record["search"]["population"] if has_population(result) else None
-    return _template("page.html").render(
-        **_answer(result), **cards, record=record, population=population
-    )
+    return _render("page.html", **_answer(result), **cards, record=record, population=population)
 
 
 def snippet(result: Result) -> str:
     """The answer alone, for a notebook."""
-    return _template("snippet.html").render(**_answer(result))
+    return _render("snippet.html", **_answer(result))
+
+
+def _render(name: str, **values: Any) -> str:
+    """Control characters are spelt out, as JSON spells them."""
+    html = _template(name).render(**values)
+    return UNSHOWABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", html)
 
 
 def _answer(result: Result) -> dict[str, Any]:
@@ -66,7 +70,7 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = cell
-    environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    environment.filters["base64"] = lambda svg: b64encode(showable_svg(svg).encode()).decode()
     environment.filters["fitness"] = as_text
     environment.filters["count"] = counted
     return environment.get_template(name)

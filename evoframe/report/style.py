@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from evoframe.report.settings import own_settings
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -19,7 +21,7 @@ MARKERS = "o", "s", "^", "D", "v", "P", "X"
 SEQUENTIAL = "cividis"
 DIVERGING = "RdBu"
 
-SETTINGS: dict[Any, Any] = {
+SETTINGS: dict[str, Any] = {
     "text.parse_math": False,  # a user's "$" is a dollar sign
     "svg.fonttype": "none",  # the browser sets the text, and has fonts for every script
     "svg.hashsalt": "evoframe",
@@ -56,12 +58,13 @@ def shorten(text: object, most: int = 22) -> str:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    import matplotlib.style
+    """Draw in the report's style, whatever the user's settings, and leave those as they are."""
     from cycler import cycler
 
-    settings = SETTINGS | {"axes.prop_cycle": cycler(color=PALETTE)}
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+    # The browser has the glyphs. The filter stays, as `catch_warnings` is not safe in threads.
+    missing_glyph = "Glyph .* missing from|Matplotlib currently does not"
+    warnings.filterwarnings("ignore", missing_glyph, UserWarning, r"evoframe\.report\.")
+    with own_settings(SETTINGS | {"axes.prop_cycle": cycler(color=PALETTE)}):
         yield
 
 

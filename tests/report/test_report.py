@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import evoframe as ef
+from evoframe import store
 from evoframe.report import Grid, Panel, canvas, shorten
 from support import same_run, sphere
 
@@ -111,6 +112,50 @@ def test_a_plugin_adds_panels_and_a_fault_in_one_costs_nothing_else(tmp_path):
     assert "KeyError('colour')" in result.notes[0]
     assert "cost in $ or $" in pictures(tmp_path)[-1]
     assert "The first 200 of 500 rows" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_no_control_character_reaches_the_page_or_its_figures(tmp_path, cli):
+    controls, writing = "\x1b\x00\r\x7f\x9b\u202e\u2066\u200f", "می\u200cرود שלום"
+
+    class Drawn(ef.Problem):
+        def encoding(self):
+            return ef.Record(tag=ef.Choice([controls]), bits=ef.Bits(8))
+
+        def evaluate_one(self, candidate):
+            return candidate["bits"].sum()
+
+        def panels(self, result):
+            figure, axes = canvas()
+            axes.set_title(f"in a figure{controls}")
+            yield Panel(controls, figure, f"{controls}\udc80")
+            yield Panel(2026, Grid([controls], [[writing]]), None)
+
+    result = ef.run(Drawn, max_generations=1, out=tmp_path / "run")
+    assert cli("report run")[0] == 0
+    page = (result.out / "report.html").read_bytes().decode()
+    assert all(text in page for text in (writing, r"\u001b", r"\u202e", "2026"))
+    assert "in a figure" in pictures(result.out)[-1]
+    assert not set(controls) & set(page + "".join(pictures(result.out)) + result._repr_html_())
+
+
+def test_saved_cards_are_shown_as_text_or_refused(cli):
+    def report(cards):
+        with path.with_name("panels.npz").open("wb") as file:
+            store.write(file, cards)
+        return cli("report run")
+
+    path = ef.run("onemax", max_generations=1, out="run").out / "report.html"
+    page, card = path.read_text("utf-8"), {"title": "", "caption": "", "wide": False}
+    figures = "<svg", "<html/>", "\udc80", '<!DOCTYPE svg [<!ENTITY a "b">]><svg/>', 1
+    for wrong in None, [1], [{}], [card | {"rows": [1]}], *([card | {"svg": f}] for f in figures):
+        status, _, said = report(wrong)
+        assert (status, "damaged" in said) == (2, True), wrong
+        assert path.read_text("utf-8") == page
+    script = '"><script>\x1b'
+    svg = '<svg xmlns="http://www.w3.org/2000/svg"><script>\u202e</script></svg>'
+    texts = {"title": script, "caption": script, "header": [script], "rows": [[script], []]}
+    assert report([card | texts, card | texts | {"svg": svg}])[0] == 0
+    assert not re.search("<script|\x1b|\u202e", path.read_text("utf-8") + pictures(path.parent)[-1])
 
 
 def test_a_problems_own_file_never_overwrites_the_users(tmp_path):
