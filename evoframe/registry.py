@@ -1,5 +1,6 @@
 """Finding the installed plugins. One that is broken is set aside, and harms no other."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from evoframe.errors import PluginError, UsageError, unknown
 from evoframe.problem import Problem
 
 T = TypeVar("T")
+
+SUPPLYING = "evoframe_problems", "evoframe_algorithms"
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,34 @@ def hooks_of(implementation: object) -> Any:
             raise PluginError(f"Mark {name} with @evoframe.hookimpl.")
     if not marked:
         raise PluginError(f"It implements no hook. The hooks are {', '.join(known)}.")
+    for name in marked:
+        for marked_function in getattr(manager.hook, name).get_hookimpls():
+            _check_call(name, marked_function)
     return manager.hook
+
+
+def _check_call(name: str, hook: pluggy.HookImpl) -> None:
+    """Refuse what pluggy would accept, and then call wrongly or to no effect."""
+    if inspect.iscoroutinefunction(hook.function) or inspect.isasyncgenfunction(hook.function):
+        raise PluginError(f"{name} is async, and nothing would await it. Make it a plain function.")
+    may_yield = name in SUPPLYING or hook.wrapper or hook.hookwrapper
+    if inspect.isgeneratorfunction(hook.function) and not may_yield:
+        raise PluginError(f"{name} yields, so its body would never run. Make it a plain function.")
+
+    offered = inspect.signature(getattr(hookspecs, name)).parameters
+    declared = inspect.signature(hook.function)
+    advice = f"Write it as {name}({', '.join(offered)}), with no default, * or **."
+    for parameter in declared.parameters.values():
+        is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        wants = (offered and not hook.argnames) if is_variadic else parameter.name in offered
+        if wants and parameter.name not in hook.argnames:
+            raise PluginError(f"{name} would not be given {parameter.name!r}. {advice}")
+    try:
+        declared.bind(*hook.argnames)
+    except TypeError as error:
+        if inspect.isclass(hook.plugin):
+            advice = "Pass an instance of the class."
+        raise PluginError(f"{name} cannot be called: {error}. {advice}") from error
 
 
 class Registry:
