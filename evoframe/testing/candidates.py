@@ -1,6 +1,7 @@
 """Checks of options, genomes, scores and operators."""
 
 import json
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +13,7 @@ from evoframe.errors import UsageError
 from evoframe.population import Population
 from evoframe.problem import Problem
 from evoframe.store import is_data
-from evoframe.testing.subject import ROWS, CheckFailed, Subject, check, require
+from evoframe.testing.subject import ROWS, CheckFailed, Subject, check, require, scores_of
 
 ROUNDS = 10
 MUTATION_RATES = 0.0, 0.01, 0.1, 0.5, 1.0
@@ -34,7 +35,7 @@ def check_options(subject: Subject) -> None:
         raise CheckFailed(f"The saved options do not load: {error} {advice}") from error
     for name in saved:
         require(
-            repr(getattr(again, name)) == repr(getattr(config, name))
+            _in_full(getattr(again, name)) == _in_full(getattr(config, name))
             or np.array_equal(getattr(again, name), getattr(config, name)),
             f"The option {name!r} changes when it is saved and loaded. Annotate its exact type, "
             "and let its validators leave a valid value as it is.",
@@ -53,7 +54,7 @@ def check_shapes(subject: Subject) -> None:
         require(len(candidates) == count, "decode must give one candidate for each genome.")
         again = encoding.check(encoding.encode(candidates), "encode").astype(genomes.dtype)
         require(
-            repr(encoding.candidates(again)) == repr(candidates),
+            _in_full(encoding.candidates(again)) == _in_full(candidates),
             "encode must undo decode. Write both, or neither.",
         )
         scored = subject.score(genomes)
@@ -69,14 +70,16 @@ def check_genome_schema(subject: Subject) -> None:
     encoding = subject.search.encoding
     for nonsense in np.nan, np.inf, -np.inf:
         genomes = subject.sample().astype(np.float64)
-        genomes[1:] = nonsense
+        genomes[1] = nonsense
+        genes = np.linspace(0, encoding.length - 1, ROWS - 2).astype(int)
+        genomes[np.arange(2, ROWS), genes] = nonsense
         with np.errstate(invalid="ignore"):
             valid = np.asarray(encoding.is_valid(genomes))
         require(valid.shape == (ROWS,), "is_valid must give one True or False for each row.")
         require(valid[0], "is_valid must accept what sample gives, also when it comes as floats.")
         require(
             not valid[1:].any(),
-            f"is_valid accepts a genome full of {nonsense}. Make it test each gene's range.",
+            f"is_valid accepts a genome that holds {nonsense}. Make it test each gene's range.",
         )
 
 
@@ -88,14 +91,16 @@ def check_batches(subject: Subject) -> None:
     genomes, problem = subject.sample(), subject.problem
     together = subject.score(genomes)
     require(
-        _agree(together, Population.join([subject.score(row[None]) for row in genomes])),
+        _agree(subject, together, Population.join([subject.score(row[None]) for row in genomes])),
         "A candidate's score depends on the rest of its batch, or on chance. Reduce along axis=1 "
         "only, keep nothing between calls, and set noisy = True if scores are meant to vary.",
     )
     if problem.batched and type(problem).evaluate_one is not Problem.evaluate_one:
         answers = list(map(problem.evaluate_one, subject.search.encoding.candidates(genomes)))
         require(
-            _agree(together, subject.stage.scorer.read_each(genomes, answers, "evaluate_one")),
+            _agree(
+                subject, together, subject.stage.scorer.read_each(genomes, answers, "evaluate_one")
+            ),
             "evaluate and evaluate_one disagree. Mend one of them, or keep just one.",
         )
 
@@ -115,7 +120,7 @@ def check_operators(subject: Subject) -> None:
     if hasattr(search.toolbox, "improve"):
         improved = subject.score(Job(subject.sample(3), "improve", np.arange(3)))
         require(
-            search.noisy or _agree(improved, subject.score(improved.genomes)),
+            search.noisy or _agree(subject, improved, subject.score(improved.genomes)),
             "improve must return the fitness that evaluate gives the improved candidates.",
         )
 
@@ -137,5 +142,14 @@ def _offspring(subject: Subject, parents: Genomes) -> Iterator[tuple[str, Genome
         yield "The mutation", toolbox.mutate(parents, rates, encoding=encoding, rng=rng)
 
 
-def _agree(first: Population, second: Population) -> bool:
-    return np.allclose(first.cost, second.cost) and np.allclose(first.violation, second.violation)
+def _in_full(value: object) -> str:
+    with np.printoptions(threshold=sys.maxsize, precision=8, suppress=False):
+        return repr(value)
+
+
+def _agree(subject: Subject, first: Population, second: Population) -> bool:
+    """Equal but for rounding, which is judged by the size of this problem's usual scores."""
+    usual = np.nan_to_num(scores_of(subject.score(subject.sample())), posinf=0, neginf=0)
+    sizes = np.abs(usual).max(axis=0)
+    rounding = 1e-8 * np.where(sizes > 0, np.minimum(sizes, 1), 1)
+    return np.allclose(scores_of(first), scores_of(second), atol=rounding)

@@ -9,7 +9,7 @@ import numpy as np
 from evoframe.errors import Interrupted
 from evoframe.result import Result, Status
 from evoframe.store import plain
-from evoframe.testing.subject import Subject, check, require
+from evoframe.testing.subject import Subject, check, require, scores_of
 
 BREAK_AFTER = 3
 
@@ -23,7 +23,7 @@ def check_determinism(subject: Subject) -> None:
     )
     if subject.search.noisy:
         return
-    first, second = (subject.score(subject.sample()).cost for _ in range(2))
+    first, second = (scores_of(subject.score(subject.sample())) for _ in range(2))
     require(
         np.array_equal(first, second),
         "The same candidates scored differently twice. Fix the chance in the fitness, "
@@ -51,10 +51,14 @@ def check_workers(subject: Subject) -> None:
 def check_resume(subject: Subject) -> None:
     """An interrupted run resumes, and ends exactly as the unbroken one."""
     seen: list[Status] = []
+    unbroken = subject.run(observers=[seen.append])
+    # A run that is over in a generation or two must be interrupted too.
+    break_after = max(1, min(BREAK_AFTER, len(seen) - 1))
+    seen.clear()
 
     def interrupt(status: Status) -> None:
         seen.append(status)
-        if len(seen) == BREAK_AFTER:
+        if len(seen) == break_after:
             raise KeyboardInterrupt
 
     with TemporaryDirectory() as scratch:
@@ -63,7 +67,7 @@ def check_resume(subject: Subject) -> None:
             subject.run(out=out, observers=[interrupt])
         resumed = subject.run(out=out, resume=True)
     require(
-        subject.search.noisy or _same(subject.run(), resumed),
+        subject.search.noisy or _same(unbroken, resumed),
         "A resumed run differs from the unbroken one. Only the algorithm's state is saved: keep "
         "nothing that changes on the problem, in an operator or in the algorithm's options.",
     )
@@ -71,9 +75,10 @@ def check_resume(subject: Subject) -> None:
 
 def _same(first: Result, second: Result, exactly: bool = True) -> bool:
     """A matrix product may round differently in a batch of another size, hence `exactly`."""
-    ours, theirs = first.history["best"], second.history["best"]
+    # The best alone may be found so early that nothing after it shows.
+    ours, theirs = (np.array(list(run.history.values())) for run in (first, second))
     return (
-        (first.evaluations, len(ours)) == (second.evaluations, len(theirs))
+        (first.evaluations, ours.shape) == (second.evaluations, theirs.shape)
         and plain(first.best) == plain(second.best)
         and np.allclose(ours, theirs, rtol=0 if exactly else 1e-12, atol=0, equal_nan=True)
     )

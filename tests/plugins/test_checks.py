@@ -41,6 +41,16 @@ class Lax(ef.Bits):
         return np.ones(len(genomes), bool)
 
 
+class FirstGeneOnly(ef.Bits):
+    def is_valid(self, genomes):
+        return np.isin(genomes[:, 0], (0, 1))
+
+
+class WrongInTheMiddle(ef.Bits):
+    def encode(self, candidates):
+        return np.array(candidates) ^ (np.arange(self.length) == self.length // 2)
+
+
 class Overshooting(ef.Bits):
     def change(self, genomes, rows, genes, rng):
         genomes[rows, genes] += 1
@@ -73,6 +83,10 @@ def by_call_count(self, algorithm):
     return {"mutate": mutate}
 
 
+def with_chance_in_a_constraint(self, bits):
+    return ef.Score(bits.sum(axis=1), violations=np.full((len(bits), 1), random.random()))
+
+
 def holding_a_lock(self, rng):
     self.lock = threading.Lock()
 
@@ -83,8 +97,11 @@ BROKEN = [
     ("options", "Describe the option 'size'", {"config_type": Undescribed}),
     ("shapes", "a value for each", {"evaluate": lambda self, bits: bits.sum(axis=0)}),
     ("shapes", "scored NaN", {"evaluate": lambda self, bits: bits[:, 0] * np.nan}),
+    ("shapes", "undo decode", {"encoding": lambda self: WrongInTheMiddle(2000)}),
+    ("genome_schema", "holds nan", {"encoding": lambda self: FirstGeneOnly(30)}),
     ("genome_schema", "test each gene's range", {"encoding": lambda self: Lax(30)}),
     ("batches", "rest of its batch", {"evaluate": lambda self, x: x.sum(axis=1) / x.sum()}),
+    ("batches", "on chance", {"evaluate": lambda self, x: 1e-12 * x.sum(axis=1) / x.sum()}),
     ("batches", "disagree", {"evaluate_one": lambda self, bits: 0}),
     ("operators", "change gave", {"encoding": lambda self: Overshooting(30)}),
     ("operators", "crossover", {"encoding": lambda self: Uncrossable(30)}),
@@ -93,6 +110,7 @@ BROKEN = [
     ("determinism", "noisy = True", {"evaluate": lambda self, x: x[:, 0] + random.random()}),
     ("determinism", "ignores its rng", {"encoding": lambda self: Unseeded(30)}),
     ("determinism", "Two runs", {"operators": lambda self, _: {"mutate": by_global_chance}}),
+    ("determinism", "scored differently", {"evaluate": with_chance_in_a_constraint}),
     ("workers", "cannot be sent", {"prepare": holding_a_lock}),
     ("workers", "another result", {"evaluate": lambda self, x: x.sum(1) + (os.getpid() != HOME)}),
     ("resume", "resumed run differs", {"operators": by_call_count}),
@@ -103,6 +121,33 @@ BROKEN = [
 def test_a_broken_plugin_is_caught(name, advice, faults):
     with pytest.raises(CheckFailed, match=advice):
         check_named[name](type("Broken", (Sound,), faults), algorithm="ep")
+
+
+def test_runs_that_differ_are_caught_though_their_best_is_found_at_once():
+    faults = {
+        "evaluate": lambda self, bits: bits[:, 0],
+        "operators": lambda self, _: {"mutate": by_global_chance},
+    }
+    with pytest.raises(CheckFailed, match="Two runs"):
+        check_named["determinism"](type("Broken", (Sound,), faults), algorithm="ep")
+
+
+@pytest.mark.parametrize("name", ["batches", "determinism"])
+def test_every_objective_is_checked(name):
+    class Broken(Sound):
+        direction = "minimize", "minimize"
+
+        def evaluate(self, bits):
+            return np.column_stack((bits.sum(axis=1), bits[:, 0] + random.random()))
+
+    with pytest.raises(CheckFailed, match="noisy = True"):
+        check_named[name](Broken)
+
+
+def test_a_very_short_run_is_interrupted_too():
+    broken = type("Broken", (Sound,), {"operators": by_call_count})
+    with pytest.raises(CheckFailed, match="resumed run differs"):
+        check_named["resume"](broken, algorithm="ep", max_generations=2)
 
 
 def test_every_check_has_a_broken_plugin():
