@@ -35,6 +35,7 @@ class Estimator(BaseEstimator):
     """Whether inputs are standardised first. Columns of 0s and 1s never are."""
     option_names: ClassVar[Mapping[str, str]] = {}
     """The option behind each parameter that has another name, such as `n_clusters`."""
+    _range: tuple[Floats, Floats] | None = None
 
     def options(self) -> dict[str, Any]:
         """The problem's and the run's options."""
@@ -82,6 +83,8 @@ class Estimator(BaseEstimator):
         return self.scaler_.scale(rows) if self.scaler_ else rows
 
     def _refuse_far(self, rows: Floats) -> None:
+        if self._range is None:
+            return
         low, high = self._range
         span = np.where(high > low, high - low, np.fmax(np.abs(high), 1))
         far = (rows < low - WILD * span) | (rows > high + WILD * span)

@@ -113,7 +113,7 @@ class Column:
             for word in map(cells.clean, spellings)
         ]
         levels = Levels(list(index), np.array([*merged, -1], dtype=np.int32)[codes])
-        levels = levels.without(self.gaps.among(levels.words))
+        levels = levels.without(self.gaps.among(levels.words, levels.counts))
         if "." in index and not self.categorical and self.reading_version > 1:
             rest = levels.without({"."})  # how SAS and Stata write a missing number
             if not rest.words or kinds.mostly_numbers(rest.words, rest.counts):

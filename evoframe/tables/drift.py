@@ -121,7 +121,8 @@ class _Review:
             fix = "Code the column as the training table does."
             self.report(column, other, f"is neither {low:g} nor {high:g}", fix, mostly=recoded)
         else:
-            self.report(column, reach > 1, f"lies well outside {seen}", fix, mostly=False)
+            odd = reach > (1 if source.extent else FAR)  # a guessed range misses long tails
+            self.report(column, odd, f"lies well outside {seen}", fix, mostly=False)
 
 
 def _is_most(count: int, total: int, usual: float) -> bool:

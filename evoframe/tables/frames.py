@@ -81,7 +81,8 @@ def _column(name: str, series: "pd.Series[Any]", decimal: str | None) -> Column:
 
 
 def _starts(periods: "pd.Series[Any]") -> Array:
-    return periods.dt.start_time.to_numpy("datetime64[s]")
+    starts: Array = periods.dt.start_time.to_numpy("datetime64[s]")
+    return starts
 
 
 def _spelling(series: "pd.Series[Any]") -> Array:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from evoframe.arrays import Floats
-from evoframe.tables.cells import clean, label_key
+from evoframe.arrays import Floats, Ints
+from evoframe.tables.cells import clean, decimal_mark, label_key, parse_numbers
+from evoframe.tables.kinds import mostly_numbers
 from evoframe.tables.outliers import equal_to
 
 NONE = "none"
@@ -29,10 +31,16 @@ class Gaps:
         codes = tuple(dict.fromkeys(self.codes + other.codes))
         return Gaps(codes, self.is_complete or other.is_complete)
 
-    def among(self, words: Sequence[str]) -> set[str]:
-        """Those of the words that are codes. `-200,0` is `-200`."""
+    def among(self, words: Sequence[str], counts: Ints) -> set[str]:
+        """The words that are codes. `-200,0` is `-200`, and among numbers so is `-200 m`."""
+        if not (self.codes and words):
+            return set()
         keys = {*map(label_key, self.codes)}
-        return {word for word in words if label_key(word) in keys} if keys else set()
+        found = {word for word in words if label_key(word) in keys}
+        if mostly_numbers(words, counts):
+            numbers = parse_numbers(words, decimal_mark(words) or ".")
+            found.update(compress(words, np.isnan(self.blank(numbers)) & ~np.isnan(numbers)))
+        return found
 
     def blank(self, numbers: Floats) -> Floats:
         """The numbers, with NaN for each code."""

@@ -71,6 +71,7 @@ def test_codes_for_one_column_and_in_any_spelling(read):
     content = "a;b;c\n-200,0;99;lost\n1,5;-200;x\n99;lost;x\n"
     assert read(content, missing=[-200, "b=99", "lost"]).to_csv() == "a,b,c\n,,\n1.5,,x\n99,,x\n"
     assert read(content, missing={"b": [99, "lost"]}).column("b").missing.sum() == 2
+    assert read("a,b\n-200 m,1\n3 m,2\n", missing=-200).to_csv() == "a,b\n,1\n3,2\n"
 
 
 @pytest.mark.parametrize("name", ["mass", "mass, in kg", "a=b c", "-x"])
