@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -130,6 +131,43 @@ def test_a_short_series_gets_fewer_lags_and_says_so(sales):
     assert len(coming(result)) == 12
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e12])
+def test_the_units_do_not_matter(sales, unit):
+    plain, scaled = (forecast(sales.assign(sales=sales.sales * u), horizon=40) for u in (1, unit))
+    assert coming(scaled) / unit == pytest.approx(coming(plain), rel=1e-3)
+    assert scaled.metrics["test_mape"] == pytest.approx(plain.metrics["test_mape"], rel=0.01)
+
+
+def test_no_file_holds_a_cell_of_an_unused_column(sales, tmp_path):
+    frame = sales.assign(clerk=[f"secret{row}" for row in sales.index], costs=7654321.0)
+    frame.to_csv(tmp_path / "sales.csv", index=False)
+    forecast(tmp_path / "sales.csv", target="sales", max_evaluations=40, out=tmp_path / "run")
+    contents = []
+    for path in (tmp_path / "run").iterdir():
+        contents.append(path.read_bytes())
+        if path.suffix == ".npz":
+            with np.load(path) as archive:
+                contents += [array.tobytes() for array in archive.values()]
+    written = b"".join(contents)
+    assert sales.sales.to_numpy(float).tobytes() in written
+    assert not any(cell in written for cell in (b"secret", b"7654321", np.float64(7654321).data))
+
+
+def test_the_series_options_are_used(sales):
+    result = forecast(sales, lags=5, season=6, hidden=3, decay=0.5, test_size=7, dated=False)
+    shown = {name: result.metrics[name] for name in ("network", "season", "decay", "test_rows")}
+    assert shown == {"network": "5-3-1", "season": 6, "decay": 0.5, "test_rows": 7}
+    assert next(iter(result.metrics["forecast"])) == "49"
+    assert result.model.forecaster.outlook.cycles.seasons == (6,)
+
+
+def test_weights_that_were_found_for_other_windows_are_trained_on(sales, rng):
+    problem = Forecast(data=sales, test_size=0)
+    found = ef.run(problem, seed=1, max_evaluations=300)
+    stale = replace(found, best=rng.normal(0, 0.5, len(found.best)))
+    assert problem.model(stale).forecast() == pytest.approx(found.model.forecast(), rel=0.01)
+
+
 @pytest.mark.parametrize("budget", [1, 2, 3, 7, 45])
 @pytest.mark.parametrize("norm", ["mse", "sae"])
 def test_a_budget_is_used_and_never_exceeded(sales, norm, budget):
@@ -167,6 +205,9 @@ def test_the_users_algorithm_trains_both_networks_and_resumes_exactly(tmp_path, 
         ({"horizon": 0}, "horizon"),
         ({"date": "sales", "target": "sales"}, "both the target and the dates"),
         ({"hidden": 10**12}, "too large for memory"),
+        ({"date": "month", "dated": False}, "of no use with --no-dated"),
+        ({"season": 40}, "season of 40 periods cannot be learnt"),
+        ({"hidden": 0, "activation": "relu"}, "there are none"),
         ({"norm": "log_loss"}, "norm"),
         ({"architecture": "evolved", "hidden": 3}, "hidden is for a layered architecture"),
     ],

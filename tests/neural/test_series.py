@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 import evoframe as ef
-from evoframe.tables import read_table
+from evoframe_neural.forecast.columns import read_columns
 from evoframe_neural.forecast.config import SeriesConfig
-from evoframe_neural.forecast.seasons import find_season
 from evoframe_neural.forecast.series import read_series
 from support import ROOT
 
@@ -23,7 +22,8 @@ def sales():
 
 
 def read(data, **options):
-    series, notes = read_series(read_table(data), SeriesConfig(**options))
+    config = SeriesConfig(**options)
+    series, notes = read_series(read_columns(data, config), config)
     return series, " ".join(notes)
 
 
@@ -61,6 +61,8 @@ def test_dates_go_on_at_their_own_step(start, frequency, season, coming):
         ({"year": np.repeat([2020, 2021], 12), "month": [*range(1, 13)] * 2}, "2022-01"),
         ({"Year": np.repeat(range(2018, 2024), 4), "Quarter": QUARTERS * 6}, "2024-01"),
         ({"Date": "2024-05-01", "Time": [f"{h}:00" for h in range(24)]}, "2024-05-02T00:00:00"),
+        ({"Date": "2024-05-01", "hr": range(24)}, "2024-05-02T00:00:00"),
+        ({"year": 2024, "month": 5, "day": 1, "hour": range(24)}, "2024-05-02T00:00:00"),
         ({"t": range(1, 25)}, "25"),
     ],
 )  # fmt: skip
@@ -85,6 +87,21 @@ def test_gaps_are_named_whether_the_row_or_only_its_value_lacks(sales):
     assert "2020-06 to 2020-08, 2021-09." in notes
     assert np.flatnonzero(np.isnan(series.values)).tolist() == [5, 6, 7, 20]
     assert following(series, 1) == ["2023-12"]
+
+
+@pytest.mark.parametrize("cell", [-9999, 1e8, 1e300])
+def test_a_code_or_a_wild_cell_is_refused_or_declared_a_gap(sales, cell):
+    sales["sales"] = sales.sales.astype(float).mask(sales.index == 20, cell)
+    with pytest.raises(ef.UsageError, match="on row 21"):
+        read(sales)
+    assert "every error: 2021-09." in read(sales, missing=cell)[1]
+
+
+def test_the_model_keeps_the_declared_codes(sales, cli):
+    sales.assign(sales=sales.sales.mask(sales.index == 20, -9999)).to_csv("coded.csv", index=False)
+    assert cli("run forecast coded.csv --missing=-9999 --max-evaluations 20 --out run")[0] == 0
+    model, gapped = ef.load("run").model, sales.assign(sales=sales.sales.mask(sales.index == 20))
+    np.testing.assert_array_equal(model.predict("coded.csv"), model.predict(gapped))
 
 
 def test_a_repeated_row_counts_once(sales):
@@ -115,10 +132,94 @@ def test_irregular_dates_are_refused_unless_they_are_ignored():
     assert read(frame, dated=False)[0].values.tolist() == frame.value.tolist()
 
 
-@pytest.mark.parametrize("season", [1, 4, 7, 12, 24])
-def test_an_undated_series_shows_its_season(season, rng):
-    values = np.resize(rng.normal(0, 3, season), 200) + np.cumsum(rng.normal(0.2, 0.5, 200))
-    assert find_season(values) == season
+def test_a_weekly_period_index_is_dates():
+    weeks = pd.period_range("2024-01-01", periods=20, freq="W")
+    series, _ = read(pd.Series(np.sqrt(np.arange(20)), weeks))
+    assert (series.calendar.season, following(series)) == (52, ["2024-05-20", "2024-05-27"])
+
+
+HALF_MONTHS = pd.date_range("2022", periods=40, freq="SMS")
+OFFICE_HOURS = pd.date_range("2024-01-01 09:00", periods=80, freq="bh")
+DAYS = pd.date_range("2024", periods=200)
+
+
+@pytest.mark.parametrize(
+    ("dates", "advised"),
+    [
+        (HALF_MONTHS, True),
+        (OFFICE_HOURS, True),
+        (HALF_MONTHS[::-1], False),
+        (DAYS[np.r_[:30, 170:200]], False),
+        (DAYS[:20].repeat(2), False),
+        (DAYS[:1].repeat(20), False),
+    ],
+    ids=["half months", "office hours", "newest first", "a long gap", "twice", "one date"],
+)
+def test_no_dated_is_advised_only_where_the_rows_are_the_periods(dates, advised, rng):
+    with pytest.raises(ef.UsageError) as refusal:
+        read(pd.Series(rng.normal(size=len(dates)), dates))
+    assert ("--no-dated" in str(refusal.value)) == advised
+
+
+def long_table(rng, name="city", labels=("Ayr", "Bath", "Cork")):
+    dates = np.tile(pd.date_range("2020", periods=24, freq="MS"), len(labels))
+    sales = rng.normal(100, 5, len(dates))
+    return pd.DataFrame({"date": dates, name: np.repeat(labels, 24), "sales": sales})
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize("time", ["dates", "a counter", "none"])
+@pytest.mark.parametrize("layout", ["stacked", "interleaved", "ragged"])
+@pytest.mark.parametrize(
+    "key", [("city", "ABC"), ("Ort", "AB"), ("store_nbr", (7, 31, 12)), ("g", (1, 2, 3))], ids=str
+)
+def test_several_series_are_refused_by_their_column(key, layout, time, dated, rng):
+    frame = long_table(rng, key[0], list(key[1]))
+    frame = frame.drop([0, 1, 47]) if layout == "ragged" else frame
+    frame = frame.sort_values("date", kind="stable") if layout == "interleaved" else frame
+    frame = frame.assign(t=frame.index % 24) if time == "a counter" else frame
+    frame = frame if time == "dates" else frame.drop(columns="date")
+    message = f"several series: {len(key[1])}, told apart by the column '{key[0]}'"
+    with pytest.raises(ef.UsageError, match=message) as refusal:
+        read(frame, target="sales", dated=dated)
+    assert "--no-dated" not in str(refusal.value)
+
+
+def test_dates_that_start_again_are_refused_even_if_ignored(rng):
+    with pytest.raises(ef.UsageError, match="its dates start again"):
+        read(long_table(rng).drop(columns="city"), dated=False)
+
+
+def test_series_are_told_apart_by_two_columns_an_index_or_the_last_column(rng):
+    frame = pd.concat([long_table(rng).assign(kind=kind) for kind in ("new", "used")])
+    with pytest.raises(ef.UsageError, match="6, told apart by the columns 'city' and 'kind'"):
+        read(frame.sample(frac=1, random_state=rng))
+    frame = long_table(rng)
+    for indexed in frame.set_index(["city", "date"]).sales, frame.set_index("city").sales:
+        with pytest.raises(ef.UsageError, match="the column 'city'"):
+            read(indexed)
+    with pytest.raises(ef.UsageError, match="the column 'g'"):
+        read(long_table(rng, "g", (1, 2))[["date", "sales", "g"]])
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"city": "Ayr"},
+        {"name": DAYS[:72].day_name(), "weekend": DAYS[:72].day_of_week > 4},
+        {"dow": np.arange(72) % 7, "week": np.arange(72) // 7},
+        {"Monat": np.arange(72) % 12, "Jahr": 2000 + np.arange(72) // 12},
+        {"promo": np.repeat([0, 1], 36), "price": np.repeat([10, 12, 15], 24)},
+        {"split": np.repeat(["train", "test"], [60, 12])},
+        {"weather": np.random.default_rng(0).choice(["sun", "rain", "fog"], 72)},
+        {"date": DAYS[:72], "manager": np.repeat(["A", "B"], 36), "shift": ["A", "B"] * 36},
+    ],
+    ids=", ".join,
+)
+def test_one_series_may_have_other_columns(columns, dated, rng):
+    frame = pd.DataFrame(columns | {"sales": rng.normal(100, 5, 72)})
+    assert read(frame, dated=dated)[0].values.tolist() == frame.sales.tolist()
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +235,7 @@ def test_predict_gives_each_row_its_forecast_from_earlier_rows(run, cli, sales):
     assert answers.prediction[:12].isna().all()
     assert answers.prediction[12:].tolist() == pytest.approx(sales.sales[12:].tolist(), rel=0.1)
 
-    changed = sales.assign(sales=sales.sales.where(sales.index != 30, 999))
+    changed = sales.assign(sales=sales.sales.where(sales.index != 30, 900))
     moved = ~np.isclose(run.model.predict(changed), answers.prediction, equal_nan=True)
     assert moved.argmax() == 31
 
@@ -160,11 +261,28 @@ def test_predict_does_not_mix_another_series_with_the_saved_one(run, sales):
     np.testing.assert_array_equal(run.model.predict(other), run.model.predict(other[["sales"]]))
 
 
+@pytest.mark.parametrize("columns", [["date", "city", "sales"], ["city", "sales"]])
+def test_predict_refuses_several_series(run, columns, rng):
+    with pytest.raises(ef.UsageError, match="told apart by the column 'city'"):
+        run.model.predict(long_table(rng)[columns])
+
+
+def test_predict_goes_by_the_dates_that_were_given_by_position(sales):
+    frame = sales.assign(printed="2024-06-30")[["printed", "month", "sales"]]
+    model = ef.run("forecast", data=frame, date=2, test_size=0, max_evaluations=20, seed=1).model
+    assert model.answers(frame)["date"].tolist() == sales.month.tolist()
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
         ({"sales": [1.0, 2.0]}, "needs the 12 values"),
         ({"month": ["2024-01"], "costs": [5]}, "sales"),
+        ({"month": ["2024-01"], "sales": [-9999]}, "looks like a code"),
+        ({"month": ["2024-01"], "sales": [1e300]}, "too large"),
+        ({"month": ["2024-01"], "sales": [1e8]}, "far outside the series"),
+        ({"sales": np.linspace(1e5, 2e5, 20)}, "out of scale"),
+        ({"sales": np.linspace(0.1, 0.2, 20)}, "out of scale"),
         ({"month": ["2999-01"]}, "10,000 periods"),
     ],
 )

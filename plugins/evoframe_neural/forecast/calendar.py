@@ -9,7 +9,9 @@ from evoframe.arrays import Array, Floats, Ints
 
 DAY = 86_400
 WEEK = 7 * DAY
+YEAR = 365.25 * DAY
 EVERY_DAY = "1111111"
+ONE_SECOND, ONE_DAY, ONE_MONTH = (np.timedelta64(1, unit) for unit in ("s", "D", "M"))
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Calendar:
         days, months = dates.astype("datetime64[D]"), dates.astype("datetime64[M]")
         usual = _commonest(steps)
         if usual >= 28 * DAY and (usual > 28 * DAY or (steps % WEEK).any()):
-            at_ends = ((days + 1).astype("datetime64[M]") != months).all()
+            at_ends = ((days + ONE_DAY).astype("datetime64[M]") != months).all()
             day = 31 if at_ends else _commonest((days - months).astype(np.int64)) + 1
             return cls(first, "month", _commonest(np.diff(np.unique(months)).astype(int)), day)
         if usual == DAY:
@@ -48,6 +50,15 @@ class Calendar:
         cycle = 12 if self.unit == "month" else DAY if self.step < DAY else 52 * WEEK
         return 1 if cycle % self.step else cycle // self.step
 
+    @property
+    def cycles(self) -> list[float]:
+        """The periods in an hour, a day, a week and a year, where those hold several."""
+        if self.unit == "month":
+            return []
+        step = WEEK / self.season if self.unit == "day" else self.step
+        spans = (YEAR,) if self.unit == "day" else (3600, DAY, WEEK, YEAR)
+        return [span / step for span in spans if span > 2 * step]
+
     def places(self, dates: Array) -> Floats:
         """Steps since the first date. A date that falls between steps gets a fraction."""
         first = np.datetime64(self.first)
@@ -61,13 +72,13 @@ class Calendar:
     def dates(self, places: Ints) -> Array:
         first = np.datetime64(self.first)
         if self.unit == "second":
-            return np.asarray(first + places * self.step)
+            return np.asarray(first + places * self.step * ONE_SECOND)
         if self.unit == "day":
             days = np.busday_offset(first.astype("datetime64[D]"), places, weekmask=self.weekdays)
             return np.asarray(days, "datetime64[s]")
-        months = first.astype("datetime64[M]") + places * self.step
-        last_days = (months + 1).astype("datetime64[D]") - 1
-        days = np.minimum(months.astype("datetime64[D]") + self.day - 1, last_days)
+        months = first.astype("datetime64[M]") + places * self.step * ONE_MONTH
+        last_days = (months + ONE_MONTH).astype("datetime64[D]") - ONE_DAY
+        days = np.minimum(months.astype("datetime64[D]") + (self.day - 1) * ONE_DAY, last_days)
         return np.asarray(days, "datetime64[s]")
 
     def labels(self, places: Ints) -> list[str]:

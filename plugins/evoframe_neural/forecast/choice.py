@@ -26,10 +26,10 @@ STEPS = 40
 
 
 def choose(
-    values: Floats, lags: int, season: int, config: ForecastConfig, rng: Rng
+    values: Floats, lags: int, seasons: list[int], config: ForecastConfig, rng: Rng
 ) -> tuple[Transform, float]:
     """The transform and the decay. Small networks, trained by short descents, judge them."""
-    transforms = list(_transforms(values, lags, season))
+    transforms = list(_transforms(values, lags, seasons))
     places = known_places(values, max(t.first for t in transforms))[-MOST_WINDOWS:]
     hidden = [min(width, MOST_NEURONS) for width in config.hidden[:1]]
     network = Network((lags, *hidden, 1), ("tanh", "linear") if hidden else ("linear",))
@@ -38,7 +38,10 @@ def choose(
         strengths, margins = np.array([config.decay * len(places)]), np.zeros(1)
 
     start = NetworkWeights(network).sample(1, rng)
-    errors = np.array([_errors(t, values, places, network, start, strengths) for t in transforms])
+    block = min(len(places) // (2 * FOLDS), max(12, *seasons, len(places) // 10))
+    errors = np.array(
+        [_errors(t, values, places, block, network, start, strengths) for t in transforms]
+    )
     errors *= 1 + margins + [[0 if t.relative else MARGIN_FOR_LEVELS] for t in transforms]
     best, strength = np.unravel_index(errors.argmin(), errors.shape)
     transform = transforms[best]
@@ -47,12 +50,12 @@ def choose(
     return transform, float(strengths[strength] / len(known_places(values, transform.first)))
 
 
-def _transforms(values: Floats, lags: int, season: int) -> Iterator[Transform]:
+def _transforms(values: Floats, lags: int, seasons: list[int]) -> Iterator[Transform]:
     least = float(np.nanmin(values))
     floors = (None, least / 4) if least > 0 else (None,)
-    repeats = season > 1 and len(known_places(values, season)) >= max(season / 2, FEWEST_WINDOWS)
-    rates = (None, *SEASONAL_RATES) if repeats else (None,)
-    for relative, floor, rate in product((True, False), floors, rates):
+    repeated = [s for s in seasons if len(known_places(values, s)) >= max(s / 2, FEWEST_WINDOWS)]
+    patterns = [(seasons[0], None), *product([s for s in repeated if s > 1], SEASONAL_RATES)]
+    for relative, floor, (season, rate) in product((True, False), floors, patterns):
         yield Transform(lags, season, floor, rate, relative)
 
 
@@ -60,6 +63,7 @@ def _errors(
     transform: Transform,
     values: Floats,
     places: Ints,
+    block: int,
     network: Network,
     start: Floats,
     strengths: Floats,
@@ -67,9 +71,7 @@ def _errors(
     """Each strength's error on the last few blocks of places, learning only from earlier ones."""
     X, bases = transform.windows(values, places)
     y = transform.compress(values[places]) - bases
-    count = len(places)
-    block = min(count // (2 * FOLDS), max(12, transform.season, count // 10))
-    forecasts = []
+    count, forecasts = len(places), []
     for end in range(count - FOLDS * block, count, block):
         inputs, target = common_scaler(X[:end]), common_scaler(y[:end])
         past, weights, path = (inputs.scale(X[:end]), target.scale(y[:end, None])), start, []

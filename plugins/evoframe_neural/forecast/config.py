@@ -31,6 +31,12 @@ class SeriesConfig(ReadOptions):
         None, description="The periods in a seasonal cycle, 1 for none; else found from the data"
     )
 
+    @model_validator(mode="after")
+    def _dates_are_used(self) -> Self:
+        if self.date is not None and not self.dated:
+            raise ValueError("The option date is of no use with --no-dated. Leave one out.")
+        return self
+
     @field_validator("data")
     @classmethod
     def _absolute(cls, data: Any) -> Any:
@@ -57,4 +63,6 @@ class ForecastConfig(NetworkConfig, SeriesConfig):
             changed = getattr(self, name) != type(self).model_fields[name].default
             if changed and self.architecture == "evolved":
                 raise ValueError(f"The option {name} is for a layered architecture. Leave it out.")
+        if not self.hidden and self.activation != ("tanh",):
+            raise ValueError("The option activation is for hidden layers, and there are none.")
         return self

@@ -9,10 +9,16 @@ from evoframe.arrays import Floats, Rng
 from evoframe.learn import Samples
 from evoframe_neural.config import NetworkConfig
 from evoframe_neural.epnet.problem import VALIDATION_SIZE, Architecture
+from evoframe_neural.forecast.calendar import Calendar
 from evoframe_neural.forecast.config import ForecastConfig
+from evoframe_neural.forecast.cycles import Cycles, find_cycles
 from evoframe_neural.forecast.forecasters import NetworkForecaster
+from evoframe_neural.forecast.outlook import Outlook
+from evoframe_neural.forecast.seasons import without_gaps
 from evoframe_neural.forecast.windows import common_scaler, known_places
 from evoframe_neural.weights import Weights
+
+REFRESHING_STEPS = 500
 
 
 def learner_for(samples: Samples, decay: float, config: ForecastConfig) -> Weights | Architecture:
@@ -29,11 +35,22 @@ class Lesson:
     """Whatever is chosen, scaled or learnt here comes from `values` alone."""
 
     def __init__(
-        self, values: Floats, lags: int, season: int, config: ForecastConfig, rng: Rng
+        self, values: Floats, lags: int, calendar: Calendar | None, config: ForecastConfig, rng: Rng
     ) -> None:
         from evoframe_neural.forecast.choice import choose
 
-        self.transform, decay = choose(values, lags, season, config, rng)
+        usual = config.season or (calendar.season if calendar else 1)
+        if config.season:
+            cycles = Cycles((usual,) * (usual > 1))
+        else:
+            expected = calendar.cycles if calendar else ()
+            cycles = find_cycles(without_gaps(values, usual), usual, expected)
+        # The cycle that the naive forecast repeats.
+        self.season = max(cycles.seasons or [round(wave) for wave in cycles.waves[:1]] or [usual])
+        seasons = list(cycles.seasons or dict.fromkeys((usual, self.season)))
+        self.transform, decay = choose(values, lags, seasons, config, rng)
+        self._values = values
+        self._outlook = Outlook.fit(without_gaps(values, self.transform.season), cycles)
         places = known_places(values, self.transform.first)
         X, bases = self.transform.windows(values, places)
         y = self.transform.compress(values[places]) - bases
@@ -45,7 +62,20 @@ class Lesson:
         self.learner.prepare(rng)
 
     def forecaster(self, found: ef.Result) -> NetworkForecaster:
-        predictor = self.learner.predictor(found)
-        return NetworkForecaster(
+        predictor = self.learner.predictor(self._refreshed(found))
+        network = NetworkForecaster(
             self.transform, self._inputs, self._target, predictor, self._never_negative
         )
+        return network.guided_by(self._outlook, self._values)
+
+    def _refreshed(self, found: ef.Result) -> ef.Result:
+        """A run that another release began may hold weights that were found for other windows.
+
+        Those descend on ours. An evolved network has a last training in any case.
+        """
+        best = found.best[None]
+        if isinstance(self.learner, Weights) and not np.isclose(
+            self.learner.evaluate(best)[0], found.fitness, rtol=1e-3
+        ):
+            best, _ = self.learner.descend(best, np.zeros(1, np.int64), REFRESHING_STEPS)
+        return replace(found, best=best[0])

@@ -1,16 +1,25 @@
 """What a run of `forecast` keeps: the series, and the network that continues it."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.errors import UsageError
-from evoframe.tables import Column, ReadOptions, Table, read_table
-from evoframe_neural.forecast.columns import counts_down, date_columns, dates_in, value_column
-from evoframe_neural.forecast.forecasters import NetworkForecaster, continued
+from evoframe.tables import Column, ReadOptions, Table
+from evoframe_neural.forecast.columns import (
+    any_dates,
+    counts_down,
+    date_columns,
+    dates_in,
+    read_columns,
+    value_column,
+)
+from evoframe_neural.forecast.forecasters import NetworkForecaster
 from evoframe_neural.forecast.series import Series, places_of
+from evoframe_neural.forecast.several import refuse_several
 
 FARTHEST = 10_000
 """Periods without a value that a forecast may bridge."""
@@ -27,10 +36,10 @@ class ForecastModel:
     def forecast(self, horizon: int | None = None) -> dict[str, float]:
         """The values that follow the series, by date, or by number where it has no dates."""
         steps, values = self.horizon if horizon is None else horizon, self.series.values
-        if not 1 <= steps <= FARTHEST:
-            raise UsageError(f"The horizon must be from 1 to {FARTHEST:,}, not {steps}.")
+        if not (isinstance(steps, Integral) and 1 <= steps <= FARTHEST):
+            raise UsageError(f"The horizon must be a count from 1 to {FARTHEST:,}, not {steps!r}.")
         labels = self.series.labels(len(values) + np.arange(steps))
-        return dict(zip(labels, continued(self.forecaster, values, steps).tolist(), strict=True))
+        return dict(zip(labels, self.forecaster.after(values, steps).tolist(), strict=True))
 
     def predict(self, data: Any, **reading: Any) -> Array:
         """For each row of a table, its forecast from the values before it; NaN if too few are."""
@@ -38,11 +47,15 @@ class ForecastModel:
 
     def answers(self, data: Any, **reading: Any) -> dict[str, Array]:
         """The column `prediction`, and `date` if the rows have any."""
-        table = read_table(data, ReadOptions(**reading))
+        table = read_columns(data, ReadOptions(**reading))
         column = table.column(self.series.name) if self.series.name in table.names else None
         calendar, date = self.series.calendar, self.date if self.date in table.names else None
         dating = date_columns(table, date, column) if calendar else []
         column = column or self._stand_in(table, dating)
+        if column is not None:
+            times = dates_in(dating) if dating else any_dates(table, column)
+            refuse_several(table, column, times, dated=bool(dating))
+            column = self.series.judged(column)
         given = np.full(table.rows, np.nan) if column is None else column.numbers()
         if not (calendar and dating):
             order = np.arange(table.rows)[:: -1 if counts_down(table, column) else 1]
@@ -92,5 +105,5 @@ class ForecastModel:
             )
         past = values[known[0] : known[-1] + 1]
         fitted = self.forecaster.at(past, np.arange(needed, len(past) + 1))[:-1]
-        coming = continued(self.forecaster, past, len(values) - known[-1] - 1)
+        coming = self.forecaster.after(past, len(values) - known[-1] - 1)
         return np.concatenate((np.full(known[0] + needed, np.nan), fitted, coming))

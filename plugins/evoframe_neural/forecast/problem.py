@@ -9,13 +9,12 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Floats, Rng
 from evoframe.report import Panel
-from evoframe.tables import read_table
 from evoframe.tables.safe import csv_text
+from evoframe_neural.forecast.columns import read_columns
 from evoframe_neural.forecast.config import ForecastConfig
 from evoframe_neural.forecast.lesson import Lesson
 from evoframe_neural.forecast.model import ForecastModel
 from evoframe_neural.forecast.panels import series_panels
-from evoframe_neural.forecast.seasons import find_season
 from evoframe_neural.forecast.series import read_series
 from evoframe_neural.forecast.trial import Trial, mape
 from evoframe_neural.forecast.windows import FEWEST_WINDOWS, known_places
@@ -38,17 +37,22 @@ class Forecast(ef.Problem[ForecastConfig]):
         config = self.config
         if config.data is None:
             raise ef.UsageError("forecast needs data: the path of a table that holds a series.")
-        table = read_table(config.data, config)
+        table = read_columns(config.data, config)
         self.series, notes = read_series(table, config)
         self._notes = table.notes + notes
+        self._date = None if config.date is None else table.column(config.date).name
         values, calendar = self.series.values, self.series.calendar
         self._training = values[: len(values) - self._test_periods()]
         lags = self._lags()
-        season = config.season or (calendar.season if calendar else find_season(self._training))
+        if (config.season or 1) >= len(self._training):
+            raise ef.UsageError(
+                f"A season of {config.season:,} periods cannot be learnt from "
+                f"{len(self._training):,} training periods. Add earlier rows, or shorten it."
+            )
         for_test, for_refit = rng.spawn(2)
         tested = len(self._training) < len(values)
-        self._test = Lesson(self._training, lags, season, config, for_test) if tested else None
-        self._refit = Lesson(values, lags, season, config, for_refit)
+        self._test = Lesson(self._training, lags, calendar, config, for_test) if tested else None
+        self._refit = Lesson(values, lags, calendar, config, for_refit)
         return table.digest
 
     # A candidate is one of the refit, which is the run's answer.
@@ -71,12 +75,13 @@ class Forecast(ef.Problem[ForecastConfig]):
             network, past = self._test.forecaster(found), self._training
             places = known_places(past, network.transform.first)
             self._train_mape = mape(network.at(past, places), past[places])
-            self._trial = Trial.of(network, self.series.values, len(past), self.config.horizon)
+            horizon, season = self.config.horizon, self._test.season
+            self._trial = Trial.of(network, self.series.values, len(past), horizon, season)
         return self._refit.learner.train(stages, 1.0, "refit", **stages.asked)
 
     def model(self, result: ef.Result) -> ForecastModel:
-        date = self.config.date if isinstance(self.config.date, str) else None
-        return ForecastModel(self.series, self._refit.forecaster(result), self.config.horizon, date)
+        forecaster = self._refit.forecaster(result)
+        return ForecastModel(self.series, forecaster, self.config.horizon, self._date)
 
     @classmethod
     def load_model(cls, saved: Any) -> ForecastModel:
@@ -90,7 +95,7 @@ class Forecast(ef.Problem[ForecastConfig]):
             errors |= trial.metrics("mae") if self._reaches_zero else {}
         return errors | {
             "test_rows": len(trial.actual) if trial else 0,
-            "season": forecaster.transform.season,
+            "season": self._refit.season,
             "transform": str(forecaster.transform),
             **self._refit.learner.describe(forecaster.predictor),
             "forecast": result.model.forecast(),

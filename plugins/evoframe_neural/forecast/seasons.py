@@ -5,25 +5,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from evoframe.arrays import Floats
 
-LONGEST_FOUND = 400
-EVIDENCE = 3.3
-"""In standard errors of an autocorrelation. Many lags are tried, so two would not do."""
-
-
-def find_season(values: Floats) -> int:
-    """The lag at which the changes correlate best, if that is clear, or else 1."""
-    changes = np.diff(values)
-    changes = np.nan_to_num(changes - np.nanmean(changes))
-    lags = np.arange(1, min(len(values) // 3, LONGEST_FOUND) + 1)
-    products = np.array([changes[lag:] @ changes[:-lag] for lag in lags])
-    clear = products > (changes @ changes) * min(EVIDENCE / np.sqrt(len(changes)), 0.5)
-    peaks = clear & (np.diff(products, prepend=np.inf) > 0)
-    if not peaks.any():
-        return 1
-    # A multiple of the season may come out a little higher by chance.
-    best = lags[peaks][products[peaks].argmax()]
-    return int(lags[peaks & (best % lags == 0) & (products > 0.8 * products[best - 1])][0])
-
 
 def seasonal_pattern(values: Floats, season: int, rate: float) -> Floats:
     """What the season adds at each place, as earlier cycles tell, up to one cycle past the end.

@@ -1,23 +1,32 @@
 """A table's rows as a series: oldest first, with a place for every period."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.errors import UsageError
 from evoframe.tables import Column, Table
+from evoframe.tables.gaps import Gaps
 from evoframe_neural.forecast.calendar import Calendar
-from evoframe_neural.forecast.columns import counts_down, date_columns, dates_in, value_column
+from evoframe_neural.forecast.columns import (
+    any_dates,
+    counts_down,
+    date_columns,
+    dates_in,
+    value_column,
+)
 from evoframe_neural.forecast.config import SeriesConfig
+from evoframe_neural.forecast.several import refuse_several
 
 FEWEST_VALUES = 12
 MOST_MISSING = 1 / 3
 MOST_NAMED = 6
+OTHER_UNIT, WILD = 100, 1000
+"""How many times larger than the series most new values may be, and any one."""
 LEEWAY = 0.3
 """How far a date may be off its step, as when a holiday moves a weekly reading."""
-IGNORE_DATES = "or give --no-dated to take the rows as they stand"
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,8 @@ class Series:
     values: Floats
     """NaN in a gap. The first and the last are known."""
     calendar: Calendar | None = None
+    gaps: Gaps = field(default_factory=Gaps)
+    """The codes for a missing value that the user declared."""
 
     @property
     def index_name(self) -> str:
@@ -34,6 +45,20 @@ class Series:
     def labels(self, places: Ints) -> list[str]:
         """What these places are called: their dates, or else their numbers from 1."""
         return self.calendar.labels(places) if self.calendar else [str(n + 1) for n in places]
+
+    def judged(self, column: Column) -> Column:
+        """A column of new values, read as ours was. Refuses those that cannot be of this series."""
+        column = replace(column.with_gaps(self.gaps), is_new=True)
+        new, low, high = column.numbers(), np.nanmin(self.values), np.nanmax(self.values)
+        column.refuse_codes((float(low), float(high)))
+        size, seen = max(abs(low), abs(high)), f"the series learnt, from {low:.4g} to {high:.4g}"
+        too_large, too_small = np.abs(new) > OTHER_UNIT * size, new * (low - OTHER_UNIT * new) > 0
+        for odd in too_large, too_small & (low > 0):
+            if size and odd.sum() > max((~column.missing).sum() / 2, 2):
+                column.refuse(odd, f"is out of scale with {seen}", "Write it in the same unit.")
+        if size and (wild := np.abs(new) > WILD * size).any():
+            column.refuse(wild, f"lies far outside {seen}", "Correct or empty the cell.")
+        return column
 
 
 def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
@@ -47,11 +72,15 @@ def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
         notes.append(f"The target is {column.name!r}, the last column of numbers.")
     rows = np.flatnonzero(~np.isnan(column.numbers()))
     _refuse_few(column, len(rows))
-    if dating:
-        dates = dates_in(dating)
+    dates = dates_in(dating) if dating else any_dates(table, column)
+    refuse_several(table, column, dates, dated=bool(dating), named=config.target is not None)
+    advice = ""
+    if dating and dates is not None:
         _refuse_undated(column, rows[np.isnat(dates[rows])])
         calendar = _calendar(dates[rows])
-        places = places_of(dates[rows], rows, calendar, column, column.numbers()[rows])
+        if _evenly_spaced(dates[rows]) and (np.diff(rows) == 1).all():
+            advice = " If each row is the period after the row before, give --no-dated."
+        places = places_of(dates[rows], rows, calendar, column, column.numbers()[rows], advice)
     else:
         backwards = config.dated and counts_down(table, column)
         calendar, places = None, rows[-1] - rows if backwards else rows - rows[0]
@@ -62,7 +91,7 @@ def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
     if (missing := known[-1] + 1 - len(known)) > MOST_MISSING * (known[-1] + 1):
         raise UsageError(
             f"{missing:,} of {known[-1] + 1:,} periods have no value, too many to fill in: "
-            f"{_gaps(series, known)}. Add them{f', {IGNORE_DATES}' * bool(dating)}."
+            f"{_gaps(series, known)}. Add them, or keep only a stretch that has few gaps.{advice}"
         )
     if missing:
         notes.append(
@@ -75,10 +104,12 @@ def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
     _refuse_few(column, len(known))
     values = np.full(known[-1] + 1, np.nan)
     values[places] = column.numbers()[rows]
-    return Series(column.name, values, calendar), notes
+    return Series(column.name, values, calendar, column.gaps), notes
 
 
-def places_of(dates: Array, rows: Ints, calendar: Calendar, column: Column, values: Floats) -> Ints:
+def places_of(
+    dates: Array, rows: Ints, calendar: Calendar, column: Column, values: Floats, advice: str = ""
+) -> Ints:
     """Where these rows belong in a series. Refuses stray dates, and two values for one date."""
     exact = calendar.places(dates)
     places = exact.round().astype(np.int64)
@@ -86,7 +117,7 @@ def places_of(dates: Array, rows: Ints, calendar: Calendar, column: Column, valu
         date = np.datetime_as_string(dates[stray.argmax()], "auto")
         raise UsageError(
             f"The dates do not come at regular steps: {date} on {column.where(rows[stray][0])} "
-            f"falls between two. Correct it, {IGNORE_DATES}."
+            f"falls between two. Correct it.{advice}"
         )
     order = np.argsort(places, kind="stable")
     order = order[~np.isnan(values[order])]
@@ -96,7 +127,7 @@ def places_of(dates: Array, rows: Ints, calendar: Calendar, column: Column, valu
         one, other = map(column.where, rows[order[clashes[0] : clashes[0] + 2]])
         raise UsageError(
             f"Dates are repeated with different values: {repeated} (first on {one} and {other}). "
-            f"Keep one row for each date, {IGNORE_DATES}."
+            "A forecast is of one series, with one value for each date: keep one, or add them up."
         )
     return places
 
@@ -105,9 +136,18 @@ def _calendar(dates: Array) -> Calendar:
     distinct = np.unique(dates)
     if len(distinct) < 2:
         raise UsageError(
-            f"One date is repeated in every row. Name others with --date, {IGNORE_DATES}."
+            "One date is repeated in every row, so the rows are not a series in time. "
+            "Give each the date of its own period, or name such a column with --date."
         )
     return Calendar.of(distinct)
+
+
+def _evenly_spaced(dates: Array) -> bool:
+    """Whether the rows run forwards at about one step, but for regular breaks such as nights."""
+    steps = np.diff(dates).astype(np.int64)
+    stretches = np.diff(np.flatnonzero(steps > 2 * np.median(steps)), prepend=-1)
+    regular = len(stretches) > 2 and np.mean(stretches == np.median(stretches)) > 0.8
+    return bool(steps.min() > 0 and (regular or not len(stretches)))
 
 
 def _refuse_undated(column: Column, rows: Ints) -> None:

@@ -6,7 +6,13 @@ from typing import Self
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe_neural.forecast.forecasters import Forecaster, Linear, SeasonalNaive, continued
+from evoframe_neural.forecast.forecasters import (
+    Forecaster,
+    Linear,
+    NetworkForecaster,
+    SeasonalNaive,
+    continued,
+)
 
 PREFIXES = {"network": "test", "seasonal naive": "naive", "linear": "linear"}
 
@@ -22,17 +28,19 @@ class Trial:
     """By method, the first test periods as forecast all at once, from the training periods."""
 
     @classmethod
-    def of(cls, network: Forecaster, values: Floats, start: int, horizon: int) -> Self:
+    def of(
+        cls, network: NetworkForecaster, values: Floats, start: int, horizon: int, season: int
+    ) -> Self:
         past, places = values[:start], np.arange(start, len(values))
-        lags, season = network.transform.lags, network.transform.season
-        rivals = SeasonalNaive.fit(past, season), Linear.fit(past, lags, season)
+        rivals = SeasonalNaive.fit(past, season), Linear.fit(past, network.transform.lags, season)
         methods: dict[str, Forecaster] = dict(zip(PREFIXES, (network, *rivals), strict=True))
         steps = min(horizon, len(places))
+        ahead = network.after(past, steps), *(continued(rival, past, steps) for rival in rivals)
         return cls(
             start,
             values[start:],
             {name: method.at(values, places) for name, method in methods.items()},
-            {name: continued(method, past, steps) for name, method in methods.items()},
+            dict(zip(PREFIXES, ahead, strict=True)),
         )
 
     def metrics(self, measure: str) -> dict[str, float | None]:
