@@ -15,6 +15,7 @@ from evoframe_neural.forecast.trial import Trial, mae, mape
 INK = PALETTE[-1]
 MOST_DRAWN = 600
 MOST_MARKED = 40
+MOST_BOLD = 200
 LOOKS: dict[str, dict[str, Any]] = {
     "network": {"color": BLUE, "linewidth": 2},
     "seasonal naive": {"color": GREY, "linestyle": ":"},
@@ -47,6 +48,7 @@ def _whole(model: ForecastModel, coming: Floats) -> Panel:
     ahead = np.concatenate((values[-1:], coming))
     _line(axes, series, len(values) - 1, ahead, "forecast", color=BLUE, linewidth=2)
     caption = "The network learnt from the whole series. Its fit looks one step ahead."
+    caption += " The forecast passes from it to the series' level, cycles and trend."
     caption += f" The last {len(values) - start:,} periods are drawn." * (start > 0)
     return Panel("The series, the fit and the forecast", _finish(figure, series), caption)
 
@@ -79,6 +81,8 @@ def _errors(trial: Trial) -> Panel:
 def _line(axes: Any, series: Series, start: int, values: Floats, label: str, **look: Any) -> None:
     places = start + np.arange(len(values))
     times: Array = series.calendar.dates(places) if series.calendar else places + 1
+    if len(values) > MOST_BOLD:
+        look["linewidth"] = look.get("linewidth", 1.5) / 2
     axes.plot(times, values, label=label, **look)
 
 
