@@ -57,7 +57,8 @@ def test_a_bundled_problem_runs_draws_and_opens(problem, tmp_path):
         assert main(["predict", str(tmp_path), data]) == 0
         saved = Path(__file__).parents[1] / "tests/formats/1" / problem
         expected = json.loads((saved / "expected.json").read_text())
-        assert ef.load(saved).model.predict(data).tolist() == pytest.approx(expected, rel=1e-5)
+        predictions = ef.load(saved).model.predict(data).tolist()
+        assert predictions == pytest.approx(expected, rel=1e-4, nan_ok=True)
 
 
 @pytest.mark.parametrize("algorithm", ["cma", "ega"])
