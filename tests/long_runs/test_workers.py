@@ -1,17 +1,22 @@
 import json
 import os
+import random
 import subprocess
 import sys
 import threading
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
+from contextlib import contextmanager
+from multiprocessing import Pipe, get_context
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
 
 import evoframe as ef
+from evoframe.engine.pools import processes
 from support import is_gone, same_run, wait_for
 
 BOX = ef.Reals(-5, 5, size=3)
@@ -35,15 +40,21 @@ def fail():
     raise ZeroDivisionError("the mesh collapsed")
 
 
-@pytest.fixture(scope="module")
-def cluster():
+@contextmanager
+def local_cluster(**settings):
     distributed = pytest.importorskip("distributed")
-    settings = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
+    settings |= {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}
     settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=2, **settings) as cluster,
+        distributed.LocalCluster(threads_per_worker=2, **settings) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(n_workers=2) as client:
         yield client
 
 
@@ -108,6 +119,8 @@ def test_the_problem_travels_once_to_each_worker(tmp_path):
     [
         ({"executor": ThreadPoolExecutor(1), "timeout": 1}, "cannot end threads"),
         ({"executor": 4}, "takes a concurrent.futures.Executor"),
+        ({"executor": ThreadPoolExecutor(1), "workers": 4}, "workers or an executor, not both"),
+        ({"scheduler": "tcp://127.0.0.1:1", "workers": 4}, "workers or a scheduler, not both"),
         ({"workers": 2}, "cannot be sent to workers"),
     ],
 )
@@ -229,3 +242,80 @@ def test_dask_skips_a_failure_and_refuses_a_timeout(cluster):
     assert search(troubled(fail), executor=cluster, on_error="skip").failures == 1
     with pytest.raises(ef.UsageError, match="drop the timeout"):
         search(bowl(), executor=cluster, timeout=1)
+
+
+def test_a_candidate_kills_two_dask_workers_and_is_blamed(cluster, tmp_path):
+    def die():
+        (tmp_path / str(os.getpid())).touch()
+        os._exit(1)
+
+    cluster.wait_for_workers(2)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The Dask cluster has no workers")
+        result = search(troubled(die), executor=cluster, on_error="skip")
+    assert same_run(result, search(troubled(lambda: np.nan)))
+    assert (result.failures, len(list(tmp_path.iterdir()))) == (1, 2)
+
+
+def test_a_timeout_works_inside_a_dask_task(cluster):
+    fitness, options = bowl(), SHORT | {"timeout": 60}
+    task = cluster.submit(ef.minimize, fitness, ef.Reals(-5, 5, size=3), **options)
+    assert task.result().fitness == ef.minimize(fitness, BOX, **SHORT).fitness
+
+
+def test_a_cluster_of_threads_may_shrink_to_nothing_and_leaves_the_generators_alone():
+    def slow(x):
+        time.sleep(0.005)
+        return bowl()(x)
+
+    def shrink(status):
+        if status.generation == 1:
+            threading.Timer(0.01, client.cluster.scale, [0]).start()
+
+    def grow(message, *_):
+        said.append(str(message))
+        client.cluster.scale(1)
+
+    said = []
+    with (
+        local_cluster(n_workers=1, processes=False, protocol="tcp") as client,
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("always", RuntimeWarning)
+        warnings.showwarning = grow
+        before = np.random.get_state()[1].tolist()  # noqa: NPY002
+        result = search(slow, executor=client, observers=[shrink], max_evaluations=300)
+        assert np.random.get_state()[1].tolist() == before  # noqa: NPY002
+    assert any("has no workers. Waiting" in message for message in said)
+    assert same_run(result, search(bowl(), max_evaluations=300))
+
+
+def test_a_noisy_run_is_the_same_on_threaded_dask_workers_and_on_one_process(cluster):
+    def noisy(x):
+        time.sleep(0.001)
+        return bowl()(x) + random.random()
+
+    cluster.wait_for_workers(2)
+    assert same_run(search(noisy, executor=cluster), search(noisy, timeout=60))
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs processor affinity")
+def test_workers_share_out_the_cores_that_they_may_use(monkeypatch):
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 512)
+    result = search(lambda x: float(psutil.Process().environ()["NUMBA_NUM_THREADS"]), timeout=60)
+    assert result.fitness <= len(os.sched_getaffinity(0))
+
+
+def test_windows_is_never_asked_to_wait_on_too_many_handles(monkeypatch):
+    def limited(ends, seconds):
+        assert len(ends) <= 63
+        return wait(ends, seconds)
+
+    wait, pipes = processes.wait, [Pipe() for _ in range(70)]
+    monkeypatch.setattr(processes, "wait", limited)
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
+    ends = [end for end, _ in pipes]
+    assert processes.wait_for_any(ends, 0.01) == []
+    pipes[-1][1].send(1)
+    assert processes.wait_for_any(ends, 5) == ends[-1:]

@@ -1,10 +1,12 @@
-"""Where evaluation runs. No pool changes what is asked, so all give the same result."""
+"""Where evaluation runs. No pool changes what is asked."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 from evoframe.engine.options import RunOptions
-from evoframe.engine.pools.executors import DaskPool, ExecutorPool, ThreadPool
+from evoframe.engine.pools.cluster import DaskPool
+from evoframe.engine.pools.executors import ExecutorPool, ThreadPool
 from evoframe.engine.pools.processes import ProcessPool
+from evoframe.engine.pools.remote import RemotePool
 from evoframe.engine.pools.serial import Pool
 from evoframe.errors import UsageError
 
@@ -12,10 +14,23 @@ __all__ = ["Pool", "open_pool"]
 
 
 def open_pool(options: RunOptions) -> Pool:
+    pool = _choose(options)
+    if isinstance(pool, RemotePool):
+        pool.observed = bool(options.observers)
+    return pool
+
+
+def _choose(options: RunOptions) -> Pool:
     executor = options.executor
     if executor is None and options.scheduler is None:
         alone = options.workers == 1 and options.timeout is None
         return Pool() if alone else ProcessPool(options.workers, options.timeout)
+    if options.workers != 1:
+        other = "a scheduler" if executor is None else "an executor"
+        raise UsageError(
+            f"Give workers or {other}, not both: workers={options.workers} starts local "
+            f"processes, and {other} has its own."
+        )
     if options.timeout is not None:
         raise UsageError(
             "A timeout needs workers that evoframe can end, and it cannot end threads, or the "

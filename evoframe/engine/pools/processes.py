@@ -1,19 +1,26 @@
 """Local processes that belong to the run."""
 
 import os
-from collections.abc import Callable
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from multiprocessing import current_process
 from multiprocessing.connection import wait
+from time import perf_counter
 from typing import Any
 
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.remote import RemotePool
+from evoframe.engine.pools.worker import WorkerDied
 from evoframe.engine.scoring import Job, Scorer
 
+MOST_HANDLES = 60
+"""Windows cannot wait on more than 63 at once."""
+GLANCE_SECONDS = 0.001
 
-class WorkerDied(Exception):
-    """A lane's process ended before it answered."""
+_starting = threading.Lock()
 
 
 class Lane:
@@ -29,8 +36,9 @@ class Lane:
         context = get_context("loky")
         self.pipe, theirs = context.Pipe()
         env = {"NUMBA_NUM_THREADS": os.environ.get("NUMBA_NUM_THREADS", str(threads))}
-        self.process = context.Process(target=worker.serve, args=(theirs, os.getpid()), env=env)
-        self.process.start()
+        with _as_no_daemon():
+            self.process = context.Process(target=worker.serve, args=(theirs, os.getpid()), env=env)
+            self.process.start()
         theirs.close()
         self.future: Future[Any] | None = None
 
@@ -83,7 +91,8 @@ class ProcessPool(RemotePool):
         if done := {future for future in self.running if future.done()}:
             return done
         busy = [lane for lane in self._lanes if lane.future in self.running]
-        ready = wait([end for lane in busy for end in (lane.pipe, lane.process.sentinel)], seconds)
+        ends = [end for lane in busy for end in (lane.pipe, lane.process.sentinel)]
+        ready = wait_for_any(ends, seconds)
         for lane in busy:
             if lane.pipe in ready or lane.process.sentinel in ready:
                 lane.collect(0)
@@ -100,9 +109,11 @@ class ProcessPool(RemotePool):
         self._lanes.remove(lane)
 
     def _add_lanes(self) -> list[Lane]:
+        from loky import cpu_count  # it heeds the affinity, and a container's quota
+
         had = len(self._lanes)
         while len(self._lanes) < self.width:
-            self._lanes.append(Lane(threads=max((os.cpu_count() or 1) // self.width, 1)))
+            self._lanes.append(Lane(threads=max(cpu_count() // self.width, 1)))
         return self._lanes[had:]
 
     def _install(self, lanes: list[Lane]) -> None:
@@ -112,3 +123,27 @@ class ProcessPool(RemotePool):
             lane.collect(None)
             with suppress(WorkerDied):  # its first evaluation will find that, and replace it
                 future.result()
+
+
+def wait_for_any(ends: list[Any], seconds: float) -> list[Any]:
+    """`multiprocessing.connection.wait` for any number of pipes and processes."""
+    if sys.platform != "win32" or len(ends) <= MOST_HANDLES:
+        return wait(ends, seconds)
+    groups = [ends[first : first + MOST_HANDLES] for first in range(0, len(ends), MOST_HANDLES)]
+    deadline = perf_counter() + seconds
+    while True:
+        ready = [end for group in groups for end in wait(group, GLANCE_SECONDS)]
+        if ready or perf_counter() >= deadline:
+            return ready
+
+
+@contextmanager
+def _as_no_daemon() -> Iterator[None]:
+    """A daemon, like a Dask worker, may leave no orphans. Ours end when their parent does."""
+    with _starting:
+        process = current_process()
+        was_daemon, process.daemon = process.daemon, False
+        try:
+            yield
+        finally:
+            process.daemon = was_daemon

@@ -1,5 +1,6 @@
 """Handing pieces of a job to workers, and collecting them as they finish."""
 
+import os
 import pickle
 import uuid
 from abc import ABC, abstractmethod
@@ -13,9 +14,10 @@ import numpy as np
 
 from evoframe.arrays import Ints
 from evoframe.engine.pools import worker
+from evoframe.engine.pools.reach import BUNDLED, package_of
 from evoframe.engine.pools.serial import Pieces, Pool
 from evoframe.engine.scoring import Job, Outcome, Scorer, unscored
-from evoframe.errors import EvaluationError, UsageError
+from evoframe.errors import EvaluationError
 
 # BLAS takes rows four at a time and rounds the leftover ones differently. Cut at multiples of
 # four, a batch's matrix products come out as they do in one piece.
@@ -39,6 +41,11 @@ class RemotePool(Pool, ABC):
     """How many evaluations can run at once."""
     queued = 2
     """The quick tasks in flight for each of those, so that no worker waits for its next."""
+    observed = False
+    """Whether the user has observers, which may change what the fitness reads."""
+    same_machine = True
+    initializer: Any = None
+    """The function with which the user prepares each worker, if there is one."""
 
     def __init__(self) -> None:
         self.running: dict[Future[Any], Task] = {}
@@ -50,6 +57,8 @@ class RemotePool(Pool, ABC):
         self.parcel = self._pack(scorer)
 
     def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
+        if self.observed and self._is_outdated():
+            self.load(self.scorer)
         suspects: list[int] = []
         total = len(rows)
         while True:
@@ -93,16 +102,14 @@ class RemotePool(Pool, ABC):
         future.cancel()
 
     def _pack(self, scorer: Scorer) -> bytes:
-        import cloudpickle
+        from evoframe.engine.pools.parcel import pack
 
-        try:
-            parcel: bytes = cloudpickle.dumps(scorer)
-        except Exception as error:
-            raise UsageError(
-                f"The fitness function, or what it uses, cannot be sent to workers: {error}. "
-                "Open such things inside the function, or use an executor of threads."
-            ) from error
-        return parcel
+        worker.at_home[self.token, os.getpid()] = scorer
+        return pack(scorer, self.same_machine, self.initializer)
+
+    def _is_outdated(self) -> bool:
+        bundled = package_of(self.scorer.problem) in BUNDLED
+        return not bundled and self._pack(self.scorer) != self.parcel
 
     def _window(self, left: int) -> int:
         quick = self._measured and self._seconds_each < QUICK_SECONDS and self.timeout is None

@@ -7,11 +7,13 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
-from evoframe.engine.scoring import Job, Scorer
+from evoframe.engine.scoring import Job, Outcome, Scorer
 from evoframe.errors import EvaluationError, UsageError
 
 UNLOADED = None
@@ -19,22 +21,39 @@ UNLOADED = None
 MOST_KEPT = 8
 WATCH_SECONDS = 0.2
 
-_scorers: dict[str, Scorer] = {}
+at_home: WeakValueDictionary[tuple[str, int], Scorer] = WeakValueDictionary()
+"""By token and process. A worker that is a thread of the caller must leave its state alone."""
+_scorers: dict[str, bytes | Callable[[Job], Outcome]] = {}
 _loading = threading.Lock()
 
 
-def install(token: str, parcel: bytes) -> None:
+class WorkerDied(Exception):
+    """A worker's process ended, or was told to, before it answered."""
+
+
+def receive(token: str, parcel: bytes) -> None:
     """Keep a stage's problem and data, so that they travel only once."""
+    _scorers.setdefault(token, at_home.get((token, os.getpid()), parcel))
+    for old in list(_scorers)[:-MOST_KEPT]:
+        forget(old)
+
+
+def install(token: str, parcel: bytes | None) -> None:
+    from evoframe.engine.pools.parcel import Unpacked
+
+    if parcel is not None:
+        receive(token, parcel)
     with _loading:
-        if token not in _scorers:
+        if isinstance(packed := _scorers.get(token), bytes):
             try:
-                _scorers[token] = pickle.loads(parcel)
+                _scorers[token] = Unpacked(packed)
+            except UsageError:
+                raise
             except Exception as error:
                 raise UsageError(
-                    f"A worker cannot load the problem: {error!r}. Install its code there too."
+                    f"A worker cannot load the problem: {error!r}. Install its code there too, "
+                    "or restart this program if its files have changed."
                 ) from error
-            for old in list(_scorers)[:-MOST_KEPT]:
-                del _scorers[old]
 
 
 def forget(token: str) -> None:
@@ -45,12 +64,13 @@ def score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
     """The job's `Outcome`, pickled here because not every executor can send a script's classes."""
     import cloudpickle
 
-    if parcel is not None:
-        install(token, parcel)
-    if (scorer := _scorers.get(token)) is None:
+    install(token, parcel)
+    if not callable(scorer := _scorers.get(token)):
         return UNLOADED
     try:
         outcome = scorer(job)
+    except SystemExit as error:  # an executor would pass it on, and end the caller
+        raise WorkerDied from error
     finally:
         sys.stdout.flush()  # the worker will be killed, not asked to leave
     if not outcome.errors:
@@ -88,7 +108,7 @@ def serve(pipe: Any, parent: int) -> None:
             except Exception as error:
                 answer = _sendable(error)
             pipe.send(answer)
-    finally:  # the parent is gone, or the fitness called exit
+    finally:  # the parent is gone
         end_tree(os.getpid())
 
 

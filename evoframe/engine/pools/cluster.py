@@ -1,0 +1,145 @@
+"""The workers of a Dask cluster."""
+
+import asyncio
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, Self
+
+from evoframe.arrays import Ints
+from evoframe.engine.pools import worker
+from evoframe.engine.pools.remote import POLL_SECONDS, RemotePool
+from evoframe.engine.pools.serial import Pieces
+from evoframe.engine.scoring import Job, Scorer
+from evoframe.errors import EvaluationError, UsageError
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 600
+LOOPBACK = "://127.", "://[::1]", "://localhost", "inproc://"
+
+
+class DaskPool(RemotePool):
+    """Ties each task to one worker. Dask would hand a deadly one to worker after worker."""
+
+    def __init__(self, client: Any, own: bool = False) -> None:
+        super().__init__()
+        self._client, self._own, self.token = client, own, ""
+        self._tasks: dict[Future[Any], tuple[str, Any]] = {}
+        """The worker's address and Dask's future, for each task in flight."""
+        self._threads: dict[str, int] = {}
+        self._counted = 0.0
+
+    @classmethod
+    def connect(cls, address: str) -> Self:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise UsageError('A scheduler needs Dask: pip install "evoframe[dask]"') from None
+        try:
+            return cls(Client(address, timeout=CONNECT_SECONDS, set_as_default=False), own=True)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
+
+    def load(self, scorer: Scorer) -> None:
+        self._forget()
+        self._count_workers()
+        self._await_workers()
+        self.same_machine = all(any(host in at for host in LOOPBACK) for at in self._threads)
+        super().load(scorer)
+        # Workers that join later, or that this misses, ask for the problem when they need it.
+        self._client.run(worker.receive, self.token, self.parcel, on_error="ignore")
+
+    def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
+        self._count_workers()
+        return super().run(job, rows, in_time)
+
+    def close(self) -> None:
+        super().close()
+        self._forget()
+        if self._own:
+            self._client.close()
+
+    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
+        self._await_workers()
+        self._tasks = {future: self._tasks[future] for future in self.running}
+        busy = Counter(address for address, _ in self._tasks.values())
+        address = min(self._threads, key=lambda at: busy[at] / self._threads[at])
+        task = self._client.submit(
+            worker.score, self.token, part, parcel, workers=[address], pure=False
+        )
+        future: Future[Any] = Future()
+        self._tasks[future] = address, task
+        asyncio.run_coroutine_threadsafe(self._fetch(task, future), self._client.loop.asyncio_loop)
+        return future
+
+    async def _fetch(self, task: Any, future: Future[Any]) -> None:
+        # The client's own executor fails on a result that was lost with its worker.
+        with suppress(InvalidStateError):  # it was given up meanwhile
+            try:
+                future.set_result(await self._client.gather(task, asynchronous=True))
+            except (CancelledError, asyncio.CancelledError):
+                future.set_exception(EvaluationError("The Dask cluster cancelled an evaluation."))
+            except Exception as error:
+                future.set_exception(error)
+
+    def _wait(self, seconds: float) -> set[Future[Any]]:
+        if perf_counter() > self._counted + POLL_SECONDS:
+            self._count_workers()
+        return super()._wait(seconds)
+
+    def _survives(self, error: BaseException, future: Future[Any]) -> bool:
+        from distributed import KilledWorker
+
+        self._count_workers()
+        return isinstance(error, KilledWorker | worker.WorkerDied)
+
+    def _end(self, future: Future[Any]) -> None:
+        future.cancel()
+        with suppress(Exception):  # the cluster is gone, and its tasks with it
+            self._tasks[future][1].cancel()
+
+    def _count_workers(self) -> None:
+        """See who is there, and give up the tasks of those who are not."""
+        try:
+            self._threads, self._counted = self._client.nthreads(), perf_counter()
+        except (OSError, RuntimeError, AttributeError) as error:  # the last: the client has closed
+            raise EvaluationError("The Dask scheduler is gone. Start it, and resume.") from error
+        self.width = max(sum(self._threads.values()), 1)
+        for future, (address, task) in self._tasks.items():
+            if address not in self._threads and not future.done():
+                with suppress(InvalidStateError):
+                    if self._was_retired(address):
+                        future.set_result(worker.UNLOADED)  # so it is sent again, without blame
+                    else:
+                        future.set_exception(worker.WorkerDied())
+                task.cancel()
+
+    def _was_retired(self, address: str) -> bool:
+        events = [event for _, event in self._client.get_events(address) if isinstance(event, dict)]
+        removals = [event for event in events if event.get("action") == "remove-worker"]
+        return bool(removals and removals[-1].get("expected"))
+
+    def _await_workers(self) -> None:
+        if self._threads:
+            return
+        message = f"The Dask cluster has no workers. Waiting up to {WORKER_SECONDS} s for one."
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+        deadline = perf_counter() + WORKER_SECONDS
+        while not self._threads:
+            demand = self._client.submit(int, pure=False)  # an adaptive cluster grows for a task
+            try:
+                with suppress(CancelledError):  # counting will tell if the scheduler is gone
+                    demand.result(max(deadline - perf_counter(), 0))
+            except TimeoutError:
+                raise UsageError(
+                    "The Dask cluster has no workers. Start one, and resume."
+                ) from None
+            self._count_workers()
+
+    def _forget(self) -> None:
+        if self.token:
+            with suppress(Exception):  # the cluster is gone, and its memory with it
+                self._client.run(worker.forget, self.token, on_error="ignore")

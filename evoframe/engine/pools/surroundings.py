@@ -1,0 +1,93 @@
+"""The caller's state, put in place in a worker for as long as it evaluates for that caller."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+ABSENT: Any = object()
+
+
+@dataclass
+class Surroundings:
+    variables: dict[str, str | None]
+    directory: str
+    path: list[str]
+    attributes: list[tuple[Any, str, Any]] = field(default_factory=list)
+    """Each with its module or class."""
+
+    @classmethod
+    def here(cls, names: set[str], same_machine: bool) -> Self:
+        """Another machine gets only the variables that the code names: the rest may be secret."""
+        import psutil
+
+        now = dict(os.environ)
+        wanted = names if names & {"environ", "getenv"} else set()
+        if same_machine:
+            at_start = psutil.Process().environ()
+            changed = {name for name, _ in at_start.items() ^ now.items()}
+            wanted = {name for name in wanted if name.isidentifier()} | changed
+        variables = {name: now.get(name) for name in wanted if same_machine or name in now}
+        path = [str(Path(entry).absolute()) for entry in sys.path] if same_machine else []
+        return cls(variables, str(Path.cwd()), path)
+
+    def swap(self) -> None:
+        """Trade places with the process's own, so that doing it twice undoes it."""
+        for name, text in self.variables.items():
+            self.variables[name] = os.environ.pop(name, None)
+            if text is not None:
+                os.environ[name] = text
+        with suppress(OSError):  # another machine need not have it
+            former = str(Path.cwd())
+            os.chdir(self.directory)
+            self.directory = former
+        if self.path:
+            self.path, sys.path[:] = sys.path[:], self.path
+        self.attributes = [_swap(*attribute) for attribute in self.attributes]
+
+
+def _swap(holder: Any, name: str, value: Any) -> tuple[Any, str, Any]:
+    former = vars(holder).get(name, ABSENT)
+    plain: Any = type if isinstance(holder, type) else ModuleType  # a subclass may forbid it
+    if value is not ABSENT:
+        plain.__setattr__(holder, name, value)
+    elif former is not ABSENT:
+        plain.__delattr__(holder, name)
+    return holder, name, former
+
+
+class Gate:
+    """Lets a worker's threads in together, if they are after the same surroundings."""
+
+    def __init__(self) -> None:
+        self._change = threading.Condition()
+        self._inside = 0
+        self._current: Surroundings | None = None
+        self._alone = False
+
+    @contextmanager
+    def enter(self, surroundings: Surroundings, alone: Callable[[], bool]) -> Iterator[None]:
+        with self._change:
+            self._change.wait_for(
+                lambda: (
+                    not self._inside
+                    or (self._current is surroundings and not self._alone and not alone())
+                )
+            )
+            if not self._inside:
+                surroundings.swap()
+                self._current, self._alone = surroundings, alone()
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._change:
+                self._inside -= 1
+                if not self._inside:
+                    surroundings.swap()
+                    self._change.notify_all()
