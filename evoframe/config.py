@@ -2,11 +2,14 @@
 
 import reprlib
 from collections.abc import Iterable
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from evoframe.errors import UsageError, unknown
+
+T = TypeVar("T")
 
 
 class Config(BaseModel):
@@ -33,6 +36,29 @@ class Config(BaseModel):
     def given(self) -> dict[str, Any]:
         """The options that were set, rather than left at their defaults."""
         return {name: value for name, value in self if name in self.model_fields_set}
+
+
+def with_absolute_paths(options: T) -> T:
+    """The options with each `Path` in them resolved, so that a change of directory is harmless."""
+    value: Any = options
+    if isinstance(value, Path):
+        value = value.expanduser().absolute()
+    elif isinstance(value, BaseModel):
+        changes = _with_paths({name: vars(value)[name] for name in type(value).model_fields})
+        value = value.model_copy(update=changes) if changes else value
+    elif type(value) is dict and (changes := _with_paths(value)):
+        value = value | changes
+    elif type(value) in (list, tuple, set, frozenset) and _with_paths(dict(enumerate(value))):
+        value = type(value)(map(with_absolute_paths, value))
+    resolved: T = value
+    return resolved
+
+
+def _with_paths(items: dict[Any, Any]) -> dict[Any, Any]:
+    """Those of the items that resolving changes."""
+    holders = {key: item for key, item in items.items() if not isinstance(item, float | int | str)}
+    resolved = {key: with_absolute_paths(item) for key, item in holders.items()}
+    return {key: item for key, item in resolved.items() if item is not items[key]}
 
 
 def explain(error: ValidationError, known: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import (
     TYPE_CHECKING,
@@ -12,13 +12,14 @@ from typing import (
     Literal,
     Protocol,
     TypeAlias,
+    TypeGuard,
     TypeVar,
     cast,
     get_args,
     runtime_checkable,
 )
 
-from evoframe.config import Config
+from evoframe.config import Config, with_absolute_paths
 from evoframe.errors import PluginError
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from evoframe.result import Result
 
 C = TypeVar("C", bound=Config)
+P = TypeVar("P")
 Direction: TypeAlias = Literal["minimize", "maximize"]
 
 
@@ -65,9 +67,11 @@ class Problem(Generic[C]):
                     cls.config_type = argument
 
     def __init__(self, config: C | None = None, /, **options: Any) -> None:
-        self.config = cast(C, self.config_type(**options)) if config is None else config
-        if config is not None and options:
-            self.config = config.replace(**options)
+        if config is None:
+            config = cast(C, self.config_type(**options))
+        elif options:
+            config = config.replace(**options)
+        self.config: C = with_absolute_paths(config)
 
     def encoding(self) -> Encoding:
         raise PluginError(f"{type(self).__name__} needs a method `encoding`.")
@@ -87,6 +91,14 @@ class Problem(Generic[C]):
     @property
     def batched(self) -> bool:
         return type(self).evaluate is not Problem.evaluate
+
+
+def offers(problem: object, protocol: Callable[..., P]) -> TypeGuard[P]:
+    """Whether it has the protocol's methods. Its own data under such a name does not count."""
+    methods = [name for name in vars(protocol) if not name.startswith("_")]
+    return isinstance(problem, cast(type, protocol)) and all(
+        callable(getattr(problem, name)) for name in methods
+    )
 
 
 @runtime_checkable

@@ -61,6 +61,8 @@ class Result:
     """The result of each stage, where the problem has a plan."""
     metrics: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    """What could not be measured or saved after the search. The notes say it too."""
     model: Any = None
     out: Path | None = None
 

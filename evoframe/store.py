@@ -2,8 +2,7 @@
 
 import json
 import math
-import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path, PurePath
@@ -20,12 +19,16 @@ T = TypeVar("T")
 ARRAY = "$array"
 OBJECT = "$object"
 """Marks the place of something that is not data, such as a function, and holds its name."""
+OPTION = "$option"
+"""Beside that, the object's place among the options of its `Choice`."""
+TUPLE = "$tuple"
 
 
 def plain(value: Any, arrays: dict[str, Array] | None = None) -> Any:
     """The value as JSON values. Arrays move to `arrays` if it is given.
 
-    Without `arrays` the JSON is for any reader: arrays become lists, and NaN and infinity null.
+    Without `arrays` the JSON is for any reader: arrays and tuples become lists, NaN and infinity
+    null, and fields with `repr=False` are left out.
     """
     if isinstance(value, np.ndarray) and arrays is not None and not value.dtype.hasobject:
         arrays[key := f"a{len(arrays)}"] = value
@@ -39,13 +42,18 @@ def plain(value: Any, arrays: dict[str, Array] | None = None) -> Any:
     if isinstance(value, PurePath):
         return str(value)
     if isinstance(value, BaseModel):
-        value = {name: getattr(value, name) for name in type(value).model_fields}
+        shown = {name: field.repr for name, field in type(value).model_fields.items()}
+        value = {name: getattr(value, name) for name in shown if shown[name] or arrays is not None}
     elif is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
+        shown = {field.name: field.repr for field in fields(value) if field.init}
+        value = {name: getattr(value, name) for name in shown if shown[name] or arrays is not None}
     if isinstance(value, Mapping):
         return {str(key): plain(item, arrays) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item, arrays) for item in value]
+        items = [plain(item, arrays) for item in value]
+        return {TUPLE: items} if isinstance(value, tuple) and arrays is not None else items
+    if isinstance(value, Set) and arrays is None:
+        return sorted(map(plain, value), key=json.dumps)
     return {OBJECT: getattr(value, "__qualname__", type(value).__qualname__)}
 
 
@@ -65,14 +73,17 @@ def write(file: IO[bytes], value: Any, compress: bool = False) -> None:
 
 
 def read(path: Path) -> Any:
-    """What `write` wrote, as dicts, lists and arrays."""
+    """What `write` wrote, as dicts, lists, tuples and arrays."""
+
+    def revived(item: dict[str, Any]) -> Any:
+        if ARRAY in item:
+            return archive[item[ARRAY]]
+        return tuple(item[TUPLE]) if TUPLE in item else item
+
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return json.loads(
-                archive["json"].tobytes(),
-                object_hook=lambda item: archive[item[ARRAY]] if ARRAY in item else item,
-            )
-    except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile) as error:
+            return json.loads(archive["json"].tobytes(), object_hook=revived)
+    except Exception as error:  # zipfile, zlib and NumPy's parser each have errors of their own
         raise UsageError(f"{path} is damaged or missing, and cannot be read.") from error
 
 

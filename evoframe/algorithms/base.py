@@ -1,6 +1,7 @@
 """The contract of an algorithm: fixed options, a state that is data, and a generation."""
 
 from abc import abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -10,7 +11,7 @@ from evoframe.arrays import Genomes, Rng
 from evoframe.config import Config
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators, Toolbox
-from evoframe.population import Population, Rounds
+from evoframe.population import Improve, Population, Rounds
 from evoframe.problem import Problem
 
 
@@ -53,6 +54,10 @@ class Search:
         missing = max(self.size - len(self.initial), 0)
         return np.concatenate((self.initial, self.encoding.sample(missing, self.rng)))
 
+    def improving(self, genomes: Genomes) -> Genomes | Improve:
+        """A request to score every one of the genomes, by way of `improve` if there is one."""
+        return Improve(genomes) if hasattr(self.toolbox, "improve") else genomes
+
 
 S = TypeVar("S", bound=State)
 
@@ -77,6 +82,13 @@ class Algorithm(Config, Generic[S]):
     def operators(self) -> Operators:
         """The default for each toolbox slot that the algorithm calls."""
         return {}
+
+    def slots(self, search: Search) -> Collection[str] | None:
+        """The toolbox's slots that this search calls. An operator given for another is refused.
+
+        With None, the engine watches the first generation for those that `operators` lacks.
+        """
+        return None
 
     def genome(self, encoding: Encoding) -> Encoding:
         """The form in which to search the problem's candidates."""

@@ -9,6 +9,7 @@ from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
 from evoframe.arrays import Floats
 from evoframe.encodings import Encoding
+from evoframe.errors import UsageError
 from evoframe.operators.scanning import scan_gene
 from evoframe.population import Population, Rounds
 
@@ -16,7 +17,7 @@ MOST_COUPLED = 100
 """Past this many numbers, a full covariance matrix costs more than it teaches."""
 LARGEST_UPDATE = 20_000_000
 """The numbers that cmaes may hold to update a full matrix: one matrix for each candidate."""
-MOST_GROWTH = 64
+LEAST_SAMPLE, MOST_GROWTH = 4, 64
 PROBES = 4
 """A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
 PERSISTENCE = 10
@@ -63,11 +64,12 @@ class CMA(Algorithm[CMAState]):
     scan: bool = Field(True, description="Before a restart, mutate the best one gene at a time")
 
     def start(self, search: Search) -> Rounds[CMAState]:
-        places = search.encoding.to_unit(search.initial)
+        if search.size < LEAST_SAMPLE:
+            raise UsageError(f"cma needs a population of at least {LEAST_SAMPLE}.")
         centre, given = np.full(search.encoding.length, 0.5), None
-        if len(places):
-            given = yield search.initial
-            centre = places[given.order()[0]]
+        if len(search.encoding.to_unit(search.initial)):  # which refuses an unfit encoding
+            given = yield search.improving(search.initial)
+            centre = search.encoding.to_unit(given.best().genomes)[0]
         sigma = self.sigma or (NEAR_SIGMA if given else WIDE_SIGMA)
         gaussian = self._gaussian(centre, sigma, search.size)
         gaussian, living = yield from _generation(gaussian, search)
@@ -78,7 +80,8 @@ class CMA(Algorithm[CMAState]):
         if state.scanning:
             state = yield from _scan(state, search)
             return state if state.scanning else self._reborn(state, search)
-        gaussian, living = yield from _generation(state.gaussian, search)
+        gaussian = _rounded_off(state.gaussian) if search.noisy else state.gaussian
+        gaussian, living = yield from _generation(gaussian, search)
         if search.noisy:
             return (yield from _under_noise(state, gaussian, living, search))
         champion = living[:1] if living.key() < state.champion.key() else state.champion
@@ -93,9 +96,12 @@ class CMA(Algorithm[CMAState]):
         return state if state.scanning else self._reborn(state, search)
 
     def finished(self, state: CMAState, search: Search) -> bool:
-        if search.noisy:
-            return state.gaussian.is_spent
-        return not self.restart and _has_converged(state)
+        if self.restart:
+            return False
+        return state.gaussian.is_spent if search.noisy else _has_converged(state)
+
+    def slots(self, search: Search) -> set[str]:
+        return {*self.operators(), "improve"}
 
     def default_size(self, encoding: Encoding) -> int:
         return usual_size(encoding.length)
@@ -119,12 +125,15 @@ class CMA(Algorithm[CMAState]):
         length = len(centre)
         costly = length > MOST_COUPLED or size * length**2 > LARGEST_UPDATE
         diagonal = costly if self.diagonal is None else self.diagonal
-        return Gaussian.around(unfold(centre), sigma, max(size, 4), diagonal and length > 1)
+        return Gaussian.around(
+            unfold(centre), sigma, max(size, LEAST_SAMPLE), diagonal and length > 1
+        )
 
 
 def _generation(gaussian: Gaussian, search: Search) -> Rounds[tuple[Gaussian, Population]]:
     points = gaussian.sample(search.rng)
-    scored = yield search.encoding.from_unit(fold(points))
+    # After a local search, a point ranks by where it has led.
+    scored = yield search.improving(search.encoding.from_unit(fold(points)))
     order = scored.order()
     return gaussian.told(points[order]), scored[order]
 
@@ -134,7 +143,10 @@ def _under_noise(
 ) -> Rounds[CMAState]:
     """The answer is the centre, which averages the luck away. When it stalls, sample more."""
     repeats = gaussian.size // 8 + 1
-    scored = yield search.encoding.from_unit(fold(gaussian.mean[None])).repeat(repeats, axis=0)
+    genomes = search.encoding.from_unit(fold(gaussian.mean[None]))
+    if hasattr(search.toolbox, "improve"):
+        genomes = (yield search.improving(genomes)).genomes
+    scored = yield genomes.repeat(repeats, axis=0)
     centre = Population(scored.genomes[:1], scored.cost.mean()[None], scored.violation.mean()[None])
     bests = np.concatenate((state.bests, [sampled.key(len(sampled) // 2)]))[-_window(gaussian) :]
     early, _, late = (part.sum(axis=0).tolist() for part in np.split(bests[len(bests) % 3 :], 3))
@@ -143,6 +155,15 @@ def _under_noise(
         gaussian, bests = replace(gaussian, size=size, sigma=2 * gaussian.sigma), bests[:0]
     living = centre if centre.key()[0] <= sampled.key()[0] else sampled[:1]  # on a constraint
     return replace(state, population=living, gaussian=gaussian, bests=bests)
+
+
+def _rounded_off(gaussian: Gaussian) -> Gaussian:
+    """Noise drives the shape astray. One that can go no further starts anew at the same centre."""
+    if not gaussian.is_spent:
+        return gaussian
+    sigma = float(np.clip(gaussian.sigma * np.median(gaussian.axes[0]), 1e-14, WIDE_SIGMA))
+    centre = unfold(fold(gaussian.mean))
+    return Gaussian.around(centre, sigma, gaussian.size, gaussian.shape.ndim == 1)
 
 
 def _scan(state: CMAState, search: Search) -> Rounds[CMAState]:

@@ -147,6 +147,12 @@ class EGA(Algorithm[EGAState]):
             "adapt": operators.inherit_rates,
         }
 
+    def slots(self, search: Search) -> set[str]:
+        climbs = _is_plain(search) if self.eta is None else self.eta > 0
+        mixes = climbs and self.scout and self._has_scouts(search)
+        called = {"climb": climbs, "mix": mixes, "adapt": self.adapt}
+        return {slot for slot in self.operators() if called.get(slot, True)} | {"improve"}
+
     def default_size(self, encoding: Encoding) -> int:
         return USUAL_POPULATION if encoding.discrete and not self.classic else 50
 

@@ -30,6 +30,9 @@ class EP(Algorithm[State]):
             "survive": operators.total_elitism,
         }
 
+    def slots(self, search: Search) -> set[str]:
+        return {*self.operators(), "improve"}
+
     def start(self, search: Search) -> Rounds[State]:
         founders = yield Brood(search.first_genomes())
         return State(founders.ranked()[: self._kept(search)])

@@ -29,6 +29,9 @@ class NSGA2(Algorithm[State]):
             "survive": operators.by_fronts,
         }
 
+    def slots(self, search: Search) -> set[str]:
+        return {*self.operators(), "improve"}
+
     def default_size(self, encoding: Encoding) -> int:
         return 100
 

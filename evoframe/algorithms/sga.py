@@ -31,17 +31,20 @@ class SGA(Algorithm[State]):
             "survive": operators.replace_worst,
         }
 
+    def slots(self, search: Search) -> set[str]:
+        return {*self.operators(), "improve"}
+
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits()
 
     def start(self, search: Search) -> Rounds[State]:
-        founders = yield search.first_genomes()
+        founders = yield search.improving(search.first_genomes())
         return State(founders.ranked())
 
     def step(self, state: State, search: Search) -> Rounds[State]:
         usual = BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.length
         pm = usual if self.pm is None else self.pm
-        children = yield breed(state.population, self.pc, pm, search)
+        children = yield search.improving(breed(state.population, self.pc, pm, search))
         return State(
             search.toolbox.survive(state.population, children, search.size, rng=search.rng)
         )

@@ -5,22 +5,37 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any
 
-from evoframe.api.keeping import keep, note_progress
+from evoframe.api.finishing import finish
+from evoframe.api.keeping import keep_unfinished
 from evoframe.api.observers import Observers
 from evoframe.api.record import describe, refuse_changes
 from evoframe.engine import RunOptions, Stages
-from evoframe.engine.folder import Folder
+from evoframe.engine.folder import RECORD, Folder
+from evoframe.engine.recheck import ResumeRefused
 from evoframe.engine.stages import prepare
 from evoframe.errors import Interrupted, UsageError
-from evoframe.problem import HasFiles, HasMetrics, HasModel, HasNotes, Problem
+from evoframe.function import FunctionProblem
+from evoframe.problem import HasFiles, Problem, offers
 from evoframe.result import Result, as_text
-from evoframe.store import plain
 
 
 def execute(problem: Problem[Any], options: RunOptions) -> Result:
+    try:
+        return _execute(problem, options)
+    except MemoryError as error:
+        if isinstance(problem, FunctionProblem) and hasattr(error, "candidate"):
+            raise  # the user's own code, whose traceback they need
+        refusal = UsageError(
+            f"There is not enough memory for this run of {problem.name}. "
+            "Use less data or a smaller population, or a machine with more memory."
+        )
+        vars(refusal)["result"] = getattr(error, "result", None)
+        raise refusal from error
+
+
+def _execute(problem: Problem[Any], options: RunOptions) -> Result:
     if options.out is None:
         if options.resume:
             raise UsageError("resume=True needs out=, the folder of the run.")
@@ -28,7 +43,7 @@ def execute(problem: Problem[Any], options: RunOptions) -> Result:
         prepare(problem, seed)
         return _search(problem, options, seed, None, {})
 
-    folder = Folder(options.out, problem.file_names if isinstance(problem, HasFiles) else ())
+    folder = Folder(options.out, problem.file_names if offers(problem, HasFiles) else ())
     resuming = options.resume and folder.holds_run
     if resuming and options.seed is None:
         options = options.replace(seed=folder.record()["search"].get("seed"))
@@ -38,7 +53,7 @@ def execute(problem: Problem[Any], options: RunOptions) -> Result:
     record = describe(problem, options, seed, prepare(problem, seed))
     with folder.held(), _sigterm_interrupts():
         if resuming:
-            refuse_changes(folder, record)
+            refuse_changes(folder, record, problem.config)
         else:
             folder.refuse_overwriting()  # again, now that no one else can begin here
         return _search(problem, options, seed, folder, record)
@@ -65,56 +80,35 @@ def _search(
         stages = Stages(problem, options, seed, folder, observers.of_generations())
         is_new = folder is not None and not folder.holds_run
         former = folder.record() if folder and not is_new else None
-        if folder and not folder.write_record(record) and is_new:
-            raise UsageError(folder.faults[0])
+        if folder and not folder.write({RECORD: record}) and is_new:
+            raise UsageError(folder.faults[RECORD])
         try:
             observers.tell("evoframe_start", problem=problem, seed=seed)
             result = stages.run()
             _refuse_going_back(result, former)
-            result = _measure(problem, result)
-            if folder:
-                stages.save()
-                result = keep(problem, result, folder, record)
+            return finish(problem, result, stages, observers, folder, record, former)
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
             result_so_far = stages.so_far("interrupted" if interrupted else "error")
             if folder and is_new and result_so_far is None and isinstance(error, UsageError):
                 folder.discard()
-            elif folder and former and (not stages.has_searched or isinstance(error, _TooTight)):
-                folder.write_record(former)
+            elif folder and former and isinstance(error, ResumeRefused):
+                folder.write({RECORD: former})
             elif folder:
-                stages.save()
-                if result_so_far is not None:
-                    note_progress(result_so_far, folder, record)
+                keep_unfinished(result_so_far, stages, folder, record, former)
             if not interrupted:
                 vars(error)["result"] = result_so_far
                 raise
             raise _interruption(result_so_far, folder) from None
-    observers.tell("evoframe_end", result=result)
-    return result
-
-
-class _TooTight(UsageError):
-    """New limits would end a resumed run before the point that it had reached."""
 
 
 def _refuse_going_back(result: Result, former: dict[str, Any] | None) -> None:
     made = ((former or {}).get("result") or {}).get("evaluations", 0)
     if result.evaluations < made:
-        raise _TooTight(
+        raise ResumeRefused(
             f"The run has made {made:,} evaluations, and these limits would end it at "
             f"{result.evaluations:,}. Limits count from its start, so give wider ones."
         )
-
-
-def _measure(problem: Problem[Any], result: Result) -> Result:
-    if isinstance(problem, HasModel):
-        result = replace(result, model=problem.model(result))
-    if isinstance(problem, HasMetrics):
-        result = replace(result, metrics=plain(problem.metrics(result)))
-    if isinstance(problem, HasNotes):
-        result = replace(result, notes=problem.notes(result))
-    return result
 
 
 def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:

@@ -6,83 +6,118 @@ from pathlib import Path
 from typing import Any
 
 from evoframe import store
-from evoframe.engine.folder import HISTORY, MODEL, PANELS, REPORT, RESULT, Folder
+from evoframe.engine import Stages
+from evoframe.engine.checkpoint import Checkpoint
+from evoframe.engine.folder import (
+    CHECKPOINT,
+    HISTORY,
+    MODEL,
+    PANELS,
+    RECORD,
+    REPORT,
+    RESULT,
+    Folder,
+)
 from evoframe.engine.history import as_csv
 from evoframe.errors import UsageError
-from evoframe.problem import HasFiles, HasModel, HasPanels, Problem
+from evoframe.problem import HasModel, offers
 from evoframe.registry import find_problem
-from evoframe.report.cards import Card, card_of
-from evoframe.report.style import styled
+from evoframe.report.cards import Card
 from evoframe.result import Result
 
 
-def keep(problem: Problem[Any], result: Result, folder: Folder, record: dict[str, Any]) -> Result:
-    """Write the results. run.json says "finished" only if they are all there."""
-    whole = result.model is None or folder.write_data(MODEL, result.model)
-    whole = whole and folder.write_data(RESULT, replace(result, model=None, out=None))
-    note_progress(result, folder, record | {"finished": whole})
-    if isinstance(problem, HasFiles):
-        for name in problem.file_names:
-            folder.write_text(name, problem.file_text(name, result))
-    cards, faults = _cards(problem, result)
-    result = replace(result, notes=[*result.notes, *faults])
-    folder.write_data(PANELS, cards)
-    _write_report(result, folder, record, cards)
-    return replace(result, notes=[*result.notes, *folder.faults])
+def keep_answer(
+    saved: Result, folder: Folder, record: dict[str, Any], derived: tuple[str, ...]
+) -> bool:
+    """Write the files that must agree, all or none, and remove those `derived` from older ones."""
+    files = {} if saved.model is None else {MODEL: saved.model}
+    files[RESULT] = replace(saved, model=None)
+    return folder.write(files | _progress(saved, record | {"finished": True}), derived)
 
 
-def note_progress(result: Result, folder: Folder, record: dict[str, Any]) -> None:
-    folder.write_text(HISTORY, as_csv(result.history))
+def keep_unfinished(
+    result: Result | None,
+    stages: Stages,
+    folder: Folder,
+    record: dict[str, Any],
+    former: dict[str, Any] | None,
+) -> None:
+    """Save a run that has no answer to keep. If nothing new is saved, the folder is as it was."""
+    if stages.save(result) and result is not None:
+        folder.write(_progress(stages.as_saved(result), record))
+    elif former and not stages.has_saved:
+        folder.write({RECORD: former})
+
+
+def _progress(result: Result, record: dict[str, Any]) -> dict[str, Any]:
     summary = result.summary() | {"best": store.plain(result.best)}
     del summary["out"]
-    folder.write_record(record | {"result": summary})
+    return {HISTORY: as_csv(result.history), RECORD: record | {"result": summary}}
 
 
 def load(folder: str | os.PathLike[str], /) -> Result:
-    """The result that a run left in `folder`, with its model if it has one. Runs no saved code."""
+    """The result that a run left in `folder`, with its model if it has one. Runs no saved code.
+
+    Of an unfinished run it is the latest state, which has no model.
+    """
     source = Folder(folder)
-    result, model = _saved_result(source), None
+    if latest := _latest_result(source):
+        return replace(latest, out=source.as_given)
+    result = _finished_result(source)
     if (source.path / MODEL).exists():
         kind = find_problem(result.problem)
-        if issubclass(kind, HasModel):
-            model = kind.load_model(store.read(source.path / MODEL))
-    return replace(result, model=model, out=source.path)
+        if offers(kind, HasModel):
+            result = replace(result, model=kind.load_model(store.read(source.path / MODEL)))
+    return replace(result, out=source.as_given)
 
 
 def rewrite_report(folder: Folder) -> Path:
     """Write report.html from what the folder holds. It needs neither the data nor the plugin."""
-    result = _saved_result(folder)
+    if _latest_result(folder):
+        raise _unfinished(folder)
+    result = _finished_result(folder)
     if not (folder.path / PANELS).exists():
         raise UsageError(f"{folder.path} lacks {PANELS}. Resume the run to draw its figures anew.")
     cards = store.restore(list[Card], store.read(folder.path / PANELS))
     with folder.held():
-        if not _write_report(result, folder, folder.record(), cards):
-            raise UsageError(folder.faults[0])
-    return folder.path / REPORT
+        if not write_report(result, folder, folder.record(), cards):
+            raise UsageError(folder.faults[REPORT])
+    return folder.as_given / REPORT
 
 
-def _saved_result(folder: Folder) -> Result:
-    if not folder.record().get("finished") and not (folder.path / RESULT).exists():
-        raise UsageError(f"The run in {folder.path} has not finished. Resume it first.")
+def write_report(result: Result, folder: Folder, record: dict[str, Any], cards: list[Card]) -> bool:
+    from evoframe.report.page import page
+
+    return folder.write({REPORT: page(result, record, cards)})
+
+
+def _latest_result(folder: Folder) -> Result | None:
+    """What the checkpoint holds, if the run has got further than when it last finished."""
+    if folder.record().get("finished") or not (folder.path / CHECKPOINT).exists():
+        return None
+    latest = store.restore(Checkpoint, store.read(folder.path / CHECKPOINT)).latest
+    if latest is None:
+        return None
+    result = store.restore(Result, latest)
+    if (folder.path / RESULT).exists() and result.evaluations <= _stored(folder).evaluations:
+        return None
+    return replace(result, notes=[*result.notes, "The run has not finished. Resume it."])
+
+
+def _finished_result(folder: Folder) -> Result:
+    if folder.record().get("finished"):
+        return _stored(folder)
+    if not (folder.path / RESULT).exists():
+        raise _unfinished(folder)
+    result = _stored(folder)
+    note = "This is the result from before the run was resumed. Resume it again to finish it."
+    return replace(result, notes=[*result.notes, note])
+
+
+def _stored(folder: Folder) -> Result:
     result = store.restore(Result, store.read(folder.path / RESULT))
     return result if result.front is None else replace(result, fitness=tuple(result.fitness))
 
 
-def _cards(problem: Problem[Any], result: Result) -> tuple[list[Card], list[str]]:
-    """The problem's panels, and what went wrong. A fault in a drawing must not cost the answer."""
-    cards: list[Card] = []
-    try:
-        with styled():
-            for panel in problem.panels(result) if isinstance(problem, HasPanels) else ():
-                cards.append(card_of(panel))
-    except Exception as error:
-        return cards, [f"The report lacks some panels: drawing them raised {error!r}."]
-    return cards, []
-
-
-def _write_report(
-    result: Result, folder: Folder, record: dict[str, Any], cards: list[Card]
-) -> bool:
-    from evoframe.report.page import page
-
-    return folder.write_text(REPORT, page(result, record, cards))
+def _unfinished(folder: Folder) -> UsageError:
+    return UsageError(f"The run in {folder.as_given} has not finished. Resume it first.")

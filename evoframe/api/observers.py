@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from evoframe.hookspecs import hookimpl
 from evoframe.problem import Problem
 from evoframe.registry import Plugin, hooks_of, installed
@@ -27,7 +29,8 @@ class Observers:
         for plugin in list(self._bystanders):
             self._tell_bystander(plugin, hook, arguments)
         answers = [getattr(hooks, hook)(**arguments) for hooks in self._involved]
-        return any(map(any, answers))
+        # Not any true value: an observer may end with a call that returns a count.
+        return any(answer is True or answer is np.True_ for each in answers for answer in each)
 
     def of_generations(self) -> Callable[[Status], bool] | None:
         """What to call after each generation, unless no one listens."""

@@ -1,8 +1,11 @@
 """Ask and tell, for those who own their loop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from copy import deepcopy
 from time import perf_counter
 from typing import Any
+
+import numpy as np
 
 from evoframe.api.execution import seed_of
 from evoframe.encodings import Encoding
@@ -13,8 +16,10 @@ from evoframe.engine.stage import Stage
 from evoframe.errors import UsageError
 from evoframe.function import FunctionProblem
 from evoframe.population import Population
-from evoframe.problem import Direction
+from evoframe.problem import Direction, Score
 from evoframe.result import Result
+
+NO_LOCAL_SEARCH = "An Optimizer runs no local search. Take it out of the toolbox."
 
 
 class Optimizer:
@@ -35,9 +40,12 @@ class Optimizer:
         problem = FunctionProblem(self.ask, encoding, direction, batch=False)
         search = RunOptions(**given.only(SEARCH))
         self._stage = Stage(problem, search, given.only(LIMITS), seed_of(given))
+        self._stage.refuse_unused(given)
+        if hasattr(self._stage.loop.search.toolbox, "improve"):
+            raise UsageError(NO_LOCAL_SEARCH)
         self._began = perf_counter()
         self._stop_reason = ""
-        self._jobs = self._stage.loop.jobs(self._out_of_time)
+        self._jobs = self._stage.loop.jobs(self._after_generation)
         self._job = self._advance(None)
 
     @property
@@ -53,7 +61,7 @@ class Optimizer:
 
     def tell(self, values: Iterable[Any]) -> None:
         """A fitness or a `Score` for each candidate asked, in order. NaN ranks last."""
-        answers, asked = list(values), len(self._job or ())
+        answers, asked = _in_order(values), len(self._job or ())
         if len(answers) != asked:
             raise UsageError(
                 f"tell needs a value for each of {asked} candidates, not {len(answers)}."
@@ -74,12 +82,40 @@ class Optimizer:
         try:
             job = next(self._jobs) if scored is None else self._jobs.send(scored)
         except StopIteration as end:
-            self._stop_reason = self._stop_reason or end.value
+            if end.value is None:
+                raise UsageError("An earlier error has ended this Optimizer's search.") from None
+            self._stop_reason = end.value
             return None
         if job.slot:
-            raise UsageError("An Optimizer runs no local search. Take it out of the toolbox.")
+            raise UsageError(NO_LOCAL_SEARCH)
         return job
 
-    def _out_of_time(self, record: dict[str, float]) -> str | None:
+    def _after_generation(self, record: dict[str, float]) -> str | None:
+        if record["gen"] == 1:
+            self._stage.check_slots_used()
         late = perf_counter() - self._began >= self._stage.loop.referee.limits.seconds
         return "max_seconds" if late else None
+
+
+def _in_order(values: Any) -> list[Any]:
+    """The values as a list, if it is plain which candidate each belongs to."""
+    index = list(values.index) if hasattr(values, "iloc") else []
+    shuffled = set(index) == set(range(len(index))) and index != sorted(index)
+    unordered = isinstance(values, Mapping | Set | str | bytes) or hasattr(values, "columns")
+    if unordered or shuffled or not isinstance(values, Iterable):
+        raise UsageError(
+            "tell takes a list with a value for each candidate, in the order that ask gave them, "
+            f"not {'a shuffled' if shuffled else 'a'} {type(values).__name__}."
+        )
+    if isinstance(values, Sequence) and len(values) > 1:
+        for parts in zip(*map(_parts, values), strict=True):
+            if isinstance(parts[0], list | np.ndarray) and len(set(map(id, parts))) == 1:
+                raise UsageError(
+                    "tell got one and the same list for every candidate, so only its last "
+                    "contents are left. Give each candidate a copy."
+                )
+    return list(map(deepcopy, values))  # a generator may refill what it has yielded
+
+
+def _parts(answer: Any) -> tuple[Any, Any]:
+    return (answer.value, answer.violations) if isinstance(answer, Score) else (answer, None)

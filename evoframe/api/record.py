@@ -4,24 +4,27 @@ import hashlib
 import json
 import platform
 import reprlib
+from collections.abc import Callable, Set
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
+from pydantic import Secret, SecretBytes, SecretStr
 
 from evoframe.api.command import command_for
 from evoframe.config import Config
+from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine import RunOptions
 from evoframe.engine.choice import as_algorithm
 from evoframe.engine.folder import Folder
 from evoframe.engine.options import BUDGETS, LIMITS
 from evoframe.engine.setup import set_up
-from evoframe.engine.toolbox import registered
+from evoframe.engine.toolbox import SLOTS, registered
 from evoframe.errors import UsageError, name_of
-from evoframe.problem import HasModel, Problem
+from evoframe.problem import HasModel, Problem, offers
 from evoframe.registry import installed
-from evoframe.store import is_data, plain
+from evoframe.store import OBJECT, OPTION, is_data, plain
 
 CHANGEABLE = *LIMITS, "workers", "timeout", "on_error"
 PACKAGES = "evoframe", "numpy", "numba", "deap"
@@ -34,36 +37,42 @@ def describe(
     rng = np.random.default_rng(seed)
     algorithm, search = set_up(problem, options, rng, options.max_evaluations)
     asked = as_algorithm(options.algorithm)
-    offers = installed().problems.get(problem.name, [])
-    packages = [offer.plugin.package for offer in offers if offer.supplied is type(problem)]
+    suppliers = installed().problems.get(problem.name, [])
+    packages = [offer.plugin.package for offer in suppliers if offer.supplied is type(problem)]
     starts = search.initial.tobytes()
+    toolbox, saved_form = registered(options.toolbox, problem), for_saving(search.encoding)
+    initial = options.initial
+    if initial is not None and saved_form is not search.encoding:
+        initial = saved_form.candidates(search.initial)
     data = getattr(problem.config, "data", None)
+    is_table = data is not None and (data_hash or hasattr(data, "__array__"))
+    withheld = {"data"} if is_table and not isinstance(data, str | PurePath) else set()
     record = {
         "search": {
             "problem": problem.name,
             "direction": plain(problem.direction),
-            "options": as_json(problem.config),
+            "options": as_json(problem.config, withheld),
             "data_hash": data_hash,
-            "encoding": {"kind": type(search.encoding).__name__, **plain(search.encoding)},
+            "encoding": {"kind": type(search.encoding).__name__, **plain(saved_form)},
             "algorithm": {"name": algorithm.name, **as_json(algorithm)},
             "population": search.size,
             "seed": seed,
             "noisy": search.noisy,
             "initial": hashlib.sha256(starts).hexdigest() if starts else None,
             "constraints": len(options.constraints),
-            "toolbox": {slot: name_of(op) for slot, op in registered(options.toolbox).items()},
+            "toolbox": {slot: name_of(op) for slot, op in toolbox.items()},
         },
         "asked": {
             "algorithm": {"name": asked.name, **plain(asked.given())} if asked else "auto",
             "population": options.population,
             "noisy": options.noisy,
-            "initial": plain(options.initial),
+            "initial": plain(initial),
         },
         "limits": options.only(CHANGEABLE),
         "installed": bool(packages),
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in (*PACKAGES, *packages)},
-        "has_model": isinstance(problem, HasModel),
+        "has_model": offers(problem, HasModel),
         "finished": False,
         "result": None,
     }
@@ -71,22 +80,59 @@ def describe(
     return record | {"subject": subject, "command": command_for(record, problem.config)}
 
 
-def as_json(config: Config) -> dict[str, Any]:
-    options: dict[str, Any] = json.loads(config.model_dump_json(fallback=plain, warnings=False))
-    return options
+def as_json(config: Config, withheld: Set[str] = frozenset()) -> dict[str, Any]:
+    """The options as JSON values. Of those `withheld`, and of secrets, only the type is kept."""
+    text = config.model_dump_json(exclude=set(withheld), fallback=plain, warnings=False)
+    options: dict[str, Any] = _rewritten(config, json.loads(text), _steady)
+    return options | {name: {OBJECT: type(getattr(config, name)).__name__} for name in withheld}
 
 
-def refuse_changes(folder: Folder, record: dict[str, Any]) -> None:
+def _steady(value: Any, saved: Any) -> Any:
+    if isinstance(value, Secret | SecretStr | SecretBytes):
+        return {OBJECT: type(value).__name__}  # or else resume would take the stars for it
+    is_set = isinstance(value, Set) and isinstance(saved, list)
+    return sorted(saved, key=json.dumps) if is_set else saved
+
+
+def _comparable(value: Any, saved: Any) -> Any:
+    """A file may have moved. Whether it holds the same, its hash or a score will show."""
+    is_path = isinstance(value, PurePath) and isinstance(saved, str)
+    return PurePath(saved).name if is_path else _steady(value, saved)
+
+
+def _rewritten(value: Any, saved: Any, rewrite: Callable[[Any, Any], Any]) -> Any:
+    """The JSON that was saved of a value, with each part rewritten as its original suggests."""
+    if isinstance(saved, dict):
+        parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+        parts = {str(key): part for key, part in parts.items()}
+        saved = {key: _rewritten(parts.get(key), part, rewrite) for key, part in saved.items()}
+    elif isinstance(saved, list) and isinstance(value, list | tuple) and len(value) == len(saved):
+        saved = [_rewritten(*pair, rewrite) for pair in zip(value, saved, strict=True)]
+    return rewrite(value, saved)
+
+
+def refuse_changes(folder: Folder, record: dict[str, Any], config: Config) -> None:
     """Raise unless the folder's run is the search that `record` describes."""
     saved = folder.record()
     old, new = saved["search"], record["search"]
     if record["asked"]["population"] is saved.get("asked", {}).get("population") is None:
         new["population"] = old.get("population")  # it was fitted to the first budget
-    before, now = _flat(old), _flat(new)
+    if saved["format"] == 1:
+        old = _from_format_1(old, new)
+    before, now = (
+        _flat(search | {"options": _rewritten(config, search.get("options"), _comparable)})
+        for search in (old, new)
+    )
     if new["data_hash"]:
         before.pop("options.data", None)  # the same data may have moved
     # An option that is new since the run began is at its default, so only saved ones are compared.
     changed = [name for name, value in before.items() if now.get(name) != value]
+    # As text, the order of a Record's parts counts, and 1 differs from True.
+    changed += [
+        name
+        for name in before
+        if name.startswith("encoding") and json.dumps(before[name]) != json.dumps(now.get(name))
+    ]
     if old.get("toolbox") != new["toolbox"]:
         changed, before, now = ["toolbox"], old, new
     if changed[:1] == ["data_hash"]:
@@ -101,6 +147,28 @@ def refuse_changes(folder: Folder, record: dict[str, Any]) -> None:
             f"{reprlib.repr(before.get(name))} and is now {reprlib.repr(now.get(name))}. "
             "Only limits and workers may change; for another search, use another folder."
         )
+
+
+def _from_format_1(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 wrote out objects and hidden fields in full, and slots that nothing called."""
+
+    def alike(before: Any, now: Any) -> Any:
+        if isinstance(now, dict) and OPTION in now:
+            return now
+        if isinstance(before, dict) and OBJECT in before:
+            return now
+        if isinstance(before, dict) and isinstance(now, dict):
+            return {key: alike(part, now.get(key)) for key, part in before.items()}
+        if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
+            return list(map(alike, before, now))
+        return before
+
+    called = {*SLOTS, "improve", *new["toolbox"]}
+    toolbox = {slot: name for slot, name in old.get("toolbox", {}).items() if slot in called}
+    shown = {
+        name: part for name, part in old.get("encoding", {}).items() if name in new["encoding"]
+    }
+    return old | {"encoding": alike(shown, new["encoding"]), "toolbox": toolbox}
 
 
 def options_to_resume(folder: Folder, changes: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -118,7 +186,7 @@ def options_to_resume(folder: Folder, changes: dict[str, Any]) -> tuple[str, dic
     if lacking or not is_installed:
         what = lacking[0] if is_installed else "fitness function"
         raise UsageError(
-            f"A run folder holds no code, so {folder.path} lacks this run's {what}. "
+            f"A run folder holds no code and no table, so {folder.path} lacks this run's {what}. "
             "Run the script that started it again, with resume=True."
         )
     if any(changes.get(budget) is not None for budget in BUDGETS):

@@ -1,12 +1,12 @@
 """What the commands print. No text from a user's file takes effect in the terminal."""
 
 import json
-import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TextIO
 
+from evoframe.api.command import command_line
 from evoframe.result import Result, as_text, counted
 from evoframe.store import plain
 from evoframe.tables.safe import for_terminal
@@ -62,7 +62,7 @@ def print_result(result: Result, as_json: bool) -> None:
 
 
 def how_to_resume(folder: object, *more: str) -> str:
-    return "To go on: " + shlex.join(["evoframe", "resume", str(folder), *more])
+    return "To go on: " + command_line(["evoframe", "resume", folder, *more])
 
 
 def _brief(value: Any) -> str:

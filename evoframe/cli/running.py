@@ -99,7 +99,7 @@ def options_of(
 def resume(folder: Path, tokens: Sequence[str]) -> int:
     groups = {
         "Limits, which count from the start of the run": run_fields(*LIMITS),
-        "Evaluating": run_fields(*EVALUATING),
+        "Evaluating": run_fields(*EVALUATING, "recheck"),
         "Output": _command_fields("as_json", "progress"),
     }
     for option in _stray_flags(tokens, groups):
@@ -117,6 +117,7 @@ def summary_of(kind: object) -> str:
 
 
 def _show(search: Callable[[], Result], out: Path, as_json: bool) -> int:
+    folder = Folder(out)
     try:
         with redirect_stdout(sys.stderr):  # a plugin's prints are not part of the answer
             result = search()
@@ -126,11 +127,11 @@ def _show(search: Callable[[], Result], out: Path, as_json: bool) -> int:
         say(f"Interrupted. {how_to_resume(out)}")
         return 130
     except Exception as error:
-        if hasattr(error, "candidate") and Folder(out).holds_run:
+        if hasattr(error, "candidate") and folder.holds_run:
             error.add_note(how_to_resume(out, "--on-error", "skip"))
         raise
     print_result(result, as_json)
-    return 0
+    return 1 if result.faults else 0
 
 
 def _stray_flags(tokens: Sequence[str], groups: Mapping[str, Fields]) -> list[str]:

@@ -13,6 +13,7 @@ from evoframe.arrays import Array, Floats, Genomes, Ints, Mask, Rng
 from evoframe.config import Config
 from evoframe.encodings.base import Encoding, power, whole_rows
 from evoframe.errors import UsageError
+from evoframe.store import OPTION
 
 
 class Categories(Encoding):
@@ -117,6 +118,8 @@ class Choice(Categories):
         return np.array([[self._code(option) for option in row] for row in rows])
 
     def _code(self, given: Any) -> int:
+        if isinstance(given, dict) and given.get(OPTION) in range(self.codes):  # from `load`
+            return int(given[OPTION])
         options = list(enumerate(self.options))
         equal = [code for code, option in options if option is given]
         equal = equal or [code for code, option in options if np.array_equal(option, given)]

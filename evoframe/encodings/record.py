@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -33,6 +33,11 @@ class Record(Encoding):
         if not named:
             raise UsageError("A Record needs named parts, as in Record(rate=ef.Reals(0, 1)).")
         Config.__init__(self, parts=named, **fields)
+
+    def replace(self, /, **changes: Any) -> Self:
+        """A copy with some parts changed or added."""
+        given = self.given()
+        return type(self)(**(given.pop("parts") | given | changes))
 
     @property
     def length(self) -> int:

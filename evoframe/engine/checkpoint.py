@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
+from typing import Any
 
 from evoframe import store
 from evoframe.engine import journal
@@ -27,6 +28,8 @@ class Checkpoint:
     seconds: float = 0.0
     titles: list[str] = field(default_factory=list)
     """Each stage's problem and label, by which a plan that takes another course is noticed."""
+    latest: Any = None
+    """The result so far, which `load` gives while the run is unfinished."""
 
 
 def reopen(folder: Folder) -> tuple[Checkpoint, dict[int, list[Entry]]]:
@@ -44,9 +47,9 @@ class Paced:
     LEAST_PAUSE = 1.0
     SHARE = 0.005
 
-    def __init__(self, chore: Callable[[], object]) -> None:
+    def __init__(self, chore: Callable[[], object], at_once: bool = False) -> None:
         self.chore = chore
-        self.due = perf_counter() + self.LEAST_PAUSE
+        self.due = perf_counter() + (0 if at_once else self.LEAST_PAUSE)
 
     def __call__(self) -> None:
         if (began := perf_counter()) >= self.due:

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from evoframe.algorithms import CMA, EGA, NSGA2, Algorithm
+from evoframe.algorithms.cma import LEAST_SAMPLE
 from evoframe.encodings import Encoding
 from evoframe.engine.options import RunOptions
+from evoframe.engine.toolbox import registered
 from evoframe.errors import UsageError
-from evoframe.problem import HasOperators, Improves, Problem
+from evoframe.problem import HasOperators, Improves, Problem, offers
 from evoframe.registry import installed
 
 LEAST_GENERATIONS = 10
@@ -27,8 +29,6 @@ def choose(
     if default is not None and type(default) is type(algorithm):
         algorithm = default.replace(**algorithm.given())
     _check_objectives(algorithm, problem)
-    if isinstance(algorithm, CMA) and options.toolbox is not None:
-        raise UsageError("cma calls no operators. Drop toolbox=, or use ega.")
     size = algorithm.default_size(algorithm.genome(encoding))
     if asked is None and budget is not None:
         # A large population would spend a small budget on random guesses.
@@ -67,5 +67,8 @@ def _automatic(problem: Problem[Any], encoding: Encoding, options: RunOptions) -
     if len(problem.directions) > 1:
         return NSGA2()
     # cma calls no operator, so it would pass over any that the user or the problem has given.
-    has_operators = options.toolbox is not None or isinstance(problem, HasOperators | Improves)
-    return CMA() if encoding.real_share >= MOSTLY_REAL and not has_operators else EGA()
+    if registered(options.toolbox, problem) or offers(problem, HasOperators):
+        return EGA()
+    too_few = options.population is not None and options.population < LEAST_SAMPLE
+    suits_cma = encoding.real_share >= MOSTLY_REAL and not (too_few or offers(problem, Improves))
+    return CMA() if suits_cma else EGA()

@@ -1,27 +1,22 @@
 """Getting a job's scores: from what was paid for before, or else from a pool."""
 
-import reprlib
-import traceback
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from evoframe.arrays import Ints
+from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine import journal
 from evoframe.engine.folder import Folder
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import fitness_of
 from evoframe.engine.pools import Pool
-from evoframe.engine.scoring import Job, Outcome, Scorer, unscored
+from evoframe.engine.scoring import Job, Outcome, Scorer, blaming, in_a_line, unscored
 from evoframe.population import Population
 
 SLOW = 0.002
 SLOW_PER_GENE = 2e-5
 """Seconds from which an evaluation is journalled. Writing it takes under a fiftieth of that."""
-
-_short = reprlib.Repr()
-_short.maxlist = _short.maxdict = 100
-_short.maxother = _short.maxstring = 2000
 
 
 class Evaluator:
@@ -36,9 +31,12 @@ class Evaluator:
         self.recent: list[tuple[Ints, Job, Population]] = []
         """The numbers, jobs and scores of this generation, for the checkpoint."""
         self.has_scored = False
-        self.undelivered: list[Population] = []
+        self.undelivered: list[tuple[Job, Population]] = []
         """The part of a job that was scored when something went wrong."""
         self.first_error: str | None = None
+        self.recheck: Callable[[Population], None] | None = None
+        """Is shown the first known evaluations before they are used, and may refuse them."""
+        self._saved_form = for_saving(scorer.encoding)
 
     def evaluate(self, job: Job, first: int, in_time: Callable[[], bool]) -> Population:
         """The job's scores, or those of its first rows if time runs out."""
@@ -47,9 +45,9 @@ class Evaluator:
             self.has_scored = True
             if self.folder:
                 self.recent.append((first + rows, part, scored))
-            self.undelivered.append(scored)
+            self.undelivered.append((part, scored))
             done.append(rows)
-        pieces, self.undelivered = self.undelivered, []
+        pieces, self.undelivered = [scored for _, scored in self.undelivered], []
         if len(pieces) == 1 and len(done[0]) == len(job):
             return pieces[0]
         if not pieces:
@@ -71,15 +69,18 @@ class Evaluator:
         job = Job(job.genomes, job.slot, job.seeds, job.settings, first + todo)
         if self.known:
             rows, scored = self._recall(job, first)
+            if self.recheck and (scored.cost < np.inf).any():
+                recheck, self.recheck = self.recheck, None
+                recheck(scored[scored.cost < np.inf])
             yield rows, job[rows], scored
             todo = np.setdiff1d(todo, rows)
         for rows, part, outcome in self.pool.run(job, todo, in_time):
             rows = rows[: len(outcome.scored)]
-            fatal = [] if self.scorer.skip_errors else sorted(outcome.errors)
+            fatal = [row for row, error in outcome.errors.items() if not self.scorer.skips(error)]
             self._write_down(first + rows, part, outcome, fatal)
             if fatal:
                 yield rows[: fatal[0]], part, outcome.scored[: fatal[0]]
-                raise self._with_candidate(outcome.errors[fatal[0]], part[np.array(fatal)])
+                raise blaming(outcome.errors[fatal[0]], part.genomes[fatal], self.scorer.encoding)
             yield rows, part, outcome.scored
 
     def _recall(self, job: Job, first: int) -> tuple[Ints, Population]:
@@ -106,34 +107,24 @@ class Evaluator:
 
     def _write_down(self, numbers: Ints, job: Job, outcome: Outcome, fatal: list[int]) -> None:
         scored, errors = outcome.scored, outcome.errors
+        if fatal and not isinstance(errors[fatal[0]], Exception):  # Ctrl-C is no evaluation
+            scored, errors = scored[: fatal[0]], {r: e for r, e in errors.items() if r < fatal[0]}
         if errors and self.first_error is None:
-            self.first_error = _describe(next(iter(errors.values())))
-        seconds = outcome.seconds / len(scored)
+            self.first_error = in_a_line(next(iter(errors.values())))
+        seconds = outcome.seconds / len(outcome.scored)
         slow = seconds >= SLOW + SLOW_PER_GENE * job.genomes.shape[1]
         if self.folder is None or not (slow or errors):
             return
-        candidates = self.scorer.encoding.candidates(scored.genomes)
+        candidates = self._saved_form.candidates(scored.genomes)
         lines = []
         for row in range(len(scored)) if slow else errors:
             readable = {
                 "candidate": candidates[row],
                 "value": fitness_of(scored[row : row + 1], self.scorer.signs),
                 "violation": scored.violation[row],
-                "error": _describe(errors[row]) if row in errors else None,
+                "error": in_a_line(errors[row]) if row in errors else None,
                 "seconds": round(seconds, 4),
             }
             entry = Entry.of(int(numbers[row]), job, scored, row)
             lines.append(journal.line(self.stage, entry, readable, replayable=row not in fatal))
         self.folder.append_to_journal("".join(lines))
-
-    def _with_candidate(self, error: BaseException, job: Job) -> BaseException:
-        encoding, one = self.scorer.encoding, len(job) == 1
-        candidate = encoding.candidates(job.genomes)[0] if one else encoding.decode(job.genomes)
-        what = "candidate" if one else f"batch of {len(job)} candidates"
-        error.add_note(f"This came from the {what}: {_short.repr(candidate)}")
-        vars(error)["candidate"] = candidate
-        return error
-
-
-def _describe(error: BaseException) -> str:
-    return traceback.format_exception_only(error)[0].strip()

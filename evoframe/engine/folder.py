@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -11,7 +11,7 @@ from typing import IO, Any
 from evoframe import store
 from evoframe.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
 
 RECORD = "run.json"
 CHECKPOINT = "checkpoint.npz"
@@ -28,10 +28,19 @@ LOCK = ".lock"
 class Folder:
     def __init__(self, path: str | os.PathLike[str], own_files: Iterable[str] = ()) -> None:
         """`own_files` are those that the problem writes."""
-        self.path, self._files = Path(path), (*FILES, *own_files)
-        self.faults: list[str] = []
-        """What could not be written, and why."""
+        self._given = Path(path).expanduser()
+        self.path, self._files = self._given.absolute(), (*FILES, *own_files)
+        self.faults: dict[str, str] = {}
+        """Each file that could not be written, and why."""
         self._journal: IO[bytes] | None = None
+
+    @property
+    def as_given(self) -> Path:
+        """The path as the user wrote it, unless the working directory has changed since."""
+        with suppress(OSError):  # it may even be gone
+            if self._given.absolute() == self.path:
+                return self._given
+        return self.path
 
     @property
     def holds_run(self) -> bool:
@@ -91,15 +100,32 @@ class Folder:
                 (self.path / name).unlink(missing_ok=True)
             self.path.rmdir()
 
-    def write_record(self, record: dict[str, Any]) -> bool:
-        text = json.dumps({"format": FORMAT} | record, indent=2, ensure_ascii=False)
-        return self.write_text(RECORD, text + "\n")
+    def write(self, files: Mapping[str, Any], outdated: Iterable[str] = ()) -> bool:
+        """Replace all of these files or none, in this order. If so, remove the `outdated` ones.
 
-    def write_text(self, name: str, text: str) -> bool:
-        return self._write(name, lambda file: file.write(text.encode(errors="backslashreplace")))
-
-    def write_data(self, name: str, value: Any) -> bool:
-        return self._write(name, lambda file: store.write(file, value, compress=name == PANELS))
+        A file is given as its text, or as the value to store in it.
+        """
+        drafts = {name: self.path / f".{name}.part" for name in files}
+        try:
+            for name, draft in drafts.items():
+                draft.unlink(missing_ok=True)
+                with draft.open("xb") as file:
+                    _fill(file, name, files[name])
+                    file.flush()
+                    os.fsync(file.fileno())
+            for name in outdated:
+                (self.path / name).unlink(missing_ok=True)
+            for name, draft in drafts.items():
+                draft.replace(self.path / name)
+                self.faults.pop(name, None)
+        except OSError as error:
+            self._failed(name, error)
+            return False
+        finally:
+            for draft in drafts.values():
+                with suppress(OSError):
+                    draft.unlink()
+        return True
 
     def append_to_journal(self, text: str) -> None:
         data = text.encode()
@@ -111,25 +137,17 @@ class Folder:
         except OSError as error:
             self._failed(JOURNAL, error)
 
-    def _write(self, name: str, write: Callable[[IO[bytes]], object]) -> bool:
-        draft = self.path / f".{name}.part"
-        try:
-            draft.unlink(missing_ok=True)
-            with draft.open("xb") as file:
-                write(file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path / name)
-        except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
-            self._failed(name, error)
-            return False
-        return True
-
     def _failed(self, name: str, error: OSError) -> None:
         fault = f"Could not write {self.path / name}: {error.strerror or error}."
         if not self.faults:
             warnings.warn(f"{fault} The run goes on in memory.", RuntimeWarning, stacklevel=1)
-        if fault not in self.faults:
-            self.faults.append(fault)
+        self.faults[name] = fault
+
+
+def _fill(file: IO[bytes], name: str, content: Any) -> None:
+    if name == RECORD:
+        content = json.dumps({"format": FORMAT} | content, indent=2, ensure_ascii=False) + "\n"
+    if isinstance(content, str) and name != MODEL:
+        file.write(content.encode(errors="backslashreplace"))
+    else:
+        store.write(file, content, compress=name == PANELS)

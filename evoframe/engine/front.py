@@ -1,12 +1,20 @@
 """The Pareto front of all that a search has scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.lazy import pareto
-from evoframe.operators.pareto import costs_of, finite_costs, thinned
+from evoframe.operators.pareto import (
+    FAILURE_GAP,
+    OUTLIER_GAP,
+    costs_of,
+    finite_costs,
+    outliers,
+    thinned,
+)
 from evoframe.population import Population
 
 KEPT = 10
@@ -17,41 +25,52 @@ MOST_GENES = 1_000_000
 @dataclass(frozen=True)
 class Archive:
     members: Population
-    origin: Floats | None = None
-    """The least and the range of each cost when there first were feasible members, as two rows."""
-    records: Floats | None = None
-    """On that scale, the least of each cost so far, and of their mean."""
 
     def joined_by(self, scored: Population, size: int) -> "Archive":
         """With those of `scored` that nothing beats, and without those that they beat."""
         members = self.members + scored.carrying(None)
         members = members[pareto.unbeaten(costs_of(members), members.violation, len(self.members))]
         most = max(min(KEPT * size, MOST_GENES // members.genomes.shape[1]), 2 * size)
-        if len(members) > most:
-            members = thinned(members, most // 2)
-        costs = costs_of(members)
-        costs = costs[(members.violation == 0) & np.isfinite(costs).all(axis=1)]
-        if not len(costs):
-            return Archive(members, self.origin, self.records)
-        origin = (
-            np.array([costs.min(axis=0), _ranges(costs)]) if self.origin is None else self.origin
-        )
-        scaled = (costs - origin[0]) / origin[1]
-        records = np.append(scaled.min(axis=0), scaled.mean(axis=1).min())
-        if self.records is not None:
-            records = np.minimum(records, self.records)
-        return Archive(members, origin, records)
+        return Archive(thinned(members, most // 2) if len(members) > most else members)
 
-    def standing(self) -> tuple[float, float]:
-        """A violation and a cost that fall as long as the front advances."""
-        return self.members.key()[0], np.inf if self.records is None else float(self.records.mean())
+    @cached_property
+    def trade_offs(self) -> Population:
+        """The members, but for failed designs that a huge cost marks."""
+        return _without_outliers(self.members, FAILURE_GAP)
+
+    def leaders(self, former: Population | None) -> Population:
+        """The best in each objective and in their mean, of the members and the former leaders."""
+        rivals = self.trade_offs
+        if former and former.key()[0] == rivals.key()[0] and former.key()[1] < np.inf:
+            rivals = former + rivals
+        scaled = self._scaled(rivals)
+        return rivals[np.append(scaled.argmin(axis=0), scaled.mean(axis=1).argmin())]
+
+    def advance(self, former: Population, leaders: Population) -> float:
+        """How far the leaders are ahead of the former ones, as a share of the front's extent."""
+        gains = self._scaled(former) - self._scaled(leaders)
+        return float(np.append(gains.diagonal(), gains[-1].mean()).mean())
+
+    def _scaled(self, population: Population) -> Floats:
+        with np.errstate(over="ignore"):
+            return (costs_of(population) / self._extent).clip(-1e300, 1e300)
+
+    @cached_property
+    def _extent(self) -> Floats:
+        return _ranges(finite_costs(self.trade_offs))
 
 
 def compromise(members: Population) -> Population:
     """The member nearest to the best of every objective, each scaled by its range."""
+    members = _without_outliers(members, OUTLIER_GAP)
     costs = finite_costs(members)
     row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
     return members[row : row + 1]
+
+
+def _without_outliers(members: Population, gap: float) -> Population:
+    far = np.asarray(outliers(costs_of(members), gap).any(axis=1))
+    return members[~far] if 0 < np.count_nonzero(far) < len(far) else members
 
 
 def _ranges(costs: Floats) -> Floats:

@@ -55,5 +55,5 @@ def as_csv(history: dict[str, Floats]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(history)
-    writer.writerows(rows_of(history))
-    return text.getvalue().replace(",nan", ",")
+    writer.writerows(["" if math.isnan(n) else n for n in row] for row in rows_of(history))
+    return text.getvalue()

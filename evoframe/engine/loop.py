@@ -10,7 +10,9 @@ import numpy as np
 
 from evoframe.algorithms import Algorithm, State
 from evoframe.arrays import Floats, Genomes
+from evoframe.engine.front import Archive
 from evoframe.engine.history import History
+from evoframe.engine.noise import confirm_target, most_trusted
 from evoframe.engine.rounds import Cut, Jobs, Referee
 from evoframe.engine.stopping import Tally
 from evoframe.errors import PluginError
@@ -20,8 +22,6 @@ from evoframe.population import Population
 from evoframe.store import is_data, plain
 
 DIVERSITY_SAMPLE = 8
-CAUTION = 5
-"""The mean errors that count against a noisy score: the luckiest of many lies about three off."""
 
 
 @dataclass(frozen=True)
@@ -113,19 +113,27 @@ class Loop:
             following: State = end.value
         if self.tally.evaluations == self.boundary.tally.evaluations:
             yield from self.referee.explore()
+        if self.search.noisy:
+            yield from self._judge_by_means(following.population)
         return following
+
+    def _judge_by_means(self, living: Population) -> Jobs[None]:
+        """Under noise the answer is among the living, unless none of them is feasible."""
+        tally = self.tally
+        if tally.best and living.best().key()[0] > tally.best.key()[0]:
+            return
+        if tally.front:
+            tally.front = Archive(self.referee.none)
+            tally.offer(living, self.search.size)
+        else:
+            tally.best = yield from confirm_target(most_trusted(living, tally.noise), self.referee)
 
     def _close(self, state: State) -> dict[str, float]:
         if self.state is None:
             self._check_is_data(state)
         _freeze(state)
         self.state, tally = state, self.tally
-        if self.search.noisy and tally.front:
-            tally.front = replace(tally.front, members=self.referee.none)
-            tally.offer(state.population, self.search.size)
-        elif self.search.noisy:
-            tally.best = _most_trusted(state.population, tally.noise)
-        tally.close_generation(self.boundary.tally, self.referee.limits)
+        tally.close_generation(self.boundary.tally, self.referee.limits, self.search.encoding)
         record = self._record(tally, state.population)
         self.history.append(record)
         self.boundary = self._boundary()
@@ -157,7 +165,7 @@ class Loop:
     def _bests(self, tally: Tally) -> dict[str, float]:
         if tally.front is None:
             return {"best": fitness_of(tally.best, self.signs)}
-        values = fitness_columns(tally.front.members, self.signs)
+        values = fitness_columns(tally.front.trade_offs, self.signs)
         bests = (self.signs * (self.signs * values).min(axis=0)).tolist()
         later = {f"best_{number}": best for number, best in enumerate(bests[1:], 2)}
         return {"best": bests[0], **later, "front": min(len(values), self.search.size)}
@@ -186,13 +194,6 @@ def fitness_of(best: Population | None, signs: Floats) -> Any:
 def fitness_columns(population: Population, signs: Floats) -> Floats:
     unscored = (population.violation > 0) & (population.cost == math.inf)
     return np.where(unscored[:, None], math.nan, signs * costs_of(population))
-
-
-def _most_trusted(population: Population, noise: float) -> Population:
-    """The best when each mean is taken at its worst. A newcomer's one score may be mere luck."""
-    repeats = np.ones(len(population)) if population.repeats is None else population.repeats
-    row = np.lexsort((population.cost + CAUTION * noise / np.sqrt(repeats), population.violation))
-    return population[row[:1]]
 
 
 def _freeze(holder: Any) -> None:

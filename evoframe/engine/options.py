@@ -55,6 +55,9 @@ class RunOptions(Config):
 
     out: Path | None = Field(None, description="The folder in which to keep the run")
     resume: bool = Field(False, description="Continue the run in `out`, if it holds one")
+    recheck: bool = Field(
+        True, description="On resume, score saved candidates again to notice an edited function"
+    )
     progress: bool = Field(False, description="Show a progress bar on standard error")
     observers: tuple[Any, ...] = Field(
         (), description="Functions of a `Status`, or objects with observing hooks"

@@ -1,6 +1,6 @@
 """Answering an algorithm's requests with as few evaluations as will do."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from evoframe.algorithms import Search
 from evoframe.arrays import Floats, Genomes
+from evoframe.engine.answers import total_violation
+from evoframe.engine.constraints import Constraints
 from evoframe.engine.front import Archive
-from evoframe.engine.scoring import Job, unscored, violations_of
-from evoframe.engine.stopping import Limits, Tally
+from evoframe.engine.scoring import Job, unscored
+from evoframe.engine.stopping import WITNESSES, Limits, Tally
 from evoframe.errors import PluginError
 from evoframe.operators.copies import is_new, originals
 from evoframe.operators.pareto import costs_of
@@ -33,8 +35,7 @@ class Referee:
     """Stands between the algorithm and the fitness function, and keeps the tally."""
 
     search: Search
-    constraints: Sequence[Callable[..., Any]]
-    batched_constraints: bool
+    constraints: Constraints
     limits: Limits
     tally: Tally
 
@@ -43,6 +44,7 @@ class Referee:
         self.space = self.search.encoding.count
         if len(self.search.problem.directions) > 1 and self.tally.front is None:
             self.tally.front = Archive(self.none)
+        self.slots_used: set[str] = set()
         self.improves = hasattr(self.search.toolbox, "improve")
         if (
             self.space <= TINY
@@ -83,10 +85,25 @@ class Referee:
             unseen = genomes[is_new(genomes, self.tally.seen.genomes)]
             yield from self.answer(unseen[: self.search.size], None)
 
-    def count(self, scored: Population) -> None:
-        self.tally.evaluations += len(scored)
-        self.tally.failures += int(np.count_nonzero(scored.violation == np.inf))
+    def count(self, job: Job, scored: Population) -> Population:
+        """Take in a job's scores. Returns them with what its local search has made infeasible."""
+        if job.slot and self.constraints:
+            scored = self._constrained(scored)
+        tally = self.tally
+        tally.evaluations += len(scored)
+        tally.failures += int(np.count_nonzero(scored.violation == np.inf))
+        if len(tally.witnesses or ()) < WITNESSES:
+            witnesses = (tally.witnesses or self.none) + scored[scored.cost < np.inf][:WITNESSES]
+            tally.witnesses = witnesses[:WITNESSES]
         self._offer(scored)
+        return scored
+
+    def _constrained(self, scored: Population) -> Population:
+        violation = self.constraints.violations(scored.genomes)
+        failed = (violation == np.inf) | (scored.violation == np.inf)
+        violation = total_violation(np.column_stack((violation, scored.violation)))
+        costs = np.where(failed[:, None], np.inf, costs_of(scored))
+        return Population.of(scored.genomes, costs, np.where(failed, np.inf, violation))
 
     def _gauge_noise(self, means: Floats, scores: Floats, repeats: Floats) -> None:
         known = np.isfinite(means) & np.isfinite(scores)
@@ -123,6 +140,7 @@ class Referee:
         if not hasattr(self.search.toolbox, request.slot):
             raise PluginError(f"The toolbox has no local search in the slot {request.slot!r}.")
         genomes = self._as_genomes(request.genomes)
+        self.slots_used.add(request.slot)
         seeds = self.search.rng.integers(2**32, size=len(genomes))
         return self._screen(Job(genomes, request.slot, seeds, request.settings))
 
@@ -146,10 +164,15 @@ class Referee:
         """Evaluate only what meets the constraints."""
         if not self.constraints or not len(job):
             return self._once((yield from self._evaluate(job)))
-        violation = self._violations(job.genomes)
+        violation = self.constraints.violations(job.genomes)
         met = violation == 0
         barred = Population(job.genomes, np.full(len(job), np.inf), violation)[~met]
-        self.tally.barred += len(barred)
+        if len(barred):
+            tally = self.tally
+            tally.barred += len(barred)
+            tally.failures += int(np.count_nonzero(violation == np.inf))
+            earlier = (tally.barred_witnesses or self.none)[:WITNESSES]
+            tally.barred_witnesses = earlier + barred[:WITNESSES]
         self._offer(barred)
         scored = yield from self._evaluate(job[met])
         return self._once((barred + scored)[met.argsort(kind="stable").argsort()])
@@ -164,13 +187,7 @@ class Referee:
             raise Cut(reason)
         allowed = self.limits.evaluations - self.tally.evaluations
         scored = yield job if len(job) <= allowed else job[: int(allowed)]
-        if job.slot and self.constraints and len(scored):
-            scored = replace(scored, violation=scored.violation + self._violations(scored.genomes))
-        self.count(scored)
+        scored = self.count(job, scored)
         if len(scored) < len(job):
             raise Cut(self.limits.before_round(self.tally) or "max_seconds")
         return scored
-
-    def _violations(self, genomes: Genomes) -> Floats:
-        encoding = self.search.encoding
-        return violations_of(genomes, self.constraints, encoding, self.batched_constraints)

@@ -1,11 +1,15 @@
 """One search of a run, put together from the options or taken up from a checkpoint."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.encodings import Encoding
+from evoframe.encodings.stand_ins import for_saving
+from evoframe.engine.constraints import Constraints
 from evoframe.engine.front import compromise
 from evoframe.engine.history import History
 from evoframe.engine.journal import Entry
@@ -16,7 +20,7 @@ from evoframe.engine.scoring import Scorer
 from evoframe.engine.setup import defaults_of, set_up
 from evoframe.engine.stopping import Tally, resolve
 from evoframe.engine.toolbox import SLOTS
-from evoframe.function import FunctionProblem
+from evoframe.engine.unused import refuse_unused_slots, refuse_unused_starts
 from evoframe.operators.pareto import thinned
 from evoframe.population import Population
 from evoframe.problem import Problem
@@ -62,7 +66,7 @@ class Stage:
         self.scorer = Scorer(problem, search.encoding, local, skip_errors, (seed, number))
         signs, defaults = self.scorer.signs, defaults_of(problem)
         limits = resolve(
-            user_limits, plan_limits, defaults, algorithm.patience(search), signs, search.size
+            user_limits, plan_limits, defaults, algorithm.patience(search), signs, search
         )
 
         tally, state, history = Tally(), None, None
@@ -71,10 +75,19 @@ class Stage:
             tally, history = bookmark.boundary.tally, History(bookmark.history)
             if bookmark.boundary.state is not None:
                 state = restore(algorithm.state_type(), bookmark.boundary.state)
-        batched = isinstance(problem, FunctionProblem) and problem.batched
-        constraints = defaults.constraints + options.constraints
-        referee = Referee(search, constraints, batched, limits, tally)
+        probing = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number + 1, 1)))
+        rules = defaults.constraints + options.constraints
+        constraints = Constraints(rules, search.encoding, problem.batched, skip_errors, probing)
+        referee = Referee(search, constraints, limits, tally)
         self.loop = Loop(algorithm, referee, signs, state, history)
+        self.check_slots_used: Callable[[], None] = lambda: None
+
+    def refuse_unused(self, given: RunOptions) -> None:
+        """Raise if the search would pass over some of the user's options."""
+        algorithm, referee = self.loop.algorithm, self.loop.referee
+        self.check_slots_used = refuse_unused_slots(algorithm, referee, given.toolbox)
+        if given.initial is not None:
+            refuse_unused_starts(algorithm, referee)
 
     def bookmark(self, entries: list[Entry]) -> Bookmark:
         boundary = self.loop.boundary
@@ -83,8 +96,15 @@ class Stage:
         return Bookmark(boundary, history, entries, search.budget, search.generations)
 
     def result(self, ending: Ending, seconds: float, label: str = "") -> Result:
-        tally, encoding, problem = ending.tally, self.scorer.encoding, self.scorer.problem
-        members = thinned(tally.front.members, self.loop.search.size) if tally.front else None
+        return self._result(self.scorer.encoding, ending, seconds, label)
+
+    def saved_result(self, ending: Ending) -> Result:
+        """The same with stand-ins for the user's objects, as a run folder keeps it."""
+        return self._result(for_saving(self.scorer.encoding), ending, 0.0, "")
+
+    def _result(self, encoding: Encoding, ending: Ending, seconds: float, label: str) -> Result:
+        tally, problem = ending.tally, self.scorer.problem
+        members = thinned(tally.front.trade_offs, self.loop.search.size) if tally.front else None
         best = compromise(members) if members else tally.best
         assert best is not None
         return Result(
@@ -103,10 +123,10 @@ class Stage:
             population=encoding.decode(ending.genomes),
             history=ending.history,
             label=label,
-            front=self._front(members) if members else None,
+            front=self._front(members, encoding) if members else None,
         )
 
-    def _front(self, members: Population) -> Front:
+    def _front(self, members: Population, encoding: Encoding) -> Front:
         members = members.ranked()
-        candidates = list(self.scorer.encoding.candidates(members.genomes))
+        candidates = list(encoding.candidates(members.genomes))
         return Front(candidates, fitness_columns(members, self.scorer.signs))

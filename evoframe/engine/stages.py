@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.checkpoint import Checkpoint, Finished, Paced, reopen
 from evoframe.engine.evaluation import Evaluator
 from evoframe.engine.folder import CHECKPOINT, HISTORY, Folder
@@ -17,9 +18,10 @@ from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending, fitness_of
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.pools import open_pool
+from evoframe.engine.recheck import Recheck
 from evoframe.engine.stage import Stage
 from evoframe.errors import PluginError, UsageError
-from evoframe.problem import HasPlan, Prepares, Problem
+from evoframe.problem import HasPlan, Prepares, Problem, offers
 from evoframe.result import Result, Status
 
 
@@ -43,7 +45,12 @@ class Stages:
         self._titles: list[str] = []
         self._open: tuple[Stage, Evaluator, int] | None = None
         self._stopped = False
-        self._chores = [Paced(self.save), Paced(self._save_history)] if folder else []
+        self._origins: dict[int, tuple[Any, Stage, Ending]] = {}
+        self.has_saved = False
+        """Whether this process has written a checkpoint."""
+        # A resumed run saves at once, lest an earlier result pass for the latest.
+        saving = Paced(self.save, at_once=self._saved.bookmark is not None)
+        self._chores = [saving, Paced(self._save_history)] if folder else []
 
     def search(
         self, problem: Problem[Any], *, share: float = 1.0, label: str = "", **options: Any
@@ -68,13 +75,18 @@ class Stages:
 
         if number < len(saved.finished):
             finished = saved.finished[number]
+            if self._options.recheck:
+                self._pool.load(stage.scorer)
+                self._recheck(stage).of_stage(finished.ending.tally, None)
         else:
+            if own_kind and bookmark is None:
+                stage.refuse_unused(self._left_to_the_user(options))
             known = [*self._journal.pop(number, []), *(bookmark.entries if bookmark else [])]
             began = self._seconds_spent
             ending = self._drive(stage, known, label)
             finished = Finished(ending, self._clock() - began)
         self._finished.append(finished)
-        self._results.append(stage.result(finished.ending, finished.seconds, label))
+        self._results.append(self._result(stage, finished.ending, finished.seconds, label))
         return self._results[-1]
 
     @property
@@ -96,7 +108,7 @@ class Stages:
     def run(self) -> Result:
         problem = self._problem
         with closing(open_pool(self._options)) as self._pool:
-            answer = problem.plan(self) if isinstance(problem, HasPlan) else self.search(problem)
+            answer = problem.plan(self) if offers(problem, HasPlan) else self.search(problem)
         if not isinstance(answer, Result):
             raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
         return self._whole(answer, self._results)
@@ -107,22 +119,60 @@ class Stages:
         if self._open and self._open[2] == len(results):
             stage, evaluator, _ = self._open
             while evaluator.undelivered:
-                stage.loop.referee.count(evaluator.undelivered.pop(0))
+                stage.loop.referee.count(*evaluator.undelivered.pop(0))
             ending = stage.loop.ending(stop_reason)
             if ending.has_scored:
-                results.append(stage.result(ending, self._clock() - self._seconds_spent))
+                results.append(self._result(stage, ending, self._clock() - self._seconds_spent))
         if not results:
             return None
         return replace(self._whole(results[-1], results), stop_reason=stop_reason)
 
-    def save(self) -> None:
-        """Write the checkpoint."""
+    def as_saved(self, result: Result) -> Result:
+        """The result as a folder keeps it, with stand-ins for the objects of a `Choice`."""
+        result = replace(result, stages=tuple(map(self.as_saved, result.stages)), out=None)
+        for population, stage, ending in self._origins.values():
+            if population is result.population:
+                saved = stage.saved_result(ending)
+                return replace(
+                    result, best=saved.best, population=saved.population, front=saved.front
+                )
+        return result
+
+    def save(self, latest: Result | None = None) -> bool:
+        """Write the checkpoint, with this result or else the one so far."""
         if self._folder and self._open:
+            latest = latest or self.so_far("unfinished")
             stage, evaluator, number = self._open
             bookmark = stage.bookmark(evaluator.since(stage.loop.boundary.tally.evaluations))
             titles = self._titles[: number + 1]
-            checkpoint = Checkpoint(self._finished[:number], bookmark, self._clock(), titles)
-            self._folder.write_data(CHECKPOINT, checkpoint)
+            saved = latest and self.as_saved(latest)
+            checkpoint = Checkpoint(self._finished[:number], bookmark, self._clock(), titles, saved)
+            if self._folder.write({CHECKPOINT: checkpoint}):
+                self.has_saved = True
+                return True
+        return False
+
+    def _result(self, stage: Stage, ending: Ending, seconds: float, label: str = "") -> Result:
+        result = stage.result(ending, seconds, label)
+        if for_saving(stage.scorer.encoding) is not stage.scorer.encoding:
+            self._origins[len(self._results)] = result.population, stage, ending
+        return result
+
+    def _left_to_the_user(self, planned: dict[str, Any]) -> RunOptions:
+        """The user's toolbox and starts, unless the plan has chosen otherwise for a stage."""
+        user = self._options
+
+        def stands(name: str) -> bool:
+            return planned.get(name, getattr(user, name)) is getattr(user, name)
+
+        return RunOptions(
+            toolbox=user.toolbox if stands("toolbox") and stands("algorithm") else None,
+            initial=user.initial if stands("initial") else None,
+        )
+
+    def _recheck(self, stage: Stage) -> Recheck:
+        loop = stage.loop
+        return Recheck(stage.scorer, self._pool, loop.referee.constraints, loop.search.noisy)
 
     def _keep_course(self, title: str) -> None:
         number, before = len(self._results), self._saved.titles
@@ -134,10 +184,10 @@ class Stages:
         self._titles[number:] = [title]
 
     def _save_history(self) -> None:
-        if self._folder and self._open:
+        if self._folder and self._open and CHECKPOINT not in self._folder.faults:
             past = [result.history for result in self._results]
             history = chain([*past, self._open[0].loop.history.columns()])
-            self._folder.write_text(HISTORY, as_csv(history))
+            self._folder.write({HISTORY: as_csv(history)})
 
     def _drive(self, stage: Stage, known: list[Entry], label: str) -> Ending:
         loop, number = stage.loop, len(self._results)
@@ -149,6 +199,8 @@ class Stages:
 
         def after_generation(record: dict[str, float]) -> str | None:
             evaluator.next_generation(tally.evaluations)
+            if record["gen"] == 1:
+                stage.check_slots_used()
             for chore in self._chores:
                 chore()
             if self._observe and self._observe(self._status(stage, label, record)):
@@ -159,6 +211,10 @@ class Stages:
 
         self._pool.load(stage.scorer)
         evaluator = Evaluator(stage.scorer, self._pool, self._folder, number, known)
+        if self._options.recheck and tally.best:
+            self._recheck(stage).of_stage(tally, loop.state.population if loop.state else None)
+        if self._options.recheck and not (tally.best and tally.best.key()[1] < math.inf):
+            evaluator.recheck = self._recheck(stage).of_journal
         self._open = stage, evaluator, number
         jobs = loop.jobs(after_generation)
         try:
@@ -168,7 +224,8 @@ class Stages:
         except StopIteration as end:
             ending = loop.ending(end.value)
         if not ending.has_scored:
-            cause = evaluator.first_error or "the fitness was NaN or infinitely bad every time"
+            cause = evaluator.first_error or loop.referee.constraints.first_error
+            cause = (cause or "the fitness was NaN or infinitely bad every time").rstrip(".")
             raise UsageError(f"None of {tally.evaluations:,} evaluations gave a score: {cause}.")
         return ending
 
@@ -218,8 +275,8 @@ class Stages:
             failures=sum(result.failures for result in results),
             seconds=self._clock(),
             history=chain([result.history for result in results]),
-            stages=tuple(results) if isinstance(self._problem, HasPlan) else (),
-            out=self._folder.path if self._folder else None,
+            stages=tuple(results) if offers(self._problem, HasPlan) else (),
+            out=self._folder.as_given if self._folder else None,
         )
 
     def _clock(self) -> float:
@@ -233,6 +290,6 @@ class Stages:
 
 def prepare(problem: Problem[Any], seed: int) -> str | None:
     """Let the problem load its data. Every stage gets the same generator, and so the same split."""
-    if not isinstance(problem, Prepares):
+    if not offers(problem, Prepares):
         return None
     return problem.prepare(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,))))

@@ -4,7 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from evoframe.algorithms import Search
 from evoframe.arrays import Floats
+from evoframe.encodings import Encoding
 from evoframe.engine.front import Archive, compromise
 from evoframe.engine.options import BUDGETS, LIMITS, RunOptions
 from evoframe.errors import UsageError
@@ -14,6 +18,11 @@ STALL_TOLERANCE = 1e-4
 MOST_BARREN = 1000
 """Generations in a row that find nothing to evaluate and gain nothing, before any run gives up."""
 BARRED_GENERATION = 50
+WITNESSES = 3
+CLIFF = 1000
+"""A step this many times the cost that it reaches has only left a penalty or a terrible start."""
+RESOLUTION = 1e-15
+"""A smaller move, as a share of the range, is no progress. That ends an endless approach to 0."""
 
 
 @dataclass
@@ -26,44 +35,63 @@ class Tally:
     seen: Population | None = None
     """Everything scored so far, kept only where the space is tiny."""
     first_cost: float = math.inf
-    mark: tuple[float, float] = (math.inf, math.inf)
-    """The best's violation and cost when progress was last made."""
+    """The cost from which the gain so far is measured."""
+    leaders: Population | None = None
+    """The best, or the front's leaders, when progress was last made."""
     idle: float = 0
     barren: float = 0
     barred: int = 0
     """The candidates that broke a constraint, and so were not evaluated."""
     noise: float = 0.0
     """In a noisy run, a running mean of how far a new score lies from a candidate's mean."""
+    assured_cost: float = math.inf
+    """In a noisy run, what the best's mean is known to reach."""
+    confirmations: int = 0
+    """The evaluations spent on that knowledge."""
+    witnesses: Population | None = None
+    """The first candidates scored, which no luck has chosen. By them resume notices an edit."""
+    barred_witnesses: Population | None = None
+    """The same for the constraints: the first and the latest that broke them."""
 
     def offer(self, scored: Population, size: int) -> None:
         """Keep the best of these, or with several objectives those that none beats."""
         if len(scored) and self.front is not None:
             self.front = self.front.joined_by(scored, size)
-            self.best = compromise(self.front.members)
+            self.best = compromise(self.front.trade_offs)
         elif len(scored):
             best = scored.best()
             if self.best is None or best.key() < self.best.key():
                 self.best = Population(best.genomes.copy(), best.cost, best.violation)
 
-    def close_generation(self, before: "Tally", limits: "Limits") -> None:
+    def close_generation(self, before: "Tally", limits: "Limits", encoding: Encoding) -> None:
         self.generation += 1
         evaluated, barred = self.evaluations - before.evaluations, self.barred - before.barred
-        standing = self.best and (self.front.standing() if self.front else self.best.key())
-        if standing and self._progressed(*standing, limits.tolerance):
-            self.mark, self.idle, self.barren = standing, 0, 0
+        leaders = self.best and (self.front.leaders(self.leaders) if self.front else self.best)
+        if leaders and self._progressed(leaders, limits.tolerance, encoding):
+            self.leaders, self.idle, self.barren = leaders, 0, 0
         else:
             self.idle += max(evaluated / limits.generation_size, 1)
             self.barren = 0 if evaluated else self.barren + max(barred / BARRED_GENERATION, 1)
 
-    def _progressed(self, violation: float, cost: float, tolerance: float) -> bool:
-        marked_violation, marked_cost = self.mark
-        if violation != marked_violation or not math.isfinite(marked_cost):
+    def _progressed(self, leaders: Population, tolerance: float, encoding: Encoding) -> bool:
+        (violation, cost), former = leaders.key(), self.leaders
+        old_violation, old_cost = before = former.key() if former else (math.inf, math.inf)
+        if not former or violation != old_violation or not math.isfinite(old_cost):
             self.first_cost = cost
-            return (violation, cost) < self.mark and violation <= marked_violation * (1 - tolerance)
-        # Relative to the lesser of the value and the gain so far, so that neither an offset nor a
-        # terrible start hides real progress. The last term ends an endless approach to zero.
-        gained = self.first_cost - marked_cost
-        return marked_cost - cost > tolerance * (min(abs(marked_cost), gained) + 1e-11 * gained)
+            return (violation, cost) < before and violation <= old_violation * (1 - tolerance)
+        if self.front:
+            gained = self.front.advance(former, leaders) > tolerance
+        else:
+            # Relative to the gain so far where that is less, so that an offset hides no progress.
+            gained = old_cost - cost > tolerance * min(abs(old_cost), self.first_cost - old_cost)
+            if old_cost - cost > CLIFF * abs(cost):
+                self.first_cost = cost
+        return gained and (encoding.discrete or _has_moved(former, leaders, encoding))
+
+
+def _has_moved(before: Population, after: Population, encoding: Encoding) -> bool:
+    pairs = np.stack((before.genomes, after.genomes), axis=1)
+    return any(encoding.diversity(pair) * encoding.length > RESOLUTION for pair in pairs)
 
 
 @dataclass(frozen=True)
@@ -79,12 +107,14 @@ class Limits:
     out_of_patience: str = "patience"
     generation_size: float = math.inf
     """A generation with more evaluations than this tries the patience as several do."""
+    noisy: bool = False
 
     def before_round(self, tally: Tally) -> str | None:
         """The reason, if there is one, to evaluate nothing more."""
-        target, best = self.target_cost, tally.best
-        if target is not None and best is not None and best.key() <= (0, target):
-            return "stop_at"
+        if self.target_cost is not None and tally.best is not None:
+            violation, cost = tally.best.key()
+            if not violation and (tally.assured_cost if self.noisy else cost) <= self.target_cost:
+                return "stop_at"
         return "max_evaluations" if tally.evaluations >= self.evaluations else None
 
     def before_generation(self, tally: Tally) -> str | None:
@@ -103,7 +133,7 @@ def resolve(
     defaults: RunOptions,
     patience: int | None,
     signs: Floats,
-    size: int,
+    search: Search,
 ) -> Limits:
     """A stage's limits, from its part of the user's, the plan's, the problem's and the algorithm's.
 
@@ -118,7 +148,7 @@ def resolve(
     limits = (defaults.only(LIMITS) if open_ended and patience else {}) | plan | user
     for name in set(BUDGETS) & plan.keys() & user.keys():
         limits[name] = min(plan[name], user[name])
-    if open_ended:
+    if open_ended or ("tolerance" in user and "patience" not in user):
         patience = limits.get("patience", patience)
         # Someone who names a target wants it reached, but not a run that never ends.
         limits["patience"] = patience and patience * (10 if "stop_at" in user else 1)
@@ -131,5 +161,6 @@ def resolve(
         patience=limits.get("patience") or math.inf,
         tolerance=limits.get("tolerance", 0.0),
         out_of_patience="patience" if "patience" in user else "stalled",
-        generation_size=math.inf if "patience" in user else size,
+        generation_size=math.inf if "patience" in user else search.size,
+        noisy=search.noisy,
     )

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 from functools import partial
 from typing import Any, cast
@@ -13,7 +14,7 @@ from evoframe.arrays import Genomes
 from evoframe.encodings import Encoding
 from evoframe.errors import UsageError, unknown
 from evoframe.operators import Operators, Toolbox
-from evoframe.problem import HasOperators, Improves, Problem
+from evoframe.problem import HasOperators, Improves, Problem, offers
 
 SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive"
 BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
@@ -23,10 +24,10 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
-    if isinstance(problem, Improves):
+    if offers(problem, Improves):
         operators["improve"] = problem.improve
-    offered = problem.operators(algorithm) if isinstance(problem, HasOperators) else {}
-    given = registered(own)
+    offered = offered_by(problem, algorithm)
+    given = registered(own, problem)
     slots = [*SLOTS, "improve", *operators, *offered]
     for slot in given:
         if slot not in slots and get_close_matches(slot, slots, cutoff=0.75):
@@ -45,13 +46,27 @@ def assemble(
     return cast(Toolbox, toolbox)
 
 
-def registered(toolbox: Any) -> Operators:
-    """What the user has put in a DEAP toolbox, or in a dict that stands for one."""
-    if toolbox is None or isinstance(toolbox, Mapping):
-        return toolbox or {}
-    if not isinstance(toolbox, deap.base.Toolbox):
+def offered_by(problem: Problem[Any], algorithm: Algorithm[Any]) -> Operators:
+    return problem.operators(algorithm) if offers(problem, HasOperators) else {}
+
+
+def registered(toolbox: Any, problem: Problem[Any]) -> Operators:
+    """What the user has put in a DEAP toolbox, or in a dict that stands for one.
+
+    DEAP's own entries are left out, and so is the fitness function, which is called anyway.
+    """
+    if not isinstance(toolbox, Mapping | deap.base.Toolbox | None):
         raise UsageError(f"toolbox= takes a deap.base.Toolbox, not {type(toolbox).__name__}.")
-    return {slot: op for slot, op in vars(toolbox).items() if slot not in ("clone", "map")}
+    given = vars(toolbox) if isinstance(toolbox, deap.base.Toolbox) else toolbox or {}
+    fitness = problem.evaluate if problem.batched else problem.evaluate_one
+    usual = {"clone": deepcopy, "map": map, "evaluate": _bare(fitness)}
+    return {slot: op for slot, op in given.items() if slot not in usual or _bare(op) != usual[slot]}
+
+
+def _bare(operator: Any) -> Any:
+    """The function itself, which `register` wraps even if it binds nothing."""
+    is_wrapped = isinstance(operator, partial) and not (operator.args or operator.keywords)
+    return operator.func if is_wrapped else operator
 
 
 def _check_signature(slot: str, operator: Callable[..., Any]) -> None:

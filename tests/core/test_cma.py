@@ -113,7 +113,7 @@ def test_every_encoding_of_real_numbers_will_do(space, f):
     [
         (ef.Bits(9), {}, "which Bits is not"),
         (ef.Record(a=BOX, b=ef.Permutation(4)), {}, "which Permutation is not"),
-        (BOX, {"toolbox": {"select": ef.operators.uniform}}, "calls no operators"),
+        (BOX, {"toolbox": {"select": ef.operators.uniform}}, "never calls 'select'"),
     ],
 )
 def test_what_it_cannot_use_is_refused(space, options, message):

@@ -184,3 +184,9 @@ def test_a_large_batch_of_bits_decodes_like_a_small_one(rng):
     decoded = ef.Bits(1001).decode(genomes)
     assert decoded.dtype == np.int64
     np.testing.assert_array_equal(decoded, genomes)
+
+
+def test_replace_changes_and_adds_a_records_parts():
+    record = ef.Record(a=ef.Bits(2), b=ef.Reals(0, 1))
+    assert record.replace() == record
+    assert record.replace(b=ef.Bits(3), c=ef.Bits(4)).length == 9

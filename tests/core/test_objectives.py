@@ -154,7 +154,7 @@ def test_a_slow_run_resumes_from_its_journal_and_opens_again(tmp_path):
     resumed, unbroken = ef.load(tmp_path), search(max_evaluations=90)
     assert same_run(resumed, unbroken)
     np.testing.assert_array_equal(resumed.front.candidates, unbroken.front.candidates)
-    assert (resumed.fitness, len(f.values)) == (unbroken.fitness, 90)
+    assert (resumed.fitness, len(f.values)) == (unbroken.fitness, 90 + 2)  # and the recheck
 
 
 @pytest.mark.parametrize("objectives", [2, 3, 5])
@@ -214,3 +214,26 @@ def test_ask_and_tell_take_several_values():
 def test_a_mistake_is_named(options, message):
     with pytest.raises(ef.UsageError, match=message):
         search(**options)
+
+
+@pytest.mark.parametrize("objectives", [2, 3])
+@pytest.mark.parametrize("mark", [np.inf, 1e308, 1e20, 1e6, 9999])
+def test_a_design_that_a_huge_cost_marks_as_failed_skews_nothing(mark, objectives):
+    def design(failed):
+        def f(x):
+            costs = [x[0], *[np.square(x - 1).sum()] * (objectives - 1)]
+            return costs if x[0] > -1 else [*costs[:-1], failed]
+
+        return search(f, ["minimize"] * objectives)
+
+    marked, unscored = design(mark), design(np.nan)
+    assert marked.fitness == pytest.approx(unscored.fitness, abs=0.25)
+    assert marked.front.fitness.max() < 100
+
+
+@pytest.mark.parametrize(
+    "prices", [[0, 1e3, 2e3, 3e3], [0, 1e6, 2e6], [0, 1e9], [0, 10, 1e6, 2e6], [1, 2, 1e4]]
+)
+def test_honest_leaps_in_price_stay_on_the_front(prices):
+    front = ef.optimize(lambda price: (price, -np.log1p(price)), ef.Choice(prices), BOTH).front
+    assert front.candidates == prices

@@ -14,6 +14,8 @@ import evoframe as ef
 from support import ALGORITHMS, Counted, python, same_run, sphere, wait_for
 
 BOX = ef.Reals(-5, 5, size=4)
+RECHECKS = 2
+"""The calls by which each resume makes sure that the function is the same."""
 SCRIPT = """
 import sys, time, evoframe as ef
 
@@ -53,7 +55,7 @@ def test_a_run_resumed_in_new_processes_equals_the_unbroken_one(tmp_path):
     assert python("-c", SCRIPT, -1, 0, cwd=tmp_path).returncode == 0
     resumed = ef.load(tmp_path / "run")  # in a process that never saw the script
     assert same_run(resumed, unbroken())
-    assert len((tmp_path / "calls").read_text().splitlines()) == resumed.evaluations
+    assert len((tmp_path / "calls").read_text().splitlines()) == resumed.evaluations + 2 * RECHECKS
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -73,7 +75,7 @@ def test_a_signal_in_mid_generation_repeats_no_finished_evaluation(tmp_path, nam
     assert python("-c", SCRIPT, -1, 0, cwd=tmp_path).returncode == 0
     resumed = ef.load(tmp_path / "run")
     assert same_run(resumed, unbroken())
-    assert len(calls.read_text().splitlines()) <= resumed.evaluations + 1
+    assert len(calls.read_text().splitlines()) <= resumed.evaluations + 1 + RECHECKS
 
 
 @pytest.mark.parametrize("algorithm", ["auto", *ALGORITHMS.values()], ids=["auto", *ALGORITHMS])

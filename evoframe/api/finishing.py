@@ -1,0 +1,110 @@
+"""After the search: measuring, saving and drawing its answer. No fault here may cost that."""
+
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from evoframe.api.keeping import keep_answer, keep_unfinished, write_report
+from evoframe.api.observers import Observers
+from evoframe.engine import Stages
+from evoframe.engine.folder import PANELS, REPORT, Folder
+from evoframe.engine.scoring import in_a_line
+from evoframe.errors import UsageError
+from evoframe.problem import HasFiles, HasMetrics, HasModel, HasNotes, HasPanels, Problem, offers
+from evoframe.report.cards import Card, card_of
+from evoframe.report.style import styled
+from evoframe.result import Result
+from evoframe.store import plain
+
+
+def finish(
+    problem: Problem[Any],
+    result: Result,
+    stages: Stages,
+    observers: Observers,
+    folder: Folder | None,
+    record: dict[str, Any],
+    former: dict[str, Any] | None,
+) -> Result:
+    faults: list[str] = []
+    stages.save()
+    result = _measured(problem, result, faults)
+    if folder:
+        result = _kept(problem, result, stages, folder, record, former, faults)
+        faults += folder.faults.values()
+    with _noting(faults, "Telling the observers"):
+        observers.tell("evoframe_end", result=_with_faults(result, faults))
+    return _with_faults(result, faults)
+
+
+def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Result:
+    if offers(problem, HasModel):
+        with _noting(faults, "Making the model", refusals=UsageError):
+            result = replace(result, model=problem.model(result))
+    if offers(problem, HasMetrics) and not faults:
+        with _noting(faults, "Measuring the answer"):
+            result = replace(result, metrics=plain(dict(problem.metrics(result))))
+    if offers(problem, HasNotes):
+        with _noting(faults, "Writing the notes"):
+            notes = problem.notes(result)
+            result = replace(
+                result, notes=[notes] if isinstance(notes, str) else [*map(str, notes)]
+            )
+    return result
+
+
+def _kept(
+    problem: Problem[Any],
+    result: Result,
+    stages: Stages,
+    folder: Folder,
+    record: dict[str, Any],
+    former: dict[str, Any] | None,
+    faults: list[str],
+) -> Result:
+    own = problem.file_names if offers(problem, HasFiles) else ()
+    saved = stages.as_saved(_with_faults(result, faults))
+    lacks_model = bool(faults) and record["has_model"] and result.model is None
+    if lacks_model or not keep_answer(saved, folder, record, (*own, PANELS, REPORT)):
+        keep_unfinished(stages.so_far("unfinished"), stages, folder, record, former)
+        return result
+    if offers(problem, HasFiles):
+        for name in own:
+            with _noting(faults, f"Writing {name}"):
+                folder.write({name: problem.file_text(name, result)})
+    cards, remarks = _cards(problem, result)
+    with _noting(faults, "Writing the report"):
+        folder.write({PANELS: cards})
+        write_report(replace(saved, notes=[*saved.notes, *remarks]), folder, record, cards)
+    return replace(result, notes=[*result.notes, *remarks])
+
+
+def _cards(problem: Problem[Any], result: Result) -> tuple[list[Card], list[str]]:
+    """The problem's panels, and what went wrong in drawing them."""
+    cards: list[Card] = []
+    try:
+        with styled():
+            for panel in problem.panels(result) if offers(problem, HasPanels) else ():
+                cards.append(card_of(panel))
+    except Exception as error:
+        return cards, [f"The report lacks some panels: drawing them raised {error!r}."]
+    return cards, []
+
+
+def _with_faults(result: Result, faults: list[str]) -> Result:
+    return replace(result, notes=[*result.notes, *faults], faults=list(faults))
+
+
+@contextmanager
+def _noting(faults: list[str], task: str, refusals: Any = ()) -> Iterator[None]:
+    try:
+        yield
+    except refusals:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        faults.append(f"{task} failed in {place.name}, line {place.lineno}: {in_a_line(error)}")
+        warnings.warn(faults[-1], RuntimeWarning, stacklevel=1)

@@ -1,0 +1,145 @@
+"""Reading what the user's functions return. Each reader gives a copy, which nothing can refill."""
+
+import math
+import reprlib
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.errors import UsageError
+from evoframe.problem import Score
+
+MAX_VIOLATION = float(np.finfo(np.float64).max)
+"""Infinity is kept for candidates that could not be scored."""
+EXACT_INTEGERS = 2**53
+
+
+class FaultyFunction(UsageError):
+    """A fault of the function and not of one candidate, so that skipping would only hide it."""
+
+
+def read_one(answer: Any, objectives: int, source: str) -> tuple[float | Floats, float]:
+    """One candidate's fitness, and its total violation."""
+    if not isinstance(answer, Score):
+        return _fitness(answer, objectives, source), 0.0
+    amounts = 0.0 if answer.violations is None else read_amounts(answer.violations, source)
+    return _fitness(answer.value, objectives, source), total_violation(np.ravel(amounts))
+
+
+def read_batch(answer: Any, count: int, objectives: int, source: str) -> tuple[Floats, Floats]:
+    """A row of fitness values for each of `count` candidates, and their total violations."""
+    if not isinstance(answer, Score):
+        return _columns(answer, count, objectives, source), np.zeros(count)
+    values = _columns(answer.value, count, objectives, source)
+    amounts = read_amounts(0.0 if answer.violations is None else answer.violations, source)
+    amounts = np.full(count, amounts) if amounts.ndim == 0 else amounts
+    return values, total_violation(by_candidate(amounts, count, source))
+
+
+def read_amounts(answer: Any, source: str) -> Floats:
+    """By how much constraints are broken, in any shape."""
+    return np.asarray(_floats(answer, source, amounts=True))
+
+
+def by_candidate(amounts: Floats, count: int, source: str) -> Floats:
+    """A batch's amounts, with a row for each candidate."""
+    if amounts.shape[:1] != (count,):
+        raise FaultyFunction(
+            f"{source} must give violations with a row for each of {count} candidates, "
+            f"but gave the shape {amounts.shape}."
+        )
+    return amounts.reshape(count, -1)
+
+
+def total_violation(amounts: Floats) -> Any:
+    """The sum along the last axis of the amounts above 0."""
+    with np.errstate(over="ignore"):
+        return np.minimum(np.maximum(amounts, 0).sum(axis=-1), MAX_VIOLATION)
+
+
+def _fitness(value: Any, objectives: int, source: str) -> float | Floats:
+    numbers = _floats(value, source)
+    if objectives == 1 and isinstance(numbers, float):
+        return numbers
+    row = np.ravel(numbers)
+    if row.size == objectives or (row.size == 1 and math.isnan(row[0])):
+        return row.item() if row.size == 1 else row
+    wanted = "one number" if objectives == 1 else f"{objectives} numbers, one for each direction,"
+    raise UsageError(
+        f"{source} must return {wanted} for a candidate, but gave {reprlib.repr(value)}."
+    )
+
+
+def _columns(values: Any, count: int, objectives: int, source: str) -> Floats:
+    """A row for each candidate. Several objectives may also come as a tuple of columns."""
+    array = np.asarray(_floats(values, source))
+    if objectives > 1 and isinstance(values, tuple):
+        array = array.T
+    if objectives > 1 and array.shape != (count, objectives):
+        raise FaultyFunction(
+            f"{source} must return a column for each of {objectives} directions and a row for "
+            f"each of the batch's {count} candidates, but returned the shape {array.shape}."
+        )
+    if objectives == 1 and array.shape not in ((count,), (count, 1)):
+        raise FaultyFunction(
+            f"{source} must return a value for each of the batch's {count} rows, "
+            f"but returned the shape {array.shape}."
+        )
+    return array.reshape(count, objectives)
+
+
+def _floats(answer: Any, source: str, amounts: bool = False) -> float | Floats:
+    """Numbers as floats, and masked ones as NaN. Lists go item by item: NumPy would blend types."""
+    if isinstance(answer, float):
+        return answer
+    if isinstance(answer, int | np.integer) and not isinstance(answer, bool):
+        return _rounded(answer, source, amounts)
+    if isinstance(answer, list | tuple):
+        items = [_floats(item, source, amounts) for item in answer]
+        try:
+            return np.array(items, np.float64)
+        except ValueError:
+            raise _no_numbers(answer, source) from None
+    if isinstance(answer, np.ma.MaskedArray):
+        return np.where(np.ma.getmask(answer), np.nan, _floats(answer.filled(0), source, amounts))
+    if isinstance(answer, str | bytes | Mapping | Set):
+        raise _no_numbers(answer, source)
+
+    array = np.asarray(answer)
+    kind = array.dtype.kind
+    if kind == "b" and amounts:
+        raise FaultyFunction(f"{source} returned True or False. Return a number, 0 or less if met.")
+    if kind == "O" and not isinstance(answer, np.ndarray) and not array.ndim:
+        return _rounded(answer, source, amounts)  # such as a Fraction
+    if kind not in "biufO":
+        raise _no_numbers(answer, source)
+    if kind == "O":
+        return _floats(array.tolist(), source, amounts)
+    floats = array.astype(np.float64)
+    if kind in "iu" and np.abs(floats).max(initial=0) >= EXACT_INTEGERS:
+        return _floats(array.tolist(), source, amounts)
+    return floats
+
+
+def _rounded(number: Any, source: str, amounts: bool) -> float:
+    try:
+        rounded = float(number)
+    except (TypeError, ValueError, OverflowError):
+        raise _no_numbers(number, source) from None
+    if amounts or not EXACT_INTEGERS <= abs(rounded) < math.inf:
+        return rounded
+    whole = abs(int(number))
+    # A penalty such as sys.maxsize, 10**30 or 999…9 only needs to be large.
+    is_penalty = whole & (whole + 1) == 0 or len(set(str(whole).rstrip("0"))) == 1
+    if whole != abs(rounded) and not is_penalty:
+        raise FaultyFunction(
+            f"{source} returned {reprlib.repr(int(number))}, which a float cannot hold exactly, so "
+            "different scores would tie. Subtract an offset, or return a float or a logarithm."
+        )
+    return rounded
+
+
+def _no_numbers(answer: Any, source: str) -> UsageError:
+    return UsageError(f"{source} returned {reprlib.repr(answer)} where numbers are needed.")
