@@ -6,7 +6,7 @@ from evoframe.learn.model import Predictor, TableModel
 from evoframe.learn.norms import NORMS, Norm, NormName, NormOption, check_norm, score_by, softmax
 from evoframe.learn.panels import shares_panel
 from evoframe.learn.problem import SupervisedProblem, TableProblem
-from evoframe.learn.samples import Samples, Scaler
+from evoframe.learn.samples import Samples, Scaler, tamed
 from evoframe.learn.scatter import points_panel
 from evoframe.learn.splits import folds, hold_out
 from evoframe.learn.terms import Terms, written
@@ -34,5 +34,6 @@ __all__ = [
     "score_by",
     "shares_panel",
     "softmax",
+    "tamed",
     "written",
 ]

@@ -9,6 +9,9 @@ from evoframe.arrays import Array, Floats, Ints, Mask, Rng
 from evoframe.learn.copies import copies_in_matrix
 from evoframe.learn.splits import folds, hold_out, with_their_copies
 
+REACH = 100
+SAMPLE_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -100,3 +103,18 @@ class Scaler:
 
     def unscale(self, values: Floats) -> Floats:
         return values * self.deviation + self.mean
+
+
+def tamed(X: Floats) -> Floats:
+    """The rows, with wild cells drawn in to `REACH` times as far as 95% of the rows lie.
+
+    They stay far out, but no longer set the scale for all the others. Gaps stay gaps.
+    """
+    some = np.sort(sample := X[:: len(X) // SAMPLE_ROWS + 1], axis=0)  # gaps go last
+    centre = some[np.count_nonzero(~np.isnan(some), axis=0) // 2, np.arange(X.shape[1])]
+    distances = np.fmax.reduce(np.abs(sample - centre), axis=1)
+    if not (distances > 0).any():
+        return X
+    reach = REACH * np.quantile(distances[distances > 0], 0.95, method="lower")
+    low, high = np.fmax(centre - reach, -np.inf), np.fmin(centre + reach, np.inf)
+    return X.clip(low, high) if (low > X).any() or (high < X).any() else X

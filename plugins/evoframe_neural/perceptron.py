@@ -26,6 +26,8 @@ class Perceptron:
     limits: Floats | None = None
     """For classes: each input's least and greatest training value, as two rows. New rows are held
     within them, so that one extreme cell cannot outvote all the others."""
+    inputs: Scaler | None = None
+    """How inputs were scaled that the network could not have learnt from as they were."""
 
     def __post_init__(self) -> None:
         if self.weights.shape != (self.network.n_weights,):
@@ -37,6 +39,8 @@ class Perceptron:
 
         if self.limits is not None and X.shape[1:] == self.limits.shape[1:]:
             X = X.clip(*self.limits)
+        if self.inputs is not None and X.shape[1:] == self.inputs.mean.shape:
+            X = self.inputs.scale(X)
         return self.read(Responses(self.network, X).outputs(self.weights[None])[0])
 
     def read(self, signals: Floats) -> Floats:

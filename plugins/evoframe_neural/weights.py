@@ -11,9 +11,10 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import Norm, NormName, SupervisedProblem, check_norm, score_by
+from evoframe.learn import Norm, NormName, Samples, SupervisedProblem, check_norm, score_by
 from evoframe.report import Panel
 from evoframe_neural import climbing
+from evoframe_neural.conditioning import conditioned, notes_on
 from evoframe_neural.config import WeightsConfig
 from evoframe_neural.drawing import perceptron_panels
 from evoframe_neural.genome import LARGEST_WEIGHT, NetworkWeights
@@ -48,12 +49,13 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
         self.network, norm = self._network(), self._stand_in or self.norm
         self._encoding = NetworkWeights(self.network)
-        X, targets = self.samples.X, self.samples.targets
+        samples, self._input_scaler = conditioned(self.samples)
+        X, targets = samples.X, samples.targets
         self._true_targets, self._scaler = targets, None
         if not self.samples.classes:
             self._scaler = target_scaler(targets, self.network.activations[-1])
             targets = self._scaler.scale(targets)
-        self.decay = self._decay(targets, rng)
+        self.decay = self._decay(samples, targets, rng)
         self._own_norm = norm if callable(norm) else None
         # A user's own norm needs only the objective's outputs.
         compiled = "mse" if callable(norm) else norm
@@ -125,7 +127,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
     def predictor(self, result: ef.Result) -> Perceptron:
         X, perceptron = self.samples.X, self._perceptron(result.best)
         limits = np.array([X.min(axis=0), X.max(axis=0)]) if self.samples.classes else None
-        return replace(perceptron, limits=limits)
+        return replace(perceptron, limits=limits, inputs=self._input_scaler)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         return super().measure(result) | self.describe(result.model.predictor)
@@ -134,7 +136,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
         return {"network": str(perceptron.network), "decay": self.decay}
 
     def notes(self, result: ef.Result) -> list[str]:
-        notes = super().notes(result)
+        notes = super().notes(result) + notes_on(self._input_scaler, self.terms.names)
         if self.norm == "sae" and self.samples.classes and result.fitness > 0.49:
             notes.append(
                 "No network was found that gets every training row right, and short of that sae "
@@ -190,7 +192,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
             )
         return network
 
-    def _decay(self, targets: Floats, rng: Rng) -> float:
+    def _decay(self, samples: Samples, targets: Floats, rng: Rng) -> float:
         from evoframe_neural.decay import WEAK_STRENGTH, choose_decay
 
         norm = self._stand_in or self.norm
@@ -199,8 +201,8 @@ class Weights(SupervisedProblem[WeightsConfig]):
         if not isinstance(norm, str) or norm == "sae":
             return 0.0  # these norms are asked for because their very value matters
         if not (self.config.descent and self.network.differentiable):
-            return WEAK_STRENGTH / self.samples.distinct
-        return choose_decay(self.network, self.samples, targets, norm, rng)
+            return WEAK_STRENGTH / samples.distinct
+        return choose_decay(self.network, samples, targets, norm, rng)
 
     def _perceptron(self, weights: Floats) -> Perceptron:
         return Perceptron(self.network, weights, self._scaler, self._softmax)

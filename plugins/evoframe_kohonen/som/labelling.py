@@ -1,5 +1,6 @@
 """Giving neurons classes. Slow to import: import it late."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -52,7 +53,12 @@ class Ballot:
 
     def accuracy(self, by_vote: bool, *, leave_one_out: bool = False) -> float:
         """How often a row gets its class. `leave_one_out` labels without it and its copies."""
-        right, step = 0, max(BLOCK_CELLS // (self.voters.shape[1] * self.votes.shape[1]), 1)
+        answers = [shares.argmax(axis=1) for shares in self.row_shares(by_vote, leave_one_out)]
+        return float(np.mean(np.concatenate(answers) == self.y))
+
+    def row_shares(self, by_vote: bool, leave_one_out: bool) -> Iterator[Floats]:
+        """Each class's share of each row's vote, a block of rows at a time."""
+        step = max(BLOCK_CELLS // (self.voters.shape[1] * self.votes.shape[1]), 1)
         for start in range(0, len(self.y), step):
             rows = slice(start, start + step)
             y, squares = self.y[rows], self.squares[rows]
@@ -62,11 +68,7 @@ class Ballot:
                 own = repeats[:, None] / np.maximum(np.sqrt(squares), self.floor)
                 votes[each, 0, y] -= repeats
                 closeness[each, :, y] = np.maximum(closeness[each, :, y] - own, 0)
-            blended = (nearness(squares)[..., None] * _shares(votes, closeness, by_vote)).sum(
-                axis=1
-            )
-            right += int(np.count_nonzero(blended.argmax(axis=1) == y))
-        return right / len(self.y)
+            yield (nearness(squares)[..., None] * _shares(votes, closeness, by_vote)).sum(axis=1)
 
 
 def _shares(votes: Floats, closeness: Floats, by_vote: bool) -> Floats:

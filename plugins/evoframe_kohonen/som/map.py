@@ -10,6 +10,7 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
 from evoframe_kohonen.points import as_rows, blank_rows, nearness
+from evoframe_kohonen.som.correction import Correction
 from evoframe_kohonen.som.lattice import Lattice
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Map:
     """In a labelled map, each class's share of each neuron, as neurons × classes."""
     voters: int = 1
     """How many of a row's nearest neurons have a say in its class."""
+    correction: Correction | None = None
+    """Of the vote, where that alone would lose a class."""
 
     def __post_init__(self) -> None:
         labelled = self.lattice.size if self.shares is None else len(self.shares)
@@ -64,7 +67,9 @@ class Map:
         blended = np.zeros((len(places), self._shares.shape[1]))
         for neurons, say in zip(places.T, nearness(squares).T, strict=True):
             blended += say[:, None] * self._shares[neurons]
-        return blended
+        if self.correction is None:
+            return blended
+        return self.correction.probabilities(self.impute(as_rows(X, self.points.shape[1])), blended)
 
     def voters_of(self, X: Floats) -> tuple[Ints, Floats]:
         """Each row's nearest neurons, nearest first, and their squared distances."""

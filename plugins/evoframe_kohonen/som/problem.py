@@ -11,11 +11,12 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe.learn import TableModel, TableProblem
+from evoframe.learn import Samples, TableModel, TableProblem, tamed
 from evoframe.report import Panel, shorten
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.points import blank_rows, extent, refuse_too_many
 from evoframe_kohonen.som.config import MapConfig
+from evoframe_kohonen.som.correction import correction_for
 from evoframe_kohonen.som.genome import MapCoordinates
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
@@ -55,7 +56,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
             raise ef.UsageError("A map needs at least one row with a value in it.")
         self._blank_rows = int(blank.sum())
         self._placed = self.samples[~blank] if self._blank_rows else self.samples
-        X = np.asarray(self._placed.X, np.float64)
+        X = self._rows = tamed(np.asarray(self._placed.X, np.float64))
         low, high = extent(X)
         frame = Frame.around(X, low, high)
         self._axes = MainAxes.of(X, frame.centre, rng)
@@ -68,6 +69,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         self._plane = frame.leave(frame.enter(self._axes.plane(self.lattice)))
         low, high = np.fmin(low, self._plane.min(axis=0)), np.fmax(high, self._plane.max(axis=0))
         self._encoding = MapCoordinates(self.lattice, low, high)
+        self._labelling_seed = int(rng.integers(2**63))
 
     def encoding(self) -> MapCoordinates:
         return self._encoding
@@ -92,7 +94,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
     def first_genome(self, rng: Rng) -> Genomes:
         if self.config.init == "pca":
             return self._plane.reshape(1, -1).copy()
-        return random_rows(self._placed.X, self.lattice.size, self._axes.mean, rng).reshape(1, -1)
+        return random_rows(self._rows, self.lattice.size, self._axes.mean, rng).reshape(1, -1)
 
     @property
     def first_radius(self) -> float:
@@ -114,8 +116,15 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         trained = Map(self.lattice, result.best, self.landscape.fuzziness)
         if not self._labelled:
             return trained
-        shares = Ballot.of(trained, self._placed).shares(self._by_vote)
-        return replace(trained, shares=shares, voters=self.config.voters)
+        trained = replace(trained, voters=self.config.voters)
+        ballot = Ballot.of(trained, self._known)
+        trained = replace(trained, shares=ballot.shares(self._by_vote))
+        if trained.voters == 1:  # the user has asked for the neurons' own labels
+            return trained
+        rows = replace(self._known, X=trained.impute(self._known.X), originals=self._known.copies)
+        unseen = np.concatenate([*ballot.row_shares(self._by_vote, leave_one_out=True)])
+        correction = correction_for(rows, unseen, np.random.default_rng(self._labelling_seed))
+        return replace(trained, correction=correction)
 
     def model(self, result: ef.Result) -> TableModel:
         return replace(super().model(result), classes=self.samples.classes * self._labelled)
@@ -133,11 +142,15 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         if trained.fuzziness is not None:
             metrics["fuzziness"] = trained.fuzziness
         if self._labelled:
-            ballot = Ballot.of(trained, self._placed)
+            known = self._known
+            if trained.correction is None:
+                unseen = Ballot.of(trained, known).accuracy(self._by_vote, leave_one_out=True)
+            else:
+                unseen = trained.correction.accuracy
             metrics |= {
-                "train_accuracy": ballot.accuracy(self._by_vote),
-                "leave_one_out_accuracy": ballot.accuracy(self._by_vote, leave_one_out=True),
-                "baseline_accuracy": np.bincount(ballot.y).max() / len(ballot.y),
+                "train_accuracy": np.mean(trained.predict(known.X) == known.y),
+                "leave_one_out_accuracy": unseen,
+                "baseline_accuracy": np.bincount(known.y).max() / len(known),
             }
         return metrics
 
@@ -145,7 +158,12 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         notes = super().notes(result) + unfinished(result)
         if self._blank_rows:
             notes.append(f"Rows without any input, left out: {self._blank_rows:,}.")
-        if self._labelled:
+        if result.model.predictor.correction is not None:
+            notes.append(
+                "The neurons' vote alone would lose a class, so a linear model of the inputs "
+                "corrects it. A row's class may differ from its neuron's."
+            )
+        elif self._labelled:
             won = set(result.model.predictor.labels.tolist())
             lost = [shorten(name) for c, name in enumerate(self.samples.classes) if c not in won]
             if lost:
@@ -163,6 +181,12 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
     @property
     def _labelled(self) -> bool:
         return bool(self.samples.classes) and bool((self._placed.y >= 0).any())
+
+    @property
+    def _known(self) -> Samples:
+        """The rows that have a class."""
+        labelled = self._placed.y >= 0
+        return self._placed if labelled.all() else self._placed[labelled]
 
     @property
     def _by_vote(self) -> bool:

@@ -14,6 +14,8 @@ class EvolvedNetwork:
     network: Graph
     target: Scaler | None = None
     """How a quantity was scaled for the output node. None for classes."""
+    inputs: Scaler | None = None
+    """How inputs were scaled that the network could not have learnt from as they were."""
 
     def predict(self, X: Floats) -> Array:
         if self.target is None:
@@ -26,7 +28,7 @@ class EvolvedNetwork:
     def _signals(self, X: Floats) -> Floats:
         from evoframe_neural.epnet.training import outputs
 
-        return outputs(self.network, X)
+        return outputs(self.network, X if self.inputs is None else self.inputs.scale(X))
 
 
 def class_shares(signals: Floats) -> Floats:

@@ -12,6 +12,7 @@ import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.learn import Samples, Scaler, SupervisedProblem, check_norm, hold_out
 from evoframe.report import Panel
+from evoframe_neural.conditioning import conditioned, notes_on
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
 from evoframe_neural.epnet.config import ArchitectureConfig
@@ -48,12 +49,13 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         self.samples = _without_copy(self.samples)
         self._encoding = self._architectures()
         self._scaler = None if self.samples.classes else Scaler.fit(self.samples.targets)
-        self._centre = self.samples.X.mean(axis=0)  # MBP crawls on inputs that are off centre
+        self._rows, self._input_scaler = conditioned(self.samples)
+        self._centre = self._rows.X.mean(axis=0)  # MBP crawls on inputs that are off centre
         held = self._validation_rows(rng)
-        training, self._norm = self.samples[~held], self._choose_norm(held)
-        self._validation = self._task(self.samples[held] if held.any() else training)
+        training, self._norm = self._rows[~held], self._choose_norm(held)
+        self._validation = self._task(self._rows[held] if held.any() else training)
         if self.config.decay is None:
-            self._strength = choose_strength(self.samples, held, self._task, self._encoding, rng)
+            self._strength = choose_strength(self._rows, held, self._task, self._encoding, rng)
         else:
             self._strength = self.config.decay * self.samples.distinct
         self._training = self._task(training, self._strength)
@@ -109,9 +111,9 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
     def predictor(self, result: ef.Result) -> EvolvedNetwork:
         """The best network, after a last training on the validation rows as well."""
-        task, config = self._task(self.samples, self._strength), self.config
+        task, config = self._task(self._rows, self._strength), self.config
         graph = task.train(self._encoding.graph(result.best), config.final_epochs, config.momentum)
-        return EvolvedNetwork(graph.shifted(self._centre), self._scaler)
+        return EvolvedNetwork(graph.shifted(self._centre), self._scaler, self._input_scaler)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         return super().measure(result) | self.describe(result.model.predictor)
@@ -119,6 +121,9 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     def describe(self, predictor: EvolvedNetwork) -> dict[str, Any]:
         graph = predictor.network
         return {"hidden_nodes": graph.hidden, "connections": graph.connections, "decay": self.decay}
+
+    def notes(self, result: ef.Result) -> list[str]:
+        return super().notes(result) + notes_on(self._input_scaler, self.terms.names)
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
