@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
+from evoframe.learn import Samples
 from evoframe_cluster.geometry import as_labels, as_points, kernels, means, spread
 from evoframe_cluster.objective import Objective
 
@@ -13,6 +14,8 @@ MOST_PAIRS = 25_000_000
 """Past this many pairs of rows, a silhouette is the mean of a sample of at least `FEWEST_ROWS`."""
 FEWEST_ROWS = 1000
 REFERENCE_STARTS = 3
+FLAG_LEVELS = 3
+"""The values in a flag's or a category's column: two, and the one that fills its gaps."""
 LEAST_MARGIN, DEVIATIONS = 0.03, 3
 """Clear groups beat the reference by this much, and by this many of its standard deviations."""
 OUTLIER_ROWS, OUTLIER_SHARE, PART_OF_EVEN = 2, 0.001, 0.2
@@ -21,6 +24,14 @@ OUTLIER_ROWS, OUTLIER_SHARE, PART_OF_EVEN = 2, 0.001, 0.2
 def some_rows(rows: int, most: int, rng: Rng) -> Ints:
     """All of the row numbers, or a random `most` of them, in order."""
     return np.sort(rng.choice(rows, most, replace=False)) if rows > most else np.arange(rows)
+
+
+def first_copies(samples: Samples) -> Mask:
+    """Each row once. Copies lie at no distance, and would make any slice look like a group."""
+    copies = Samples(samples.X, originals=samples.originals).copies  # the classes never steer
+    first = np.zeros(len(samples), bool)
+    first[np.unique(copies, return_index=True)[1]] = True
+    return first
 
 
 def silhouette(points: Floats, labels: Ints, rng: Rng) -> float:
@@ -79,23 +90,25 @@ def have_valleys(points: Floats, labels: Ints) -> bool:
 class Reference:
     """Structureless data: an evenly filled box with the points' spread along each main axis.
 
-    Such data has a silhouette too, and the fewer its dimensions the higher.
+    Such data has a silhouette too, and the fewer its dimensions the higher. Flags and categories
+    part the rows into sheets. Groups that cut those up further are compared with a box in each.
     """
 
-    sides: Floats
+    sample: Floats
     size: int
 
     @classmethod
     def like(cls, points: Floats, rng: Rng) -> Self:
-        sample = points[some_rows(len(points), FEWEST_ROWS, rng)]
-        spreads = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False)
-        return cls(spreads / spreads[0] if spreads[0] else np.ones(1), len(points))
+        return cls(points[some_rows(len(points), FEWEST_ROWS, rng)], len(points))
 
     def silhouettes(self, groups: int, draws: int, rng: Rng) -> Floats:
         """What each of several such data sets scores, when cut into this many groups."""
         size, values = min(self.size, max(FEWEST_ROWS, 2 * groups)), np.empty(draws)
+        sides, flags = self._box_and_flags(groups)
         for draw in range(draws):
-            objective = Objective(rng.random((size, len(self.sides))) * self.sides, groups)
+            box = rng.random((size, len(sides))) * sides
+            points = np.hstack((box, flags[np.arange(size) % len(flags)]))
+            objective = Objective(as_points(points), groups)
             starts = objective.encoding.sample(REFERENCE_STARTS, rng)
             groupings, sums = objective.k_means_step(starts, np.arange(len(starts)))
             values[draw] = clarity(objective.points, groupings[sums.argmin()], rng)
@@ -106,3 +119,15 @@ class Reference:
         values = self.silhouettes(groups, 20 if self.size < 100 else 6, rng)
         margin = max(LEAST_MARGIN, DEVIATIONS * float(values.std()))
         return float(values.mean()), float(values.mean()) + margin
+
+    def _box_and_flags(self, groups: int) -> tuple[Floats, Floats]:
+        """The box's sides and the columns that are kept, in units of its longest side."""
+        centred = self.sample - self.sample.mean(axis=0)
+        levels = np.array([len(np.unique(column)) for column in centred.T])
+        kept = (levels > 1) & (levels <= FLAG_LEVELS)
+        if levels.max() <= FLAG_LEVELS or len(np.unique(centred[:, kept], axis=0)) >= groups:
+            kept[:] = False
+        sides = np.linalg.svd(centred[:, ~kept], compute_uv=False) * np.sqrt(12 / len(centred))
+        if not sides[0]:
+            return np.ones(1), centred[:, kept]
+        return sides / sides[0], centred[:, kept] / sides[0]

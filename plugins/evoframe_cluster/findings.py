@@ -9,7 +9,14 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import Samples
-from evoframe_cluster.clarity import Reference, are_outliers, clarity, have_valleys, silhouette
+from evoframe_cluster.clarity import (
+    Reference,
+    are_outliers,
+    clarity,
+    first_copies,
+    have_valleys,
+    silhouette,
+)
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.geometry import sums_of_squares
 from evoframe_cluster.model import Groups
@@ -119,9 +126,16 @@ class Findings:
         if self.groups > 1 and self._sse == 0:
             yield "Each group holds copies of one row, so the groups merely list the distinct rows."
 
-    @property
+    @cached_property
+    def _once(self) -> tuple[Floats, Ints]:
+        """The rows without their copies, and their groups."""
+        once = first_copies(self.samples)
+        once[np.unique(self.labels, return_index=True)[1]] = True  # no group is left empty
+        return self.samples.X[once], self.labels[once]
+
+    @cached_property
     def _outliers(self) -> Mask:
-        return are_outliers(self.sizes)
+        return are_outliers(np.bincount(self._once[1]))
 
     @property
     def _held(self) -> Mask:
@@ -135,7 +149,7 @@ class Findings:
 
     @cached_property
     def _stand_apart(self) -> bool:
-        return self._beat_the_reference and have_valleys(self.samples.X, self.labels)
+        return self._beat_the_reference and have_valleys(*self._once)
 
     @property
     def _beat_the_reference(self) -> bool:
@@ -147,8 +161,8 @@ class Findings:
 
     @cached_property
     def _clarity(self) -> float:
-        if self._outliers.any():
-            return clarity(self.samples.X, self.labels, self._rng())
+        if self._outliers.any() or len(self._once[1]) < len(self.labels):
+            return clarity(*self._once, self._rng())
         return self.silhouette
 
     @cached_property
@@ -160,7 +174,8 @@ class Findings:
 
     @cached_property
     def _reference(self) -> Reference:
-        return Reference.like(self.samples.X[~self._outliers[self.labels]], self._rng())
+        X, labels = self._once
+        return Reference.like(X[~self._outliers[labels]], self._rng())
 
     def _rng(self) -> Rng:
         """Fresh each time, so that no figure depends on which was asked for first."""

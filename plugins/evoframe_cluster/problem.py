@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 import evoframe as ef
-from evoframe.arrays import Floats, Ints, Rng
+from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import TableProblem
 from evoframe.report import Panel
 from evoframe_cluster import class_metrics, panels
-from evoframe_cluster.clarity import clarity, some_rows
+from evoframe_cluster.clarity import clarity, first_copies, some_rows
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.findings import Findings
 from evoframe_cluster.genome import Grouping
@@ -181,6 +181,7 @@ class Cluster(TableProblem[ClusterConfig]):
         rows = some_rows(len(whole.points), most_rows, np.random.default_rng(self._seed))
         sample = whole.on(rows)
         self._most_groups = min(self._most_groups, count_distinct(sample.points))
+        once = first_copies(self.samples if self.config.of_neurons else self.samples[rows])
         numbers = range(2, self._most_groups + 1)
         for done, groups in enumerate(numbers):
             if stages.evaluations_left < 2:
@@ -188,7 +189,7 @@ class Cluster(TableProblem[ClusterConfig]):
             trial = self._stage(replace(sample, groups=groups, phase="trial"))
             share = 1 / (2 * len(numbers) - done)
             found[groups] = stages.search(trial, share=share, label=f"trying {groups} groups").best
-            self._curve[groups] = self._clarity(sample.points, found[groups])
+            self._curve[groups] = self._clarity(sample.points, found[groups], once)
         if not found:
             return {}
         groups = max(self._curve, key=self._curve.__getitem__)
@@ -212,10 +213,10 @@ class Cluster(TableProblem[ClusterConfig]):
         stage._is_stage, stage.objective = True, objective
         return stage
 
-    def _clarity(self, points: Floats, labels: Ints) -> float:
+    def _clarity(self, points: Floats, labels: Ints, once: Mask) -> float:
         if self.config.of_neurons:  # it is the rows' groups that should stand apart
             points, labels = self.samples.X, labels[self._neuron_of_row]
-        return clarity(points, labels, np.random.default_rng(self._seed))
+        return clarity(points[once], labels[once], np.random.default_rng(self._seed))
 
 
 def _origin(X: Floats) -> Floats:
