@@ -16,6 +16,8 @@ CROWDED = 0.1
 """The share of the possible inputs from which a table's rows often meet by chance."""
 MOST_LEVELS = 12
 """Numbers that take more values than this are measurements."""
+FEWEST_COUNTS = 12
+"""Fewer counts than this may share a factor by chance."""
 FEWEST_COMBINATIONS = 100
 """Fewer combinations of categories, each as often, are an experiment with replicates."""
 
@@ -68,10 +70,10 @@ def _copies(inputs: list[Values], y: Array) -> Ints:
         return same_inputs
 
     # Such a table may still have been copied whole. Every row's count then has the same factor.
-    factor = int(np.gcd.reduce(np.bincount(same_rows)))
-    if factor == 1 or not (
-        measured or (len(chances) > 1 and len(y) / factor >= FEWEST_COMBINATIONS)
-    ):
+    counts = np.bincount(same_rows)
+    factor = int(np.gcd.reduce(counts))
+    is_large = len(chances) > 1 and len(y) / factor >= FEWEST_COMBINATIONS
+    if factor == 1 or len(counts) < FEWEST_COUNTS or not (measured or is_large):
         return unique
     bundles = np.empty(len(y), np.int64)
     bundles[np.argsort(same_rows, kind="stable")] = unique // factor

@@ -42,6 +42,9 @@ class TableProblem(Problem[T]):
     """The rows to learn from, and no others."""
     inputs: Inputs | None = None
     """How the table's columns became `samples.X`. None where the samples were given."""
+    from_format_1 = False
+    """Whether a run that began in a folder of format 1 goes on. Its saved scores must still hold,
+    so it keeps the training rows, the folds and the fitness that it had."""
 
     def __init__(
         self, config: T | None = None, /, *, samples: Samples | None = None, **options: Any
@@ -54,6 +57,19 @@ class TableProblem(Problem[T]):
         self._notes: list[str] = []
         if samples is not None:
             self.samples = samples
+            about_tables = SupervisedConfig.model_fields.keys() & type(self.config).model_fields
+            self.refuse_unused("on samples, which are taken as they are", *sorted(about_tables))
+
+    def resume_from(self, first_format: int) -> None:
+        """Called before `prepare` when a run goes on, with the format of its first folder."""
+        self.from_format_1 = first_format == 1
+
+    def refuse_unused(self, where: str, *options: str) -> None:
+        """Refuse any of these options that is not at its default, as having no effect `where`."""
+        for name in () if self.from_format_1 else options:
+            value, usual = getattr(self.config, name), type(self.config).model_fields[name].default
+            if value is not usual and (usual is None or value != usual):
+                raise UsageError(f"The option {name} has no effect {where}. Leave it out.")
 
     def predictor(self, result: Result) -> Predictor:
         """What the search has found, in a form that answers for new rows."""
@@ -92,6 +108,8 @@ class TableProblem(Problem[T]):
             self._columns = tuple(column.name for column in table.columns)
             self._notes, digest = list(table.notes), table.digest
             self._take(table, splitting)
+        if self.from_format_1:
+            self.samples = replace(self.samples, originals=np.arange(len(self.samples)))
         self.set_up(own)
         return digest
 
@@ -157,6 +175,8 @@ class SupervisedProblem(TableProblem[S]):
     def _take(self, table: Table, rng: Rng) -> None:
         config = self.config
         marks = None if config.split_column is None else table.column(config.split_column)
+        if marks is not None:
+            self.refuse_unused("beside a split column", "test_size", "split")
         column = self._target_column(table, marks)
         if column is marks:
             raise UsageError(f"{column.name!r} cannot be both the target and the split column.")
@@ -170,8 +190,12 @@ class SupervisedProblem(TableProblem[S]):
         strata = y if target.classes else np.zeros(len(y), np.int64)
         columns = self._input_columns(table, [column, marks])
         copies = copies_in_columns(columns, rows, y)
-        train, test, validation = split_rows(table, rows, strata, copies, config, rng)
-        self._notes += _notes_on_copies(copies, left_out=int(np.sum(~train & ~test)))
+        together = np.arange(len(rows)) if self.from_format_1 else copies
+        train, test, validation = split_rows(table, rows, strata, together, config, rng)
+        self._notes += _notes_on_copies(together, left_out=int(np.sum(~train & ~test)))
+        if (learnt := test & np.isin(copies, copies[train])).any():
+            self._notes.append(f"Test rows that copy a training row, left out: {learnt.sum():,}.")
+            test = test & ~learnt
         if len(np.unique(y[train])) < 2:
             raise UsageError(
                 f"The target {column.name!r} has only one {'class' if target.classes else 'value'} "

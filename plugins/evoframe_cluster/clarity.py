@@ -116,7 +116,7 @@ class Reference:
 
     def level_and_bar(self, groups: int, rng: Rng) -> tuple[float, float]:
         """Its usual silhouette, and the one that clear groups exceed."""
-        values = self.silhouettes(groups, 20 if self.size < 100 else 6, rng)
+        values = self.silhouettes(groups, 20 if self.size < 200 else 6, rng)
         margin = max(LEAST_MARGIN, DEVIATIONS * float(values.std()))
         return float(values.mean()), float(values.mean()) + margin
 

@@ -33,8 +33,8 @@ class Backprop(ef.Algorithm[BackpropState]):
 
     def start(self, search: ef.Search) -> ef.Rounds[BackpropState]:
         _trainable(search.problem)
-        network = yield search.first_genomes()[:1]
-        return BackpropState(network, np.zeros(search.encoding.length))
+        network = yield search.first_genomes()[: max(len(search.initial), 1)]
+        return BackpropState(network.best(), np.zeros(search.encoding.length))
 
     def step(self, state: BackpropState, search: ef.Search) -> ef.Rounds[BackpropState]:
         objective = _trainable(search.problem).objective

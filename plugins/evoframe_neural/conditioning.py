@@ -1,10 +1,11 @@
 """Unscaled inputs, brought to where a network's weights and single precision can follow them."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from evoframe.learn import Samples, Scaler
+from evoframe.learn import Samples, Scaler, TableProblem
 
 LARGEST, LEAST_RANGE = 30.0, 0.01
 """Of a column's root mean square, and of its range. Scaled columns lie well within both."""
@@ -12,13 +13,13 @@ FARTHEST = 10
 """How many times its range a column may lie from 0."""
 
 
-def conditioned(samples: Samples) -> tuple[Samples, Scaler | None]:
+def conditioned(problem: TableProblem[Any]) -> tuple[Samples, Scaler | None]:
     """The samples as a network learns them, and the scaler for new rows if a column needs one."""
-    X = samples.X
+    samples, X = problem.samples, problem.samples.X
     scaler, ranges = Scaler.fit(X), np.ptp(X, axis=0)
     narrow = ranges < np.maximum(LEAST_RANGE, np.abs(scaler.mean) / FARTHEST)
     unfit = (np.hypot(scaler.mean, X.std(axis=0)) > LARGEST) | (narrow & (ranges > 0))
-    if not unfit.any():
+    if problem.from_format_1 or not unfit.any():
         return samples, None
     scaler = Scaler(np.where(unfit, scaler.mean, 0.0), np.where(unfit, scaler.deviation, 1.0))
     return replace(samples, X=scaler.scale(X)), scaler

@@ -49,7 +49,7 @@ class Weights(SupervisedProblem[WeightsConfig]):
 
         self.network, norm = self._network(), self._stand_in or self.norm
         self._encoding = NetworkWeights(self.network)
-        samples, self._input_scaler = conditioned(self.samples)
+        samples, self._input_scaler = conditioned(self)
         X, targets = samples.X, samples.targets
         self._true_targets, self._scaler = targets, None
         if not self.samples.classes:
@@ -180,6 +180,8 @@ class Weights(SupervisedProblem[WeightsConfig]):
     def _network(self) -> Network:
         config, classes = self.config, len(self.samples.classes)
         check_norm(self.norm, self.samples.classes)
+        if not config.hidden:
+            self.refuse_unused("without a hidden layer", "activation")
         usual: ActivationName = "logistic" if classes and not self._softmax else "linear"
         output = usual if config.output_activation == "auto" else config.output_activation
         hidden = (config.activation * len(config.hidden))[: len(config.hidden)]

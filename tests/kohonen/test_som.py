@@ -85,13 +85,13 @@ def test_units_and_offsets_do_not_matter(unit, offset):
     assert moved / unit**2 == pytest.approx(plain, 0.03)
 
 
-def test_an_outlier_is_borne_or_else_refused():
+@pytest.mark.parametrize("algorithm", ["kohonen", "batch"])
+@pytest.mark.parametrize("cell", [1e5, 1e8, 1e30])
+def test_a_wild_cell_collapses_no_map(algorithm, cell):
     X = load_iris().data
-    X[7, 2] = 1e19
-    assert ef.run(on(X), seed=1).model.predictor.quantization_error(X[8:]) < 0.7
-    X[7, 2] = 1e30
-    with pytest.raises(ef.UsageError, match=r"column 3 runs from 1 to 1e\+30"):
-        ef.run(on(X), seed=1)
+    X[7, 2] = cell
+    trained = ef.run(on(X), algorithm=algorithm, seed=1).model.predictor
+    assert trained.quantization_error(X[8:]) < 0.7
 
 
 @every_rule

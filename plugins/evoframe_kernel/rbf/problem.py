@@ -62,7 +62,7 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
         refuse_huge(samples.X)
         refuse_huge(samples.y)
         # One spread for all inputs: any units will do, and distances keep their proportions.
-        usual = learn.tamed(samples.X)
+        usual = samples.X if self.from_format_1 else learn.tamed(samples.X)
         spread = np.sqrt(usual.var(axis=0).sum())
         self._frame = learn.Scaler(usual.mean(axis=0), np.array(spread or 1.0))
         self._answers = learn.Scaler.fit(samples.targets, keep_indicators=bool(samples.classes))

@@ -56,7 +56,7 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
     start: Candidate
 
     def set_up(self, rng: Rng) -> None:
-        from evoframe_kernel.svm.validation import Validation
+        from evoframe_kernel.svm.validation import SOFTNESS, Validation, softness_for
 
         config, samples = self.config, self.samples
         if len(samples.classes) > MOST_CLASSES:
@@ -70,7 +70,9 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         scaler = learn.Scaler.fit(samples.X, keep_indicators=True)
         # A category with filled gaps is not all 0s and 1s, but must be left as it is too.
         scaler.deviation[[source.category is not None for source in self.terms.sources]] = 1
-        self.validation = Validation(samples.at_most(config.search_rows, rng), scaler, columns, rng)
+        searched = samples.at_most(config.search_rows, rng)
+        softness = SOFTNESS if self.from_format_1 else softness_for(searched.y)
+        self.validation = Validation(searched, scaler, columns, rng, softness)
         self.start = self.validation.survey(config.parsimony)
         self._last_rows = samples.at_most(config.fit_rows, rng)
 

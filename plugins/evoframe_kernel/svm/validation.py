@@ -19,17 +19,26 @@ STANDARD_ERRORS = 2
 """By how many of these fewer columns must beat all of them in the survey."""
 SOFTNESS = 0.3
 """The margin over which a row goes from right to wrong, as a share of the fold's mean margin."""
+MAJORITY, SOFTNESS_WITH_MAJORITY = 0.7, 0.1
+"""Where one class has this share of the rows, answering it always makes the fewest close calls."""
 FIRST_GUESSES = (3, 0.7), (1, 0.7), (10, 0.7), (100, 0.7), (3, 0.45), (3, 0.25), (10, 2), (100, 2)
 """C and the common width."""
+
+
+def softness_for(y: Ints) -> float:
+    return SOFTNESS_WITH_MAJORITY if np.bincount(y).max() > MAJORITY * len(y) else SOFTNESS
 
 
 class Validation:
     """The folds that every candidate meets. `columns` says which column each input is from."""
 
-    def __init__(self, rows: Samples, scaler: Scaler, columns: Ints, rng: Rng) -> None:
+    def __init__(
+        self, rows: Samples, scaler: Scaler, columns: Ints, rng: Rng, softness: float = SOFTNESS
+    ) -> None:
         self.X, self.y, self.scaler, self.columns = scaler.scale(rows.X), rows.y, scaler, columns
         self.folds = rows.for_cross_validation(FOLDS, rng)
         self.copies, self.distinct_share = rows.copies, rows.distinct / len(rows)
+        self.softness = softness
         self.variances = self.X.var(axis=0)
 
     def errors(self, candidate: Candidate, folds: Sequence[Mask] | None = None) -> Floats:
@@ -48,7 +57,7 @@ class Validation:
             closest = np.where(own, np.inf, margins[np.arange(len(y)), own.argmax(axis=1)]).min(
                 axis=1
             )
-            close = SOFTNESS * np.abs(closest).mean() or 1.0
+            close = self.softness * np.abs(closest).mean() or 1.0
             errors += np.where(own.any(axis=1), expit(-closest / close), 1).tolist()
         return np.array(errors or [0.5])
 

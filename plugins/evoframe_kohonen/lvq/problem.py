@@ -16,7 +16,7 @@ from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq.codebook import Codebook
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes, one_by_one
 from evoframe_kohonen.points import extent, refuse_too_many
-from evoframe_kohonen.training import evolution_limits, unfinished
+from evoframe_kohonen.training import Trainer, evolution_limits, unfinished
 
 if TYPE_CHECKING:
     from evoframe_kohonen.lvq.course import Course
@@ -82,6 +82,11 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         pairs = zip(one_by_one(batch), map(np.random.default_rng, seeds), strict=True)
         scores, improved = zip(*(self._polished(*pair) for pair in pairs), strict=True)
         return list(improved), np.array(scores)
+
+    def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Any]:
+        if not isinstance(algorithm, Trainer):
+            self.refuse_unused(f"under {algorithm.name}; lvq1, glvq and gmlvq take it", "epochs")
+        return {}
 
     def defaults(self) -> dict[str, Any]:
         work = self.samples.X.size * self.count

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from evoframe_kohonen.lvq.course import Course
 
 USUAL_EPOCHS, FEWEST_EPOCHS = 40, 5
+FIRST_STEEPNESS = 2.0
 MOST_STEPS = 2_000_000
 MOST_RANK_CHOSEN = 128
 PENALTY_REACH = 300
@@ -38,6 +39,9 @@ class VQ(Trainer):
 
         lvq = served(search, VectorQuantisation, self.name, "lvq")
         X, encoding = np.ascontiguousarray(lvq.samples.X, np.float64), _prototypes(search)
+        lvq.refuse_unused("under vq, which takes steps", "epochs")
+        if len(search.initial) > 1:
+            raise ef.UsageError("vq starts from one set of prototypes. Give only one as initial.")
         if len(search.initial):
             points = search.initial[0].reshape(-1, X.shape[1]).copy()
         else:
@@ -77,12 +81,12 @@ class Supervised(Trainer):
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
         usual = min(max(math.ceil(MOST_STEPS / len(lvq.samples)), FEWEST_EPOCHS), USUAL_EPOCHS)
         usual_start = encoding.encode([{"prototypes": encoding.first}])
-        first = yield search.initial[:1] if len(search.initial) else usual_start
-        return Training(first, 0, affordable(lvq.config.epochs or usual, search))
+        first = yield search.initial if len(search.initial) else usual_start
+        return Training(first.best(), 0, affordable(lvq.config.epochs or usual, search))
 
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
-        order = self.order(lvq.course.y, state.span[1], search.rng)
+        order = _shown(lvq.course.y, self.class_power(state.span[1]), search.rng)
         first, last = (self.learning_rate * (1 - share) for share in state.span)
         rates = np.linspace(first, last, len(order), endpoint=False)
         now = encoding.candidates(state.population.genomes)[0]
@@ -90,9 +94,9 @@ class Supervised(Trainer):
         trained = yield encoding.repair(encoding.encode([moved]))
         return Training(trained, state.epoch + 1, state.epochs)
 
-    def order(self, y: Ints, progress: float, rng: Rng) -> Ints:
-        """The rows that an epoch shows."""
-        return rng.permutation(len(y))
+    @abstractmethod
+    def class_power(self, progress: float) -> float:
+        """A row is shown as often as this power of its class's size. At −1 classes are even."""
 
     @abstractmethod
     def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
@@ -108,6 +112,10 @@ class LVQ1(Supervised):
 
     def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
         return course.lvq1(now, lesson.order, lesson.rates)
+
+    def class_power(self, progress: float) -> float:
+        """With all rows shown alike, this rule gives a rare class too much ground."""
+        return progress / 2
 
 
 class GLVQ(Supervised):
@@ -125,24 +133,24 @@ class GLVQ(Supervised):
         description="Of the last sigmoid: larger heeds only rows near a border",
     )
     first_steepness: float = Field(
-        2.0, gt=0, le=500, description="Of the first sigmoid, unless the last is gentler still"
+        FIRST_STEEPNESS,
+        gt=0,
+        le=500,
+        description="Of the first sigmoid; else the gentler of 2 and the last",
     )
 
     def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
         return course.glvq(now, lesson.order, lesson.rates, self._steepness(lesson))
 
-    def order(self, y: Ints, progress: float, rng: Rng) -> Ints:
-        """All classes are shown equally often at first, and every row once at last.
-
-        Under a gentle sigmoid, a common class would push a rare one's prototypes out of the data.
-        """
-        showings = np.bincount(y)[y] ** (progress - 1.0)
-        showings = showings / showings.mean() + rng.random(len(y))
-        return rng.permutation(np.repeat(np.arange(len(y)), showings.astype(np.int64)))
+    def class_power(self, progress: float) -> float:
+        """Under a gentle sigmoid, a common class pushes a rare one's prototypes out of the data."""
+        return progress - 1
 
     def _steepness(self, lesson: Lesson) -> float:
         """A gentle sigmoid first, since a steep one gives up on rows that start far astray."""
-        first = min(self.first_steepness, self.steepness)
+        first = self.first_steepness
+        if first == FIRST_STEEPNESS:
+            first = min(first, self.steepness)
         return float(first * (self.steepness / first) ** lesson.progress)
 
 
@@ -166,6 +174,13 @@ class GMLVQ(GLVQ):
         if not isinstance(encoding, Prototypes):
             return encoding
         return encoding.with_projection(min(self.rank, encoding.features))
+
+
+def _shown(y: Ints, power: float, rng: Rng) -> Ints:
+    """An epoch's rows in a random order: about as many as there are, some twice and some not."""
+    showings = np.bincount(y)[y] ** float(power)
+    showings = showings / showings.mean() + rng.random(len(y))
+    return rng.permutation(np.repeat(np.arange(len(y)), showings.astype(np.int64)))
 
 
 def _prototypes(search: ef.Search) -> Prototypes:

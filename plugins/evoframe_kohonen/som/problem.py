@@ -21,7 +21,7 @@ from evoframe_kohonen.som.genome import MapCoordinates
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
 from evoframe_kohonen.som.starts import MainAxes, random_rows
-from evoframe_kohonen.training import FEWEST_EVALUATIONS, evolution_limits, unfinished
+from evoframe_kohonen.training import FEWEST_EVALUATIONS, Trainer, evolution_limits, unfinished
 
 if TYPE_CHECKING:
     from evoframe_kohonen.som.energy import Landscape
@@ -56,7 +56,10 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
             raise ef.UsageError("A map needs at least one row with a value in it.")
         self._blank_rows = int(blank.sum())
         self._placed = self.samples[~blank] if self._blank_rows else self.samples
-        X = self._rows = tamed(np.asarray(self._placed.X, np.float64))
+        if not self._labelled:
+            self.refuse_unused("without a target", "labelling", "voters")
+        X = np.asarray(self._placed.X, np.float64)
+        X = self._rows = X if self.from_format_1 else tamed(X)
         low, high = extent(X)
         frame = Frame.around(X, low, high)
         self._axes = MainAxes.of(X, frame.centre, rng)
@@ -91,6 +94,11 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         improved[before < after] = codebooks[before < after]
         return improved, np.minimum(before, after)
 
+    def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Any]:
+        if not isinstance(algorithm, Trainer):
+            self.refuse_unused(f"under {algorithm.name}; kohonen and batch take it", "epochs")
+        return {}
+
     def first_genome(self, rng: Rng) -> Genomes:
         if self.config.init == "pca":
             return self._plane.reshape(1, -1).copy()
@@ -119,7 +127,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         trained = replace(trained, voters=self.config.voters)
         ballot = Ballot.of(trained, self._known)
         trained = replace(trained, shares=ballot.shares(self._by_vote))
-        if trained.voters == 1:  # the user has asked for the neurons' own labels
+        if trained.voters == 1 or self.from_format_1:  # one voter means the neurons' own labels
             return trained
         rows = replace(self._known, X=trained.impute(self._known.X), originals=self._known.copies)
         unseen = np.concatenate([*ballot.row_shares(self._by_vote, leave_one_out=True)])
@@ -163,7 +171,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
                 "The neurons' vote alone would lose a class, so a linear model of the inputs "
                 "corrects it. A row's class may differ from its neuron's."
             )
-        elif self._labelled:
+        if self._labelled:
             won = set(result.model.predictor.labels.tolist())
             lost = [shorten(name) for c, name in enumerate(self.samples.classes) if c not in won]
             if lost:

@@ -28,9 +28,14 @@ class MapRule(Trainer):
 
     def start(self, search: ef.Search) -> ef.Rounds[Training]:
         som = self._som(search)
+        if self.first_radius is not None and self.first_radius < som.radius:
+            raise ef.UsageError(
+                f"first_radius={self.first_radius:g} is below the radius at which the map ends, "
+                f"{som.radius:.3g}. Raise it, or give a smaller radius."
+            )
         epochs = affordable(som.config.epochs or self._usual_epochs(som), search)
-        genome = search.initial[:1] if len(search.initial) else som.first_genome(search.rng)
-        return Training((yield genome), 0, epochs)
+        genome = search.initial if len(search.initial) else som.first_genome(search.rng)
+        return Training((yield genome).best(), 0, epochs)
 
     def _som(self, search: ef.Search) -> SelfOrganisingMap:
         return served(search, SelfOrganisingMap, self.name, "som")

@@ -46,10 +46,12 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     predictor_type = EvolvedNetwork
 
     def set_up(self, rng: Rng) -> None:
+        if self.samples.validation is not None:
+            self.refuse_unused("where validation rows are given", "validation_size")
         self.samples = _without_copy(self.samples)
         self._encoding = self._architectures()
         self._scaler = None if self.samples.classes else Scaler.fit(self.samples.targets)
-        self._rows, self._input_scaler = conditioned(self.samples)
+        self._rows, self._input_scaler = conditioned(self)
         self._centre = self._rows.X.mean(axis=0)  # MBP crawls on inputs that are off centre
         held = self._validation_rows(rng)
         training, self._norm = self._rows[~held], self._choose_norm(held)
@@ -140,6 +142,10 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     def _architectures(self) -> Architectures:
         config, classes = self.config, len(self.samples.classes)
         inputs, outputs = self.samples.X.shape[1], classes if classes > 2 else 1
+        if config.start_hidden[0] > config.max_hidden:
+            self.refuse_unused(f"above max_hidden={config.max_hidden}", "start_hidden")
+        if not config.max_hidden:
+            self.refuse_unused("without hidden nodes", "max_deleted")
         nodes = config.max_hidden + outputs
         if (links := nodes * (1 + inputs + nodes)) > MOST_LINKS:
             raise ef.UsageError(

@@ -1,0 +1,105 @@
+"""Copies of a row stay on one side of every split, and honest repeats are left alone."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evoframe as ef
+from evoframe.learn import Samples, folds, hold_out
+from evoframe_neural import EPNetClassifier, Weights
+
+
+@pytest.fixture
+def table(rng):
+    table = pd.DataFrame(rng.normal(size=(100, 3)).round(3), columns=list("abc"))
+    return table.assign(kind=rng.choice(["ash", "elm"], 100))
+
+
+def prepared(data, first_format=None, **options):
+    problem = Weights(data=data, target="kind", decay=0, **options)
+    if first_format:
+        problem.resume_from(first_format)
+    problem.prepare(np.random.default_rng(0))
+    return problem
+
+
+def shared(these, those):
+    return {*map(tuple, these.X)} & {*map(tuple, those.X)}
+
+
+@given(st.lists(st.integers(0, 20), min_size=1, max_size=80), st.floats(0, 1))
+def test_no_split_parts_copies_or_loses_a_class(copies, share):
+    copies, rng = np.array(copies), np.random.default_rng(0)
+    strata = rng.integers(3, size=len(copies))
+    held = hold_out(strata, int(share * len(copies)), rng, copies)
+    assert not {*copies[held]} & {*copies[~held]}
+    assert {*strata[~held]} == {*strata}
+    assert len({*zip(copies, folds(strata, 4, rng, copies), strict=True)}) == len({*copies})
+
+
+@pytest.mark.parametrize("split", ["shuffled", "ordered"])
+def test_copies_that_differ_in_unused_columns_stay_together(table, rng, split):
+    drawn = table.iloc[rng.integers(100, size=300)].assign(id=range(300), batch=rng.random(300))
+    problem = prepared(drawn, drop="batch", split=split)
+    samples = problem.samples
+    assert len(problem.test) == pytest.approx(60, abs=3)
+    assert not shared(samples, problem.test)
+    assert not any(shared(samples[h], samples[~h]) for h in samples.for_cross_validation(5, rng))
+
+
+@pytest.mark.parametrize("split", ["shuffled", "ordered"])
+def test_a_copied_table_has_the_test_rows_of_its_original(table, split):
+    once, thrice = (prepared(pd.concat([table] * n), split=split, scale="none") for n in (1, 3))
+    assert {*map(tuple, thrice.test.X)} == {*map(tuple, once.test.X)}
+
+
+def test_marked_test_rows_stay_and_their_copies_are_not_learnt(table, rng):
+    parts = rng.choice(["train", "train", "train", "validation", "test"], 200)
+    problem = prepared(pd.concat([table] * 2).assign(part=parts), split_column="part")
+    samples = problem.samples
+    assert len(problem.test) == np.sum(parts == "test")
+    assert not shared(samples, problem.test)
+    assert not shared(samples[samples.validation], samples[~samples.validation])
+
+
+def test_testing_on_the_training_rows_is_refused(table):
+    twice = pd.concat([table.assign(part="train"), table.assign(part="test")])
+    with pytest.raises(ef.UsageError, match="copy of a test row"):
+        prepared(twice, split_column="part")
+
+
+def test_an_estimators_validation_rows_take_their_copies_along(table):
+    X, y = table[list("abc")].to_numpy(), table["kind"].to_numpy()
+    validation = EPNetClassifier()._joined(X, y, X[:30], y[:30])[2]
+    assert validation.tolist() == [True] * 30 + [False] * 70 + [True] * 30
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize("levels", [(3,), (40,), (2, 2), (4, 3, 5), (2,) * 7], ids=str)
+def test_a_handful_of_categories_are_no_copies(levels, noise, rng):
+    codes = rng.integers(levels, size=(600, len(levels)))
+    kinds = rng.integers(2, size=levels)[tuple(codes.T)] ^ (rng.random(600) < noise)
+    kinds[(codes == 0).all(axis=1)], kinds[(codes == 1).all(axis=1)] = 0, 1
+    table = pd.DataFrame(codes).map("c{}".format).add_prefix("input ")
+    problem = prepared(table.assign(implied=table["input 0"].str.upper(), kind=kinds))
+    assert (len(problem.test), problem.samples.distinct) == (120, 480)
+    assert Samples(problem.samples.X, problem.samples.y).distinct == 480
+
+
+@pytest.mark.parametrize(("flags", "distinct"), [(2, 12), (7, 128)])
+def test_a_large_truth_table_can_be_copied_and_a_small_one_replicated(flags, distinct):
+    X = np.array([*product([0.0, 1.0], repeat=flags)] * 3)
+    assert Samples(X, X.sum(axis=1) % 2).distinct == distinct
+
+
+def test_an_old_run_keeps_its_training_rows_and_is_not_tested_on_them(table):
+    twice = pd.concat([table] * 2)
+    problem = prepared(twice, first_format=1, scale="none")
+    apart = prepared(twice.assign(d=np.linspace(0, 1, 200)), scale="none")
+    np.testing.assert_array_equal(problem.samples.X, apart.samples.X[:, :3])
+    assert len(problem.test) > 0
+    assert not shared(problem.samples, problem.test)
