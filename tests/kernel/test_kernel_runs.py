@@ -49,6 +49,7 @@ def test_extreme_inputs(kind):
     X, y = load_iris(return_X_y=True)
     model = kind(max_evaluations=2, random_state=0)
     assert model.fit(0 * X[25:100], y[25:100]).predict(X[:1] * 0) == 1
-    assert model.fit(X, y).predict(X[:1] * 1e200) in y
+    with pytest.raises(ef.UsageError, match="far outside"):
+        model.fit(X, y).predict(X[:1] * 1e200)
     with pytest.raises(ef.UsageError, match="too large"):
         model.fit(X * 1e200, y)
