@@ -82,7 +82,8 @@ def _copies(inputs: list[Values], y: Array) -> Ints:
 
 def _chances_of_agreeing(columns: list[Values]) -> list[float]:
     """For each column, that two rows agree in it. A category that others imply is left out."""
-    chances, sets = [], np.zeros(len(columns[0].cells), np.int64)
+    chances = []
+    sets: Ints = np.zeros(len(columns[0].cells), np.int64)
     for values in sorted(columns, key=lambda values: -values.cells.max()):
         finer = _equal_rows((sets, values.cells))
         if finer.max() > sets.max() or _is_measurement(values):

@@ -52,8 +52,8 @@ class Cluster(TableProblem[ClusterConfig]):
         if self._is_stage:
             return
         config, X = self.config, as_points(self.samples.X)
-        if config.groups != "auto":
-            self.refuse_unused("where the number of groups is given", "max_groups")
+        if config.groups != "auto" and config.groups > config.max_groups:
+            self.refuse_unused(f"against groups={config.groups}", "max_groups")
         self.direction = "minimize" if config.metric == "sse" else "maximize"
         self._seed = int(rng.integers(2**63))
         self._curve: dict[int, float] = {}

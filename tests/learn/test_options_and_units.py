@@ -23,7 +23,7 @@ def table(rng):
         ("som", {"algorithm": "ega"}, {"epochs": 3}),
         ("som", {}, {"voters": 3}),
         ("som", {}, {"labelling": "inverse-distance"}),
-        ("cluster", {"groups": 3}, {"max_groups": 5}),
+        ("cluster", {"groups": 8}, {"max_groups": 5}),
         ("weights", {"hidden": 0}, {"activation": "relu"}),
         ("epnet", {"max_hidden": 2}, {"start_hidden": 5}),
         ("epnet", {"split_column": "part"}, {"validation_size": 0.5}),

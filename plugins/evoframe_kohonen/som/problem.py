@@ -58,7 +58,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         self._placed = self.samples[~blank] if self._blank_rows else self.samples
         if not self._labelled:
             self.refuse_unused("without a target", "labelling", "voters")
-        X = np.asarray(self._placed.X, np.float64)
+        X: Floats = np.asarray(self._placed.X, np.float64)
         X = self._rows = X if self.from_format_1 else tamed(X)
         low, high = extent(X)
         frame = Frame.around(X, low, high)
@@ -115,7 +115,8 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         work = rows * self.lattice.size * (features + FUZZY_FEATURES * self.config.fuzzy)
         algorithm = "kohonen"
         if self.config.fuzzy:
-            algorithm = "ega" if EVOLUTION_WORK / work >= FEWEST_EVALUATIONS else "batch"
+            trains = self.config.epochs and not self.from_format_1
+            algorithm = "batch" if trains or EVOLUTION_WORK / work < FEWEST_EVALUATIONS else "ega"
         return {"algorithm": algorithm, **evolution_limits(EVOLUTION_WORK / work)}
 
     def predictor(self, result: ef.Result) -> Map:
