@@ -1,6 +1,6 @@
 """Rows that are ready to learn from."""
 
-from dataclasses import InitVar, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,11 +23,8 @@ class Samples:
     """What the columns of X are called, where that is known."""
     validation: Mask | None = None
     """The rows that the user set aside for validation, if any."""
-    originals: InitVar[Ints | None] = None
-    """`copies`, where they are known already. They follow from the rows, and are never saved."""
-
-    def __post_init__(self, originals: Ints | None) -> None:
-        object.__setattr__(self, "originals", originals)
+    originals: Ints | None = field(default=None, repr=False)
+    """`copies`, where they are known already."""
 
     def __len__(self) -> int:
         return len(self.X)
