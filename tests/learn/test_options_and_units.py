@@ -47,10 +47,10 @@ def test_a_map_cannot_start_below_its_last_radius(table):
         ef.run("som", data=table, radius=2, algorithm=Kohonen(first_radius=1))
 
 
-@pytest.mark.parametrize("problem", ["som", "lvq"])
-def test_a_rule_trains_the_best_initial_candidate(table, problem):
-    worse, better = (ef.run(problem, data=table, seed=1, epochs=n) for n in (1, 30))
-    again = ef.run(problem, data=table, seed=1, epochs=1, initial=[worse.best, better.best])
+def test_backprop_trains_the_best_initial_network(table):
+    options = {"data": table, "seed": 1, "algorithm": "backprop", "decay": 0}
+    worse, better = (ef.run("weights", **options, max_generations=n) for n in (1, 30))
+    again = ef.run("weights", **options, max_generations=1, initial=[worse.best, better.best])
     assert again.history["best"][0] == pytest.approx(better.fitness)
     assert better.fitness < worse.fitness
 

@@ -40,8 +40,6 @@ class VQ(Trainer):
         lvq = served(search, VectorQuantisation, self.name, "lvq")
         X, encoding = np.ascontiguousarray(lvq.samples.X, np.float64), _prototypes(search)
         lvq.refuse_unused("under vq, which takes steps", "epochs")
-        if len(search.initial) > 1:
-            raise ef.UsageError("vq starts from one set of prototypes. Give only one as initial.")
         if len(search.initial):
             points = search.initial[0].reshape(-1, X.shape[1]).copy()
         else:
@@ -81,8 +79,8 @@ class Supervised(Trainer):
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
         usual = min(max(math.ceil(MOST_STEPS / len(lvq.samples)), FEWEST_EPOCHS), USUAL_EPOCHS)
         usual_start = encoding.encode([{"prototypes": encoding.first}])
-        first = yield search.initial if len(search.initial) else usual_start
-        return Training(first.best(), 0, affordable(lvq.config.epochs or usual, search))
+        first = yield search.initial[:1] if len(search.initial) else usual_start
+        return Training(first, 0, affordable(lvq.config.epochs or usual, search))
 
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
         lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)

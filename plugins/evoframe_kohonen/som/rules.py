@@ -34,8 +34,8 @@ class MapRule(Trainer):
                 f"{som.radius:.3g}. Raise it, or give a smaller radius."
             )
         epochs = affordable(som.config.epochs or self._usual_epochs(som), search)
-        genome = search.initial if len(search.initial) else som.first_genome(search.rng)
-        return Training((yield genome).best(), 0, epochs)
+        genome = search.initial[:1] if len(search.initial) else som.first_genome(search.rng)
+        return Training((yield genome), 0, epochs)
 
     def _som(self, search: ef.Search) -> SelfOrganisingMap:
         return served(search, SelfOrganisingMap, self.name, "som")
