@@ -42,9 +42,6 @@ class TableProblem(Problem[T]):
     """The rows to learn from, and no others."""
     inputs: Inputs | None = None
     """How the table's columns became `samples.X`. None where the samples were given."""
-    from_format_1 = False
-    """Whether a run that began in a folder of format 1 goes on. Its saved scores must still hold,
-    so it keeps the training rows, the folds and the fitness that it had."""
 
     def __init__(
         self, config: T | None = None, /, *, samples: Samples | None = None, **options: Any
@@ -60,9 +57,13 @@ class TableProblem(Problem[T]):
             about_tables = SupervisedConfig.model_fields.keys() & type(self.config).model_fields
             self.refuse_unused("on samples, which are taken as they are", *sorted(about_tables))
 
-    def resume_from(self, first_format: int) -> None:
-        """Called before `prepare` when a run goes on, with the format of its first folder."""
-        self.from_format_1 = first_format == 1
+    @property
+    def from_format_1(self) -> bool:
+        """Whether this run began in a folder of format 1.
+
+        Its saved scores must still hold, so it keeps its training rows, folds and fitness.
+        """
+        return self.config.reading_version == 1
 
     def refuse_unused(self, where: str, *options: str) -> None:
         """Refuse any of these options that is not at its default, as having no effect `where`."""

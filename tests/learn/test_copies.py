@@ -19,10 +19,8 @@ def table(rng):
     return table.assign(kind=rng.choice(["ash", "elm"], 100))
 
 
-def prepared(data, first_format=None, **options):
+def prepared(data, **options):
     problem = Weights(data=data, target="kind", decay=0, **options)
-    if first_format:
-        problem.resume_from(first_format)
     problem.prepare(np.random.default_rng(0))
     return problem
 
@@ -98,7 +96,7 @@ def test_a_large_truth_table_can_be_copied_and_a_small_one_replicated(flags, dis
 
 def test_an_old_run_keeps_its_training_rows_and_is_not_tested_on_them(table):
     twice = pd.concat([table] * 2)
-    problem = prepared(twice, first_format=1, scale="none")
+    problem = prepared(twice, reading_version=1, scale="none")
     apart = prepared(twice.assign(d=np.linspace(0, 1, 200)), scale="none")
     np.testing.assert_array_equal(problem.samples.X, apart.samples.X[:, :3])
     assert len(problem.test) > 0
