@@ -22,7 +22,7 @@ def table(title, model, *, beyond=None, summary=""):
 
     rows = []
     for name, field in model.model_fields.items():
-        if not same(name, field):
+        if field.repr and not same(name, field):
             default = "" if field.default in (None, ()) else f"`{field.default!r}`"
             choices = ", ".join(f"`{choice}`" for choice in choices_of(field))
             meaning = f"{field.description} ({choices})" if choices else field.description

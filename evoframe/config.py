@@ -1,9 +1,9 @@
 """The base of every set of options."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -22,6 +22,9 @@ class Config(BaseModel):
         defer_build=True,
         ser_json_inf_nan="strings",
     )
+
+    kept_on_resume: ClassVar[Mapping[str, Any]] = {}
+    """Options that a resumed run takes from its folder, each with its value in older folders."""
 
     def __init__(self, /, **options: Any) -> None:
         try:

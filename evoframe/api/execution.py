@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from evoframe.api.finishing import finish
-from evoframe.api.keeping import keep_unfinished
+from evoframe.api.keeping import keep_unfinished, load
 from evoframe.api.observers import Observers
-from evoframe.api.record import describe, refuse_changes
+from evoframe.api.record import describe, is_upgraded, refuse_changes
 from evoframe.engine import RunOptions, Stages
-from evoframe.engine.folder import RECORD, Folder
+from evoframe.engine.folder import PANELS, RECORD, Folder
 from evoframe.engine.recheck import ResumeRefused
 from evoframe.engine.stages import prepare
 from evoframe.errors import Interrupted, UsageError
@@ -45,9 +45,13 @@ def _execute(problem: Problem[Any], options: RunOptions) -> Result:
 
     folder = Folder(options.out, problem.file_names if offers(problem, HasFiles) else ())
     resuming = options.resume and folder.holds_run
-    if resuming and options.seed is None:
-        options = options.replace(seed=folder.record()["search"].get("seed"))
-    elif not resuming:
+    if resuming:
+        began = folder.record()["search"]
+        options = options.replace(seed=began.get("seed")) if options.seed is None else options
+        kept = problem.config.kept_on_resume.items()
+        if changes := {name: began.get("options", {}).get(name, old) for name, old in kept}:
+            problem.config = problem.config.replace(**changes)
+    else:
         folder.refuse_overwriting()
     seed = seed_of(options)
     record = describe(problem, options, seed, prepare(problem, seed))
@@ -77,15 +81,19 @@ def _search(
 
             watching.append(stack.enter_context(progress_bar(problem.name)))
         observers = Observers(problem, watching)
-        stages = Stages(problem, options, seed, folder, observers.of_generations())
         is_new = folder is not None and not folder.holds_run
         former = folder.record() if folder and not is_new else None
+        upgraded = former is not None and is_upgraded(former, record)
+        stages = Stages(problem, options, seed, folder, observers.of_generations(), upgraded)
         if folder and not folder.write({RECORD: record}) and is_new:
             raise UsageError(folder.faults[RECORD])
         try:
             observers.tell("evoframe_start", problem=problem, seed=seed)
             result = stages.run()
             _refuse_going_back(result, former)
+            if folder and former and upgraded and _adds_nothing(result, former, folder):
+                folder.write({RECORD: former})  # a model made by today's code could differ
+                return load(folder.as_given)
             return finish(problem, result, stages, observers, folder, record, former)
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
@@ -109,6 +117,11 @@ def _refuse_going_back(result: Result, former: dict[str, Any] | None) -> None:
             f"The run has made {made:,} evaluations, and these limits would end it at "
             f"{result.evaluations:,}. Limits count from its start, so give wider ones."
         )
+
+
+def _adds_nothing(result: Result, former: dict[str, Any], folder: Folder) -> bool:
+    whole = former.get("finished") and former.get("installed") and (folder.path / PANELS).exists()
+    return bool(whole and result.evaluations == former["result"]["evaluations"])
 
 
 def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:

@@ -149,6 +149,15 @@ def refuse_changes(folder: Folder, record: dict[str, Any], config: Config) -> No
         )
 
 
+def is_upgraded(former: dict[str, Any], record: dict[str, Any]) -> bool:
+    """Whether installed code that scores the candidates has changed since `former` was saved."""
+    scoring = {"evoframe"} if record["search"]["data_hash"] else set()  # it prepares the table
+    offered = installed().problems.get(record["search"]["problem"], [])
+    scoring |= {offer.plugin.package for offer in offered if record["installed"]}
+    before = former.get("versions", {})
+    return any(before.get(name) != record["versions"].get(name) for name in scoring)
+
+
 def _from_format_1(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     """Format 1 wrote out objects and hidden fields in full, and slots that nothing called."""
 

@@ -80,9 +80,10 @@ def predict(*tokens: Tokens) -> None:
     options = PredictOptions(**given)
     result = api.load(folder)
     if not hasattr(result.model, "answers"):
-        raise UsageError(
-            f"The problem {result.problem!r} in {folder} has no model to predict with."
-        )
+        lack = f"The problem {result.problem!r} in {folder} has no model to predict with."
+        if not Folder(folder).record().get("finished"):
+            lack = f"The run in {folder} has not finished, so it has no model. Resume it first."
+        raise UsageError(lack)
     given.pop("strict", None)
     lenient = {"strict": False} if not options.strict and hasattr(result.model, "inputs") else {}
     with limits.within_memory():

@@ -1,13 +1,13 @@
 """`evoframe new`: a small plugin that works as it stands."""
 
 import re
-import shlex
 from importlib.metadata import version
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
+from evoframe.api.command import command_line
 from evoframe.errors import UsageError
 from evoframe.registry import installed
 
@@ -48,7 +48,7 @@ def write_plugin(folder: Path) -> str:
             path.write_text(Template(text).substitute(fields), "utf-8")
     except OSError as error:
         raise UsageError(f"Cannot write {folder}: {error.strerror}.") from error
-    place = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
+    place = command_line([folder if folder.is_absolute() else f"./{folder}"])
     return (
         f"Wrote {folder}. The problem is in {module}.py. Next:\n"
         f"  pip install -e {place}\n  evoframe check {name}\n  evoframe run {name} --seed 1"

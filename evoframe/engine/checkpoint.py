@@ -17,6 +17,8 @@ from evoframe.engine.stage import Bookmark
 class Finished:
     ending: Ending
     seconds: float
+    outdated: bool = False
+    """Whether an earlier release of the problem gave its scores."""
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,18 @@ class Loop:
         self.history = history or History()
         self.boundary = self._boundary()
 
+    def rescore(self, rescored: Callable[[Any], Any]) -> None:
+        """Go on from the same candidates and counts, with the scores that `rescored` gives."""
+        self.state, tally = rescored(self.state), self.tally
+        vars(tally).update(vars(rescored(replace(tally, leaders=None))))
+        if tally.front:
+            tally.front = Archive(self.referee.none).joined_by(
+                tally.front.members, self.search.size
+            )
+        if self.state:
+            tally.offer(self.state.population, self.search.size)
+        self.boundary = self._boundary()
+
     def jobs(self, after_generation: Callable[[dict[str, float]], str | None]) -> Jobs[str]:
         """Search until there is a reason to stop, and return it. The callback may give one too."""
         outside_reason = None

@@ -1,10 +1,10 @@
 """Noticing on resume that the saved scores no longer hold, by scoring saved candidates again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from itertools import count
 from time import perf_counter
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from evoframe.errors import UsageError
 from evoframe.operators.pareto import costs_of
 from evoframe.population import Population
 from evoframe.result import as_text
+
+T = TypeVar("T")
 
 LEAST_TRIES, MOST_TRIES, SECONDS = 6, 200, 1.0
 """A score that differs is tried again, as long as is cheap, to tell chance from an edit."""
@@ -51,6 +53,21 @@ class Recheck:
     def of_journal(self, scored: Population) -> None:
         """The same for evaluations that were made before the first checkpoint."""
         self._of_scores(scored.best(), scored[:WITNESSES])
+
+    def rescored(self, saved: T) -> T:
+        """A state or a tally with today's scores for every candidate in it."""
+        holder: Any = saved
+        if isinstance(holder, Population) and len(holder):
+            scores = np.array([self._score(holder[row : row + 1]) for row in range(len(holder))])
+            holder = (
+                Population.of(holder.genomes, scores[:, :-1], scores[:, -1])
+                .carrying(holder.traits)
+                .ranked()
+            )
+        elif is_dataclass(holder) and not isinstance(holder, Population | type):
+            names = [each.name for each in fields(holder) if each.init]
+            holder = replace(holder, **{n: self.rescored(getattr(holder, n)) for n in names})
+        return cast(T, holder)
 
     def _of_constraints(self, saved: Population) -> None:
         saved = saved[saved.violation < MAX_VIOLATION]
@@ -95,6 +112,9 @@ class Recheck:
         return False
 
     def _score(self, saved: Population) -> Floats:
+        barred = self.constraints.violations(saved.genomes)[0]
+        if barred and saved.cost[0] == np.inf:
+            return np.append(np.full(len(self.scorer.signs), np.inf), barred)
         job = Job(saved.genomes, numbers=np.array([next(self._numbers)]))
         ((_, _, outcome),) = self.pool.run(job, np.arange(1), lambda: True)
         for error in outcome.errors.values():
@@ -102,7 +122,7 @@ class Recheck:
                 raise blaming(error, job.genomes, self.scorer.encoding)
         # A failure has one infinite cost, however many objectives there are.
         scores = np.resize(_scores(outcome.scored), len(self.scorer.signs) + 1)
-        scores[-1] += self.constraints.violations(saved.genomes)[0]
+        scores[-1] += barred
         return scores
 
     def _refuse_score(self, saved: Population, now: Floats) -> NoReturn:

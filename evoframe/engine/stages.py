@@ -18,7 +18,7 @@ from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending, fitness_of
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.pools import open_pool
-from evoframe.engine.recheck import Recheck
+from evoframe.engine.recheck import Recheck, ResumeRefused
 from evoframe.engine.stage import Stage
 from evoframe.errors import PluginError, UsageError
 from evoframe.problem import HasPlan, Prepares, Problem, offers
@@ -35,7 +35,10 @@ class Stages:
         seed: int,
         folder: Folder | None = None,
         observe: Callable[[Status], bool] | None = None,
+        upgraded: bool = False,
     ) -> None:
+        """`upgraded` says that an earlier release of the problem has saved the folder."""
+        self._upgraded = upgraded
         self._problem, self._options, self._seed = problem, options, seed
         self._folder, self._observe = folder, observe
         self._saved, self._journal = reopen(folder) if folder else (Checkpoint(), {})
@@ -75,7 +78,8 @@ class Stages:
 
         if number < len(saved.finished):
             finished = saved.finished[number]
-            if self._options.recheck:
+            finished = replace(finished, outdated=finished.outdated or self._upgraded)
+            if self._options.recheck and not finished.outdated:
                 self._pool.load(stage.scorer)
                 self._recheck(stage).of_stage(finished.ending.tally, None)
         else:
@@ -170,6 +174,22 @@ class Stages:
             initial=user.initial if stands("initial") else None,
         )
 
+    def _check_saved_scores(self, stage: Stage, evaluator: Evaluator) -> None:
+        """Refuse scores that no longer hold. After an upgrade, mend them instead."""
+        loop, recheck = stage.loop, self._recheck(stage)
+        has_scores = loop.tally.best is not None and loop.tally.best.cost[0] < math.inf
+        try:
+            recheck.of_stage(loop.tally, loop.state.population if loop.state else None)
+        except ResumeRefused:
+            if not self._upgraded:
+                raise
+            loop.rescore(recheck.rescored)
+            has_scores = False
+        if not has_scores and self._upgraded:
+            evaluator.known.clear()
+        elif not has_scores:
+            evaluator.recheck = recheck.of_journal
+
     def _recheck(self, stage: Stage) -> Recheck:
         loop = stage.loop
         return Recheck(stage.scorer, self._pool, loop.referee.constraints, loop.search.noisy)
@@ -211,10 +231,8 @@ class Stages:
 
         self._pool.load(stage.scorer)
         evaluator = Evaluator(stage.scorer, self._pool, self._folder, number, known)
-        if self._options.recheck and tally.best:
-            self._recheck(stage).of_stage(tally, loop.state.population if loop.state else None)
-        if self._options.recheck and not (tally.best and tally.best.key()[1] < math.inf):
-            evaluator.recheck = self._recheck(stage).of_journal
+        if self._options.recheck:
+            self._check_saved_scores(stage, evaluator)
         self._open = stage, evaluator, number
         jobs = loop.jobs(after_generation)
         try:

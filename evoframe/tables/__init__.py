@@ -2,6 +2,7 @@
 
 from evoframe.tables.choice import choose_inputs
 from evoframe.tables.column import Column
+from evoframe.tables.gaps import Gaps
 from evoframe.tables.inputs import Inputs, Source
 from evoframe.tables.options import ReadOptions
 from evoframe.tables.reading import read_table
@@ -10,6 +11,7 @@ from evoframe.tables.target import Target
 
 __all__ = [
     "Column",
+    "Gaps",
     "Inputs",
     "ReadOptions",
     "Source",

@@ -40,6 +40,7 @@ class ReadOptions(Config):
         default=None,
         description="Codes for a missing value, as in -9999 or age=99; none if there are no others",
     )
+    kept_on_resume = {"reading_version": 1}  # noqa: RUF012
     reading_version: int = Field(
         default=2,
         ge=1,

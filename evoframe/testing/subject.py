@@ -78,7 +78,9 @@ class Subject:
 
     def run(self, **changes: Any) -> Result:
         problem, options = self.fresh()
-        return run(problem, **deepcopy(options.given()) | changes)
+        result = run(problem, **deepcopy(options.given()) | changes)
+        require(not result.faults, " ".join(result.faults))
+        return result
 
 
 def check(body: Callable[[Subject], None]) -> Check:

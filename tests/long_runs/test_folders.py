@@ -196,7 +196,7 @@ def test_load_gives_the_latest_state_of_an_interrupted_extension(cli):
     assert same_run(latest, caught.value.result)
     assert (latest.stop_reason, latest.model) == ("interrupted", None)
     for command in "report run", "predict run sklearn:iris":
-        assert cli(command)[0] == 2
+        assert "has not finished" in cli(command)[2]
 
 
 def test_load_gives_the_latest_state_of_an_extension_that_is_running(tmp_path):

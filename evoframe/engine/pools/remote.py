@@ -16,12 +16,9 @@ from evoframe.arrays import Ints
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.reach import BUNDLED, package_of
 from evoframe.engine.pools.serial import Pieces, Pool
-from evoframe.engine.scoring import Job, Outcome, Scorer, unscored
+from evoframe.engine.scoring import BLAS_ROWS, Job, Outcome, Scorer, unscored
 from evoframe.errors import EvaluationError
 
-# BLAS takes rows four at a time and rounds the leftover ones differently. Cut at multiples of
-# four, a batch's matrix products come out as they do in one piece.
-BLAS_ROWS = 4
 POLL_SECONDS = 0.5
 QUICK_SECONDS = 0.5
 """Slower evaluations are not queued: one could be stuck behind another, or start too late."""

@@ -49,7 +49,7 @@ class Lesson:
         self.season = max(cycles.seasons or [round(wave) for wave in cycles.waves[:1]] or [usual])
         seasons = list(cycles.seasons or dict.fromkeys((usual, self.season)))
         self.transform, decay = choose(values, lags, seasons, config, rng)
-        self._values = values
+        self._values, self._began_in_format_1 = values, config.reading_version == 1
         self._outlook = Outlook.fit(without_gaps(values, self.transform.season), cycles)
         places = known_places(values, self.transform.first)
         X, bases = self.transform.windows(values, places)
@@ -69,13 +69,11 @@ class Lesson:
         return network.guided_by(self._outlook, self._values)
 
     def _refreshed(self, found: ef.Result) -> ef.Result:
-        """A run that another release began may hold weights that were found for other windows.
+        """A run that 0.1.0 began may hold weights that were found for other windows.
 
         Those descend on ours. An evolved network has a last training in any case.
         """
         best = found.best[None]
-        if isinstance(self.learner, Weights) and not np.isclose(
-            self.learner.evaluate(best)[0], found.fitness, rtol=1e-3
-        ):
+        if isinstance(self.learner, Weights) and self._began_in_format_1:
             best, _ = self.learner.descend(best, np.zeros(1, np.int64), REFRESHING_STEPS)
         return replace(found, best=best[0])

@@ -7,8 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.errors import UsageError
-from evoframe.tables import Column, Table
-from evoframe.tables.gaps import Gaps
+from evoframe.tables import Column, Gaps, Table
 from evoframe_neural.forecast.calendar import Calendar
 from evoframe_neural.forecast.columns import (
     any_dates,
