@@ -16,6 +16,7 @@ SMALL = {
     "onemax": {"size": 40},
     "weights": IRIS | {"hidden": [2]},
     "forecast": {"data": "series.csv", "horizon": 4},
+    "forecast-evolved": {"data": "series.csv", "horizon": 4, "architecture": "evolved"},
     "som": IRIS | {"shape": [2, 3], "target": "target", "epochs": 3},
     "cluster": IRIS | {"target": "target", "groups": 3},
     "epnet": IRIS | {"max_hidden": 3, "start_hidden": [1, 2]},
@@ -32,8 +33,8 @@ def options_of(problem):
     return options | {"data": str(HERE / options["data"])} if is_file else options
 
 
-def make(problem):
-    folder, options = HERE / str(FORMAT) / problem, options_of(problem)
+def make(name):
+    folder, options, problem = HERE / str(FORMAT) / name, options_of(name), name.partition("-")[0]
     result = ef.run(problem, **options, seed=1, population=6, max_evaluations=40, out=folder)
     if hasattr(result.model, "answers"):
         predictions = result.model.predict(options["data"]).tolist()
