@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoframe.arrays import Array, Floats, Ints
+from evoframe.arrays import Array, Floats, Ints, Mask
 from evoframe.tables import Column
 
 CROWDED = 0.1
@@ -18,6 +18,8 @@ MOST_LEVELS = 12
 """Numbers that take more values than this are measurements."""
 FEWEST_COUNTS = 12
 """Fewer counts than this may share a factor by chance."""
+FEWEST_IN_CLASS = 50
+"""Fewer different rows say little of what is usual in a class."""
 FEWEST_COMBINATIONS = 100
 """Fewer combinations of categories, each as often, are an experiment with replicates."""
 
@@ -66,18 +68,33 @@ def _copies(inputs: list[Values], y: Array) -> Ints:
         chances.append(_chance(_codes(y[firsts])))
     # A copy has its original's target. Rows that merely look alike often have another.
     disputed = np.bincount(same_inputs[first_rows(same_rows)[0]])[same_inputs] > 1
-    if len(firsts) * np.prod(chances) < CROWDED and disputed.mean() < 0.5:
-        return same_inputs
-
-    # Such a table may still have been copied whole. Every row's count then has the same factor.
+    # In a table that was copied whole, every row's count has the same factor.
     counts = np.bincount(same_rows)
     factor = int(np.gcd.reduce(counts))
+    if len(firsts) * np.prod(chances) < CROWDED and disputed.mean() < 0.5:
+        if measured or factor > 1:
+            return same_inputs
+        return _codes(np.where(_are_typical(inputs, y, same_rows), len(y) + unique, same_inputs))
+
     is_large = len(chances) > 1 and len(y) / factor >= FEWEST_COMBINATIONS
     if factor == 1 or len(counts) < FEWEST_COUNTS or not (measured or is_large):
         return unique
     bundles = np.empty(len(y), np.int64)
     bundles[np.argsort(same_rows, kind="stable")] = unique // factor
     return _codes(bundles)
+
+
+def _are_typical(inputs: list[Values], y: Array, same_rows: Ints) -> Mask:
+    """Which rows hold values so usual in their class that chance explains their repeats."""
+    classes = _codes(y)
+    sizes = np.bincount(classes)[classes]
+    expected = sizes.astype(np.float64)
+    for values in inputs:
+        alike = _equal_rows((classes, values.cells))
+        expected *= np.bincount(alike)[alike] / sizes
+    is_varied = np.bincount(classes[first_rows(same_rows)[0]])[classes] >= FEWEST_IN_CLASS
+    typical: Mask = is_varied & (expected >= CROWDED * np.bincount(same_rows)[same_rows])
+    return typical
 
 
 def _chances_of_agreeing(columns: list[Values]) -> list[float]:

@@ -94,6 +94,15 @@ def test_a_large_truth_table_can_be_copied_and_a_small_one_replicated(flags, dis
     assert Samples(X, X.sum(axis=1) % 2).distinct == distinct
 
 
+def test_only_a_usual_row_of_grades_repeats_by_chance(rng):
+    usual, odd = (rng.random((400, 9)) < 0.1) * rng.integers(10, size=(400, 9)), np.arange(9)
+    X = np.vstack((usual, rng.integers(10, size=(400, 9)), odd, odd)).astype(float)
+    copies = Samples(X, (np.arange(802) >= 400).astype(int)).copies
+    zeros = copies[~X.any(axis=1)]
+    assert len({*zeros}) == len(zeros) > 100
+    assert copies[-1] == copies[-2]
+
+
 def test_an_old_run_keeps_its_training_rows_and_is_not_tested_on_them(table):
     twice = pd.concat([table] * 2)
     problem = prepared(twice, reading_version=1, scale="none")
