@@ -285,7 +285,8 @@ def check_all_was_used(case, result):
     else:
         assert not any(case.barred_by(x) for x, _ in user.notes("call"))
         assert {key(x) for x in options.get("initial", ()) if not case.barred_by(x)} <= called
-    if "mutate" in options["toolbox"] and result.generations:
+    # Under noise, a budget may end while the first survivors are scored anew.
+    if "mutate" in options["toolbox"] and result.generations > user.noisy:
         assert user.notes("mutate")
     if result.stop_reason == "stop_at":
         assert result.feasible
