@@ -1,13 +1,10 @@
 """The command that repeats a run."""
 
 import json
-import re
-import shlex
-import sys
-from collections.abc import Iterable
 from typing import Any
 
 from evoframe.config import Config
+from evoframe.shell import command_line
 from evoframe.store import is_data, plain
 
 
@@ -35,20 +32,6 @@ def command_for(record: dict[str, Any], config: Config) -> str:
     for name, value in (own | settings | common).items():
         words += _flag(name.replace("_", "-"), value)
     return command_line(words)
-
-
-def command_line(words: Iterable[object]) -> str:
-    """The words as they are typed. Double quotes where they will do: cmd.exe knows no others."""
-    return " ".join(_quoted(str(word)) for word in words)
-
-
-def _quoted(word: str) -> str:
-    if sys.platform == "win32":
-        # A quote is doubled, as are backslashes before one.
-        escaped = re.sub(r'(\\*)("|$)', r"\1\1\2\2", word)
-        return word if re.fullmatch(r"[\w./:\\-]+", word) else f'"{escaped}"'
-    quoted = shlex.quote(word)
-    return quoted if quoted == word or re.search(r'["$`\\!]', word) else f'"{word}"'
 
 
 def _flag(name: str, value: Any) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TextIO
 
-from evoframe.api.command import command_line
 from evoframe.result import Result, as_text, counted
+from evoframe.shell import command_line
 from evoframe.store import plain
 from evoframe.tables.safe import for_terminal
 

@@ -1,6 +1,5 @@
 """Bases that make a table problem a scikit-learn estimator. Slow to import: import it late."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -95,7 +94,7 @@ class Estimator(BaseEstimator):
 
 
 def _screen(values: Floats, name: str) -> None:
-    """Refuse a cell that would swamp its column, and point out what looks like a code."""
+    """Refuse a cell that would swamp its column, or that looks like a code."""
     if (huge := np.abs(values) > limits.MAGNITUDE).any():
         raise UsageError(f"{_cell(values, huge, name)} is too large. Correct it, or scale it.")
     if (wild := outliers.wild_cells(values, WILD)).any():
@@ -104,8 +103,10 @@ def _screen(values: Floats, name: str) -> None:
             "Correct it, or if it is real, give logarithms."
         )
     if (code := outliers.find_code(values[~np.isnan(values)])) is not None:
-        cell = _cell(values, values == code, name)
-        warnings.warn(f"{cell} looks like a code for a missing value.", stacklevel=4)
+        raise UsageError(
+            f"{_cell(values, values == code, name)} looks like a code for a missing value. "
+            "If it is one, impute it or leave its row out. If it is real, standardise the column."
+        )
 
 
 def _cell(values: Floats, marked: Mask, name: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import reprlib
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +11,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints, Mask
 from evoframe.errors import UsageError
+from evoframe.shell import command_line
 from evoframe.tables import cells, dates, kinds, limits, outliers
 from evoframe.tables.gaps import NONE, Gaps
 
@@ -198,7 +198,7 @@ class Column:
         entry = f"{self.name}={code}"
         if "," in entry or '"' in entry or entry.startswith(("-", "[", "{")):
             entry = json.dumps([entry], ensure_ascii=False)
-        return f"--missing {shlex.quote(entry)}"
+        return command_line(["--missing", entry])
 
     def check_written_like(self, mark: str, unit: str) -> None:
         """Refuse numbers that would mean something else in the table that a model learnt from."""

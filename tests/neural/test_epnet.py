@@ -72,6 +72,11 @@ def test_the_mutations_come_in_their_order_and_stop_at_the_first_that_takes(curv
         assert attempts[3] if which > 3 else not attempts[which + 1 :].any()
 
 
+def test_the_ga_may_have_fewer_trials_than_founders(curve):
+    algorithm = {"name": "epnet", "ga_trials": 3}
+    assert counts(run(Architecture(samples=curve), algorithm=algorithm), "tried")["evolve_weights"]
+
+
 def test_the_mutations_are_the_toolboxs(curve):
     calls = []
 

@@ -156,3 +156,5 @@ def test_estimators_go_by_name_and_refuse_wild_cells():
             call()
     with pytest.raises(UsageError, match=r"In y, 1e\+300 at index 0"):
         network.fit(X, [1e300, *y[1:]])
+    with pytest.raises(UsageError, match="-999 at index 0 looks like a code"):
+        network.fit(X.assign(height=[-999, *y[1:]]), y)

@@ -70,6 +70,10 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         scaler = learn.Scaler.fit(samples.X, keep_indicators=True)
         # A category with filled gaps is not all 0s and 1s, but must be left as it is too.
         scaler.deviation[[source.category is not None for source in self.terms.sources]] = 1
+        for place, source in enumerate(self.terms.sources):
+            if source.is_flag:  # its values lie as far apart as two categories, however it is spelt
+                columns_apart = 1 if source.category is not None else np.sqrt(2)
+                scaler.deviation[place] = np.ptp(samples.X[:, place]) / columns_apart or 1
         searched = samples.at_most(config.search_rows, rng)
         softness = SOFTNESS if self.from_format_1 else softness_for(searched.y)
         self.validation = Validation(searched, scaler, columns, rng, softness)

@@ -72,7 +72,7 @@ def _listing(
             table.append(cells[name])
             continue
         counts = np.column_stack(
-            [np.bincount(members, samples.X[:, i] == 1, len(sizes)) for i in inputs]
+            [np.bincount(members, samples.X[:, i] > 0.5, len(sizes)) for i in inputs]
         )
         possible = (counts > 0) | ~counts.any(axis=1, keepdims=True)
         nearest = np.where(possible, values[:, inputs], -np.inf).argmax(axis=1)

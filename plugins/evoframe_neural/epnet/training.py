@@ -65,7 +65,7 @@ class Task:
         # Wholly random founders would all be far worse. These stray from not at all to all the way.
         strays = np.linspace(0, 1, GA_POPULATION)[:, None] ** 4
         founders = strays * moves.sample(GA_POPULATION, np.random.default_rng(seed))
-        start: dict[str, Any] = {"initial": founders, "population": GA_POPULATION}
+        start: dict[str, Any] = {"initial": founders[:trials], "population": GA_POPULATION}
         search = ef.Optimizer(moves, algorithm=GA, **start, max_evaluations=trials, seed=seed)
         while not search.done:
             tried = (weights + reach * np.array(search.ask())).astype(np.float32)
