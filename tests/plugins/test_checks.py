@@ -2,7 +2,6 @@
 
 import os
 import random
-import threading
 
 import numpy as np
 import pytest
@@ -87,8 +86,12 @@ def with_chance_in_a_constraint(self, bits):
     return ef.Score(bits.sum(axis=1), violations=np.full((len(bits), 1), random.random()))
 
 
-def holding_a_lock(self, rng):
-    self.lock = threading.Lock()
+def holding_a_generator(self, rng):
+    self.zeros = (0 for _ in range(10**9))
+
+
+def using_the_generator(self, bits):
+    return bits.sum(axis=1) + next(self.zeros)
 
 
 BROKEN = [
@@ -111,7 +114,11 @@ BROKEN = [
     ("determinism", "ignores its rng", {"encoding": lambda self: Unseeded(30)}),
     ("determinism", "Two runs", {"operators": lambda self, _: {"mutate": by_global_chance}}),
     ("determinism", "scored differently", {"evaluate": with_chance_in_a_constraint}),
-    ("workers", "cannot be sent", {"prepare": holding_a_lock}),
+    (
+        "workers",
+        "cannot be sent",
+        {"prepare": holding_a_generator, "evaluate": using_the_generator},
+    ),
     ("workers", "another result", {"evaluate": lambda self, x: x.sum(1) + (os.getpid() != HOME)}),
     ("resume", "resumed run differs", {"operators": by_call_count}),
 ]
