@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from inspect import iscoroutinefunction, isgeneratorfunction
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from evoframe.errors import UsageError, name_of
 from evoframe.hookspecs import hookimpl
 from evoframe.problem import Problem
 from evoframe.registry import Plugin, hooks_of, installed
@@ -51,4 +53,8 @@ class Observers:
 def _as_plugin(observer: Any) -> Any:
     if not callable(observer) or any(name.startswith("evoframe_") for name in dir(observer)):
         return observer
+    if iscoroutinefunction(observer) or isgeneratorfunction(observer):
+        raise UsageError(
+            f"The observer {name_of(observer)} would never run. Make it a plain function."
+        )
     return SimpleNamespace(evoframe_generation=hookimpl(lambda status: observer(status)))

@@ -34,6 +34,8 @@ class Estimator(BaseEstimator):
     """Whether inputs are standardised first. Columns of 0s and 1s never are."""
     option_names: ClassVar[Mapping[str, str]] = {}
     """The option behind each parameter that has another name, such as `n_clusters`."""
+    isolates_outliers: ClassVar[bool] = False
+    """Whether a far row harms no other, so that one that looks like a code need not be refused."""
     _range: tuple[Floats, Floats] | None = None
 
     def options(self) -> dict[str, Any]:
@@ -52,7 +54,7 @@ class Estimator(BaseEstimator):
         names = getattr(self, "feature_names_in_", range(X.shape[1]))
         self._columns = [f"column {name!r} of X" for name in names]
         for name, values in zip(self._columns, X.T, strict=True):
-            _screen(values, name)
+            _screen(values, name, codes=not self.isolates_outliers)
         if "y" in rest and not rest.get("classes"):
             _screen(rest["y"], "y")
         self._range = np.fmin.reduce(X), np.fmax.reduce(X)
@@ -93,7 +95,7 @@ class Estimator(BaseEstimator):
             raise UsageError(f"{cell} lies far outside the training rows' {seen}. Correct it.")
 
 
-def _screen(values: Floats, name: str) -> None:
+def _screen(values: Floats, name: str, codes: bool = True) -> None:
     """Refuse a cell that would swamp its column, or that looks like a code."""
     if (huge := np.abs(values) > limits.MAGNITUDE).any():
         raise UsageError(f"{_cell(values, huge, name)} is too large. Correct it, or scale it.")
@@ -102,7 +104,7 @@ def _screen(values: Floats, name: str) -> None:
             f"{_cell(values, wild, name)} is over {WILD:,.0f} times farther out than the rest. "
             "Correct it, or if it is real, give logarithms."
         )
-    if (code := outliers.find_code(values[~np.isnan(values)])) is not None:
+    if codes and (code := outliers.find_code(values[~np.isnan(values)])) is not None:
         raise UsageError(
             f"{_cell(values, values == code, name)} looks like a code for a missing value. "
             "If it is one, impute it or leave its row out. If it is real, standardise the column."

@@ -38,7 +38,7 @@ def read_workbook(data: bytes, path: Path, options: ReadOptions, like: Sequence[
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             name, rows, count = _sheet(book, options)
-    except CalamineError as error:
+    except (CalamineError, OverflowError) as error:
         raise UsageError(
             f"{str(path)!r} cannot be read as a workbook ({error}). Save it as .xlsx or CSV."
         ) from None

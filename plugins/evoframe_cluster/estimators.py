@@ -21,6 +21,7 @@ class GeneticClustering(ClusterMixin, Estimator):
     """
 
     problem_type = Cluster
+    isolates_outliers = True
     option_names: ClassVar = {"n_clusters": "groups", "max_clusters": "max_groups"}
 
     def __init__(

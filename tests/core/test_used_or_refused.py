@@ -99,3 +99,11 @@ def test_an_algorithm_that_names_no_slots_is_watched():
         ef.minimize(sphere, BOX, algorithm=Annealing, **options)
     with pytest.raises(ef.UsageError, match="annealing never calls 'improve'"):
         ef.run(Rounding, algorithm=Annealing)
+
+
+def test_an_observer_that_would_never_run_is_refused():
+    async def waiting(status):
+        return True
+
+    with pytest.raises(ef.UsageError, match="waiting would never run"):
+        ef.minimize(sphere, BOX, observers=[waiting])

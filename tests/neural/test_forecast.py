@@ -162,7 +162,7 @@ def test_the_series_options_are_used(sales):
 
 
 def test_weights_that_were_found_for_other_windows_are_trained_on(sales, rng):
-    problem = Forecast(data=sales, test_size=0)
+    problem = Forecast(data=sales, test_size=0, reading_version=1)
     found = ef.run(problem, seed=1, max_evaluations=300)
     stale = replace(found, best=rng.normal(0, 0.5, len(found.best)))
     assert problem.model(stale).forecast() == pytest.approx(found.model.forecast(), rel=0.01)
