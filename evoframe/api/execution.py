@@ -10,7 +10,7 @@ from typing import Any
 from evoframe.api.finishing import finish
 from evoframe.api.keeping import keep_unfinished, load
 from evoframe.api.observers import Observers
-from evoframe.api.record import describe, is_upgraded, refuse_changes
+from evoframe.api.record import describe, former_pick, is_upgraded, refuse_changes
 from evoframe.engine import RunOptions, Stages
 from evoframe.engine.folder import PANELS, RECORD, Folder
 from evoframe.engine.recheck import ResumeRefused
@@ -54,7 +54,11 @@ def _execute(problem: Problem[Any], options: RunOptions) -> Result:
     else:
         folder.refuse_overwriting()
     seed = seed_of(options)
-    record = describe(problem, options, seed, prepare(problem, seed))
+    data_hash = prepare(problem, seed)
+    record = describe(problem, options, seed, data_hash)
+    if resuming and (picked := former_pick(folder.record(), record)):
+        options = options.replace(**picked)
+        record = describe(problem, options, seed, data_hash) | {"asked": record["asked"]}
     with folder.held(), _sigterm_interrupts():
         if resuming:
             refuse_changes(folder, record, problem.config)

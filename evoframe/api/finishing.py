@@ -50,9 +50,8 @@ def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Resul
     if offers(problem, HasNotes):
         with _noting(faults, "Writing the notes"):
             notes = problem.notes(result)
-            result = replace(
-                result, notes=[notes] if isinstance(notes, str) else [*map(str, notes)]
-            )
+            notes = [notes] if isinstance(notes, str) else [*map(str, notes)]
+            result = replace(result, notes=[*result.notes, *notes])
     return result
 
 

@@ -149,6 +149,16 @@ def refuse_changes(folder: Folder, record: dict[str, Any], config: Config) -> No
         )
 
 
+def former_pick(former: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:
+    """The options that keep a run with what `auto` picked for it, if it would now pick another."""
+    was, asked = former["search"], record["asked"]
+    name = was.get("algorithm", {}).get("name")
+    is_auto = former.get("asked", {}).get("algorithm") == asked["algorithm"] == "auto"
+    if not is_auto or name == record["search"]["algorithm"]["name"]:
+        return {}
+    return {"algorithm": name, "population": asked["population"] or was.get("population")}
+
+
 def is_upgraded(former: dict[str, Any], record: dict[str, Any]) -> bool:
     """Whether installed code that scores the candidates has changed since `former` was saved."""
     scoring = {"evoframe"} if record["search"]["data_hash"] else set()  # it prepares the table

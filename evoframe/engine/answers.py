@@ -1,6 +1,7 @@
 """Reading what the user's functions return. Each reader gives a copy, which nothing can refill."""
 
 import math
+import re
 import reprlib
 from collections.abc import Mapping, Set
 from typing import Any
@@ -14,6 +15,7 @@ from evoframe.problem import Score
 MAX_VIOLATION = float(np.finfo(np.float64).max)
 """Infinity is kept for candidates that could not be scored."""
 EXACT_INTEGERS = 2**53
+FEW = 50
 
 
 class FaultyFunction(UsageError):
@@ -24,8 +26,17 @@ def read_one(answer: Any, objectives: int, source: str) -> tuple[float | Floats,
     """One candidate's fitness, and its total violation."""
     if not isinstance(answer, Score):
         return _fitness(answer, objectives, source), 0.0
-    amounts = 0.0 if answer.violations is None else read_amounts(answer.violations, source)
-    return _fitness(answer.value, objectives, source), total_violation(np.ravel(amounts))
+    violation = 0.0 if answer.violations is None else read_violation(answer.violations, source)
+    return _fitness(answer.value, objectives, source), violation
+
+
+def read_violation(answer: Any, source: str) -> float:
+    """One candidate's total violation. A few amounts are added up quicker without NumPy."""
+    amounts = _floats(answer, source, amounts=True)
+    if not isinstance(amounts, float) and amounts.size > FEW:
+        return float(total_violation(amounts.ravel()))
+    each = [amounts] if isinstance(amounts, float) else amounts.ravel().tolist()
+    return min(sum(amount for amount in each if not amount <= 0), MAX_VIOLATION)
 
 
 def read_batch(answer: Any, count: int, objectives: int, source: str) -> tuple[Floats, Floats]:
@@ -77,6 +88,8 @@ def _columns(values: Any, count: int, objectives: int, source: str) -> Floats:
     array = np.asarray(_floats(values, source))
     if objectives > 1 and isinstance(values, tuple):
         array = array.T
+    if count == 1 and array.size == objectives:  # however a squeeze has shaped it
+        return array.reshape(1, -1)
     if objectives > 1 and array.shape != (count, objectives):
         raise FaultyFunction(
             f"{source} must return a column for each of {objectives} directions and a row for "
@@ -132,7 +145,7 @@ def _rounded(number: Any, source: str, amounts: bool) -> float:
         return rounded
     whole = abs(int(number))
     # A penalty such as sys.maxsize, 10**30 or 999…9 only needs to be large.
-    is_penalty = whole & (whole + 1) == 0 or len(set(str(whole).rstrip("0"))) == 1
+    is_penalty = whole & (whole + 1) == 0 or re.fullmatch(r"\d{1,3}0*|9+", str(whole))
     if whole != abs(rounded) and not is_penalty:
         raise FaultyFunction(
             f"{source} returned {reprlib.repr(int(number))}, which a float cannot hold exactly, so "

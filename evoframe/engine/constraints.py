@@ -9,7 +9,13 @@ import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
 from evoframe.encodings import Encoding
-from evoframe.engine.answers import MAX_VIOLATION, by_candidate, read_amounts, total_violation
+from evoframe.engine.answers import (
+    MAX_VIOLATION,
+    by_candidate,
+    read_amounts,
+    read_violation,
+    total_violation,
+)
 from evoframe.engine.scoring import blaming, in_a_line, is_skippable
 from evoframe.errors import name_of
 
@@ -50,11 +56,7 @@ class Constraints:
         totals, source = np.empty(len(genomes)), _source(function)
         for row, candidate in enumerate(self.encoding.candidates(genomes)):
             try:
-                answer = function(candidate)
-                if isinstance(answer, float):
-                    totals[row] = min(answer, MAX_VIOLATION) if not answer <= 0 else 0.0
-                else:
-                    totals[row] = total_violation(read_amounts(answer, source).ravel())
+                totals[row] = read_violation(function(candidate), source)
             except Exception as error:
                 totals[row] = self._skipped(error, genomes[row : row + 1])
         return totals

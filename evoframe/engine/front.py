@@ -2,19 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.lazy import pareto
-from evoframe.operators.pareto import (
-    FAILURE_GAP,
-    OUTLIER_GAP,
-    costs_of,
-    finite_costs,
-    outliers,
-    thinned,
-)
+from evoframe.operators.pareto import are_marked, costs_of, finite_costs, outliers, thinned
 from evoframe.population import Population
 
 KEPT = 10
@@ -36,7 +30,7 @@ class Archive:
     @cached_property
     def trade_offs(self) -> Population:
         """The members, but for failed designs that a huge cost marks."""
-        return _without_outliers(self.members, FAILURE_GAP)
+        return _without(self.members, are_marked(costs_of(self.members)))
 
     def leaders(self, former: Population | None) -> Population:
         """The best in each objective and in their mean, of the members and the former leaders."""
@@ -62,15 +56,15 @@ class Archive:
 
 def compromise(members: Population) -> Population:
     """The member nearest to the best of every objective, each scaled by its range."""
-    members = _without_outliers(members, OUTLIER_GAP)
+    members = _without(members, outliers(costs_of(members)).any(axis=1))
     costs = finite_costs(members)
     row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
     return members[row : row + 1]
 
 
-def _without_outliers(members: Population, gap: float) -> Population:
-    far = np.asarray(outliers(costs_of(members), gap).any(axis=1))
-    return members[~far] if 0 < np.count_nonzero(far) < len(far) else members
+def _without(members: Population, rows: Any) -> Population:
+    """Unless that is all of them."""
+    return members[~rows] if 0 < np.count_nonzero(rows) < len(members) else members
 
 
 def _ranges(costs: Floats) -> Floats:

@@ -11,7 +11,8 @@ CAUTION = 5
 """Noisy candidates rank by mean + 5 mean errors, so that one lucky sample cannot win."""
 CERTAINTY = 4
 """The standard errors by which a mean must pass `stop_at`. So many, as a run tests many means."""
-FIRST_ROUND, LEAST_SCORES, LARGEST_ROUND = 8, 32, 1024
+FIRST_ROUND, LARGEST_ROUND = 8, 1024
+LEAST_SCORES, LEAST_ALIKE = 32, 256
 
 
 def most_trusted(population: Population, noise: float) -> Population:
@@ -40,7 +41,9 @@ def confirm_target(best: Population, referee: Referee) -> Jobs[Population]:
         if not len(fresh) or fresh.violation.any() or not excess.mean() <= 0:
             break
         bound = excess.mean() + CERTAINTY * excess.std() / math.sqrt(len(excess))
-        if len(excess) >= LEAST_SCORES and bound <= 0:
+        # Scores that are all alike, in a run that has seen noise, may be a streak of passes.
+        least = LEAST_ALIKE if tally.noise and not np.ptp(excess) else LEAST_SCORES
+        if len(excess) >= least and bound <= 0:
             tally.assured_cost = target + bound
             return Population(best.genomes, target + excess.mean()[None], best.violation)
     return best

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from itertools import count
+from itertools import chain, count
 from time import perf_counter
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -15,16 +15,21 @@ from evoframe.engine.pools import Pool
 from evoframe.engine.scoring import Job, Scorer, blaming
 from evoframe.engine.stopping import WITNESSES, Tally
 from evoframe.errors import UsageError
+from evoframe.operators import is_new
 from evoframe.operators.pareto import costs_of
 from evoframe.population import Population
 from evoframe.result import as_text
 
 T = TypeVar("T")
 
-LEAST_TRIES, MOST_TRIES, SECONDS = 6, 200, 1.0
-"""A score that differs is tried again, as long as is cheap, to tell chance from an edit."""
-REACH = 2
-"""A random score fits if it lies within this many ranges of the new ones."""
+FEW_TRIES = 6
+"""A score that differs is tried again, to tell chance from an edit."""
+MANY_TRIES, SECONDS = 3000, 1.0
+"""Where only one score differs, rare luck may have given it. Look for that while it is cheap."""
+FAR = 3
+"""In ranges. Witnesses that are all this far off tell of an edit, even if the best still fits."""
+BATCH = 8
+"""A matrix product rounds otherwise for one row than for many."""
 
 
 class ResumeRefused(UsageError):
@@ -58,12 +63,9 @@ class Recheck:
         """A state or a tally with today's scores for every candidate in it."""
         holder: Any = saved
         if isinstance(holder, Population) and len(holder):
-            scores = np.array([self._score(holder[row : row + 1]) for row in range(len(holder))])
-            holder = (
-                Population.of(holder.genomes, scores[:, :-1], scores[:, -1])
-                .carrying(holder.traits)
-                .ranked()
-            )
+            scores = np.vstack([self._score(holder[row : row + 1]) for row in range(len(holder))])
+            fresh = Population.of(holder.genomes, scores[:, :-1], scores[:, -1])
+            holder = fresh.carrying(holder.traits).ranked()
         elif is_dataclass(holder) and not isinstance(holder, Population | type):
             names = [each.name for each in fields(holder) if each.init]
             holder = replace(holder, **{n: self.rescored(getattr(holder, n)) for n in names})
@@ -73,56 +75,64 @@ class Recheck:
         saved = saved[saved.violation < MAX_VIOLATION]
         now = self.constraints.violations(saved.genomes)
         for row in np.flatnonzero(~np.isclose(now, saved.violation, 1e-6, 1e-12))[:1]:
-            again = self.constraints.violations(saved.genomes[[row] * MOST_TRIES])
+            again = self.constraints.violations(saved.genomes[[row] * FEW_TRIES**2])
             if np.allclose(again, now[row], 1e-6, 1e-12):
                 _refuse("A constraint", "violation", saved.violation[row], now[row])
 
     def _of_scores(self, best: Population, witnesses: Population) -> None:
         """The best and one witness must score as they did. Mostly that takes two calls."""
         scale = np.ptp(np.nan_to_num(_scores(best + witnesses), posinf=0, neginf=0), axis=0)
-        if best.cost[0] < np.inf and not self.is_random:
-            self._fits(best, scale, until_random=True)
-            if np.array_equal(best.genomes, witnesses.genomes[:1]) and not self.is_random:
-                witnesses = witnesses[1:]
-        fits = (self._fits(witnesses[row : row + 1], scale) for row in range(len(witnesses)))
-        if not any(fits) and len(witnesses) == WITNESSES:
-            self._refuse_score(witnesses[:1], self._score(witnesses[:1]))
+        saved = best[best.cost < np.inf] + witnesses[is_new(witnesses.genomes, best.genomes)]
+        each = [saved[row : row + 1] for row in range(len(saved))]
+        gaps = [self._gap(one, scale, FEW_TRIES) for one in each[:2]]
+        misfits = [one for one, gap in zip(each, gaps, strict=False) if gap > 1]
+        if self.is_random:  # luck or a heavy tail explains some misfits, but not all
+            later = chain(gaps[1:], (self._gap(one, scale, FEW_TRIES) for one in each[2:]))
+            differs = len(each) >= WITNESSES and all(
+                gap > (1 if gaps[0] > 1 else FAR) for gap in later
+            )
+        elif len(misfits) == 1:
+            differs = self._gap(misfits[0], scale, MANY_TRIES) > 1 and not self.is_random
+        else:
+            differs = bool(misfits)
+        if differs:
+            self._refuse_score(misfits[0], self._score(misfits[0])[0])
 
-    def _fits(self, saved: Population, scale: Floats, until_random: bool = False) -> bool:
-        before, began = _scores(saved)[0], perf_counter()
-        tries: list[Floats] = []
+    def _gap(self, saved: Population, scale: Floats, most: int) -> float:
+        """How far the saved score lies from new ones, in their ranges. Tries end when it is 1."""
+        before, deadline = _scores(saved)[0], perf_counter() + SECONDS
         # Allow for rounding, without being blinded by an offset or by a terrible start.
         size = np.abs(np.nan_to_num(before, posinf=0, neginf=0))
         scale = np.where(scale > 0, scale, size)
-        slack = 1e-5 * np.minimum(size, scale) + 1e-12 * size + 1e-9 * np.minimum(scale, 1)
-        while len(tries) < LEAST_TRIES or (
-            len(tries) < MOST_TRIES and perf_counter() - began < SECONDS and not self.is_random
-        ):
-            tries.append(self._score(saved))
-            low, high = np.min(tries, axis=0), np.max(tries, axis=0)
+        slack = 1e-5 * np.minimum(size, scale) + 1e-12 * size + 1e-7 * np.minimum(scale, 1)
+        tries = self._score(saved)
+        while True:
+            low, high = tries.min(axis=0), tries.max(axis=0)
             spread = np.subtract(high, low, where=high > low, out=np.zeros(len(low)))
             self.is_random |= bool((spread > slack).any())
-            reach = slack + REACH * np.nan_to_num(spread, posinf=0)
-            if ((low - reach <= before) & (before <= high + reach)).all():
-                return True
-            if until_random and self.is_random:
-                return False
-        if not self.is_random:
-            self._refuse_score(saved, tries[0])
-        return False
+            reach = slack + np.nan_to_num(spread, posinf=0)
+            with np.errstate(all="ignore"):
+                outside = np.where(before < low, low - before, before - high)
+                gap = np.where((before < low) | (before > high), outside / reach, 0).max()
+            if gap <= 1 or len(tries) >= (most if perf_counter() < deadline else FEW_TRIES):
+                return float(gap)
+            more = self._score(saved, BATCH if self.scorer.problem.batched else 1)
+            tries = np.vstack((tries, more))
 
-    def _score(self, saved: Population) -> Floats:
-        barred = self.constraints.violations(saved.genomes)[0]
+    def _score(self, saved: Population, times: int = 1) -> Floats:
+        """A row of today's costs and violation for each time that one candidate is scored."""
+        scores = np.full((times, len(self.scorer.signs) + 1), np.inf)
+        barred = scores[:, -1] = self.constraints.violations(saved.genomes)[0]
         if barred and saved.cost[0] == np.inf:
-            return np.append(np.full(len(self.scorer.signs), np.inf), barred)
-        job = Job(saved.genomes, numbers=np.array([next(self._numbers)]))
-        ((_, _, outcome),) = self.pool.run(job, np.arange(1), lambda: True)
-        for error in outcome.errors.values():
-            if not self.scorer.skips(error):
-                raise blaming(error, job.genomes, self.scorer.encoding)
-        # A failure has one infinite cost, however many objectives there are.
-        scores = np.resize(_scores(outcome.scored), len(self.scorer.signs) + 1)
-        scores[-1] += barred
+            return scores
+        numbers = np.fromiter(self._numbers, np.int64, times)
+        job = Job(saved.genomes.repeat(times, axis=0), numbers=numbers)
+        for rows, part, outcome in self.pool.run(job, np.arange(times), lambda: True):
+            for error in outcome.errors.values():
+                if not self.scorer.skips(error):
+                    raise blaming(error, part.genomes[:1], self.scorer.encoding)
+            scores[rows, :-1] = costs_of(outcome.scored)
+            scores[rows, -1] += outcome.scored.violation
         return scores
 
     def _refuse_score(self, saved: Population, now: Floats) -> NoReturn:

@@ -27,6 +27,8 @@ from evoframe.problem import Problem
 from evoframe.result import Front, Result
 from evoframe.store import restore
 
+MARKED = "Designs with a huge, round cost such as 1e9 were taken as failed, and left off the front."
+
 
 @dataclass(frozen=True)
 class Bookmark:
@@ -107,6 +109,7 @@ class Stage:
         members = thinned(tally.front.trade_offs, self.loop.search.size) if tally.front else None
         best = compromise(members) if members else tally.best
         assert best is not None
+        dropped = tally.front and tally.front.trade_offs is not tally.front.members
         return Result(
             problem=problem.name,
             algorithm=self.loop.algorithm.name,
@@ -124,6 +127,7 @@ class Stage:
             history=ending.history,
             label=label,
             front=self._front(members, encoding) if members else None,
+            notes=[MARKED] if dropped else [],
         )
 
     def _front(self, members: Population, encoding: Encoding) -> Front:

@@ -46,6 +46,9 @@ class Stages:
         self._finished: list[Finished] = []
         self._results: list[Result] = []
         self._titles: list[str] = []
+        self._heeded: list[set[str]] = []
+        """For each stage, the user's options that have reached it."""
+        self._plan_has_asked = False
         self._open: tuple[Stage, Evaluator, int] | None = None
         self._stopped = False
         self._origins: dict[int, tuple[Any, Stage, Ending]] = {}
@@ -71,7 +74,10 @@ class Stages:
             prepare(problem, self._seed)
         inherited = self._options.only(SEARCH) if own_kind else {}
         merged = RunOptions(**inherited | options, on_error=self._options.on_error)
+        if lacking := [g for g in inherited.get("constraints", ()) if g not in merged.constraints]:
+            merged = merged.replace(constraints=(*lacking, *merged.constraints))
         limits = self._share_of_limits(share, final=own_kind and share == 1)
+        self._heeded.append(self._options.shared_with(merged) | (limits.keys() & {"stop_at"}))
         saved = self._saved
         bookmark = saved.bookmark if number == len(saved.finished) else None
         stage = Stage(problem, merged, limits, self._seed, number, bookmark)
@@ -96,6 +102,7 @@ class Stages:
     @property
     def asked(self) -> dict[str, Any]:
         """The search options and limits that the user gave."""
+        self._plan_has_asked = True
         return self._options.only((*SEARCH, *LIMITS))
 
     @property
@@ -115,6 +122,7 @@ class Stages:
             answer = problem.plan(self) if offers(problem, HasPlan) else self.search(problem)
         if not isinstance(answer, Result):
             raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
+        self._refuse_unheeded(answer)
         return self._whole(answer, self._results)
 
     def so_far(self, stop_reason: str) -> Result | None:
@@ -173,6 +181,19 @@ class Stages:
             toolbox=user.toolbox if stands("toolbox") and stands("algorithm") else None,
             initial=user.initial if stands("initial") else None,
         )
+
+    def _refuse_unheeded(self, answer: Result) -> None:
+        """A plan that has not read the user's options must let them reach a stage."""
+        given = self._options.only((*SEARCH, "stop_at")).keys()
+        ignored = set() if self._plan_has_asked else given - set().union(*self._heeded)
+        for result, heeded in zip(self._results, self._heeded, strict=True):
+            if result.population is answer.population:
+                ignored |= (given & {"constraints"}) - heeded
+        if ignored:
+            raise UsageError(
+                f"The plan of {self._problem.name!r} does not pass on {min(ignored)}=, so its "
+                "answer would not heed that. Leave it out."
+            )
 
     def _check_saved_scores(self, stage: Stage, evaluator: Evaluator) -> None:
         """Refuse scores that no longer hold. After an upgrade, mend them instead."""

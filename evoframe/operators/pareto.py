@@ -6,10 +6,9 @@ from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.lazy import pareto
 from evoframe.population import Population
 
-OUTLIER_GAP = 100
-"""A cost this many times all lesser ones has no say in the scale of its objective."""
-FAILURE_GAP = 1000
-"""A cost this many times all lesser ones marks a failed design."""
+GAP = 100
+"""Costs this many times all lesser ones have no say in the scale of their objective."""
+HUGE = 1e15
 
 
 def tournament(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
@@ -23,7 +22,7 @@ def by_fronts(parents: Population, children: Population, count: int, *, rng: Rng
     everyone = children + parents
     costs = costs_of(everyone)
     fronts = pareto.fronts(costs, everyone.violation)
-    fronts += len(fronts) * (outliers(costs, FAILURE_GAP).any(axis=1) | (everyone.violation > 0))
+    fronts += len(fronts) * (are_marked(costs) | (everyone.violation > 0))
     return everyone[pareto.best_first(finite_costs(everyone), fronts, count)]
 
 
@@ -35,7 +34,7 @@ def thinned(front: Population, count: int) -> Population:
 def finite_costs(population: Population) -> Floats:
     """The costs, with infinities and outliers just past their column's other values."""
     costs = costs_of(population)
-    usual = np.isfinite(costs) & ~outliers(costs, OUTLIER_GAP)
+    usual = np.isfinite(costs) & ~outliers(costs)
     for column, kept in zip(costs.T, usual.T, strict=True) if not usual.all() else ():
         values = column[kept] if kept.any() else np.zeros(1)
         margin = np.ptp(values) / len(values) or abs(values[0]) + 1
@@ -43,20 +42,34 @@ def finite_costs(population: Population) -> Floats:
     return costs
 
 
-def outliers(costs: Floats, gap: float) -> Mask:
-    """The costs that are infinite, or that lie together at `gap` times their column's others."""
+def outliers(costs: Floats) -> Mask:
+    """The costs that are infinite, or lie far beyond the others of their column."""
     far: Mask = costs == np.inf
-    for number in np.flatnonzero(costs.max(axis=0, initial=0) > gap):
+    ordered = np.sort(costs.T).clip(1)
+    for number in np.flatnonzero((ordered[:, 1:] / GAP > ordered[:, :-1]).any(axis=1)):
         column = costs[:, number]
         values = np.unique(column[np.isfinite(column)])
-        leaps = values[1:] / np.maximum.accumulate(np.abs(values[:-1])).clip(1)
-        # Prices such as 0, 1 and 2000 leap too, but from few values, or on to others.
-        needed = gap * np.maximum(20 / np.arange(1, len(values)), 1)
-        is_mark = (leaps > needed) & (values[1:] >= 0.99 * values[-1:]) | (leaps > 1e8)
-        is_mark[:1] &= values[1:2] >= 1e15
-        if is_mark.any():
-            far[:, number] = column >= values[1 + is_mark.argmax()]
+        sizes = np.maximum.accumulate(np.abs(values[:-1]))
+        # Prices such as 1, 2 and 2000 leap too, but from few values, or on to others.
+        needed = GAP * np.maximum(20 / np.arange(1, len(values)), 1)
+        needed *= np.where(values[1:] >= 0.99 * values[-1:], 1, GAP)
+        leaps = (values[1:] / needed > sizes) & (values[1:] > GAP) & (sizes > 0)
+        if leaps.any():
+            far[:, number] = column >= values[1 + leaps.argmax()]
     return far
+
+
+def are_marked(costs: Floats) -> Mask:
+    """The rows of failed designs, which an outlying cost such as 1e9, 9999 or infinity marks."""
+    far = outliers(costs)
+    for number in np.flatnonzero(far.any(axis=0)):
+        column = costs[far[:, number], number].clip(max=HUGE)
+        power = 10 ** np.log10(column).round()
+        graded = (power >= 1e9) & (np.abs(column / power - 1) < 1e-3)  # as in 1e9 + violation
+        # If any of them is not that round, they may all be real.
+        far[:, number] &= (graded | (column == power) | (column == power - 1)).all()
+        far[:, number] |= costs[:, number] == np.inf
+    return np.asarray(far.any(axis=1))
 
 
 def costs_of(population: Population) -> Floats:

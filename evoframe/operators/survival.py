@@ -8,7 +8,8 @@ def total_elitism(parents: Population, children: Population, count: int, *, rng:
     """The best of parents and children together. Children win ties, which crosses plateaus."""
     if len(children) > 2 * count:  # most cannot survive, and need not be copied
         children = children[children.order()[:count]]
-    everyone = children + parents
+    # Under noise a parent's mean is surer than a child's one score that equals it.
+    everyone = children + parents if parents.repeats is None else parents + children
     return everyone[everyone.order()[:count]]
 
 

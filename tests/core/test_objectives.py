@@ -229,10 +229,27 @@ def test_a_design_that_a_huge_cost_marks_as_failed_skews_nothing(mark, objective
     marked, unscored = design(mark), design(np.nan)
     assert marked.fitness == pytest.approx(unscored.fitness, abs=0.25)
     assert marked.front.fitness.max() < 100
+    assert bool(marked.notes) == (mark < np.inf)
+
+
+def test_a_graded_penalty_may_be_real_and_has_no_say_in_the_best():
+    def f(x):
+        return (x[0], np.square(x - 1).sum()) if x[0] > -1 else (x[0], 1e6 * (5 - x[0]))
+
+    assert search(f).fitness == pytest.approx((-0.1, 1.2), abs=0.5)
 
 
 @pytest.mark.parametrize(
-    "prices", [[0, 1e3, 2e3, 3e3], [0, 1e6, 2e6], [0, 1e9], [0, 10, 1e6, 2e6], [1, 2, 1e4]]
+    "prices",
+    [
+        [0, 1e3, 2e3, 3e3],
+        [0, 1e6, 2e6],
+        [0, 1e9],
+        [0, 10, 1e6, 2e6],
+        [1, 2, 5e4],
+        [0, 1, 4e8, 2e9],
+        [*range(30), 250_000],
+    ],
 )
 def test_honest_leaps_in_price_stay_on_the_front(prices):
     front = ef.optimize(lambda price: (price, -np.log1p(price)), ef.Choice(prices), BOTH).front

@@ -55,3 +55,24 @@ def test_an_improved_candidate_is_one_evaluation():
     assert result.evaluations == problem.improved == 120
     assert result.population[:, :50].all()
     assert result.fitness == result.best.sum()
+
+
+def test_the_users_constraints_join_a_stages_own():
+    class Narrow(OneMax):
+        def plan(self, stages):
+            return stages.search(self, constraints=[lambda bits: bits[1]])
+
+    result = ef.run(Narrow, size=9, constraints=[lambda bits: bits[0]], seed=1)
+    assert result.best.tolist() == [0, 0, 1, 1, 1, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "option", [{"constraints": [lambda bits: bits[0]]}, {"algorithm": "sga"}, {"stop_at": 3}]
+)
+def test_an_option_that_a_plan_never_passes_on_is_refused(option):
+    class Delegating(OneMax):
+        def plan(self, stages):
+            return stages.search(OneMax(size=9))
+
+    with pytest.raises(ef.UsageError, match=f"does not pass on {min(option)}="):
+        ef.run(Delegating, size=9, **option)

@@ -75,3 +75,11 @@ def test_under_noise_cma_uses_its_budget(rng, size, deviation, gap):
     for seed in range(2):
         result = ef.minimize(noisy, space, batch=True, noisy=True, seed=seed, max_evaluations=8000)
         assert (result.evaluations, sphere(result.best - 1) < gap) == (8000, True)
+
+
+def test_under_noise_a_tie_with_one_lucky_score_displaces_no_survivor(rng):
+    def passes(bits):
+        return rng.random(len(bits)) < bits.mean(axis=1)
+
+    options = {"batch": True, "noisy": True, "seed": 1, "max_evaluations": 20_000}
+    assert ef.maximize(passes, ef.Bits(20), **options).best.mean() >= 0.95

@@ -106,7 +106,7 @@ NOISES = {
     "normal": lambda rng: rng.normal(),
     "heavy tails": lambda rng: rng.standard_cauchy(),
     "whole": lambda rng: rng.integers(2),
-    "rare luck": lambda rng: -10 * (rng.random() < 0.05),
+    "rare luck": lambda rng: -10 * (rng.random() < 0.01),
     "failing": lambda rng: np.nan if rng.random() < 0.3 else 0,
 }
 
@@ -120,10 +120,11 @@ def test_a_random_function_resumes(search, rng, noise, noisy):
 
 
 @pytest.mark.parametrize("noisy", [False, True])
-def test_a_random_function_that_has_moved_far_is_refused(search, rng, noisy):
+@pytest.mark.parametrize("edit", [{"offset": 1}, {"steepness": 2}])
+def test_a_random_function_that_has_moved_far_is_refused(search, rng, edit, noisy):
     search(lambda x: sphere(x) + rng.normal(0, 0.1), noisy=noisy)
     with pytest.raises(ef.UsageError, match="has changed"):
-        search(lambda x: sphere(x - 4) + rng.normal(0, 0.1), noisy=noisy)
+        search(lambda x: bowl(x, **edit) + rng.normal(0, 0.1), noisy=noisy)
 
 
 @pytest.mark.parametrize("on_error", ["raise", "skip"])
@@ -143,3 +144,22 @@ def test_the_check_takes_two_calls_and_can_be_skipped(search):
     first, f = search(sphere), Counted(sphere)
     assert (same_run(search(f, recheck=False), first), len(f.values)) == (True, 0)
     assert (same_run(search(f), first), len(f.values)) == (True, 2)
+
+
+def test_rounding_that_depends_on_the_batch_is_no_edit(search, rng):
+    X = rng.normal(size=(200, 3)).astype(np.float32)
+    y = X @ np.float32([0.3, 1.1, -2.7])
+
+    def misses(weights):
+        return np.squeeze(np.abs(weights.astype(np.float32) @ X.T - y).mean(axis=1))
+
+    assert search(misses, batch=True, population=5).fitness < 1e-5
+    assert search(misses, batch=True, population=5, max_evaluations=1600).evaluations == 1600
+
+
+def test_a_run_keeps_the_algorithm_that_auto_picked_for_it(search, monkeypatch):
+    search(sphere, max_evaluations=100)
+    monkeypatch.setattr("evoframe.engine.choice.MOSTLY_REAL", 2)
+    for budget in 200, 300:
+        result = search(sphere, max_evaluations=budget)
+        assert (result.algorithm, result.evaluations) == ("cma", budget)

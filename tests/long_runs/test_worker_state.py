@@ -81,6 +81,24 @@ def draws_once(x):
         DATA = RNG.random()
     return miss(x, DATA)
 
+class Lazy:
+    data = None
+    def __call__(self, x):
+        self.set_up()
+        return miss(x, self.data)
+    def set_up(self):
+        if self.data is not None:
+            return
+        self.data = RNG.random()
+returns_early = Lazy()
+@functools.cache
+def targets(count): return np.random.normal(size=count) + random.random()
+def caches_global_draws(x): return miss(x, targets(2))
+
+FOLDER = tempfile.TemporaryDirectory()
+INPUT = os.path.join(FOLDER.name, "input")
+def use_folder(): return FOLDER.name, INPUT
+
 def draws(own=np.random.default_rng(1)):
     return [random.random(), gauss(0, 1), np.random.rand(), RNG.random(), LEGACY.normal(),
             PLAIN.gauss(0, 1), own.random(), RNG.spawn(1)[0].random()]
@@ -123,6 +141,7 @@ def model(write):
     yield model
     model.DATABASE.close()
     model.SCRATCH.close()
+    model.FOLDER.cleanup()
 
 
 def test_workers_see_what_was_set_after_import(model, executor, tmp_path, monkeypatch):
@@ -217,10 +236,32 @@ def test_no_draw_repeats_within_a_run_or_its_resumption(model, executor, tmp_pat
     assert (random.getstate(), model.RNG.bit_generator.state) == before
 
 
-@pytest.mark.parametrize("name", ["reseeds", "copies", "draws_once"])
+@pytest.mark.parametrize(
+    "name", ["reseeds", "copies", "draws_once", "returns_early", "caches_global_draws"]
+)
 def test_a_generator_that_is_used_deterministically_gives_the_same_values(model, executor, name):
     fitness = getattr(model, name)
     assert same_run(search(fitness, executor=executor), search(fitness))
+
+
+def test_a_cache_that_already_holds_random_data_is_refused(model, executor):
+    model.targets(2)
+    with pytest.raises(ef.UsageError, match="targets holds random data"):
+        search(model.caches_global_draws, executor=executor)
+
+
+def test_each_worker_keeps_the_scratch_folder_that_it_made_at_import(model, executor, tmp_path):
+    log, use_folder = tmp_path / "paths", model.use_folder
+
+    def fitness(x):
+        with log.open("a") as file:
+            print(os.getpid(), *use_folder(), file=file)
+        return x.sum()
+
+    search(fitness, executor=executor)
+    used = {tuple(line.split()) for line in log.read_text().splitlines()}
+    assert len({process for process, *_ in used}) == len({path for *_, path in used}) == len(used)
+    assert all(path.startswith(folder) and path != model.INPUT for _, folder, path in used)
 
 
 def test_a_generator_that_is_made_on_first_use_is_not_shared_for_long(executor, tmp_path):

@@ -2,17 +2,20 @@
 
 import dis
 import gc
-from collections.abc import Iterable
 from itertools import pairwise, takewhile
 from types import CodeType, FunctionType
 from typing import Any
 
-from evoframe.engine.pools.reach import codes_in
+from evoframe.engine.pools.reach import codes_in, stored_by
 from evoframe.engine.pools.seeding import GENERATORS
 
 METHODS = {name for kind in GENERATORS for name in dir(kind) if not name.startswith("_")}
 DRAWS = METHODS - {"seed", "state", "lock", "power"}  # the last is far more often arithmetic
 MAKERS = {"default_rng", "Generator", "RandomState", "Random"}
+KEPT = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_DEREF"
+PROBING = {"hasattr", "getattr", "AttributeError", "NameError", "KeyError"}
+FILLING = "append", "extend", "update", "setdefault"
+LOOKING_UP = "get", "setdefault"
 SNAPSHOTS = {"getstate", "get_state", "bit_generator", "jumped"}
 
 
@@ -25,19 +28,15 @@ def draws_globally(code: CodeType) -> bool:
 
 
 def makes_fixed_data(
-    functions: list[FunctionType], cached: Iterable[CodeType], generators: list[Any]
+    functions: list[FunctionType], cached: list[CodeType], generators: list[Any]
 ) -> bool:
-    """Whether code draws in a cached function, from a copy of a state, or to fill a gap."""
+    """Whether code that draws also keeps something from its first call, or copies a state."""
     codes = [code for function in functions for code in codes_in(function.__code__)]
-    if not any(map(_draws, codes)):
+    if not any(map(draws, codes)):
         return False
     copies = generators and any({"copy", "deepcopy"}.intersection(c.co_names) for c in codes)
     names = _names_of_generators(functions, generators) if copies else set()
-    return (
-        any(map(_draws, cached))
-        or any(_copies_a_state(code, names) for code in codes)
-        or any(map(_fills_a_gap, filter(_draws, codes)))
-    )
+    return bool(cached) or any(_copies_a_state(c, names) or _fills_on_first_use(c) for c in codes)
 
 
 def _names_of_generators(functions: list[FunctionType], generators: list[Any]) -> set[str]:
@@ -53,7 +52,7 @@ def _names_of_generators(functions: list[FunctionType], generators: list[Any]) -
     return {name for name, value in bound if issubclass(type(value), GENERATORS)}
 
 
-def _draws(code: CodeType) -> bool:
+def draws(code: CodeType) -> bool:
     return not DRAWS.isdisjoint(code.co_names)
 
 
@@ -67,30 +66,20 @@ def _copies_a_state(code: CodeType, generators: set[str]) -> bool:
     )
 
 
-def _fills_a_gap(code: CodeType) -> bool:
-    """As in `if data is None: data = rng.normal()`, or `if key not in cache: cache[key] = ...`."""
-    steps = list(dis.get_instructions(code))
-    for place, jump in enumerate(steps):
-        if not jump.opname.startswith("POP_JUMP"):
-            continue
-        test = [step for step in steps[:place] if _line(step) == _line(jump)]
-        branch = [step for step in steps[place:] if step.offset < jump.argval]
-        operations = {step.opname for step in test}
-        if "COMPARE_OP" in operations or not _names(branch) & DRAWS:
-            continue
-        stores = "STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF"
-        kept = {step.argval for step in branch if step.opname in stores}
-        if "CONTAINS_OP" in operations or jump.opname.endswith("IF_TRUE"):  # of a container
-            kept |= _names(branch)
-        # Of `self.data`, only the last name tells what is tested.
-        tested = [step for step, after in pairwise([*test, jump]) if after.opname != "LOAD_ATTR"]
-        if kept & _names(tested):
-            return True
-    return False
-
-
-def _line(step: dis.Instruction) -> int | None:
-    return step.positions.lineno if step.positions else None
+def _fills_on_first_use(code: CodeType) -> bool:
+    """As in `if self.data is None: self.data = ...`, or `if key not in cache: cache[key] = ...`."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "TO_BOOL"]
+    uses = [(step.argval, after) for step, after in pairwise(steps) if step.opname in KEPT]
+    tested = {
+        name
+        for name, use in uses
+        if use.opname.startswith(("POP_JUMP", "CONTAINS_OP")) or use.argval in LOOKING_UP
+    }
+    filled = stored_by(code, "STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF")
+    filled |= {name for name, use in uses if use.argval in FILLING}
+    if any(step.opname == "STORE_SUBSCR" for step in steps):
+        filled |= tested | ({"KeyError"} & {*code.co_names})
+    return bool(filled & tested or (filled and not PROBING.isdisjoint(code.co_names)))
 
 
 def _names(steps: list[dis.Instruction]) -> set[str]:

@@ -34,7 +34,7 @@ from evoframe.engine.pools.reach import (
     package_of,
     stored_by,
 )
-from evoframe.engine.pools.surroundings import ABSENT, Gate, Surroundings
+from evoframe.engine.pools.surroundings import ABSENT, Gate, Surroundings, is_own_scratch
 from evoframe.engine.scoring import Job, Outcome, Scorer
 from evoframe.errors import UsageError
 
@@ -54,7 +54,7 @@ class Findings:
     generators: list[Any]
     may_draw: bool
     makes_generator: bool
-    fixed_data: bool
+    fixed_data: tuple[Any, Any] | None
     numba_draws: bool
     on_float_errors: dict[str, Any]
     assigned: set[str]
@@ -144,6 +144,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def _findings(self, theirs: set[str]) -> Findings:
         reach = self._reach
         spawns = "spawn" in reach.names
+        fixed_data = habits.makes_fixed_data(reach.functions, self._cached, self.generators)
+        states = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
         absent = [
             (holder, reach.names - vars(holder).keys() - theirs - reach.assigned)
             for holder in reach.holders
@@ -153,7 +155,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             [g for g in self.generators if spawns or not isinstance(g, np.random.SeedSequence)],
             self._draws or any(map(habits.draws_globally, reach.codes)),
             any(map(habits.makes_generator, reach.codes)),
-            habits.makes_fixed_data(reach.functions, self._cached, self.generators),
+            states if fixed_data else None,
             any(map(habits.draws_globally, self._compiled)),
             {kind: way for kind, way in np.geterr().items() if way not in ("call", "log")},
             reach.assigned,
@@ -225,6 +227,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             self._reach.add_imported(function)
         if not inspect.signature(function).parameters and cached.cache_info().currsize:
             known = [cached()] if _can_pickle(cached()) else None
+        elif cached.cache_info().currsize and any(map(habits.draws, codes_in(function.__code__))):
+            raise ValueError(f"the cache of {function.__name__} holds random data")
         return _new_cache, (function, cached.cache_parameters(), known)
 
     def _generator(self, generator: Any) -> Any:
@@ -261,6 +265,8 @@ def _changes(attributes: list[Any], findings: Findings) -> list[tuple[Any, str, 
     changes = []
     for holder, name, value, always in attributes:
         own = vars(holder).get(name, ABSENT)
+        if is_own_scratch(own, value):
+            continue
         if type(value) is unsent.Unsent:
             if name in findings.assigned and (own is None or own is ABSENT):
                 continue  # the function opens it on first use

@@ -27,19 +27,24 @@ def global_generators() -> tuple[Any, Any]:
 class SeededScorer:
     """Seeds the global generators, and those that the problem holds, before each evaluation.
 
-    With `fixed_data` the code seems to make fixed data from a generator as it runs, so one that
-    the problem holds is left as it came until an evaluation has moved it on.
+    `fixed_data` holds the states of the caller's global generators, if the code seems to draw fixed
+    data as it runs. Each generator then stays as the caller has it, until an evaluation moves it.
     """
 
-    def __init__(self, scorer: Scorer, fixed_data: bool, in_numba: bool) -> None:
+    def __init__(self, scorer: Scorer, fixed_data: tuple[Any, Any] | None, in_numba: bool) -> None:
         self.scorer, self._fixed_data = scorer, fixed_data
         self.draws: bool | None = None
         """Whether the first evaluation drew from a global generator."""
         self.held: list[Any] = []
-        self._unmoved: dict[int, bytes] = {}
+        self._unmoved: dict[int, Any] = {}
         self._seeders = {
             -1 - place: _seeder(each) for place, each in enumerate(global_generators())
         }
+        if fixed_data:
+            python, numpy = fixed_data
+            self._unmoved = {-1 - place: each for place, each in enumerate(global_generators())}
+            self._seeders[-1] = lambda _: random.setstate(python)
+            self._seeders[-2] = lambda _: np.random.set_state(numpy)  # noqa: NPY002
         if in_numba:
             self._seeders[-3] = _numba_seeder()
         _keep_dask_off_the_stream()
@@ -53,7 +58,7 @@ class SeededScorer:
         known = set(map(id, self.held))
         for generator in (each for each in generators if id(each) not in known):
             if self._fixed_data:
-                self._unmoved[len(self.held)] = _state(generator)
+                self._unmoved[len(self.held)] = generator
             else:
                 self._seeders[len(self.held)] = _seeder(generator)
             self.held.append(generator)
@@ -81,15 +86,15 @@ class SeededScorer:
         for place, seed in self._seeders.items():
             seed(blake2b(f"{self.scorer.entropy} {number} {place}".encode()).digest()[:32])
         before = self.draws is None and list(map(_state, global_generators()))
+        states = {place: _state(generator) for place, generator in self._unmoved.items()}
         try:
             return function(*arguments)
         finally:
             if before:
                 self.draws = before != list(map(_state, global_generators()))
-            for place, state in list(self._unmoved.items()):
-                if _state(self.held[place]) != state:
-                    self._seeders[place] = _seeder(self.held[place])
-                    del self._unmoved[place]
+            for place, state in states.items():
+                if _state(self._unmoved[place]) != state:
+                    self._seeders[place] = _seeder(self._unmoved.pop(place))
 
 
 class _Named:

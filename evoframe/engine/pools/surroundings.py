@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
+
+import psutil
 
 ABSENT: Any = object()
 
@@ -24,8 +27,6 @@ class Surroundings:
     @classmethod
     def here(cls, names: set[str], same_machine: bool) -> Self:
         """Another machine gets only the variables that the code names: the rest may be secret."""
-        import psutil
-
         now = dict(os.environ)
         wanted = names if names & {"environ", "getenv"} else set()
         if same_machine:
@@ -49,6 +50,26 @@ class Surroundings:
         if self.path:
             self.path, sys.path[:] = sys.path[:], self.path
         self.attributes = [_swap(*attribute) for attribute in self.attributes]
+
+
+def is_own_scratch(own: Any, callers: Any) -> bool:
+    """Whether importing gave this process a temporary path of its own, which must not be shared."""
+    if type(own) is tempfile.TemporaryDirectory:
+        return True
+    if not (type(callers) in (str, type(Path())) and type(own) is type(callers)):
+        return False
+    ours, theirs = Path(own).parts, Path(callers).parts
+    differing = [n for n, pair in enumerate(zip(ours, theirs, strict=False)) if len(set(pair)) > 1]
+    if len(ours) != len(theirs) or len(differing) != 1:
+        return False
+    name, other, made = ours[differing[0]], theirs[differing[0]], Path(*ours[: differing[0] + 1])
+    if str(os.getpid()) in name:
+        return True
+    is_random = len(name) == len(other) and sum(map(str.__ne__, name, other)) > 4
+    with suppress(OSError, ValueError):
+        is_new = made.stat().st_ctime >= psutil.Process().create_time() - 1
+        return is_random and is_new and (made.is_dir() or not made.stat().st_size)
+    return False
 
 
 def _swap(holder: Any, name: str, value: Any) -> tuple[Any, str, Any]:
