@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from evoframe.api.execution import execute
-from evoframe.api.record import options_to_resume
+from evoframe.api.resuming import options_to_resume
 from evoframe.encodings import Encoding
 from evoframe.engine import RunOptions
 from evoframe.engine.folder import Folder

@@ -10,7 +10,8 @@ from typing import Any
 from evoframe.api.finishing import finish
 from evoframe.api.keeping import keep_unfinished, load
 from evoframe.api.observers import Observers
-from evoframe.api.record import describe, former_pick, is_upgraded, refuse_changes
+from evoframe.api.record import describe
+from evoframe.api.resuming import former_pick, is_upgraded, refuse_changes
 from evoframe.engine import RunOptions, Stages
 from evoframe.engine.folder import PANELS, RECORD, Folder
 from evoframe.engine.recheck import ResumeRefused

@@ -82,12 +82,5 @@ class RunOptions(Config):
             and not (isinstance(value, str | int | tuple) and value == _DEFAULTS[name])
         }
 
-    def shared_with(self, stage: "RunOptions") -> set[str]:
-        """Those of these search options that hold in `stage` too."""
-        holds = {name: getattr(stage, name) is value for name, value in self.only(SEARCH).items()}
-        holds["population"] = stage.population == self.population
-        holds["constraints"] = all(rule in stage.constraints for rule in self.constraints)
-        return {name for name in holds if holds[name]}
-
 
 _DEFAULTS = {name: field.default for name, field in RunOptions.model_fields.items()}

@@ -10,11 +10,14 @@ from evoframe.arrays import Floats
 from evoframe.encodings import Encoding
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.constraints import Constraints
+from evoframe.engine.evaluation import Evaluator
 from evoframe.engine.front import compromise
 from evoframe.engine.history import History
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Boundary, Ending, Loop, fitness_columns, fitness_of
 from evoframe.engine.options import LIMITS, RunOptions
+from evoframe.engine.pools import Pool
+from evoframe.engine.recheck import Recheck, ResumeRefused
 from evoframe.engine.rounds import Referee
 from evoframe.engine.scoring import Scorer
 from evoframe.engine.setup import defaults_of, set_up
@@ -90,6 +93,25 @@ class Stage:
         self.check_slots_used = refuse_unused_slots(algorithm, referee, given.toolbox)
         if given.initial is not None:
             refuse_unused_starts(algorithm, referee)
+
+    def recheck(self, pool: Pool) -> Recheck:
+        return Recheck(self.scorer, pool, self.loop.referee.constraints, self.loop.search.noisy)
+
+    def check_saved_scores(self, evaluator: Evaluator, upgraded: bool) -> None:
+        """Refuse scores that no longer hold. After an upgrade, mend them instead."""
+        loop, recheck = self.loop, self.recheck(evaluator.pool)
+        is_checked = loop.tally.best is not None and loop.tally.best.cost[0] < np.inf
+        try:
+            recheck.of_stage(loop.tally, loop.state.population if loop.state else None)
+        except ResumeRefused:
+            if not upgraded:
+                raise
+            loop.rescore(recheck.rescored)
+            is_checked = False
+        if not is_checked and upgraded:
+            evaluator.known.clear()
+        elif not is_checked:
+            evaluator.recheck = recheck.of_journal
 
     def bookmark(self, entries: list[Entry]) -> Bookmark:
         boundary = self.loop.boundary

@@ -13,12 +13,12 @@ from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.checkpoint import Checkpoint, Finished, Paced, reopen
 from evoframe.engine.evaluation import Evaluator
 from evoframe.engine.folder import CHECKPOINT, HISTORY, Folder
+from evoframe.engine.handover import Handover
 from evoframe.engine.history import as_csv, chain
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending, fitness_of
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.pools import open_pool
-from evoframe.engine.recheck import Recheck, ResumeRefused
 from evoframe.engine.stage import Stage
 from evoframe.errors import PluginError, UsageError
 from evoframe.problem import HasPlan, Prepares, Problem, offers
@@ -46,9 +46,7 @@ class Stages:
         self._finished: list[Finished] = []
         self._results: list[Result] = []
         self._titles: list[str] = []
-        self._heeded: list[set[str]] = []
-        """For each stage, the user's options that have reached it."""
-        self._plan_has_asked = False
+        self._handover = Handover(options)
         self._open: tuple[Stage, Evaluator, int] | None = None
         self._stopped = False
         self._origins: dict[int, tuple[Any, Stage, Ending]] = {}
@@ -72,12 +70,8 @@ class Stages:
         self._keep_course(f"{problem.name} {label}".strip())
         if problem is not self._problem:
             prepare(problem, self._seed)
-        inherited = self._options.only(SEARCH) if own_kind else {}
-        merged = RunOptions(**inherited | options, on_error=self._options.on_error)
-        if lacking := [g for g in inherited.get("constraints", ()) if g not in merged.constraints]:
-            merged = merged.replace(constraints=(*lacking, *merged.constraints))
         limits = self._share_of_limits(share, final=own_kind and share == 1)
-        self._heeded.append(self._options.shared_with(merged) | (limits.keys() & {"stop_at"}))
+        merged = self._handover.to_stage(options, own_kind, has_target="stop_at" in limits)
         saved = self._saved
         bookmark = saved.bookmark if number == len(saved.finished) else None
         stage = Stage(problem, merged, limits, self._seed, number, bookmark)
@@ -87,10 +81,10 @@ class Stages:
             finished = replace(finished, outdated=finished.outdated or self._upgraded)
             if self._options.recheck and not finished.outdated:
                 self._pool.load(stage.scorer)
-                self._recheck(stage).of_stage(finished.ending.tally, None)
+                stage.recheck(self._pool).of_stage(finished.ending.tally, None)
         else:
-            if own_kind and bookmark is None:
-                stage.refuse_unused(self._left_to_the_user(options))
+            if bookmark is None:
+                stage.refuse_unused(self._handover.owed())
             known = [*self._journal.pop(number, []), *(bookmark.entries if bookmark else [])]
             began = self._seconds_spent
             ending = self._drive(stage, known, label)
@@ -102,7 +96,7 @@ class Stages:
     @property
     def asked(self) -> dict[str, Any]:
         """The search options and limits that the user gave."""
-        self._plan_has_asked = True
+        self._handover.plan_has_asked = True
         return self._options.only((*SEARCH, *LIMITS))
 
     @property
@@ -111,18 +105,14 @@ class Stages:
         spent = sum(result.evaluations for result in self._results)
         return (self._options.max_evaluations or math.inf) - spent
 
-    @property
-    def has_searched(self) -> bool:
-        """Whether this process has got past the stages that the checkpoint holds."""
-        return self._open is not None
-
     def run(self) -> Result:
         problem = self._problem
         with closing(open_pool(self._options)) as self._pool:
             answer = problem.plan(self) if offers(problem, HasPlan) else self.search(problem)
         if not isinstance(answer, Result):
             raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
-        self._refuse_unheeded(answer)
+        answering = [n for n, r in enumerate(self._results) if r.population is answer.population]
+        self._handover.refuse_ignored(problem.name, answering)
         return self._whole(answer, self._results)
 
     def so_far(self, stop_reason: str) -> Result | None:
@@ -170,51 +160,6 @@ class Stages:
             self._origins[len(self._results)] = result.population, stage, ending
         return result
 
-    def _left_to_the_user(self, planned: dict[str, Any]) -> RunOptions:
-        """The user's toolbox and starts, unless the plan has chosen otherwise for a stage."""
-        user = self._options
-
-        def stands(name: str) -> bool:
-            return planned.get(name, getattr(user, name)) is getattr(user, name)
-
-        return RunOptions(
-            toolbox=user.toolbox if stands("toolbox") and stands("algorithm") else None,
-            initial=user.initial if stands("initial") else None,
-        )
-
-    def _refuse_unheeded(self, answer: Result) -> None:
-        """A plan that has not read the user's options must let them reach a stage."""
-        given = self._options.only((*SEARCH, "stop_at")).keys()
-        ignored = set() if self._plan_has_asked else given - set().union(*self._heeded)
-        for result, heeded in zip(self._results, self._heeded, strict=True):
-            if result.population is answer.population:
-                ignored |= (given & {"constraints"}) - heeded
-        if ignored:
-            raise UsageError(
-                f"The plan of {self._problem.name!r} does not pass on {min(ignored)}=, so its "
-                "answer would not heed that. Leave it out."
-            )
-
-    def _check_saved_scores(self, stage: Stage, evaluator: Evaluator) -> None:
-        """Refuse scores that no longer hold. After an upgrade, mend them instead."""
-        loop, recheck = stage.loop, self._recheck(stage)
-        has_scores = loop.tally.best is not None and loop.tally.best.cost[0] < math.inf
-        try:
-            recheck.of_stage(loop.tally, loop.state.population if loop.state else None)
-        except ResumeRefused:
-            if not self._upgraded:
-                raise
-            loop.rescore(recheck.rescored)
-            has_scores = False
-        if not has_scores and self._upgraded:
-            evaluator.known.clear()
-        elif not has_scores:
-            evaluator.recheck = recheck.of_journal
-
-    def _recheck(self, stage: Stage) -> Recheck:
-        loop = stage.loop
-        return Recheck(stage.scorer, self._pool, loop.referee.constraints, loop.search.noisy)
-
     def _keep_course(self, title: str) -> None:
         number, before = len(self._results), self._saved.titles
         if number < len(before) and before[number] != title:
@@ -253,7 +198,7 @@ class Stages:
         self._pool.load(stage.scorer)
         evaluator = Evaluator(stage.scorer, self._pool, self._folder, number, known)
         if self._options.recheck:
-            self._check_saved_scores(stage, evaluator)
+            stage.check_saved_scores(evaluator, self._upgraded)
         self._open = stage, evaluator, number
         jobs = loop.jobs(after_generation)
         try:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evoframe.api.record import as_json
+from evoframe.api.options_json import as_json
 from evoframe.arrays import Genomes
 from evoframe.engine.scoring import Job
 from evoframe.errors import UsageError
