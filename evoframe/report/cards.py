@@ -10,6 +10,7 @@ import numpy as np
 
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import plain_ticks
+from evoframe.store import OBJECT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,9 +64,23 @@ def cell(value: Any) -> str:
         return f"{value:,.0f}" if 9999.5 <= abs(float(value)) < 1e15 else f"{value:.4g}"
     if isinstance(value, list | tuple | np.ndarray):
         return ", ".join(map(cell, value))
+    if isinstance(value, dict) and OBJECT in value:
+        return str(named(value))
     if isinstance(value, dict):
         return "; ".join(f"{name}: {cell(item)}" for name, item in value.items())
     return str(value)
+
+
+def named(tree: Any) -> Any:
+    """JSON values, with a short name in place of each stand-in for an object."""
+    if isinstance(tree, list):
+        return list(map(named, tree))
+    if not isinstance(tree, dict):
+        return tree
+    if OBJECT not in tree:
+        return {name: named(item) for name, item in tree.items()}
+    shown = ", ".join(f"{k}={cell(item)}" for k, item in tree.items() if not k.startswith("$"))
+    return tree.get("$repr", f"{tree[OBJECT]}({shown})" if shown else tree[OBJECT])
 
 
 def _svg(figure: "Figure") -> str:

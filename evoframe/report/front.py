@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evoframe.report.cards import named
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import BLUE, GREY, ORANGE, canvas, shorten
 from evoframe.result import Result
@@ -24,7 +25,7 @@ def front_panels(result: Result) -> list[Panel]:
     figure, axes = canvas(5.2, 4)
     draw_front(axes, result)
     rows = [
-        [*fitness, shorten(json.dumps(_rounded(plain(candidate)), ensure_ascii=False), 60)]
+        [*fitness, shorten(json.dumps(_rounded(named(plain(candidate))), ensure_ascii=False), 60)]
         for fitness, candidate in zip(result.front.fitness, result.front.candidates, strict=True)
     ]
     table = Grid([*objective_names(result), "candidate"], rows)

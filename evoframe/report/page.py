@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, showable_svg
+from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, named, showable_svg
 from evoframe.report.front import front_panels
 from evoframe.report.search import has_population, search_panels
 from evoframe.report.style import styled
@@ -53,7 +53,7 @@ def _render(name: str, **values: Any) -> str:
 
 
 def _answer(result: Result) -> dict[str, Any]:
-    best = json.dumps(plain(result.best), ensure_ascii=False)
+    best = json.dumps(named(plain(result.best)), ensure_ascii=False)
     return {
         "result": result,
         "best": best if len(best) <= LONGEST_ANSWER else f"{best[:LONGEST_ANSWER]} …",

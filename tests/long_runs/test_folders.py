@@ -72,6 +72,7 @@ def test_a_choice_leaves_only_what_tells_its_options_apart(tmp_path):
     assert result.best["service"] is services[1]
     assert b"hunter" not in all_bytes(tmp_path)
     assert b"in-all-of-them" not in all_bytes(tmp_path)
+    assert "Service(name=b)" in (tmp_path / "report.html").read_text("utf-8")
     best = ef.load(tmp_path).best
     assert best["service"] == {"$object": "Service", "$option": 1, "name": "b"}
     assert (best["shape"], best["pair"][0]) == ((1, 2), 1)
