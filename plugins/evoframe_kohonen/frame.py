@@ -1,6 +1,6 @@
 """Coordinates in which float32 will do, whatever the data's units and offset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,10 +20,11 @@ BLOCK_CELLS = 2**16
 
 @dataclass(frozen=True)
 class Frame:
-    """A shift, and one scale for all columns, so distances keep their proportions."""
+    """A shift and a scale. Unless it is `stretched`, distances keep their proportions."""
 
     centre: Floats
     unit: float
+    stretch: Floats | float = 1.0
 
     @classmethod
     def around(cls, X: Floats, low: Floats, high: Floats) -> Self:
@@ -42,14 +43,19 @@ class Frame:
             )
         return cls(centre, float(np.max(high - low)) / REACH or 1.0)
 
+    def stretched(self, factors: Floats) -> Self:
+        """The frame in which each column counts that many times as much."""
+        return replace(self, stretch=factors / factors.max())
+
     def enter(self, points: Floats) -> Floats:
         """Rows of points as float32. A large table is never copied as float64."""
         inside = np.empty(points.shape, np.float32)
         step = max(BLOCK_CELLS // points.shape[1], 1)
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
-            inside[rows] = (points[rows] - self.centre) / self.unit + NUDGE
+            inside[rows] = (points[rows] - self.centre) / (self.unit / self.stretch) + NUDGE
         return inside
 
     def leave(self, points: Floats) -> Floats:
-        return (points.astype(np.float64, order="C") - NUDGE) * self.unit + self.centre
+        units = self.unit / self.stretch
+        return (points.astype(np.float64, order="C") - NUDGE) * units + self.centre

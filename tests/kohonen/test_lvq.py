@@ -70,6 +70,16 @@ def test_the_penalty_ends_finite_and_says_that_partitions_collapsed():
     assert not any("collapsed" in note for note in ef.run("lvq", **IRIS, algorithm="vq").notes)
 
 
+@pytest.mark.parametrize("algorithm", ["glvq", "gmlvq", "vq"])
+def test_a_telling_flag_is_stretched_alike_in_training_and_in_the_model(algorithm, rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x").assign(flag=[0, 0, 1] * 100)
+    table["kind"] = (table["flag"] ^ (rng.random(300) < 0.2)).astype(int)
+    result = ef.run("lvq", data=table, algorithm=algorithm, test_size=0, seed=1, out=tmp_path / "r")
+    model = ef.load(tmp_path / "r").model
+    assert int(result.fitness) == np.sum(model.predict(table) != table["kind"])
+    assert (model.predictor.stretch is None) == (algorithm == "vq")
+
+
 def test_a_missing_category_is_one_half_in_all_its_columns():
     table = pd.DataFrame({"root": ["b", "c", "e", None] * 5, "class": ["x", "y"] * 10})
     model = ef.run("lvq", data=table, algorithm="vq", test_size=0).model

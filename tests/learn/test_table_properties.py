@@ -171,3 +171,14 @@ def test_no_file_of_a_run_holds_a_dropped_cell(problem, source, tmp_path, rng):
     files = dict(contents(tmp_path / "run"))
     assert {"run.json", "report.html", "model.npz/json"} <= set(files)
     assert [name for name, held in files.items() if any(cell in held for cell in secrets)] == []
+
+
+@pytest.mark.parametrize("usual", [[0], ["no"], [*"abcd"]], ids=str)
+@pytest.mark.parametrize("problem", ["lvq", "som"])
+def test_a_rare_flag_or_category_is_not_drowned_by_noise(problem, usual, rng):
+    is_rare = rng.random(2000) < 0.025
+    table = pd.DataFrame(rng.normal(size=(2000, 25))).add_prefix("noise")
+    table["sign"] = np.where(is_rare, 1 if usual == [0] else "yes", rng.choice(usual, 2000))
+    table["kind"] = np.where(is_rare, "fraud", "ok")
+    answers = fit(problem, table[:800]).model.predict(table[800:])
+    assert np.mean(answers == table["kind"][800:]) > 0.997

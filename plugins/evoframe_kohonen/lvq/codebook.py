@@ -42,9 +42,12 @@ class Codebook:
     n_classes: int
     projection: Floats | None = None
     """Ω: the distance from x to w is the length of Ω(x − w). None for Euclid's distance."""
+    stretch: Floats | None = None
+    """What each input is multiplied by before all that, if anything."""
 
     def __post_init__(self) -> None:
         fits = self.projection is None or self.projection.shape[1:] == self.prototypes.shape[1:]
+        fits &= self.stretch is None or self.stretch.shape == self.prototypes.shape[1:]
         if not fits or self.prototypes.shape[:-1] != self.labels.shape:
             raise ef.UsageError("The prototypes do not fit their labels or their projection.")
 
@@ -71,6 +74,7 @@ class Codebook:
         from evoframe_kohonen.lvq.kernels import project
 
         X = as_rows(X, self.prototypes.shape[1])
+        X = X if self.stretch is None else X * self.stretch
         return X if self.projection is None else project(X, self.projection)
 
     def partitions(self, samples: Samples) -> Partitions:
@@ -93,6 +97,7 @@ class Codebook:
         wrong, far = places[rows, squares.argmin(axis=1)], squares.min(axis=1)
         gains = np.square(some.X - self.prototypes[wrong])
         gains -= np.square(some.X - self.prototypes[right])
+        gains *= 1 if self.stretch is None else np.square(self.stretch)
         gains /= np.where(near + far, near + far, 1)[:, None]
         return _shares(np.maximum(gains.sum(axis=0), 0))
 

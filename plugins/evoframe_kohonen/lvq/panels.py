@@ -26,7 +26,10 @@ def prototype_panels(
     yield shares_panel("Feature relevance", shares, caption)
 
     points, labels = codebook.prototypes, codebook.labels
-    yield points_panel("Prototypes", points, labels, samples, terms, target, codebook.projection)
+    metric = codebook.projection
+    if metric is not None and codebook.stretch is not None:
+        metric = metric * codebook.stretch
+    yield points_panel("Prototypes", points, labels, samples, terms, target, metric)
     ranked = sorted(shares, key=lambda name: -shares[name])
     yield _listing(codebook, partitions, samples, terms, ranked)
 

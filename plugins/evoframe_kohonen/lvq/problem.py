@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from evoframe.report import Panel
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq.codebook import Codebook
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes, one_by_one
+from evoframe_kohonen.lvq.stretch import stretch_of
 from evoframe_kohonen.points import extent, refuse_too_many
 from evoframe_kohonen.training import Trainer, evolution_limits, unfinished
 
@@ -63,7 +65,10 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         sizes = np.bincount(y)
         self.count = self._count(int(np.count_nonzero(sizes)))
         low, high = extent(X)
-        frame = Frame.around(X, low, high)
+        self._frame = Frame.around(X, low, high)
+        is_stretched = self.inputs and self.config.scale == "standard" and not self.from_format_1
+        self._stretch = stretch_of(self.samples, self.terms) if is_stretched else None
+        frame = self._frame if self._stretch is None else self._frame.stretched(self._stretch)
         # The best borders often come from prototypes that lie outside the data.
         bounds = np.array([low - (high - low), high + (high - low)])
         self.course = Course(frame.enter(X), y, frame, frame.enter(bounds))
@@ -75,7 +80,7 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         return self._encoding
 
     def evaluate_one(self, candidate: Candidate) -> float:
-        return self.course.score(candidate)
+        return self._course_for(candidate).score(candidate)
 
     def improve(self, batch: Candidate, seeds: Ints) -> tuple[list[Candidate], Floats]:
         """A few epochs of glvq, at a rate and a steepness of any size, kept if they gain."""
@@ -94,8 +99,9 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
 
     def predictor(self, result: ef.Result) -> Codebook:
         best: Candidate = result.best
-        labels, n_classes = self.course.classes(best), len(self.samples.classes)
-        return Codebook(best["prototypes"], labels, n_classes, best.get("projection"))
+        labels, n_classes = self._course_for(best).classes(best), len(self.samples.classes)
+        stretch = self._stretch if "classes" in best else None
+        return Codebook(best["prototypes"], labels, n_classes, best.get("projection"), stretch)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         partitions = result.model.predictor.partitions(self.samples)
@@ -120,6 +126,12 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         yield from super().panels(result)
         codebook = result.model.predictor
         yield from prototype_panels(codebook, self.samples, self.terms, self.target_name)
+
+    def _course_for(self, candidate: Candidate) -> Course:
+        """vq ignores the classes, and so the stretch that comes from them."""
+        if "classes" in candidate or self._stretch is None:
+            return self.course
+        return replace(self.course, X=self._frame.enter(self.samples.X), frame=self._frame)
 
     def _polished(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
         rows = len(self.samples)

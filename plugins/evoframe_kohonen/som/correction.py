@@ -83,7 +83,7 @@ def _fit(evidence: Samples) -> Correction:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    scaler = Scaler.fit(evidence.X, keep_indicators=True)
+    scaler = Scaler.fit(evidence.X)  # 0/1 columns too, or the penalty would mute a rare one
     model = LogisticRegression(C=evidence.distinct / len(evidence), max_iter=300)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(scaler.scale(evidence.X), evidence.y)
