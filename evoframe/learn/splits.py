@@ -8,8 +8,8 @@ import numpy as np
 from evoframe.arrays import Array, Ints, Mask, Rng
 from evoframe.errors import UsageError
 from evoframe.learn.config import SupervisedConfig
-from evoframe.learn.copies import first_rows
 from evoframe.tables import Table
+from evoframe.tables.repeats import first_rows
 
 PARTS = {
     "train": ("train", "training"),

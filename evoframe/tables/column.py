@@ -63,6 +63,8 @@ class Column:
     is_new: bool = False
     """Whether the rows are to be predicted, and so judged by the training rows."""
     reading_version: int = 2
+    is_identifier: bool = False
+    """Whether the table has shown that the values recur only in copies of a row."""
     _is_screened: bool = field(default=False, init=False)
 
     def with_gaps(self, gaps: Gaps) -> "Column":
@@ -82,12 +84,22 @@ class Column:
             return "category"
         if self.moments is not None:
             return "date"
-        if self.is_numeric:
-            kind = kinds.of_numbers(self.name, self.values)
-            if kind == "number" and self.reading_version > 1:
-                return kinds.in_disguise(self.name, self.values) or kind
-            return kind
-        return kinds.of_text(self.levels.words, self.levels.counts)
+        return "identifier" if self.is_identifier else self.kind_in(slice(None))
+
+    def kind_in(self, rows: Ints | slice) -> str:
+        """The kind that the cells of these rows point to."""
+        if not self.is_numeric:
+            words, codes = self.levels
+            return kinds.of_text(words, Levels(words, codes[rows]).counts)
+        kind = kinds.of_numbers(self.name, self.values[rows])
+        if kind == "number" and self.reading_version > 1:
+            return kinds.in_disguise(self.name, self.values[rows]) or kind
+        return kind
+
+    @property
+    def comparable(self) -> Array:
+        """A number for each row, equal where the cells are."""
+        return self.values if self.is_numeric else self.levels.codes
 
     @cached_property
     def is_numeric(self) -> bool:

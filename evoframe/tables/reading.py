@@ -13,6 +13,7 @@ from evoframe.tables.column import Column
 from evoframe.tables.gaps import Gaps
 from evoframe.tables.kinds import UNNAMED
 from evoframe.tables.options import ReadOptions
+from evoframe.tables.repeats import with_identifiers
 from evoframe.tables.table import Table, find
 
 SKLEARN = "sklearn:"
@@ -58,6 +59,8 @@ def read_table(
         )
         for index, (column, name) in enumerate(zip(columns, names, strict=True))
     ]
+    if like is None and options.reading_version > 1:
+        columns = with_identifiers(columns, table.rows)
     size = f"{table.rows:,} row{'s' * (table.rows != 1)} × {len(names):,} column"
     details = f" ({', '.join(table.notes)})" if table.notes else ""
     return Table(columns, table.rows, [f"Read {size}{'s' * (len(names) != 1)}{details}."])

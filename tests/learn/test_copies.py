@@ -110,3 +110,41 @@ def test_an_old_run_keeps_its_training_rows_and_is_not_tested_on_them(table):
     np.testing.assert_array_equal(problem.samples.X, apart.samples.X[:, :3])
     assert len(problem.test) > 0
     assert not shared(problem.samples, problem.test)
+
+
+COPYINGS = {
+    "thrice, less a row": lambda table: pd.concat([table] * 3)[1:],
+    "resampled": lambda table: table.sample(1200, replace=True, random_state=0),
+    "resampled far more": lambda table: table.sample(6000, replace=True, random_state=0),
+    "in part": lambda table: pd.concat([table, table[:150]]),
+}
+
+
+@pytest.mark.parametrize("copying", COPYINGS)
+@pytest.mark.parametrize(("columns", "grades"), [(6, 5), (13, 2)])
+def test_grades_that_repeat_beyond_chance_are_copies(columns, grades, copying, rng):
+    table = pd.DataFrame(rng.integers(grades, size=(400, columns))).add_prefix("q")
+    table["kind"] = rng.choice(["ash", "elm"], 400)
+    assert prepared(table, test_size=0).samples.distinct == 400
+    problem = prepared(COPYINGS[copying](table))
+    assert not shared(problem.samples, problem.test)
+
+
+def test_categories_that_go_together_are_no_copies(data):
+    table = pd.read_csv(data / "mushroom.csv").iloc[:, [0, 1, 2, 3, -1]]
+    problem = prepared(table.set_axis([*"abcd", "kind"], axis=1), test_size=0)
+    assert problem.samples.distinct == len(table)
+
+
+@pytest.mark.parametrize("copying", COPYINGS)
+def test_copies_make_no_identifier_an_input(table, rng, copying):
+    parcels = rng.choice(10**6, 100, replace=False) + 10**8
+    table = COPYINGS[copying](table.assign(PID=parcels, name=[f"C{n}x" for n in parcels]))
+    assert prepared(table.assign(row=range(len(table)))).samples.names == ("a", "b", "c")
+
+
+@pytest.mark.parametrize(("count", "others"), [(30, ["a", "b"]), (100, [])])
+def test_a_category_that_tells_few_rows_apart_is_no_identifier(table, count, others):
+    table = table.assign(species=[f"s{n}x" for n in range(100)])[:count]
+    names = prepared(pd.concat([table[["species", *others, "kind"]]] * 9)).samples.names
+    assert any(name.startswith("species=") for name in names)
