@@ -35,14 +35,22 @@ class Extent:
     """The second percentile of the sizes that are not 0."""
     usual: float
     """Their median."""
+    median: float = 0.0
+    """That of the values themselves."""
 
     @classmethod
     def of(cls, known: Floats) -> Self:
         low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
         if high - low <= 1e-14 * abs(high):  # constant, but for rounding that scaling would blow up
-            return cls(low, low, 0, 0)
+            return cls(low, low, 0, 0, low)
         sizes = np.abs(known[known != 0])
-        return cls(low, high, *np.quantile(sizes[:: len(sizes) // 2000 + 1], [0.02, 0.5]).tolist())
+        small, usual = np.quantile(sizes[:: len(sizes) // 2000 + 1], [0.02, 0.5]).tolist()
+        return cls(low, high, small, usual, float(np.median(known[:: len(known) // 2000 + 1])))
+
+    @property
+    def is_clear_of_zero(self) -> bool:
+        """Whether the values have one sign, and hardly any but 0 itself are small."""
+        return self.low * self.high >= 0 and self.small > self.usual / 10
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,7 @@ SPOILT = {
     "huge": {"height": [1e300, *NEW["height"][1:]]},
 }
 SPOILT_FOR_NEW_MODELS = {
+    "shares for percentages": {"height": NEW["height"] / 100},
     "emptied": {"odor": ""},
     "emptied numbers": {"height": np.nan},
     "centred and smaller": {"balance": NEW["balance"] / 1000},
@@ -92,6 +93,7 @@ def test_one_row_in_another_unit_is_refused(model, height):
         ({"odor": ["x", "x", *NEW["odor"][2:]]}, r"'x' on row 1 \(and 1 more\) was not seen"),
         ({"height": [np.nan, *NEW["height"][1:]]}, "the cell on row 1 is missing"),
         ({"height": NEW["height"] * 3}, "lies well outside"),
+        ({"income": [-200, *QUIET["income"][1:]]}, "'-200' on row 1 lies well outside"),
         ({"cabin": None}, "is missing, though 2.% of the training rows"),
         ({"name": NEW["name"]}, "was not seen"),
     ],
@@ -120,7 +122,22 @@ def test_letter_case_and_a_constant_column_make_no_difference(model):
     assert_array_equal(model.matrix(shouted), model.matrix(QUIET))
 
 
+def test_a_subgroup_may_have_the_gaps_that_it_had_in_training():
+    table = people(0).drop(columns="name")
+    table.loc[table["plan"] == "yes", "height"] = np.nan
+    table.loc[table["balance"] > 1, "odor"] = None
+    inputs = Inputs.fit(read_table(table).columns, np.arange(300), "standard")
+    model = TableModel(None, inputs, tuple(table))
+    for name, subgroup in ("height", "plan == 'yes'"), ("odor", "balance > 1"):
+        with pytest.warns(UserWarning, match=f"{name!r}.* is missing"):
+            model.matrix(table.query(subgroup))
+        with pytest.raises(UsageError, match=f"{name!r}.* is missing"):
+            model.matrix(table[:120].assign(**{name: None}))
+
+
 def test_a_refusal_can_be_waived(model):
+    with pytest.raises(UsageError, match="--no-strict"):
+        model.matrix(QUIET.assign(odor=""))
     with pytest.warns(UserWarning, match=r"and 299 more\) is missing"):
         model.matrix(QUIET.assign(odor=""), strict=False)
 

@@ -47,6 +47,11 @@ def test_a_code_is_refused_until_it_is_declared(values, codes, dtype):
         [*range(100)],
         [-1, 0, 1] * 9,
         [1e-8, 1e-4, 1] * 9,
+        [0] * 50 + [*range(1_700_000_000, 1_700_000_050)],  # never, or a moment
+        [0, 1e20] * 9,
+        [5, 10, 20, 99] * 9,
+        [4.5, 12, 15, 20, 99.99] * 9,
+        [*RNG.uniform(5, 300, 400).round(2), *[-50] * 4],  # refunds
     ],
 )
 def test_honest_extremes_are_kept(values):
@@ -58,6 +63,23 @@ def test_a_wild_cell_is_named(wild):
     for missing in (None, "none"):
         with pytest.raises(UsageError, match=r"on row 1 .*times farther out"):
             column_of(HEIGHTS, *wild, missing=missing).numbers()
+
+
+@pytest.mark.parametrize("values", [HEIGHTS, RAIN * (RAIN > 150), [0, 1] * 100])
+@pytest.mark.parametrize("fills", [[1e20], [9.96921e36, -3.4028235e38], [1e20, 1e30]], ids=str)
+@pytest.mark.parametrize("count", [20, 2000])
+def test_a_fill_value_is_refused_at_any_share(values, fills, count):
+    with pytest.raises(UsageError, match=r"on row 1 .*times farther out"):
+        column_of(values, *fills * count).numbers()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[1, 2, 3, 4, 5, 99] * 9, [20, 40, 60, 80, 100, 999] * 9, [8, 10, 12, 16, 18] * 9 + [99]],
+)
+def test_a_code_among_a_few_levels_is_no_top_tier(values):
+    with pytest.raises(UsageError, match="looks like a code"):
+        column_of(values).numbers()
 
 
 def test_targets_are_screened():
