@@ -124,7 +124,7 @@ def tables(found: Findings, terms: Terms) -> Iterator[Panel]:
     if found.groups > 1:
         rows = [(group, size, *profiles.traits(group)) for group, size in groups]
         caption = "The columns in which a group's mean differs most from that of all rows."
-        header = ["group", "rows", *RANKS[: len(terms.names)]]
+        header = ["group", "rows", *RANKS[: len(terms.columns())]]
         yield Panel("What sets each apart", Grid(header, rows), caption)
 
     header = ["group", *(shorten(name, 40) for name in terms.names)]

@@ -38,11 +38,14 @@ class Profiles:
         """As in "↑ alcohol 13.68 (all: 13.00)", the most telling first. Blanks fill the list."""
         units = np.where(self.deviations, self.deviations, 1)
         shifts = (self.means[group] - self.means[-1]) / units
-        columns = np.argsort(-np.abs(shifts), kind="stable")[: len(RANKS)]
+        # A column speaks once. Of a flag's two equal shifts, the label that the group has.
+        telling = np.abs(shifts) * np.where(shifts > 0, 1 + 1e-9, 1)
+        best = (max(own, key=telling.__getitem__) for own in self.terms.columns().values())
+        columns = sorted(best, key=lambda column: -telling[column])[: len(RANKS)]
         traits = [
             f"{'↑' if shifts[column] > 0 else '↓'} {shorten(self.terms.names[column], 40)} "
             f"{self._text(group, column)} (all: {self._text(-1, column)})"
-            for column in columns.tolist()
+            for column in columns
             if abs(shifts[column]) >= LEAST_TRAIT
         ] or ["near the mean in every column"]
         return traits + [""] * (len(columns) - len(traits))

@@ -212,6 +212,7 @@ def test_series_are_told_apart_by_two_columns_an_index_or_the_last_column(rng):
         {"Monat": np.arange(72) % 12, "Jahr": 2000 + np.arange(72) // 12},
         {"promo": np.repeat([0, 1], 36), "price": np.repeat([10, 12, 15], 24)},
         {"split": np.repeat(["train", "test"], [60, 12])},
+        {"store_status": np.repeat(["leased", "owned"], 36), "till": np.repeat(["old", "new"], 36)},
         {"weather": np.random.default_rng(0).choice(["sun", "rain", "fog"], 72)},
         {"date": DAYS[:72], "manager": np.repeat(["A", "B"], 36), "shift": ["A", "B"] * 36},
     ],

@@ -27,9 +27,11 @@ _TIME_WORD = re.compile(
     r"spring|summer|autumn|fall|winter|[ap]m|morning|noon|afternoon|evening|night|day|"
     r"(fy ?)?(19|20)\d\d([-/]\d+)?"
 )
+_STATE_NAME = re.compile(r"(.* )?(status|phase|stage|regime|era)")
 _STATE_WORD = re.compile(
     r"[01yn]|yes|no|true|false|on|off|before|during|after|pre|post|train(ing)?|valid(ation)?|test|"
-    r"final|provisional|preliminary|revised|actual|estimated?"
+    r"final|provisional|preliminary|revised|actual|estimated?|old|new|open|closed|"
+    r"(in)?active|normal|promo(tion)?|regular|baseline|(pre|post)[- _]\w+"
 )
 
 
@@ -114,7 +116,8 @@ def _laid_out_as_series(column: Column, codes: Ints) -> bool:
         return True
     if _in_turns(codes):
         return not _numbers_a_cycle(column, codes)
-    if not _stacked(codes) or _all_match(_STATE_WORD, column):
+    is_state = _STATE_NAME.fullmatch(words_of(column.name)) or _all_match(_STATE_WORD, column)
+    if is_state or not _stacked(codes):
         return False
     # Numbers that change in steps may be a price. Those of series count up.
     return not column.is_numeric or bool((np.diff(np.unique(column.values)) == 1).all())
