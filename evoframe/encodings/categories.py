@@ -107,10 +107,11 @@ class Choice(Categories):
         return np.fromiter(self.options, object, len(self.options))
 
     def decode(self, genomes: Genomes) -> Any:
-        return self._table[genomes if self.size else genomes[:, 0]]
+        chosen = self._table[genomes if self.size else genomes[:, 0]]
+        return np.frompyfunc(_copied, 1, 1)(chosen) if chosen.dtype.hasobject else chosen
 
     def candidates(self, genomes: Genomes) -> Sequence[Any]:
-        chosen = [[self.options[code] for code in row] for row in genomes.tolist()]
+        chosen = [[_copied(self.options[code]) for code in row] for row in genomes.tolist()]
         return chosen if self.size else [row[0] for row in chosen]
 
     def encode(self, candidates: Any) -> Genomes:
@@ -122,8 +123,26 @@ class Choice(Categories):
             return int(given[OPTION])
         options = list(enumerate(self.options))
         equal = [code for code, option in options if option is given]
-        equal = equal or [code for code, option in options if np.array_equal(option, given)]
+        equal = equal or [code for code, option in options if _are_equal(option, given)]
         if not equal:
             raise ValueError(f"{reprlib.repr(given)} is not among the options.")
         # 1, 1.0 and True are equal, yet may be different options.
         return min(equal, key=lambda code: type(self.options[code]) is not type(given))
+
+
+def _copied(option: Any) -> Any:
+    """Plain containers are copied, so that a function may write to them. Objects are not."""
+    kind = type(option)
+    if kind in (list, tuple):
+        return kind(map(_copied, option))
+    if kind is dict:
+        return {key: _copied(item) for key, item in option.items()}
+    return option.copy() if kind in (set, np.ndarray) else option
+
+
+def _are_equal(option: Any, given: Any) -> bool:
+    if isinstance(option, dict) and isinstance(given, dict):
+        return option.keys() == given.keys() and all(_are_equal(option[k], given[k]) for k in given)
+    if isinstance(option, list | tuple) and isinstance(given, list | tuple):
+        return len(option) == len(given) and all(map(_are_equal, option, given))
+    return option is given or np.array_equal(option, given)

@@ -24,6 +24,9 @@ Jobs: TypeAlias = Generator[Job, Population, T]
 
 TINY = 4096
 """In a space of at most this many genomes, none is ever scored twice."""
+CHECKED_GENERATIONS = 2
+"""Checking is slow, and unfit operators show early. The answer is checked too."""
+BREEDER = "The algorithm, or an operator that does not suit the encoding,"
 
 
 class Cut(Exception):
@@ -120,8 +123,9 @@ class Referee:
 
     def _as_genomes(self, request: Any) -> Genomes:
         genomes, like = np.asarray(request), self.none.genomes
-        if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
-            return self.search.encoding.check(genomes, "The algorithm").astype(like.dtype)
+        is_odd = genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]
+        if is_odd or (self.tally.generation < CHECKED_GENERATIONS and len(genomes)):
+            return self.search.encoding.check(genomes, BREEDER).astype(like.dtype)
         return genomes
 
     def _rear(self, brood: Brood, living: Population) -> Jobs[Population]:

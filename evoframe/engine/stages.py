@@ -19,6 +19,7 @@ from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending, fitness_of
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.pools import open_pool
+from evoframe.engine.rounds import BREEDER
 from evoframe.engine.stage import Stage
 from evoframe.errors import PluginError, UsageError
 from evoframe.problem import HasPlan, Prepares, Problem, offers
@@ -211,6 +212,9 @@ class Stages:
             cause = evaluator.first_error or loop.referee.constraints.first_error
             cause = (cause or "the fitness was NaN or infinitely bad every time").rstrip(".")
             raise UsageError(f"None of {tally.evaluations:,} evaluations gave a score: {cause}.")
+        answers = ending.tally.front.members if ending.tally.front else ending.tally.best
+        assert answers is not None
+        stage.scorer.encoding.check(answers.genomes, BREEDER)
         return ending
 
     def _share_of_limits(self, share: float, final: bool) -> dict[str, Any]:

@@ -190,3 +190,30 @@ def test_replace_changes_and_adds_a_records_parts():
     record = ef.Record(a=ef.Bits(2), b=ef.Reals(0, 1))
     assert record.replace() == record
     assert record.replace(b=ef.Bits(3), c=ef.Bits(4)).length == 9
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_function_may_write_to_a_choices_containers(batch):
+    def cost(option):
+        return option.pop("cost") + option["layers"].pop()[0]
+
+    options = [{"cost": n, "layers": [1, np.full(2, n)]} for n in (3, 1, 2)]
+    function = (lambda batch: list(map(cost, batch))) if batch else cost
+    result = ef.minimize(function, ef.Choice(options), batch=batch, noisy=True, max_evaluations=30)
+    assert (result.fitness, result.best["cost"], len(options[1]["layers"])) == (2, 1, 2)
+    assert ef.Choice(options).encode([result.best]).tolist() == [[1]]
+
+
+def test_a_crossover_that_breaks_an_encoding_is_refused():
+    class Balanced(ef.Bits):
+        def sample(self, count, rng):
+            return rng.permuted(np.resize(np.uint8([0, 1]), (count, self.n)), axis=1)
+
+        def is_valid(self, genomes):
+            return 2 * genomes.sum(axis=1) == self.n
+
+        def change(self, genomes, rows, genes, rng):
+            genomes[rows] = np.roll(genomes[rows], 1, axis=1)
+
+    with pytest.raises(ef.UsageError, match="not valid for this Balanced"):
+        ef.maximize(sum, Balanced(20), seed=1)
