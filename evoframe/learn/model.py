@@ -32,6 +32,7 @@ class TableModel:
     """The columns of the table that it learnt from."""
     target: str | None = None
     classes: tuple[str, ...] = ()
+    answers_bools: bool = False
 
     @limits.within_memory()
     def predict(self, data: Any, **reading: Any) -> Array:
@@ -66,6 +67,8 @@ class TableModel:
     def _labelled(self, answers: Array) -> Array:
         if not self.classes:
             return answers
+        if self.answers_bools:
+            return np.asarray(np.array(self.classes)[answers] == "True")
         # Labels that are plainly integers compare equal to the user's own column as integers.
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
         labels: Array = np.array(self.classes).astype(np.int64 if whole else object)[answers]

@@ -51,6 +51,7 @@ class TableProblem(Problem[T]):
         self._reads_table = samples is None
         self._columns: tuple[str, ...] = ()
         self._target: str | None = None
+        self._target_holds_bools = False
         self._notes: list[str] = []
         if samples is not None:
             self.samples = samples
@@ -109,13 +110,16 @@ class TableProblem(Problem[T]):
             self._columns = tuple(column.name for column in table.columns)
             self._notes, digest = list(table.notes), table.digest
             self._take(table, splitting)
+            bools = [column.name for column in table.columns if column.holds_bools]
+            self._target_holds_bools = self._target in bools
         if self.from_format_1:
             self.samples = replace(self.samples, originals=np.arange(len(self.samples)))
         self.set_up(own)
         return digest
 
     def model(self, result: Result) -> TableModel:
-        return TableModel(self.predictor(result), self.inputs, self._columns, self._target)
+        model = TableModel(self.predictor(result), self.inputs, self._columns, self._target)
+        return replace(model, answers_bools=self._target_holds_bools)
 
     @classmethod
     def load_model(cls, saved: Any) -> TableModel:

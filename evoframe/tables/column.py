@@ -56,6 +56,8 @@ class Column:
     """The mark that the table's other cells point to."""
     date_order: str | None = None
     categorical: bool = False
+    holds_bools: bool = False
+    """Whether the source holds True and False as such, and not as text."""
     moments: Array | None = None
     """The dates, if the source holds them as such."""
 
@@ -183,15 +185,19 @@ class Column:
             self.refuse(huge, "is too large", fix)
         if not self.is_new and self.reading_version > 1:
             self.refuse_codes()
-            leap = outliers.WILD_IF_VOUCHED if self.gaps.is_complete else outliers.WILD
-            if (wild := outliers.wild_cells(values, leap)).any():
-                code = self._declaring(cells.spell(values[wild][0]))
-                fix = (
-                    f"Correct the cell, or if it marks a gap, give {code}. "
-                    "If it is real, give the column's logarithms."
-                )
-                self.refuse(wild, f"is over {leap:,.0f} times farther out than the rest", fix)
+            self.refuse_wild(outliers.WILD)
         self._is_screened = True
+
+    def refuse_wild(self, leap: float) -> None:
+        leap = outliers.WILD_IF_VOUCHED if self.gaps.is_complete else leap
+        if (wild := outliers.wild_cells(self.values, leap)).any():
+            code = self._declaring(cells.spell(self.values[wild][0]))
+            fix = (
+                f"Correct the cell, or if it marks a gap, give {code}. "
+                "If it is real, give the column's logarithms"
+            )
+            fix += "." if leap >= outliers.WILD else f", or {self._declaring(NONE)}."
+            self.refuse(wild, f"is over {leap:,.0f} times farther out than the rest", fix)
 
     def refuse_codes(self, trusted: tuple[float, float] | None = None) -> None:
         """`trusted` is a range that is known to hold real values."""

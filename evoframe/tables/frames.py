@@ -76,6 +76,7 @@ def _column(name: str, series: "pd.Series[Any]", decimal: str | None) -> Column:
         series.to_numpy(np.float64, na_value=np.nan) if is_numeric else None,
         "." if is_numeric else decimal,
         categorical=isinstance(series.dtype, pd.CategoricalDtype),
+        holds_bools=series.dtype.kind == "b",
         moments=_starts(series) if isinstance(series.dtype, pd.PeriodDtype) else None,
     )
 

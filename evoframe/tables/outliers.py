@@ -11,6 +11,8 @@ SAMPLE = 1000
 FEW = 12
 WILD = 1e3
 """A wild cell lies this many times farther out than the rest. Heavy tails seldom leap by 100."""
+WILD_TARGET = 100
+"""The same for a target, where the one cell's squared error would outweigh all others."""
 WILD_IF_VOUCHED = 1e6
 """The same, where the user has said that a column holds no codes."""
 TOP_TIER = 8
@@ -72,7 +74,8 @@ def _is_a_price(value: float, count: int, rest: Floats) -> bool:
 
 def _has_nines(value: float) -> bool:
     """Whether the digits are those of 9999, -99.99 or an integer type's limit."""
-    return abs(value) > 9 and bool(_NINES.fullmatch(re.sub(r"[-.]", "", spell_code(value))))
+    digits = re.sub(r"[-.]", "", spell_code(value))
+    return abs(value) > 9 and (value in (-777, -888) or bool(_NINES.fullmatch(digits)))
 
 
 def spell_code(value: float) -> str:

@@ -9,6 +9,7 @@ from evoframe.arrays import Floats
 from evoframe.errors import UsageError
 from evoframe.tables.column import Column
 from evoframe.tables.labels import codes_of, labels_of
+from evoframe.tables.outliers import WILD_TARGET
 
 FEW_CODES = 20
 MOST_CONSECUTIVE_CODES = 100
@@ -27,10 +28,11 @@ class Target:
         """Text and integer codes with few values are classes, unless `task` says otherwise."""
         if column.kind == "empty":
             raise UsageError(f"The target {column.name!r} is empty. Name another with --target.")
-        if task == "regression":
+        is_measured = task == "auto" and column.is_numeric and not _are_codes(column.numbers())
+        if is_measured or task == "regression":
             column.numbers()
-            return cls(column.name, ())
-        if task == "auto" and column.is_numeric and not _are_codes(column.numbers()):
+            if column.reading_version > 1:
+                column.refuse_wild(WILD_TARGET)
             return cls(column.name, ())
         if column.is_numeric and np.isfinite(column.values).any() and column.reading_version > 1:
             column.refuse_codes()

@@ -136,3 +136,9 @@ def test_bad_input_gets_a_plain_message_and_leaves_no_folder(
     with pytest.raises(ef.UsageError, match=message):
         ef.run("weights", data=change(table), **options, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_frames_true_and_false_come_back_as_such(tmp_path):
+    frame = pd.DataFrame({"x": np.linspace(0, 1, 40) ** 2}).assign(large=lambda t: t.x > 0.3)
+    ef.run("lvq", data=frame, seed=1, out=tmp_path)
+    assert (ef.load(tmp_path).model.predict(frame) == frame.large).mean() > 0.9

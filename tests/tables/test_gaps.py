@@ -131,3 +131,10 @@ def test_a_run_of_the_first_release_reads_its_table_as_it_did():
     assert table.column("PID").kind == "number"
     assert table.column("x").numbers()[0] == -9999
     assert not table.column("dot").missing.any()
+
+
+@pytest.mark.parametrize(("cell", "fault"), [(10_000, "100 times farther"), (-777, "like a code")])
+def test_a_target_bears_less_than_an_input(cell, fault):
+    with pytest.raises(UsageError, match=f"{fault}.*x=none"):
+        Target.of(column_of(HEIGHTS, cell))
+    assert not Target.of(column_of(HEIGHTS, cell, missing={"x": "none"})).classes
