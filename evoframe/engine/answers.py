@@ -131,7 +131,7 @@ def _floats(answer: Any, source: str, amounts: bool = False) -> float | Floats:
     if kind == "O":
         return _floats(array.tolist(), source, amounts)
     floats = array.astype(np.float64)
-    if kind in "iu" and np.abs(floats).max(initial=0) >= EXACT_INTEGERS:
+    if kind in "iu" and np.count_nonzero(np.abs(floats) >= EXACT_INTEGERS):
         return _floats(array.tolist(), source, amounts)
     return floats
 

@@ -56,7 +56,8 @@ class Archive:
 
 def compromise(members: Population) -> Population:
     """The member nearest to the best of every objective, each scaled by its range."""
-    members = _without(members, outliers(costs_of(members)).any(axis=1))
+    if (far := outliers(costs_of(members))).any():
+        members = _without(members, far.any(axis=1))
     costs = finite_costs(members)
     row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
     return members[row : row + 1]

@@ -16,7 +16,10 @@ class History:
     """Columns that grow by eight bytes a generation."""
 
     def __init__(self, columns: dict[str, Floats] | None = None) -> None:
-        self._columns = {name: array("d", column) for name, column in (columns or {}).items()}
+        self._columns = {
+            name: array("d", column.astype(np.float64).tobytes())
+            for name, column in (columns or {}).items()
+        }
         self.rows = len(self._columns.get("gen", ()))
 
     def append(self, record: dict[str, float]) -> None:

@@ -24,7 +24,7 @@ Jobs: TypeAlias = Generator[Job, Population, T]
 
 TINY = 4096
 """In a space of at most this many genomes, none is ever scored twice."""
-CHECKED_GENERATIONS = 2
+CHECKED_GENERATIONS, CHECKED_ROWS = 2, 16
 """Checking is slow, and unfit operators show early. The answer is checked too."""
 BREEDER = "The algorithm, or an operator that does not suit the encoding,"
 
@@ -123,9 +123,10 @@ class Referee:
 
     def _as_genomes(self, request: Any) -> Genomes:
         genomes, like = np.asarray(request), self.none.genomes
-        is_odd = genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]
-        if is_odd or (self.tally.generation < CHECKED_GENERATIONS and len(genomes)):
+        if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
             return self.search.encoding.check(genomes, BREEDER).astype(like.dtype)
+        if self.tally.generation < CHECKED_GENERATIONS and len(genomes):
+            self.search.encoding.check(genomes[:CHECKED_ROWS], BREEDER)
         return genomes
 
     def _rear(self, brood: Brood, living: Population) -> Jobs[Population]:

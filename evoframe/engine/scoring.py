@@ -182,7 +182,9 @@ class Scorer:
 
     def _population(self, genomes: Genomes, values: Floats, violation: Floats) -> Population:
         costs = self.signs * values
-        if not np.isfinite(costs).all() or np.isnan(violation).any():
+        if np.count_nonzero(np.isfinite(costs)) < costs.size or np.count_nonzero(
+            np.isnan(violation)
+        ):
             failed = np.isnan(costs).any(axis=1) | np.isnan(violation)
             if len(self.signs) > 1:  # or else its other objectives would put it on the front
                 failed |= (costs == np.inf).any(axis=1) & (violation == 0)

@@ -66,6 +66,9 @@ class Tally:
     def close_generation(self, before: "Tally", limits: "Limits", encoding: Encoding) -> None:
         self.generation += 1
         evaluated, barred = self.evaluations - before.evaluations, self.barred - before.barred
+        if evaluated and math.isinf(limits.patience):  # nothing hangs on progress, so save the time
+            self.idle = self.barren = 0
+            return
         leaders = self.best and (self.front.leaders(self.leaders) if self.front else self.best)
         if leaders and self._progressed(leaders, limits.tolerance, encoding):
             self.leaders, self.idle, self.barren = leaders, 0, 0

@@ -45,6 +45,8 @@ def finite_costs(population: Population) -> Floats:
 def outliers(costs: Floats) -> Mask:
     """The costs that are infinite, or lie far beyond the others of their column."""
     far: Mask = costs == np.inf
+    if costs.max(initial=0) <= GAP:
+        return far
     ordered = np.sort(costs.T).clip(1)
     for number in np.flatnonzero((ordered[:, 1:] / GAP > ordered[:, :-1]).any(axis=1)):
         column = costs[:, number]
@@ -62,6 +64,8 @@ def outliers(costs: Floats) -> Mask:
 def are_marked(costs: Floats) -> Mask:
     """The rows of failed designs, which an outlying cost such as 1e9, 9999 or infinity marks."""
     far = outliers(costs)
+    if not far.any():
+        return far[:, 0]
     for number in np.flatnonzero(far.any(axis=0)):
         column = costs[far[:, number], number].clip(max=HUGE)
         power = 10 ** np.log10(column).round()
