@@ -162,3 +162,11 @@ def test_the_example_says_when_it_lacks_its_data(monkeypatch, tmp_path):
     done = python(EXAMPLES / "mushrooms.py")
     assert done.returncode == 0
     assert "needs agaricus-lepiota.data" in done.stdout
+
+
+def test_vq_takes_epochs_as_passes_over_the_rows():
+    def prototypes(**options):
+        return ef.run("lvq", data="sklearn:iris", seed=1, **options).best["prototypes"]
+
+    by_steps = prototypes(algorithm={"name": "vq", "steps": 2 * 120})
+    np.testing.assert_array_equal(prototypes(algorithm="vq", epochs=2), by_steps)

@@ -19,7 +19,7 @@ def table(rng):
     ("problem", "options", "unused"),
     [
         ("lvq", {"algorithm": "ega"}, {"epochs": 3}),
-        ("lvq", {"algorithm": "vq"}, {"epochs": 3}),
+        ("lvq", {"algorithm": {"name": "vq", "steps": 9}}, {"epochs": 3}),
         ("som", {"algorithm": "ega"}, {"epochs": 3}),
         ("som", {}, {"voters": 3}),
         ("som", {}, {"labelling": "inverse-distance"}),

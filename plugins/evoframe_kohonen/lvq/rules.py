@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 USUAL_EPOCHS, FEWEST_EPOCHS = 40, 5
 FIRST_STEEPNESS = 2.0
 MOST_STEPS = 2_000_000
+MOST_VQ_STEPS = 10**8
 MOST_RANK_CHOSEN = 128
 PENALTY_REACH = 300
 """How many times the usual bounds' width the penalty may drive a prototype beyond them."""
@@ -29,7 +30,9 @@ class VQ(Trainer):
 
     name = "vq"
 
-    steps: int = Field(1000, ge=0, le=10**8, description="The consecutive rows that are shown")
+    steps: int = Field(
+        1000, ge=0, le=MOST_VQ_STEPS, description="The consecutive rows that are shown"
+    )
     learning_rate: float = Field(0.5, gt=0, le=1, description="c at first; it falls evenly to 0")
     penalty: bool = Field(False, description="Push the losers away; the partitions collapse")
 
@@ -39,14 +42,20 @@ class VQ(Trainer):
 
         lvq = served(search, VectorQuantisation, self.name, "lvq")
         X, encoding = np.ascontiguousarray(lvq.samples.X, np.float64), _prototypes(search)
-        lvq.refuse_unused("under vq, which takes steps", "epochs")
+        count = self.steps
+        if "steps" in self.model_fields_set:
+            lvq.refuse_unused("beside vq's steps", "epochs")
+        elif lvq.config.epochs:
+            count = lvq.config.epochs * len(X)
+            if count > MOST_VQ_STEPS:
+                raise ef.UsageError(f"vq shows at most {MOST_VQ_STEPS:,} rows. Give fewer epochs.")
         if len(search.initial):
             points = search.initial[0].reshape(-1, X.shape[1]).copy()
         else:
             points = np.array([block.mean(axis=0) for block in np.array_split(X, lvq.count)])
-        steps = np.arange(self.steps)
-        first = search.rng.integers(len(X) - self.steps + 1 if self.steps < len(X) else len(X))
-        rates = self.learning_rate * (1 - steps / max(self.steps, 1))
+        steps = np.arange(count)
+        first = search.rng.integers(len(X) - count + 1 if count < len(X) else len(X))
+        rates = self.learning_rate * (1 - steps / max(count, 1))
         low, high = np.array(encoding.least), np.array(encoding.greatest)
         vq(points, X, (first + steps) % len(X), rates, self.penalty, low, high)
         return Training((yield encoding.repair(points.reshape(1, -1))), 0, 0)
