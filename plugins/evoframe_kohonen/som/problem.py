@@ -125,12 +125,12 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         trained = Map(self.lattice, result.best, self.landscape.fuzziness)
         if not self._labelled:
             return trained
-        trained = replace(trained, voters=self.config.voters)
-        ballot = Ballot.of(trained, self._known)
+        trained, known = replace(trained, voters=self.config.voters), self._known
+        ballot = Ballot.of(trained, known)
         trained = replace(trained, shares=ballot.shares(self._by_vote))
         if trained.voters == 1 or self.from_format_1:  # one voter means the neurons' own labels
             return trained
-        rows = replace(self._known, X=trained.impute(self._known.X), originals=self._known.copies)
+        rows = replace(known, X=trained.impute(known.X), originals=known.copies)
         unseen = np.concatenate([*ballot.row_shares(self._by_vote, leave_one_out=True)])
         correction = correction_for(rows, unseen, np.random.default_rng(self._labelling_seed))
         return replace(trained, correction=correction)
