@@ -93,6 +93,11 @@ class Problem(Generic[C]):
         return type(self).evaluate is not Problem.evaluate
 
 
+def fitness_function(problem: Problem[Any]) -> Callable[..., Any]:
+    """The one of `evaluate` and `evaluate_one` that a search calls."""
+    return problem.evaluate if problem.batched else problem.evaluate_one
+
+
 def offers(problem: object, protocol: Callable[..., P]) -> TypeGuard[P]:
     """Whether it has the protocol's methods. Its own data under such a name does not count."""
     methods = [name for name in vars(protocol) if not name.startswith("_")]

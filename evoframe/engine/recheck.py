@@ -16,7 +16,7 @@ from evoframe.engine.scoring import Job, Scorer, blaming
 from evoframe.engine.stopping import WITNESSES, Tally
 from evoframe.errors import UsageError
 from evoframe.operators import is_new
-from evoframe.operators.pareto import costs_of
+from evoframe.operators.pareto import costs_of, scores_of
 from evoframe.population import Population
 from evoframe.result import as_text
 
@@ -81,7 +81,7 @@ class Recheck:
 
     def _of_scores(self, best: Population, witnesses: Population) -> None:
         """The best and one witness must score as they did. Mostly that takes two calls."""
-        scale = np.ptp(np.nan_to_num(_scores(best + witnesses), posinf=0, neginf=0), axis=0)
+        scale = np.ptp(np.nan_to_num(scores_of(best + witnesses), posinf=0, neginf=0), axis=0)
         saved = best[best.cost < np.inf] + witnesses[is_new(witnesses.genomes, best.genomes)]
         each = [saved[row : row + 1] for row in range(len(saved))]
         gaps = [self._gap(one, scale, FEW_TRIES) for one in each[:2]]
@@ -100,7 +100,7 @@ class Recheck:
 
     def _gap(self, saved: Population, scale: Floats, most: int) -> float:
         """How far the saved score lies from new ones, in their ranges. Tries end when it is 1."""
-        before, deadline = _scores(saved)[0], perf_counter() + SECONDS
+        before, deadline = scores_of(saved)[0], perf_counter() + SECONDS
         # Allow for rounding, without being blinded by an offset or by a terrible start.
         size = np.abs(np.nan_to_num(before, posinf=0, neginf=0))
         scale = np.where(scale > 0, scale, size)
@@ -136,15 +136,10 @@ class Recheck:
         return scores
 
     def _refuse_score(self, saved: Population, now: Floats) -> NoReturn:
-        before, signs = _scores(saved)[0], self.scorer.signs
+        before, signs = scores_of(saved)[0], self.scorer.signs
         if np.array_equal(before[:-1], now[:-1]):
             _refuse("The fitness function", "violation", before[-1], now[-1])
         _refuse("The fitness function", "fitness", signs * before[:-1], signs * now[:-1])
-
-
-def _scores(population: Population) -> Floats:
-    """A row for each candidate: its costs, and then its violation."""
-    return np.column_stack((costs_of(population), population.violation))
 
 
 def _refuse(culprit: str, what: str, before: Floats, now: Floats) -> NoReturn:

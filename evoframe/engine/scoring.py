@@ -15,7 +15,7 @@ from evoframe.encodings import Encoding
 from evoframe.engine.answers import FaultyFunction, read_batch, read_one
 from evoframe.errors import name_of
 from evoframe.population import Population
-from evoframe.problem import Problem
+from evoframe.problem import Problem, fitness_function
 
 BLAS_ROWS = 4
 """Cut at multiples of this, a batch's matrix products round as they do in one piece."""
@@ -193,5 +193,4 @@ class Scorer:
 
     @cached_property
     def _source(self) -> str:
-        function = self.problem.evaluate if self.problem.batched else self.problem.evaluate_one
-        return f"The fitness function {name_of(function)}"
+        return f"The fitness function {name_of(fitness_function(self.problem))}"

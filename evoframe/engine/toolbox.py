@@ -14,7 +14,7 @@ from evoframe.arrays import Genomes
 from evoframe.encodings import Encoding
 from evoframe.errors import UsageError, unknown
 from evoframe.operators import Operators, Toolbox
-from evoframe.problem import HasOperators, Improves, Problem, offers
+from evoframe.problem import HasOperators, Improves, Problem, fitness_function, offers
 
 SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive"
 BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
@@ -58,8 +58,7 @@ def registered(toolbox: Any, problem: Problem[Any]) -> Operators:
     if not isinstance(toolbox, Mapping | deap.base.Toolbox | None):
         raise UsageError(f"toolbox= takes a deap.base.Toolbox, not {type(toolbox).__name__}.")
     given = vars(toolbox) if isinstance(toolbox, deap.base.Toolbox) else toolbox or {}
-    fitness = problem.evaluate if problem.batched else problem.evaluate_one
-    usual = {"clone": deepcopy, "map": map, "evaluate": _bare(fitness)}
+    usual = {"clone": deepcopy, "map": map, "evaluate": _bare(fitness_function(problem))}
     return {slot: op for slot, op in given.items() if slot not in usual or _bare(op) != usual[slot]}
 
 

@@ -81,3 +81,8 @@ def costs_of(population: Population) -> Floats:
     return np.array(
         population.cost[:, None] if population.costs is None else population.costs, order="C"
     )
+
+
+def scores_of(population: Population) -> Floats:
+    """A row for each candidate: its costs, and then its violation."""
+    return np.column_stack((costs_of(population), population.violation))

@@ -67,7 +67,7 @@ def of_text(words: Sequence[str], counts: Ints) -> str:
 
 def of_numbers(name: str, numbers: Floats) -> str:
     """The kind of a column of numbers. Being sorted or distinct does not make an identifier."""
-    words = _as_words(name)
+    words = as_words(name)
     sample = numbers[:SAMPLE][np.isfinite(numbers[:SAMPLE])]
     if re.fullmatch(r"(.* )?date|date( .*)?", words) and len(sample):
         return "date" if all(map(dates.date_of_number, sample.tolist())) else "number"
@@ -85,7 +85,7 @@ def of_numbers(name: str, numbers: Floats) -> str:
 
 def in_disguise(name: str, numbers: Floats) -> str | None:
     """The kind of numbers that are dates or codes, where the name hints it and the values agree."""
-    words, known = _as_words(name), numbers[np.isfinite(numbers)]
+    words, known = as_words(name), numbers[np.isfinite(numbers)]
     sample = known[:SAMPLE]
     if len(sample) < FEWEST_NUMBERED_ROWS:
         return None
@@ -103,8 +103,8 @@ def in_disguise(name: str, numbers: Floats) -> str | None:
 
 
 def names_an_identifier(name: str) -> bool:
-    return any(pattern.fullmatch(_as_words(name)) for pattern in (_IDENTIFIER, _COUNTER))
+    return any(pattern.fullmatch(as_words(name)) for pattern in (_IDENTIFIER, _COUNTER))
 
 
-def _as_words(name: str) -> str:
+def as_words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()

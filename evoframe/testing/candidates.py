@@ -10,10 +10,11 @@ from evoframe.api.options_json import as_json
 from evoframe.arrays import Genomes
 from evoframe.engine.scoring import Job
 from evoframe.errors import UsageError
+from evoframe.operators.pareto import scores_of
 from evoframe.population import Population
 from evoframe.problem import Problem
 from evoframe.store import is_data
-from evoframe.testing.subject import ROWS, CheckFailed, Subject, check, require, scores_of
+from evoframe.testing.subject import ROWS, CheckFailed, Subject, check, require
 
 ROUNDS = 10
 MUTATION_RATES = 0.0, 0.01, 0.1, 0.5, 1.0

@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from evoframe.errors import Interrupted
+from evoframe.operators.pareto import scores_of
 from evoframe.result import Result, Status
 from evoframe.store import plain
-from evoframe.testing.subject import Subject, check, require, scores_of
+from evoframe.testing.subject import Subject, check, require
 
 BREAK_AFTER = 3
 

@@ -10,7 +10,7 @@ import numpy as np
 from evoframe.algorithms import Search
 from evoframe.api import run
 from evoframe.api.entry import Named, problem_and_options
-from evoframe.arrays import Floats, Genomes
+from evoframe.arrays import Genomes
 from evoframe.engine.options import BUDGETS, SEARCH
 from evoframe.engine.scoring import Job
 from evoframe.engine.stage import Stage
@@ -38,12 +38,6 @@ class Check(Protocol):
 def require(holds: object, advice: str) -> None:
     if not holds:
         raise CheckFailed(advice)
-
-
-def scores_of(scored: Population) -> Floats:
-    """A column for each objective, and one for the violation."""
-    costs = scored.cost if scored.costs is None else scored.costs
-    return np.column_stack((costs, scored.violation))
 
 
 class Subject:

@@ -37,6 +37,7 @@ from evoframe.engine.pools.reach import (
 from evoframe.engine.pools.surroundings import ABSENT, Gate, Surroundings, is_own_scratch
 from evoframe.engine.scoring import Job, Outcome, Scorer
 from evoframe.errors import UsageError
+from evoframe.problem import fitness_function
 
 PER_PROCESS = ctypes.CDLL, ctypes._CFuncPtr, Executor, threading.local, io.IOBase  # type: ignore[attr-defined]
 """As globals, a worker has its own of these from importing the module."""
@@ -89,9 +90,7 @@ class Unpacked:
         self._surroundings: Surroundings = surroundings
         self._on_float_errors = loaded.on_float_errors
         self._may_draw = loaded.may_draw
-        problem = scorer.problem
-        fitness = problem.evaluate if problem.batched else problem.evaluate_one
-        self._unsearched = fitness if loaded.makes_generator else None
+        self._unsearched = fitness_function(scorer.problem) if loaded.makes_generator else None
         self._scorer = seeding.SeededScorer(scorer, loaded.fixed_data, loaded.numba_draws)
         self._scorer.hold(loaded.generators)
 

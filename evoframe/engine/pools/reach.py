@@ -17,7 +17,7 @@ import numpy as np
 
 from evoframe.engine.pools.seeding import GENERATORS
 from evoframe.engine.pools.unsent import Unsent
-from evoframe.problem import Problem
+from evoframe.problem import Problem, fitness_function
 
 LIBRARIES = {"deap", "numba", "numpy", "pandas", "pydantic", "pydantic_core", "scipy", "sklearn"}
 BUNDLED = {"evoframe", "evoframe_cluster", "evoframe_kernel", "evoframe_kohonen", "evoframe_neural"}
@@ -148,7 +148,7 @@ class Reach:
 
 def package_of(problem: Problem[Any]) -> str:
     """The package that the fitness comes from."""
-    function: Any = problem.evaluate if problem.batched else problem.evaluate_one
+    function = fitness_function(problem)
     return _package(str(getattr(getattr(function, "func", function), "__module__", None)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from evoframe.arrays import Array
 from evoframe.errors import UsageError
 from evoframe.tables import Column, ReadOptions, Table, read_table
+from evoframe.tables.kinds import as_words
 from evoframe_neural.forecast.calendar import ONE_MONTH, ONE_SECOND
 
 DATE_NAME = re.compile(r"(.*[ _])?(year|yr|month|period|day|week|time|yyyymm(dd)?)", re.I)
@@ -85,11 +86,7 @@ def value_column(table: Table, dating: list[Column]) -> Column | None:
 
 
 def names_a_series(column: Column) -> bool:
-    return bool(SERIES_NAME.fullmatch(words_of(column.name)))
-
-
-def words_of(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()
+    return bool(SERIES_NAME.fullmatch(as_words(column.name)))
 
 
 def counts_down(table: Table, target: Column | None) -> bool:

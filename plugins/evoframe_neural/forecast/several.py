@@ -10,7 +10,8 @@ import numpy as np
 from evoframe.arrays import Array, Ints, Mask
 from evoframe.errors import UsageError
 from evoframe.tables import Column, Table
-from evoframe_neural.forecast.columns import MONTHS, names_a_series, words_of
+from evoframe.tables.kinds import as_words
+from evoframe_neural.forecast.columns import MONTHS, names_a_series
 
 FEWEST_ROWS = 3
 """In a series, on average."""
@@ -90,7 +91,7 @@ def _key_codes(column: Column, rows: Mask) -> Ints | None:
 
 
 def _tells_time(column: Column) -> bool:
-    if _TIME_NAME.fullmatch(words_of(column.name)):
+    if _TIME_NAME.fullmatch(as_words(column.name)):
         return True
     return not (column.is_numeric and names_a_series(column)) and _all_match(_TIME_WORD, column)
 
@@ -116,7 +117,7 @@ def _laid_out_as_series(column: Column, codes: Ints) -> bool:
         return True
     if _in_turns(codes):
         return not _numbers_a_cycle(column, codes)
-    is_state = _STATE_NAME.fullmatch(words_of(column.name)) or _all_match(_STATE_WORD, column)
+    is_state = _STATE_NAME.fullmatch(as_words(column.name)) or _all_match(_STATE_WORD, column)
     if is_state or not _stacked(codes):
         return False
     # Numbers that change in steps may be a price. Those of series count up.
