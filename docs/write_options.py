@@ -6,7 +6,7 @@ from pathlib import Path
 import evoframe as ef
 from evoframe.cli.flags import choices_of
 from evoframe.learn import SupervisedConfig, TableConfig
-from evoframe.registry import installed
+from evoframe.plugin.registry import installed
 
 INTRO = """# Options
 

@@ -1,9 +1,19 @@
 """Plugin-based evolutionary search: fast, reproducible and resumable, with nothing to tune."""
 
 from evoframe import deap, operators
-from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm, Search, State
+from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm, Search, State, SteadyState
 from evoframe.api import Optimizer, load, maximize, minimize, optimize, resume, run
-from evoframe.config import Config
+from evoframe.core.config import Config
+from evoframe.core.errors import (
+    EvaluationError,
+    EvoframeError,
+    Interrupted,
+    PluginError,
+    UsageError,
+)
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood, Improve, Rounds
+from evoframe.core.score import Score
 from evoframe.encodings import (
     Assignment,
     Bits,
@@ -15,14 +25,13 @@ from evoframe.encodings import (
     Reals,
     Record,
 )
-from evoframe.engine import RunOptions, Stages
-from evoframe.errors import EvaluationError, EvoframeError, Interrupted, PluginError, UsageError
-from evoframe.hookspecs import hookimpl
-from evoframe.population import Brood, Improve, Population, Rounds
-from evoframe.problem import Problem, Score
-from evoframe.registry import find_problem
-from evoframe.result import Front, Result, Status
-from evoframe.store import restore
+from evoframe.engine import RunOptions
+from evoframe.evaluations.summary import Front
+from evoframe.plugin.hookspecs import hookimpl
+from evoframe.plugin.problem import Problem, Stages
+from evoframe.plugin.registry import find_problem
+from evoframe.plugin.result import Result, Status
+from evoframe.storage.archive import restore
 
 __all__ = [
     "CMA",
@@ -59,6 +68,7 @@ __all__ = [
     "Stages",
     "State",
     "Status",
+    "SteadyState",
     "UsageError",
     "deap",
     "find_problem",

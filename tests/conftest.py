@@ -40,7 +40,7 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def install(tmp_path_factory, monkeypatch):
     """Installs source code as a plugin, with an entry point as pip would write it."""
-    from evoframe.registry import installed
+    from evoframe.plugin.registry import installed
 
     modules = []
 

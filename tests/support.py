@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 import evoframe as ef
-from evoframe.registry import installed
+from evoframe.plugin.registry import installed
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"

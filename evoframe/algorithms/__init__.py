@@ -1,10 +1,10 @@
 """What proposes candidates."""
 
-from evoframe.algorithms.base import Algorithm, Search, State
+from evoframe.algorithms.base import Algorithm, Search, State, SteadyState
 from evoframe.algorithms.cma import CMA
 from evoframe.algorithms.ega import EGA
 from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.sga import SGA
 
-__all__ = ["CMA", "EGA", "EP", "NSGA2", "SGA", "Algorithm", "Search", "State"]
+__all__ = ["CMA", "EGA", "EP", "NSGA2", "SGA", "Algorithm", "Search", "State", "SteadyState"]

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from evoframe.arrays import Genomes, Rng
-from evoframe.config import Config
+from evoframe.core.config import Config
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood, Improve, Rounds
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators, Toolbox
-from evoframe.population import Improve, Population, Rounds
-from evoframe.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class State:
 class Search:
     """What an algorithm works with."""
 
-    problem: Problem[Any]
+    problem: Any
+    """The `Problem`, for an algorithm that is written for one kind of problem."""
     encoding: Encoding
     toolbox: Toolbox
     rng: Rng
@@ -48,6 +49,8 @@ class Search:
     """The evaluations allowed when the search began, for schedules. Resuming never changes it."""
     generations: int | None = None
     """The same for generations."""
+    known: Population | None = None
+    """Scores that the user had before the run, best first. Asking for these costs nothing."""
 
     def first_genomes(self) -> Genomes:
         """The initial genomes, filled up with random ones."""
@@ -117,3 +120,30 @@ class Algorithm(Config, Generic[S]):
                 if isinstance(argument, type) and issubclass(argument, State):
                     return argument
         return State
+
+
+class SteadyState(Algorithm[S]):
+    """An algorithm that can also search without waiting for a generation to be scored.
+
+    `asynchronous=True` and `Optimizer.ask(n)` call these methods in place of `start` and `step`.
+    They may be handed a state that those have made.
+    """
+
+    generational_slots: ClassVar[tuple[str, ...]] = ()
+    """The toolbox's slots that `step` calls, and `ask` and `tell` do not."""
+
+    @abstractmethod
+    def begin(self, search: Search) -> S:
+        """The state before anything is scored. Its population is empty."""
+
+    @abstractmethod
+    def ask(self, state: S, count: int, pending: int, search: Search) -> tuple[S, Brood]:
+        """`count` genomes to score next, while `pending` earlier ones are still being scored."""
+
+    @abstractmethod
+    def tell(self, state: S, scored: Population, search: Search) -> S:
+        """The state with these scores taken in. They come in any order, and some never come.
+
+        Each carries the traits that `ask` gave it. Those that it never asked for come in calls of
+        their own, with no traits. One may equal a living candidate.
+        """

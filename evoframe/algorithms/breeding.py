@@ -4,7 +4,8 @@ import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.arrays import Floats, Genomes, Ints
-from evoframe.population import Population, Rounds
+from evoframe.core.population import Population
+from evoframe.core.requests import Rounds
 
 
 def cross(parents: Population, chosen: Ints, rates: Floats, search: Search) -> Genomes:

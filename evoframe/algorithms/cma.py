@@ -8,10 +8,11 @@ from pydantic import Field
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
 from evoframe.arrays import Floats
+from evoframe.core.errors import UsageError
+from evoframe.core.population import Population
+from evoframe.core.requests import Rounds
 from evoframe.encodings import Encoding
-from evoframe.errors import UsageError
 from evoframe.operators.scanning import scan_gene
-from evoframe.population import Population, Rounds
 
 MOST_COUPLED = 100
 """Past this many numbers, a full covariance matrix costs more than it teaches."""

@@ -12,11 +12,12 @@ from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import counted, cross
 from evoframe.algorithms.scouts import BREEDING, CLIMBING, SCOUTING, USUAL_POPULATION, Scouts
 from evoframe.arrays import Floats, Genomes
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood, Rounds
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
 from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain, has_advanced
 from evoframe.operators.climbing import SMALL_ROUND
-from evoframe.population import Brood, Population, Rounds
 
 PC, PM = range(2)
 """The columns of the rates that each individual carries."""

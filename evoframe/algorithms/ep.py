@@ -5,8 +5,8 @@ from pydantic import Field, PositiveInt
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import breed
+from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import Operators
-from evoframe.population import Brood, Rounds
 
 
 class EP(Algorithm[State]):

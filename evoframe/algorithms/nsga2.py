@@ -5,9 +5,9 @@ from pydantic import Field
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import breed
+from evoframe.core.requests import Brood, Rounds
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
-from evoframe.population import Brood, Rounds
 
 
 class NSGA2(Algorithm[State]):

@@ -11,10 +11,11 @@ import numpy as np
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.breeding import counted
 from evoframe.arrays import Genomes
+from evoframe.core.population import Population
+from evoframe.core.requests import Rounds
 from evoframe.lazy import kernels
 from evoframe.operators import is_new
 from evoframe.operators.climbing import SWEEPS, leap, longest_turn
-from evoframe.population import Population, Rounds
 
 BREEDING, CLIMBING, SCOUTING = range(3)
 GREATEST_CLAIM = 7

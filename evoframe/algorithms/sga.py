@@ -5,9 +5,9 @@ from pydantic import Field
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import breed
+from evoframe.core.requests import Rounds
 from evoframe.encodings import Bits, Encoding
 from evoframe.operators import Operators
-from evoframe.population import Rounds
 
 BIT_RATE = 0.005
 

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from evoframe.config import Config
-from evoframe.shell import command_line
-from evoframe.store import is_data, plain
+from evoframe.core.config import Config
+from evoframe.core.plain import is_data, plain
+from evoframe.core.shell import command_line
 
 
 def command_for(record: dict[str, Any], config: Config) -> str:

@@ -6,14 +6,14 @@ from typing import Any, TypeAlias
 
 from evoframe.api.execution import execute
 from evoframe.api.resuming import options_to_resume
+from evoframe.core.errors import PluginError, UsageError, unknown
 from evoframe.encodings import Encoding
 from evoframe.engine import RunOptions
-from evoframe.engine.folder import Folder
-from evoframe.errors import PluginError, UsageError, unknown
-from evoframe.function import FunctionProblem
-from evoframe.problem import Direction, Problem
-from evoframe.registry import find_problem
-from evoframe.result import Result
+from evoframe.plugin.function import FunctionProblem
+from evoframe.plugin.problem import Direction, Problem
+from evoframe.plugin.registry import find_problem
+from evoframe.plugin.result import Result
+from evoframe.storage.folder import Folder
 
 Named: TypeAlias = str | Problem[Any] | type[Problem[Any]]
 

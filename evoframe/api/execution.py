@@ -12,14 +12,15 @@ from evoframe.api.keeping import keep_unfinished, load
 from evoframe.api.observers import Observers
 from evoframe.api.record import describe
 from evoframe.api.resuming import former_pick, is_upgraded, refuse_changes
+from evoframe.core.errors import Interrupted, UsageError
+from evoframe.core.text import as_text
 from evoframe.engine import RunOptions, Stages
-from evoframe.engine.folder import PANELS, RECORD, Folder
 from evoframe.engine.recheck import ResumeRefused
 from evoframe.engine.stages import prepare
-from evoframe.errors import Interrupted, UsageError
-from evoframe.function import FunctionProblem
-from evoframe.problem import HasFiles, Problem, offers
-from evoframe.result import Result, as_text
+from evoframe.plugin.function import FunctionProblem
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.result import Result
+from evoframe.storage.folder import PANELS, RECORD, Folder
 
 
 def execute(problem: Problem[Any], options: RunOptions) -> Result:
@@ -44,7 +45,7 @@ def _execute(problem: Problem[Any], options: RunOptions) -> Result:
         prepare(problem, seed)
         return _search(problem, options, seed, None, {})
 
-    folder = Folder(options.out, problem.file_names if offers(problem, HasFiles) else ())
+    folder = Folder(options.out, problem.file_names if overrides(problem, "file_text") else ())
     resuming = options.resume and folder.holds_run
     if resuming:
         began = folder.record()["search"]

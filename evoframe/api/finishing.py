@@ -9,15 +9,15 @@ from typing import Any
 
 from evoframe.api.keeping import keep_answer, keep_unfinished, write_report
 from evoframe.api.observers import Observers
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import plain
 from evoframe.engine import Stages
-from evoframe.engine.folder import PANELS, REPORT, Folder
-from evoframe.engine.scoring import in_a_line
-from evoframe.errors import UsageError
-from evoframe.problem import HasFiles, HasMetrics, HasModel, HasNotes, HasPanels, Problem, offers
+from evoframe.engine.evaluator import in_a_line
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.result import Result
 from evoframe.report.cards import Card, card_of
 from evoframe.report.style import styled
-from evoframe.result import Result
-from evoframe.store import plain
+from evoframe.storage.folder import PANELS, REPORT, Folder
 
 
 def finish(
@@ -41,13 +41,13 @@ def finish(
 
 
 def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Result:
-    if offers(problem, HasModel):
+    if overrides(problem, "model"):
         with _noting(faults, "Making the model", refusals=UsageError):
             result = replace(result, model=problem.model(result))
-    if offers(problem, HasMetrics) and not faults:
+    if overrides(problem, "metrics") and not faults:
         with _noting(faults, "Measuring the answer"):
             result = replace(result, metrics=plain(dict(problem.metrics(result))))
-    if offers(problem, HasNotes):
+    if overrides(problem, "notes"):
         with _noting(faults, "Writing the notes"):
             notes = problem.notes(result)
             notes = [notes] if isinstance(notes, str) else [*map(str, notes)]
@@ -64,13 +64,13 @@ def _kept(
     former: dict[str, Any] | None,
     faults: list[str],
 ) -> Result:
-    own = problem.file_names if offers(problem, HasFiles) else ()
+    own = problem.file_names if overrides(problem, "file_text") else ()
     saved = stages.as_saved(_with_faults(result, faults))
     lacks_model = bool(faults) and record["has_model"] and result.model is None
     if lacks_model or not keep_answer(saved, folder, record, (*own, PANELS, REPORT)):
         keep_unfinished(stages.so_far("unfinished"), stages, folder, record, former)
         return result
-    if offers(problem, HasFiles):
+    if overrides(problem, "file_text"):
         for name in own:
             with _noting(faults, f"Writing {name}"):
                 folder.write({name: problem.file_text(name, result)})
@@ -86,7 +86,7 @@ def _cards(problem: Problem[Any], result: Result) -> tuple[list[Card], list[str]
     cards: list[Card] = []
     try:
         with styled():
-            for panel in problem.panels(result) if offers(problem, HasPanels) else ():
+            for panel in problem.panels(result) if overrides(problem, "panels") else ():
                 cards.append(card_of(panel))
     except Exception as error:
         return cards, [f"The report lacks some panels: drawing them raised {error!r}."]

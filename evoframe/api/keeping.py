@@ -5,10 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evoframe import store
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import plain
 from evoframe.engine import Stages
 from evoframe.engine.checkpoint import Checkpoint
-from evoframe.engine.folder import (
+from evoframe.evaluations.history import as_csv
+from evoframe.plugin.problem import overrides
+from evoframe.plugin.registry import find_problem
+from evoframe.plugin.result import Result
+from evoframe.report.cards import Card
+from evoframe.storage import archive
+from evoframe.storage.folder import (
     CHECKPOINT,
     HISTORY,
     MODEL,
@@ -18,12 +25,6 @@ from evoframe.engine.folder import (
     RESULT,
     Folder,
 )
-from evoframe.engine.history import as_csv
-from evoframe.errors import UsageError
-from evoframe.problem import HasModel, offers
-from evoframe.registry import find_problem
-from evoframe.report.cards import Card
-from evoframe.result import Result
 
 
 def keep_answer(
@@ -50,7 +51,7 @@ def keep_unfinished(
 
 
 def _progress(result: Result, record: dict[str, Any]) -> dict[str, Any]:
-    summary = result.summary() | {"best": store.plain(result.best)}
+    summary = result.summary() | {"best": plain(result.best)}
     del summary["out"]
     return {HISTORY: as_csv(result.history), RECORD: record | {"result": summary}}
 
@@ -66,8 +67,8 @@ def load(folder: str | os.PathLike[str], /) -> Result:
     result = _finished_result(source)
     if (source.path / MODEL).exists():
         kind = find_problem(result.problem)
-        if offers(kind, HasModel):
-            result = replace(result, model=kind.load_model(store.read(source.path / MODEL)))
+        if overrides(kind, "model"):
+            result = replace(result, model=kind.load_model(archive.read(source.path / MODEL)))
     return replace(result, out=source.as_given)
 
 
@@ -78,7 +79,7 @@ def rewrite_report(folder: Folder) -> Path:
     result = _finished_result(folder)
     if not (folder.path / PANELS).exists():
         raise UsageError(f"{folder.path} lacks {PANELS}. Resume the run to draw its figures anew.")
-    cards = store.restore(list[Card], store.read(folder.path / PANELS))
+    cards = archive.restore(list[Card], archive.read(folder.path / PANELS))
     with folder.held():
         if not write_report(result, folder, folder.record(), cards):
             raise UsageError(folder.faults[REPORT])
@@ -95,10 +96,10 @@ def _latest_result(folder: Folder) -> Result | None:
     """What the checkpoint holds, if the run has got further than when it last finished."""
     if folder.record().get("finished") or not (folder.path / CHECKPOINT).exists():
         return None
-    latest = store.restore(Checkpoint, store.read(folder.path / CHECKPOINT)).latest
+    latest = archive.restore(Checkpoint, archive.read(folder.path / CHECKPOINT)).latest
     if latest is None:
         return None
-    result = store.restore(Result, latest)
+    result = archive.restore(Result, latest)
     if (folder.path / RESULT).exists() and result.evaluations <= _stored(folder).evaluations:
         return None
     return replace(result, notes=[*result.notes, "The run has not finished. Resume it."])
@@ -115,7 +116,7 @@ def _finished_result(folder: Folder) -> Result:
 
 
 def _stored(folder: Folder) -> Result:
-    result = store.restore(Result, store.read(folder.path / RESULT))
+    result = archive.restore(Result, archive.read(folder.path / RESULT))
     return result if result.front is None else replace(result, fitness=tuple(result.fitness))
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.errors import UsageError, name_of
-from evoframe.hookspecs import hookimpl
-from evoframe.problem import Problem
-from evoframe.registry import Plugin, hooks_of, installed
-from evoframe.result import Status
+from evoframe.core.errors import UsageError, name_of
+from evoframe.plugin.hookspecs import hookimpl
+from evoframe.plugin.problem import Problem
+from evoframe.plugin.registry import Plugin, hooks_of, installed
+from evoframe.plugin.result import Status
 
 
 class Observers:

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from evoframe.api.execution import seed_of
+from evoframe.core.errors import UsageError
+from evoframe.core.population import Population
+from evoframe.core.score import Score
 from evoframe.encodings import Encoding
 from evoframe.engine import RunOptions
+from evoframe.engine.evaluator import Job
 from evoframe.engine.options import LIMITS, SEARCH
-from evoframe.engine.scoring import Job
 from evoframe.engine.stage import Stage
-from evoframe.errors import UsageError
-from evoframe.function import FunctionProblem
-from evoframe.population import Population
-from evoframe.problem import Direction, Score
-from evoframe.result import Result
+from evoframe.plugin.function import FunctionProblem
+from evoframe.plugin.problem import Direction
+from evoframe.plugin.result import Result
 
 NO_LOCAL_SEARCH = "An Optimizer runs no local search. Take it out of the toolbox."
 
@@ -57,7 +58,7 @@ class Optimizer:
         """The candidates to score next: the same until they are told, and none once `done`."""
         if self._job is None:
             return []
-        return list(self._stage.scorer.encoding.candidates(self._job.genomes))
+        return list(self._stage.evaluator.encoding.candidates(self._job.genomes))
 
     def tell(self, values: Iterable[Any]) -> None:
         """A fitness or a `Score` for each candidate asked, in order. NaN ranks last."""
@@ -67,7 +68,9 @@ class Optimizer:
                 f"tell needs a value for each of {asked} candidates, not {len(answers)}."
             )
         if self._job is not None:
-            scored = self._stage.scorer.read_each(self._job.genomes, answers, "The caller of tell")
+            scored = self._stage.evaluator.read_each(
+                self._job.genomes, answers, "The caller of tell"
+            )
             self._job = self._advance(scored)
 
     @property

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import Secret, SecretBytes, SecretStr
 
-from evoframe.config import Config
-from evoframe.store import OBJECT, plain
+from evoframe.core.config import Config
+from evoframe.core.plain import OBJECT, plain
 
 
 def as_json(config: Config, withheld: Set[str] = frozenset()) -> dict[str, Any]:

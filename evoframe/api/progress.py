@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from evoframe.result import Status, as_text
+from evoframe.core.text import as_text
+from evoframe.plugin.result import Status
 
 SECONDS_BETWEEN_LINES = 10
 """Where standard error is a file or a pipe, it gets a plain line this often instead of a bar."""

@@ -10,16 +10,16 @@ import numpy as np
 
 from evoframe.api.command import command_for
 from evoframe.api.options_json import as_json
+from evoframe.core.errors import name_of
+from evoframe.core.plain import plain
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine import RunOptions
 from evoframe.engine.choice import as_algorithm
 from evoframe.engine.options import LIMITS
 from evoframe.engine.setup import set_up
 from evoframe.engine.toolbox import registered
-from evoframe.errors import name_of
-from evoframe.problem import HasModel, Problem, offers
-from evoframe.registry import installed
-from evoframe.store import plain
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.registry import installed
 
 CHANGEABLE = *LIMITS, "workers", "timeout", "on_error"
 PACKAGES = "evoframe", "numpy", "numba", "deap"
@@ -67,7 +67,7 @@ def describe(
         "installed": bool(packages),
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in (*PACKAGES, *packages)},
-        "has_model": offers(problem, HasModel),
+        "has_model": overrides(problem, "model"),
         "finished": False,
         "result": None,
     }

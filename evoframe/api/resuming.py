@@ -5,13 +5,13 @@ import reprlib
 from typing import Any
 
 from evoframe.api.options_json import comparable
-from evoframe.config import Config
-from evoframe.engine.folder import Folder
+from evoframe.core.config import Config
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import OBJECT, OPTION, is_data
 from evoframe.engine.options import BUDGETS
 from evoframe.engine.toolbox import SLOTS
-from evoframe.errors import UsageError
-from evoframe.registry import installed
-from evoframe.store import OBJECT, OPTION, is_data
+from evoframe.plugin.registry import installed
+from evoframe.storage.folder import Folder
 
 
 def refuse_changes(folder: Folder, record: dict[str, Any], config: Config) -> None:

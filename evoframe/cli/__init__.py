@@ -11,7 +11,7 @@ from cyclopts import CycloptsError
 
 from evoframe.cli.commands import app
 from evoframe.cli.output import say
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 
 __all__ = ["main"]
 

@@ -7,8 +7,8 @@ from contextlib import redirect_stdout
 
 from evoframe.cli.output import say
 from evoframe.cli.running import options_of, run_fields, summary_of
-from evoframe.errors import UsageError
-from evoframe.registry import find_problem
+from evoframe.core.errors import UsageError
+from evoframe.plugin.registry import find_problem
 from evoframe.testing import CHECKS, CheckFailed
 
 

@@ -13,9 +13,9 @@ from evoframe.api.keeping import rewrite_report
 from evoframe.cli import checking, inspecting, running, scaffold
 from evoframe.cli.flags import new_app, parse
 from evoframe.cli.output import print_rows, say
-from evoframe.engine.folder import Folder
-from evoframe.errors import UsageError
-from evoframe.registry import installed
+from evoframe.core.errors import UsageError
+from evoframe.plugin.registry import installed
+from evoframe.storage.folder import Folder
 from evoframe.tables import ReadOptions, limits
 from evoframe.tables.safe import csv_text
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from evoframe.cli.flags import parse
 from evoframe.cli.output import print_rows, say
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables import Column, ReadOptions, limits, read_table
 from evoframe.tables.choice import why_left_out
 from evoframe.tables.safe import for_terminal

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TextIO
 
-from evoframe.result import Result, as_text, counted
-from evoframe.shell import command_line
-from evoframe.store import plain
+from evoframe.core.plain import plain
+from evoframe.core.shell import command_line
+from evoframe.core.text import as_text, counted
+from evoframe.plugin.result import Result
 from evoframe.tables.safe import for_terminal
 
 LONGEST_VALUE = 200

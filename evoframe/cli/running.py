@@ -15,13 +15,13 @@ from pydantic import Field
 from evoframe import api
 from evoframe.cli.flags import Fields, parse
 from evoframe.cli.output import how_to_resume, print_result, say
-from evoframe.config import Config
+from evoframe.core.config import Config
+from evoframe.core.errors import Interrupted, UsageError
 from evoframe.engine import RunOptions
-from evoframe.engine.folder import Folder
 from evoframe.engine.options import LIMITS
-from evoframe.errors import Interrupted, UsageError
-from evoframe.registry import installed
-from evoframe.result import Result
+from evoframe.plugin.registry import installed
+from evoframe.plugin.result import Result
+from evoframe.storage.folder import Folder
 
 EVALUATING = "workers", "scheduler", "timeout", "on_error"
 

@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from evoframe.errors import UsageError
-from evoframe.registry import installed
-from evoframe.shell import command_line
+from evoframe.core.errors import UsageError
+from evoframe.core.shell import command_line
+from evoframe.plugin.registry import installed
 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 FILES = {

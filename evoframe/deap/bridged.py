@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Rng
-from evoframe.errors import UsageError, name_of
+from evoframe.core.errors import UsageError, name_of
 
 PREFIXES = {"crossover": "cx", "mutation": "mut", "selection": "sel"}
 NO_STRATEGY = "needs a `strategy` on each individual. For adapted step sizes use algorithm='cma'"

@@ -10,9 +10,9 @@ import deap.tools
 import numpy as np
 
 from evoframe.arrays import Floats, Ints, Rng
+from evoframe.core.population import Population
 from evoframe.deap.bridged import Bridged
 from evoframe.operators import Select
-from evoframe.population import Population
 
 PROPORTIONAL = "selRoulette", "selStochasticUniversalSampling"
 """These need one positive value."""

@@ -1,6 +1,6 @@
 """What a candidate is."""
 
-from evoframe.encodings.base import Encoding
+from evoframe.core.encoding import Encoding
 from evoframe.encodings.bits import Bits
 from evoframe.encodings.categories import Assignment, Choice
 from evoframe.encodings.fixed_point import FixedPoint

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from evoframe.arrays import Genomes, Ints, Mask, Rng
-from evoframe.config import Config
-from evoframe.encodings.base import Encoding, power, whole_rows
+from evoframe.core.config import Config
+from evoframe.core.encoding import Encoding, power, whole_rows
 from evoframe.lazy import kernels
 
 LARGE_BATCH = 50_000

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Mask, Rng
-from evoframe.config import Config
-from evoframe.encodings.base import Encoding, power, whole_rows
-from evoframe.errors import UsageError
-from evoframe.store import OPTION
+from evoframe.core.config import Config
+from evoframe.core.encoding import Encoding, power, whole_rows
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import OPTION
 
 
 class Categories(Encoding):

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
-from evoframe.config import Config
-from evoframe.encodings.base import Encoding, whole_rows
+from evoframe.core.config import Config
+from evoframe.core.encoding import Encoding, whole_rows
 from evoframe.encodings.bits import Bits
 from evoframe.lazy import kernels
 

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Mask, Rng
-from evoframe.config import Config
-from evoframe.encodings.base import Encoding, power, whole_rows
+from evoframe.core.config import Config
+from evoframe.core.encoding import Encoding, power, whole_rows
 from evoframe.lazy import kernels
 
 # Fitness values and records are floats, which hold whole numbers exactly only up to here.

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
-from evoframe.config import Config
-from evoframe.encodings.base import Encoding, whole_rows
+from evoframe.core.config import Config
+from evoframe.core.encoding import Encoding, whole_rows
+from evoframe.core.errors import UsageError
 from evoframe.encodings.categories import Choice
 from evoframe.encodings.numbers import Integers
-from evoframe.errors import UsageError
 from evoframe.operators import Operators, annular
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from evoframe.encodings.base import Encoding
+from evoframe.core.encoding import Encoding
+from evoframe.core.plain import OBJECT, OPTION, is_data, plain
 from evoframe.encodings.categories import Choice
 from evoframe.encodings.record import Record
-from evoframe.store import OBJECT, OPTION, is_data, plain
 
 LARGEST_ARRAY = 100
 LONGEST_REPR = 200

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.errors import UsageError
-from evoframe.problem import Score
+from evoframe.core.errors import UsageError
+from evoframe.core.score import Score
 
 MAX_VIOLATION = float(np.finfo(np.float64).max)
 """Infinity is kept for candidates that could not be scored."""

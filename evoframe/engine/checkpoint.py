@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
-from evoframe import store
 from evoframe.engine import journal
-from evoframe.engine.folder import CHECKPOINT, JOURNAL, Folder
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending
 from evoframe.engine.stage import Bookmark
+from evoframe.storage import archive
+from evoframe.storage.folder import CHECKPOINT, JOURNAL, Folder
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def reopen(folder: Folder) -> tuple[Checkpoint, dict[int, list[Entry]]]:
     """The last checkpoint, and by stage the journalled evaluations that came after it."""
     path, saved = folder.path / CHECKPOINT, Checkpoint()
     if path.exists() or (folder.holds_run and folder.record().get("finished")):
-        saved = store.restore(Checkpoint, store.read(path))
+        saved = archive.restore(Checkpoint, archive.read(path))
     evaluations = saved.bookmark.boundary.tally.evaluations if saved.bookmark else 0
     return saved, journal.read(folder.path / JOURNAL, (len(saved.finished), evaluations))
 

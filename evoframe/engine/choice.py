@@ -5,12 +5,12 @@ from typing import Any
 
 from evoframe.algorithms import CMA, EGA, NSGA2, Algorithm
 from evoframe.algorithms.cma import LEAST_SAMPLE
+from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
 from evoframe.engine.options import RunOptions
 from evoframe.engine.toolbox import registered
-from evoframe.errors import UsageError
-from evoframe.problem import HasOperators, Improves, Problem, offers
-from evoframe.registry import installed
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.registry import installed
 
 LEAST_GENERATIONS = 10
 MOSTLY_REAL = 0.66
@@ -67,8 +67,10 @@ def _automatic(problem: Problem[Any], encoding: Encoding, options: RunOptions) -
     if len(problem.directions) > 1:
         return NSGA2()
     # cma calls no operator, so it would pass over any that the user or the problem has given.
-    if registered(options.toolbox, problem) or offers(problem, HasOperators):
+    if registered(options.toolbox, problem) or overrides(problem, "operators"):
         return EGA()
     too_few = options.population is not None and options.population < LEAST_SAMPLE
-    suits_cma = encoding.real_share >= MOSTLY_REAL and not (too_few or offers(problem, Improves))
+    suits_cma = encoding.real_share >= MOSTLY_REAL and not (
+        too_few or overrides(problem, "improve")
+    )
     return CMA() if suits_cma else EGA()

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
+from evoframe.core.errors import name_of
 from evoframe.encodings import Encoding
 from evoframe.engine.answers import (
     MAX_VIOLATION,
@@ -16,8 +17,7 @@ from evoframe.engine.answers import (
     read_violation,
     total_violation,
 )
-from evoframe.engine.scoring import blaming, in_a_line, is_skippable
-from evoframe.errors import name_of
+from evoframe.engine.evaluator import blaming, in_a_line, is_skippable
 
 Constraint: TypeAlias = Callable[[Any], Any]
 

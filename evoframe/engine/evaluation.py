@@ -5,27 +5,32 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from evoframe.arrays import Ints
+from evoframe.core.population import Population
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine import journal
-from evoframe.engine.folder import Folder
+from evoframe.engine.evaluator import Evaluator, Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import fitness_of
 from evoframe.engine.pools import Pool
-from evoframe.engine.scoring import Job, Outcome, Scorer, blaming, in_a_line, unscored
-from evoframe.population import Population
+from evoframe.storage.folder import Folder
 
 SLOW = 0.002
 SLOW_PER_GENE = 2e-5
 """Seconds from which an evaluation is journalled. Writing it takes under a fiftieth of that."""
 
 
-class Evaluator:
+class Journalling:
     """Numbers a stage's evaluations. The same number always stands for the same candidate."""
 
     def __init__(
-        self, scorer: Scorer, pool: Pool, folder: Folder | None, stage: int, known: Iterable[Entry]
+        self,
+        evaluator: Evaluator,
+        pool: Pool,
+        folder: Folder | None,
+        stage: int,
+        known: Iterable[Entry],
     ) -> None:
-        self.scorer, self.pool, self.folder, self.stage = scorer, pool, folder, stage
+        self.evaluator, self.pool, self.folder, self.stage = evaluator, pool, folder, stage
         self.known = {entry.number: entry for entry in known}
         """Evaluations of an earlier process, which this one has yet to come to."""
         self.recent: list[tuple[Ints, Job, Population]] = []
@@ -36,7 +41,7 @@ class Evaluator:
         self.first_error: str | None = None
         self.recheck: Callable[[Population], None] | None = None
         """Is shown the first known evaluations before they are used, and may refuse them."""
-        self._saved_form = for_saving(scorer.encoding)
+        self._saved_form = for_saving(evaluator.encoding)
 
     def evaluate(self, job: Job, first: int, in_time: Callable[[], bool]) -> Population:
         """The job's scores, or those of its first rows if time runs out."""
@@ -76,11 +81,15 @@ class Evaluator:
             todo = np.setdiff1d(todo, rows)
         for rows, part, outcome in self.pool.run(job, todo, in_time):
             rows = rows[: len(outcome.scored)]
-            fatal = [row for row, error in outcome.errors.items() if not self.scorer.skips(error)]
+            fatal = [
+                row for row, error in outcome.errors.items() if not self.evaluator.skips(error)
+            ]
             self._write_down(first + rows, part, outcome, fatal)
             if fatal:
                 yield rows[: fatal[0]], part, outcome.scored[: fatal[0]]
-                raise blaming(outcome.errors[fatal[0]], part.genomes[fatal], self.scorer.encoding)
+                raise blaming(
+                    outcome.errors[fatal[0]], part.genomes[fatal], self.evaluator.encoding
+                )
             yield rows, part, outcome.scored
 
     def _recall(self, job: Job, first: int) -> tuple[Ints, Population]:
@@ -92,7 +101,7 @@ class Evaluator:
         }
         rows = np.array(list(found), np.int64)
         genomes, violation = job.genomes[rows], np.empty(len(rows))
-        costs = np.empty((len(rows), len(self.scorer.signs)))
+        costs = np.empty((len(rows), len(self.evaluator.signs)))
         for place, entry in enumerate(found.values()):
             costs[place], violation[place] = entry.costs, entry.violation
             if entry.improved is not None:
@@ -120,7 +129,7 @@ class Evaluator:
         for row in range(len(scored)) if slow else errors:
             readable = {
                 "candidate": candidates[row],
-                "value": fitness_of(scored[row : row + 1], self.scorer.signs),
+                "value": fitness_of(scored[row : row + 1], self.evaluator.signs),
                 "violation": scored.violation[row],
                 "error": in_a_line(errors[row]) if row in errors else None,
                 "seconds": round(seconds, 4),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from evoframe.core.errors import UsageError
 from evoframe.engine.options import SEARCH, RunOptions
-from evoframe.errors import UsageError
 
 
 @dataclass

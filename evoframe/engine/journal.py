@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Array
-from evoframe.engine.scoring import Job
-from evoframe.errors import UsageError
-from evoframe.population import Population
-from evoframe.store import plain
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import plain
+from evoframe.core.population import Population
+from evoframe.engine.evaluator import Job
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ import numpy as np
 
 from evoframe.algorithms import Algorithm, State
 from evoframe.arrays import Floats, Genomes
-from evoframe.engine.front import Archive
-from evoframe.engine.history import History
+from evoframe.core.errors import PluginError
+from evoframe.core.plain import is_data, plain
+from evoframe.core.population import Population
 from evoframe.engine.noise import confirm_target, most_trusted
 from evoframe.engine.rounds import Cut, Jobs, Referee
 from evoframe.engine.stopping import Tally
-from evoframe.errors import PluginError
+from evoframe.evaluations.front import Archive
+from evoframe.evaluations.history import History
 from evoframe.lazy import kernels
 from evoframe.operators.pareto import costs_of
-from evoframe.population import Population
-from evoframe.store import is_data, plain
 
 DIVERSITY_SAMPLE = 8
 

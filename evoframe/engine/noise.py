@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from evoframe.core.population import Population
 from evoframe.engine.rounds import Jobs, Referee
-from evoframe.population import Population
 
 CAUTION = 5
 """Noisy candidates rank by mean + 5 mean errors, so that one lucky sample cannot win."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from evoframe.config import Config
+from evoframe.core.config import Config
 
 BUDGETS = "max_evaluations", "max_generations", "max_seconds"
 LIMITS = *BUDGETS, "stop_at", "patience", "tolerance"

@@ -9,16 +9,16 @@ from typing import Any, NoReturn, TypeVar, cast
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.core.errors import UsageError
+from evoframe.core.population import Population
+from evoframe.core.text import as_text
 from evoframe.engine.answers import MAX_VIOLATION
 from evoframe.engine.constraints import Constraints
+from evoframe.engine.evaluator import Evaluator, Job, blaming
 from evoframe.engine.pools import Pool
-from evoframe.engine.scoring import Job, Scorer, blaming
 from evoframe.engine.stopping import WITNESSES, Tally
-from evoframe.errors import UsageError
 from evoframe.operators import is_new
 from evoframe.operators.pareto import costs_of, scores_of
-from evoframe.population import Population
-from evoframe.result import as_text
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class ResumeRefused(UsageError):
 
 @dataclass
 class Recheck:
-    scorer: Scorer
+    evaluator: Evaluator
     pool: Pool
     constraints: Constraints
     is_random: bool
@@ -116,12 +116,12 @@ class Recheck:
                 gap = np.where((before < low) | (before > high), outside / reach, 0).max()
             if gap <= 1 or len(tries) >= (most if perf_counter() < deadline else FEW_TRIES):
                 return float(gap)
-            more = self._score(saved, BATCH if self.scorer.problem.batched else 1)
+            more = self._score(saved, BATCH if self.evaluator.problem.batched else 1)
             tries = np.vstack((tries, more))
 
     def _score(self, saved: Population, times: int = 1) -> Floats:
         """A row of today's costs and violation for each time that one candidate is scored."""
-        scores = np.full((times, len(self.scorer.signs) + 1), np.inf)
+        scores = np.full((times, len(self.evaluator.signs) + 1), np.inf)
         barred = scores[:, -1] = self.constraints.violations(saved.genomes)[0]
         if barred and saved.cost[0] == np.inf:
             return scores
@@ -129,14 +129,14 @@ class Recheck:
         job = Job(saved.genomes.repeat(times, axis=0), numbers=numbers)
         for rows, part, outcome in self.pool.run(job, np.arange(times), lambda: True):
             for error in outcome.errors.values():
-                if not self.scorer.skips(error):
-                    raise blaming(error, part.genomes[:1], self.scorer.encoding)
+                if not self.evaluator.skips(error):
+                    raise blaming(error, part.genomes[:1], self.evaluator.encoding)
             scores[rows, :-1] = costs_of(outcome.scored)
             scores[rows, -1] += outcome.scored.violation
         return scores
 
     def _refuse_score(self, saved: Population, now: Floats) -> NoReturn:
-        before, signs = scores_of(saved)[0], self.scorer.signs
+        before, signs = scores_of(saved)[0], self.evaluator.signs
         if np.array_equal(before[:-1], now[:-1]):
             _refuse("The fitness function", "violation", before[-1], now[-1])
         _refuse("The fitness function", "fitness", signs * before[:-1], signs * now[:-1])

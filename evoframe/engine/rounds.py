@@ -8,15 +8,16 @@ import numpy as np
 
 from evoframe.algorithms import Search
 from evoframe.arrays import Floats, Genomes
+from evoframe.core.errors import PluginError
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood, Improve, Request
 from evoframe.engine.answers import total_violation
 from evoframe.engine.constraints import Constraints
-from evoframe.engine.front import Archive
-from evoframe.engine.scoring import Job, unscored
+from evoframe.engine.evaluator import Job, unscored
 from evoframe.engine.stopping import WITNESSES, Limits, Tally
-from evoframe.errors import PluginError
+from evoframe.evaluations.front import Archive
 from evoframe.operators.copies import is_new, originals
 from evoframe.operators.pareto import costs_of
-from evoframe.population import Brood, Improve, Population, Request
 
 T = TypeVar("T")
 Jobs: TypeAlias = Generator[Job, Population, T]

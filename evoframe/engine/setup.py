@@ -6,19 +6,19 @@ import numpy as np
 
 from evoframe.algorithms import Algorithm, Search
 from evoframe.arrays import Genomes, Rng
+from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
 from evoframe.engine.choice import choose
 from evoframe.engine.options import SEARCH, RunOptions
 from evoframe.engine.toolbox import assemble
-from evoframe.errors import UsageError
-from evoframe.problem import HasDefaults, Problem, offers
+from evoframe.plugin.problem import Problem, overrides
 
 MOST_GENES = 200_000_000
 """In a whole population. A generation holds a few copies of it, at up to 8 bytes a gene."""
 
 
 def defaults_of(problem: Problem[Any]) -> RunOptions:
-    return RunOptions(**problem.defaults()) if offers(problem, HasDefaults) else RunOptions()
+    return RunOptions(**problem.defaults()) if overrides(problem, "defaults") else RunOptions()
 
 
 def set_up(

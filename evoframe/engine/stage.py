@@ -7,28 +7,29 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.constraints import Constraints
-from evoframe.engine.evaluation import Evaluator
-from evoframe.engine.front import compromise
-from evoframe.engine.history import History
+from evoframe.engine.evaluation import Journalling
+from evoframe.engine.evaluator import Evaluator
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Boundary, Ending, Loop, fitness_columns, fitness_of
 from evoframe.engine.options import LIMITS, RunOptions
 from evoframe.engine.pools import Pool
 from evoframe.engine.recheck import Recheck, ResumeRefused
 from evoframe.engine.rounds import Referee
-from evoframe.engine.scoring import Scorer
 from evoframe.engine.setup import defaults_of, set_up
 from evoframe.engine.stopping import Tally, resolve
 from evoframe.engine.toolbox import SLOTS
 from evoframe.engine.unused import refuse_unused_slots, refuse_unused_starts
+from evoframe.evaluations.front import compromise
+from evoframe.evaluations.history import History
+from evoframe.evaluations.summary import Front
 from evoframe.operators.pareto import thinned
-from evoframe.population import Population
-from evoframe.problem import Problem
-from evoframe.result import Front, Result
-from evoframe.store import restore
+from evoframe.plugin.problem import Problem
+from evoframe.plugin.result import Result
+from evoframe.storage.archive import restore
 
 MARKED = "Designs with a huge, round cost such as 1e9 were taken as failed, and left off the front."
 
@@ -68,8 +69,8 @@ class Stage:
 
         local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
         skip_errors = options.on_error == "skip"
-        self.scorer = Scorer(problem, search.encoding, local, skip_errors, (seed, number))
-        signs, defaults = self.scorer.signs, defaults_of(problem)
+        self.evaluator = Evaluator(problem, search.encoding, local, skip_errors, (seed, number))
+        signs, defaults = self.evaluator.signs, defaults_of(problem)
         limits = resolve(
             user_limits, plan_limits, defaults, algorithm.patience(search), signs, search
         )
@@ -95,11 +96,11 @@ class Stage:
             refuse_unused_starts(algorithm, referee)
 
     def recheck(self, pool: Pool) -> Recheck:
-        return Recheck(self.scorer, pool, self.loop.referee.constraints, self.loop.search.noisy)
+        return Recheck(self.evaluator, pool, self.loop.referee.constraints, self.loop.search.noisy)
 
-    def check_saved_scores(self, evaluator: Evaluator, upgraded: bool) -> None:
+    def check_saved_scores(self, journalling: Journalling, upgraded: bool) -> None:
         """Refuse scores that no longer hold. After an upgrade, mend them instead."""
-        loop, recheck = self.loop, self.recheck(evaluator.pool)
+        loop, recheck = self.loop, self.recheck(journalling.pool)
         is_checked = loop.tally.best is not None and loop.tally.best.cost[0] < np.inf
         try:
             recheck.of_stage(loop.tally, loop.state.population if loop.state else None)
@@ -109,9 +110,9 @@ class Stage:
             loop.rescore(recheck.rescored)
             is_checked = False
         if not is_checked and upgraded:
-            evaluator.known.clear()
+            journalling.known.clear()
         elif not is_checked:
-            evaluator.recheck = recheck.of_journal
+            journalling.recheck = recheck.of_journal
 
     def bookmark(self, entries: list[Entry]) -> Bookmark:
         boundary = self.loop.boundary
@@ -120,14 +121,14 @@ class Stage:
         return Bookmark(boundary, history, entries, search.budget, search.generations)
 
     def result(self, ending: Ending, seconds: float, label: str = "") -> Result:
-        return self._result(self.scorer.encoding, ending, seconds, label)
+        return self._result(self.evaluator.encoding, ending, seconds, label)
 
     def saved_result(self, ending: Ending) -> Result:
         """The same with stand-ins for the user's objects, as a run folder keeps it."""
-        return self._result(for_saving(self.scorer.encoding), ending, 0.0, "")
+        return self._result(for_saving(self.evaluator.encoding), ending, 0.0, "")
 
     def _result(self, encoding: Encoding, ending: Ending, seconds: float, label: str) -> Result:
-        tally, problem = ending.tally, self.scorer.problem
+        tally, problem = ending.tally, self.evaluator.problem
         members = thinned(tally.front.trade_offs, self.loop.search.size) if tally.front else None
         best = compromise(members) if members else tally.best
         assert best is not None
@@ -138,7 +139,7 @@ class Stage:
             direction=problem.directions if tally.front else problem.directions[0],
             seed=self.seed,
             best=encoding.candidates(best.genomes)[0],
-            fitness=fitness_of(best, self.scorer.signs),
+            fitness=fitness_of(best, self.evaluator.signs),
             violation=best.key()[0],
             evaluations=tally.evaluations,
             generations=max(tally.generation, 0),
@@ -155,4 +156,4 @@ class Stage:
     def _front(self, members: Population, encoding: Encoding) -> Front:
         members = members.ranked()
         candidates = list(encoding.candidates(members.genomes))
-        return Front(candidates, fitness_columns(members, self.scorer.signs))
+        return Front(candidates, fitness_columns(members, self.evaluator.signs))

@@ -9,21 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from evoframe.core.errors import PluginError, UsageError
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.checkpoint import Checkpoint, Finished, Paced, reopen
-from evoframe.engine.evaluation import Evaluator
-from evoframe.engine.folder import CHECKPOINT, HISTORY, Folder
+from evoframe.engine.evaluation import Journalling
 from evoframe.engine.handover import Handover
-from evoframe.engine.history import as_csv, chain
 from evoframe.engine.journal import Entry
 from evoframe.engine.loop import Ending, fitness_of
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.pools import open_pool
 from evoframe.engine.rounds import BREEDER
 from evoframe.engine.stage import Stage
-from evoframe.errors import PluginError, UsageError
-from evoframe.problem import HasPlan, Prepares, Problem, offers
-from evoframe.result import Result, Status
+from evoframe.evaluations.history import as_csv, chain
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.result import Result, Status
+from evoframe.storage.folder import CHECKPOINT, HISTORY, Folder
 
 
 class Stages:
@@ -48,7 +48,7 @@ class Stages:
         self._results: list[Result] = []
         self._titles: list[str] = []
         self._handover = Handover(options)
-        self._open: tuple[Stage, Evaluator, int] | None = None
+        self._open: tuple[Stage, Journalling, int] | None = None
         self._stopped = False
         self._origins: dict[int, tuple[Any, Stage, Ending]] = {}
         self.has_saved = False
@@ -81,7 +81,7 @@ class Stages:
             finished = saved.finished[number]
             finished = replace(finished, outdated=finished.outdated or self._upgraded)
             if self._options.recheck and not finished.outdated:
-                self._pool.load(stage.scorer)
+                self._pool.load(stage.evaluator)
                 stage.recheck(self._pool).of_stage(finished.ending.tally, None)
         else:
             if bookmark is None:
@@ -109,7 +109,7 @@ class Stages:
     def run(self) -> Result:
         problem = self._problem
         with closing(open_pool(self._options)) as self._pool:
-            answer = problem.plan(self) if offers(problem, HasPlan) else self.search(problem)
+            answer = problem.plan(self) if overrides(problem, "plan") else self.search(problem)
         if not isinstance(answer, Result):
             raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
         answering = [n for n, r in enumerate(self._results) if r.population is answer.population]
@@ -120,9 +120,9 @@ class Stages:
         """The result of a run that was broken off, if it has one."""
         results = list(self._results)
         if self._open and self._open[2] == len(results):
-            stage, evaluator, _ = self._open
-            while evaluator.undelivered:
-                stage.loop.referee.count(*evaluator.undelivered.pop(0))
+            stage, journalling, _ = self._open
+            while journalling.undelivered:
+                stage.loop.referee.count(*journalling.undelivered.pop(0))
             ending = stage.loop.ending(stop_reason)
             if ending.has_scored:
                 results.append(self._result(stage, ending, self._clock() - self._seconds_spent))
@@ -145,8 +145,8 @@ class Stages:
         """Write the checkpoint, with this result or else the one so far."""
         if self._folder and self._open:
             latest = latest or self.so_far("unfinished")
-            stage, evaluator, number = self._open
-            bookmark = stage.bookmark(evaluator.since(stage.loop.boundary.tally.evaluations))
+            stage, journalling, number = self._open
+            bookmark = stage.bookmark(journalling.since(stage.loop.boundary.tally.evaluations))
             titles = self._titles[: number + 1]
             saved = latest and self.as_saved(latest)
             checkpoint = Checkpoint(self._finished[:number], bookmark, self._clock(), titles, saved)
@@ -157,7 +157,7 @@ class Stages:
 
     def _result(self, stage: Stage, ending: Ending, seconds: float, label: str = "") -> Result:
         result = stage.result(ending, seconds, label)
-        if for_saving(stage.scorer.encoding) is not stage.scorer.encoding:
+        if for_saving(stage.evaluator.encoding) is not stage.evaluator.encoding:
             self._origins[len(self._results)] = result.population, stage, ending
         return result
 
@@ -182,10 +182,10 @@ class Stages:
 
         def in_time() -> bool:
             # However late it is, a stage scores something, so that a plan can come to its end.
-            return self._clock() < deadline or not (tally.evaluations or evaluator.has_scored)
+            return self._clock() < deadline or not (tally.evaluations or journalling.has_scored)
 
         def after_generation(record: dict[str, float]) -> str | None:
-            evaluator.next_generation(tally.evaluations)
+            journalling.next_generation(tally.evaluations)
             if record["gen"] == 1:
                 stage.check_slots_used()
             for chore in self._chores:
@@ -194,27 +194,27 @@ class Stages:
                 self._stopped = True
             if self._stopped:
                 return "observer"
-            return "max_seconds" if self._clock() >= deadline and not evaluator.known else None
+            return "max_seconds" if self._clock() >= deadline and not journalling.known else None
 
-        self._pool.load(stage.scorer)
-        evaluator = Evaluator(stage.scorer, self._pool, self._folder, number, known)
+        self._pool.load(stage.evaluator)
+        journalling = Journalling(stage.evaluator, self._pool, self._folder, number, known)
         if self._options.recheck:
-            stage.check_saved_scores(evaluator, self._upgraded)
-        self._open = stage, evaluator, number
+            stage.check_saved_scores(journalling, self._upgraded)
+        self._open = stage, journalling, number
         jobs = loop.jobs(after_generation)
         try:
             job = next(jobs)
             while True:
-                job = jobs.send(evaluator.evaluate(job, tally.evaluations, in_time))
+                job = jobs.send(journalling.evaluate(job, tally.evaluations, in_time))
         except StopIteration as end:
             ending = loop.ending(end.value)
         if not ending.has_scored:
-            cause = evaluator.first_error or loop.referee.constraints.first_error
+            cause = journalling.first_error or loop.referee.constraints.first_error
             cause = (cause or "the fitness was NaN or infinitely bad every time").rstrip(".")
             raise UsageError(f"None of {tally.evaluations:,} evaluations gave a score: {cause}.")
         answers = ending.tally.front.members if ending.tally.front else ending.tally.best
         assert answers is not None
-        stage.scorer.encoding.check(answers.genomes, BREEDER)
+        stage.evaluator.encoding.check(answers.genomes, BREEDER)
         return ending
 
     def _share_of_limits(self, share: float, final: bool) -> dict[str, Any]:
@@ -247,7 +247,7 @@ class Stages:
             stage=label,
             generation=generation,
             evaluations=evaluations,
-            fitness=fitness_of(tally.best, stage.scorer.signs),
+            fitness=fitness_of(tally.best, stage.evaluator.signs),
             feasible=tally.best is not None and tally.best.key()[0] == 0,
             seconds=seconds,
             done=max(shares, default=None),
@@ -263,7 +263,7 @@ class Stages:
             failures=sum(result.failures for result in results),
             seconds=self._clock(),
             history=chain([result.history for result in results]),
-            stages=tuple(results) if offers(self._problem, HasPlan) else (),
+            stages=tuple(results) if overrides(self._problem, "plan") else (),
             out=self._folder.as_given if self._folder else None,
         )
 
@@ -278,6 +278,6 @@ class Stages:
 
 def prepare(problem: Problem[Any], seed: int) -> str | None:
     """Let the problem load its data. Every stage gets the same generator, and so the same split."""
-    if not offers(problem, Prepares):
+    if not overrides(problem, "prepare"):
         return None
     return problem.prepare(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0,))))

@@ -8,11 +8,11 @@ import numpy as np
 
 from evoframe.algorithms import Search
 from evoframe.arrays import Floats
+from evoframe.core.errors import UsageError
+from evoframe.core.population import Population
 from evoframe.encodings import Encoding
-from evoframe.engine.front import Archive, compromise
 from evoframe.engine.options import BUDGETS, LIMITS, RunOptions
-from evoframe.errors import UsageError
-from evoframe.population import Population
+from evoframe.evaluations.front import Archive, compromise
 
 STALL_TOLERANCE = 1e-4
 MOST_BARREN = 1000

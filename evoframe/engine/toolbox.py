@@ -11,10 +11,10 @@ import deap.base
 
 from evoframe.algorithms import Algorithm
 from evoframe.arrays import Genomes
+from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
-from evoframe.errors import UsageError, unknown
 from evoframe.operators import Operators, Toolbox
-from evoframe.problem import HasOperators, Improves, Problem, fitness_function, offers
+from evoframe.plugin.problem import Problem, fitness_function, overrides
 
 SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive"
 BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
@@ -24,7 +24,7 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
-    if offers(problem, Improves):
+    if overrides(problem, "improve"):
         operators["improve"] = problem.improve
     offered = offered_by(problem, algorithm)
     given = registered(own, problem)
@@ -47,7 +47,7 @@ def assemble(
 
 
 def offered_by(problem: Problem[Any], algorithm: Algorithm[Any]) -> Operators:
-    return problem.operators(algorithm) if offers(problem, HasOperators) else {}
+    return problem.operators(algorithm) if overrides(problem, "operators") else {}
 
 
 def registered(toolbox: Any, problem: Problem[Any]) -> Operators:

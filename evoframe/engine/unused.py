@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from evoframe.algorithms import Algorithm
+from evoframe.core.errors import UsageError
 from evoframe.engine.rounds import Referee
 from evoframe.engine.toolbox import SLOTS, offered_by, registered
-from evoframe.errors import UsageError
 from evoframe.operators import is_new
 
 DEAP_SLOTS = {

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evoframe.api import run
 from evoframe.arrays import Array, Floats, Mask
+from evoframe.core.errors import UsageError
 from evoframe.engine import RunOptions
-from evoframe.errors import UsageError
 from evoframe.learn.problem import TableProblem
 from evoframe.learn.samples import Samples, Scaler
 from evoframe.tables import limits, outliers

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from evoframe.arrays import Array, Floats
-from evoframe.errors import MOST_LISTED
+from evoframe.core.errors import MOST_LISTED
 from evoframe.tables import Inputs, ReadOptions, limits, read_table
 from evoframe.tables.drift import check_new_rows
 

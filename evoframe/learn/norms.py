@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from evoframe.arrays import Floats
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 
 Norm: TypeAlias = Callable[[Floats, Floats], float]
 """A function of the targets and the outputs. Lower is better."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from evoframe.arrays import Array, Ints, Rng
-from evoframe.errors import PluginError, UsageError
+from evoframe.core.errors import PluginError, UsageError
 from evoframe.learn.config import SupervisedConfig, TableConfig
 from evoframe.learn.copies import copies_in_columns
 from evoframe.learn.metrics import supervised_metrics
@@ -17,10 +17,10 @@ from evoframe.learn.panels import quality_panel
 from evoframe.learn.samples import Samples
 from evoframe.learn.splits import split_rows
 from evoframe.learn.terms import Terms
-from evoframe.problem import Problem
+from evoframe.plugin.problem import Problem
+from evoframe.plugin.result import Result
 from evoframe.report import Panel
-from evoframe.result import Result
-from evoframe.store import restore
+from evoframe.storage.archive import restore
 from evoframe.tables import Column, Inputs, Table, Target, choose_inputs, read_table
 
 T = TypeVar("T", bound=TableConfig)

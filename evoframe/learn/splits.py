@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe.arrays import Array, Ints, Mask, Rng
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.learn.config import SupervisedConfig
 from evoframe.tables import Table
 from evoframe.tables.repeats import first_rows

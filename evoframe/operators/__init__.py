@@ -1,5 +1,6 @@
 """Operators on whole populations, for the slots of a DEAP toolbox."""
 
+from evoframe.core.encoding import Operators
 from evoframe.operators.adaptation import inherit_rates
 from evoframe.operators.climbing import climb_by, hill_climb
 from evoframe.operators.copies import is_new
@@ -21,7 +22,6 @@ from evoframe.operators.slots import (
     Mate,
     Mix,
     Mutate,
-    Operators,
     Select,
     Survive,
     Toolbox,

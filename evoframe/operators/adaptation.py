@@ -3,9 +3,9 @@
 import math
 
 from evoframe.arrays import Floats, Rng
+from evoframe.core.population import Population
 from evoframe.lazy import kernels
 from evoframe.operators.climbing import SMALL_ROUND
-from evoframe.population import Population
 
 DRIFT = 1.5
 ETA_BOUNDS = 0.02, 0.8

@@ -1,20 +1,17 @@
 """Local search around one candidate, with each round's trials scored together."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evoframe.arrays import Genomes, Rng
+from evoframe.core.encoding import Encoding
+from evoframe.core.population import Population
+from evoframe.core.requests import Improve, Rounds
 from evoframe.lazy import kernels
-from evoframe.population import Improve, Population, Rounds
-
-if TYPE_CHECKING:
-    from evoframe.encodings import Encoding
-    from evoframe.operators.slots import Climb
+from evoframe.operators.slots import Climb
 
 ROUNDS = 8
 SWEEPS = 4

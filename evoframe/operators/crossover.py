@@ -1,16 +1,10 @@
 """Crossovers. Those that exchange genes in place suit any genome of independent genes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Rng
+from evoframe.core.encoding import Encoding
 from evoframe.lazy import kernels
-
-if TYPE_CHECKING:
-    from evoframe.encodings import Encoding
 
 CLOSENESS = 15
 """The distribution index of simulated binary crossover: larger keeps children nearer."""

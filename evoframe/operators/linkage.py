@@ -1,17 +1,12 @@
 """Learning which genes belong together, and moving them as one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Mask, Rng
+from evoframe.core.encoding import Encoding
+from evoframe.core.population import Population
+from evoframe.core.requests import Rounds
 from evoframe.operators.climbing import Ascent
-from evoframe.population import Population, Rounds
-
-if TYPE_CHECKING:
-    from evoframe.encodings import Encoding
 
 MOST_GENES = 400
 """The tree costs the square of its genes, so a longer genome is mixed a stretch at a time."""

@@ -1,16 +1,10 @@
 """Mutation: this chooses the genes, and the encoding knows how to change one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
+from evoframe.core.encoding import Encoding
 from evoframe.lazy import kernels
-
-if TYPE_CHECKING:
-    from evoframe.encodings import Encoding
 
 
 def mutate_genes(genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng) -> Genomes:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
+from evoframe.core.population import Population
 from evoframe.lazy import pareto
-from evoframe.population import Population
 
 GAP = 100
 """Costs this many times all lesser ones have no say in the scale of their objective."""

@@ -1,16 +1,11 @@
 """Trying one real gene all over its range. Where genes add up, that finds the deepest basin."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
-from evoframe.population import Population, Rounds
-
-if TYPE_CHECKING:
-    from evoframe.encodings import Encoding
+from evoframe.core.encoding import Encoding
+from evoframe.core.population import Population
+from evoframe.core.requests import Rounds
 
 LEAST_VALUES = 48
 DIPS = 4

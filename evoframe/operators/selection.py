@@ -3,7 +3,7 @@
 import numpy as np
 
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.population import Population
+from evoframe.core.population import Population
 
 
 def deterministic(ranked: Population, pairs: int, *, rng: Rng) -> Ints:

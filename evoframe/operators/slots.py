@@ -1,18 +1,12 @@
 """What each slot of the toolbox takes and returns. No operator writes to its arguments."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe.population import Population, Rounds
-
-if TYPE_CHECKING:
-    from evoframe.encodings import Encoding
-
-Operators: TypeAlias = Mapping[str, Callable[..., Any] | None]
-"""Operators by slot. None empties a slot."""
+from evoframe.core.encoding import Encoding
+from evoframe.core.population import Population
+from evoframe.core.requests import Rounds
 
 
 class Select(Protocol):

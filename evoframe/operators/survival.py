@@ -1,7 +1,7 @@
 """Who lives on."""
 
 from evoframe.arrays import Rng
-from evoframe.population import Population
+from evoframe.core.population import Population
 
 
 def total_elitism(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from evoframe.core.plain import OBJECT
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import plain_ticks
-from evoframe.store import OBJECT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evoframe.core.plain import plain
+from evoframe.evaluations.summary import Summary
 from evoframe.report.cards import named
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import BLUE, GREY, ORANGE, canvas, shorten
-from evoframe.result import Result
-from evoframe.store import plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 CAPTION = "No candidate here beats another in every objective. The marked one is the most balanced."
 
 
-def front_panels(result: Result) -> list[Panel]:
+def front_panels(result: Summary) -> list[Panel]:
     if result.front is None:
         return []
     figure, axes = canvas(5.2, 4)
@@ -35,11 +35,11 @@ def front_panels(result: Result) -> list[Panel]:
     ]
 
 
-def objective_names(result: Result) -> list[str]:
+def objective_names(result: Summary) -> list[str]:
     return [f"objective {n} ({way[:3]})" for n, way in enumerate(result.direction, 1)]
 
 
-def draw_front(axes: Axes, result: Result) -> None:
+def draw_front(axes: Axes, result: Summary) -> None:
     assert result.front is not None
     values, names = result.front.fitness, objective_names(result)
     if len(names) > 3:
@@ -55,7 +55,7 @@ def draw_front(axes: Axes, result: Result) -> None:
     axes.set(xlabel=names[0], ylabel=names[1])
 
 
-def _parallel_axes(axes: Axes, result: Result) -> None:
+def _parallel_axes(axes: Axes, result: Summary) -> None:
     """A line for each candidate, across the objectives."""
     assert result.front is not None
     signs = np.where(np.array(result.direction) == "maximize", 1, -1)

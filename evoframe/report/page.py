@@ -8,12 +8,13 @@ from typing import Any
 
 import jinja2
 
+from evoframe.core.plain import plain
+from evoframe.core.text import as_text, counted
+from evoframe.evaluations.summary import Summary
 from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, named, showable_svg
 from evoframe.report.front import front_panels
 from evoframe.report.search import has_population, search_panels
 from evoframe.report.style import styled
-from evoframe.result import Result, as_text, counted
-from evoframe.store import plain
 
 LONGEST_ANSWER = 20_000
 ENDINGS = {
@@ -31,7 +32,7 @@ ENDINGS = {
 }
 
 
-def page(result: Result, record: dict[str, Any], own: Sequence[Card]) -> str:
+def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
     """`record` is the run's run.json, and `own` the problem's panels."""
     with styled():
         search = [card_of(panel) for panel in search_panels(result)]
@@ -41,7 +42,7 @@ def page(result: Result, record: dict[str, Any], own: Sequence[Card]) -> str:
     return _render("page.html", **_answer(result), **cards, record=record, population=population)
 
 
-def snippet(result: Result) -> str:
+def snippet(result: Summary) -> str:
     """The answer alone, for a notebook."""
     return _render("snippet.html", **_answer(result))
 
@@ -52,7 +53,7 @@ def _render(name: str, **values: Any) -> str:
     return UNSHOWABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", html)
 
 
-def _answer(result: Result) -> dict[str, Any]:
+def _answer(result: Summary) -> dict[str, Any]:
     best = json.dumps(named(plain(result.best)), ensure_ascii=False)
     return {
         "result": result,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.evaluations.summary import Summary
 from evoframe.report.front import draw_front
 from evoframe.report.panel import Panel
 from evoframe.report.style import BLUE, GREY, ORANGE, canvas, plain_ticks, styled
-from evoframe.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,10 +26,10 @@ RATES = {
     "offspring": "offspring",
     "sigma": "step size, σ",
 }
-Drawing = Callable[["Axes", Result], None]
+Drawing = Callable[["Axes", Summary], None]
 
 
-def search_panels(result: Result) -> list[Panel]:
+def search_panels(result: Summary) -> list[Panel]:
     panels = []
     for title, draw, caption in _drawings(result):
         figure, axes = canvas(4.3, 3.9)
@@ -44,7 +44,7 @@ def search_panels(result: Result) -> list[Panel]:
     return panels
 
 
-def overview(result: Result) -> Figure:
+def overview(result: Summary) -> Figure:
     """All of the search's figures in one."""
     drawings, rates = _drawings(result), _rates(result)
     if result.front is not None:
@@ -67,12 +67,12 @@ def overview(result: Result) -> Figure:
     return figure
 
 
-def has_population(result: Result) -> bool:
+def has_population(result: Summary) -> bool:
     """False for a trainer, which has one candidate at a time."""
     return bool(np.nanmax(result.history["diversity"], initial=0) > 0)
 
 
-def _drawings(result: Result) -> list[tuple[str, Drawing, str]]:
+def _drawings(result: Summary) -> list[tuple[str, Drawing, str]]:
     better = "Lower" if result.direction == "minimize" else "Higher"
     stages = " Each stage has its own line." * (len(result.stages) > 1)
     drawings: list[tuple[str, Drawing, str]] = [
@@ -86,11 +86,11 @@ def _drawings(result: Result) -> list[tuple[str, Drawing, str]]:
     return drawings
 
 
-def _rates(result: Result) -> list[str]:
+def _rates(result: Summary) -> list[str]:
     return [name for name in RATES if name in result.history]
 
 
-def _convergence(axes: Axes, result: Result) -> None:
+def _convergence(axes: Axes, result: Summary) -> None:
     best, mean = result.history["best"], result.history["avg"]
     if not np.array_equal(best, mean, equal_nan=True):
         label = "population mean" if has_population(result) else "latest"
@@ -103,7 +103,7 @@ def _convergence(axes: Axes, result: Result) -> None:
         axes.text(0.5, 0.5, "no feasible candidate", ha="center", transform=axes.transAxes)
 
 
-def _extremes(axes: Axes, result: Result) -> None:
+def _extremes(axes: Axes, result: Summary) -> None:
     for number in range(1, len(result.direction) + 1):
         bests = result.history["best" if number == 1 else f"best_{number}"]
         gaps = np.where(np.isfinite(bests), bests, np.nan)
@@ -115,19 +115,19 @@ def _extremes(axes: Axes, result: Result) -> None:
     axes.legend()
 
 
-def _diversity(axes: Axes, result: Result) -> None:
+def _diversity(axes: Axes, result: Summary) -> None:
     _line(axes, result, "diversity", color=BLUE, linewidth=1.2)
     axes.set(ylabel="diversity", ylim=(0, None))
 
 
-def _rate(axes: Axes, result: Result, name: str) -> None:
+def _rate(axes: Axes, result: Summary, name: str) -> None:
     _line(axes, result, name, color=BLUE, linewidth=1.2)
     axes.set_title(RATES[name], loc="left", pad=2)
     if not _logarithmic_if_wide(axes, result.history[name]):
         axes.set_ylim(0, 1.15 * float(np.nanmax(result.history[name])) or 1)
 
 
-def _line(axes: Axes, result: Result, name: str, **style: object) -> None:
+def _line(axes: Axes, result: Summary, name: str, **style: object) -> None:
     """A column against the evaluations, thinned out, and broken where a stage ends."""
     from matplotlib.ticker import EngFormatter, MaxNLocator
 

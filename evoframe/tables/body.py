@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from evoframe.arrays import Array, Floats, Ints, Mask
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables.cells import MISSING
 from evoframe.tables.dialect import Dialect
 from evoframe.tables.layout import Row

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables.column import Column
 from evoframe.tables.kinds import names_an_identifier
 from evoframe.tables.table import Table, listing

@@ -10,8 +10,8 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints, Mask
-from evoframe.errors import UsageError
-from evoframe.shell import command_line
+from evoframe.core.errors import UsageError
+from evoframe.core.shell import command_line
 from evoframe.tables import cells, dates, kinds, limits, outliers
 from evoframe.tables.gaps import NONE, Gaps
 

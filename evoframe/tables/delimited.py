@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import islice, zip_longest
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables import cells, limits
 from evoframe.tables.body import Body
 from evoframe.tables.column import Column

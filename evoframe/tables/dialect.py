@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from clevercsv import Detector
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables.cells import clean
 from evoframe.tables.layout import Row, is_value
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import chardet
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables import limits, workbooks
 from evoframe.tables.delimited import read_delimited
 from evoframe.tables.options import ReadOptions

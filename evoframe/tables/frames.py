@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evoframe.arrays import Array
-from evoframe.errors import UsageError, unknown
+from evoframe.core.errors import UsageError, unknown
 from evoframe.tables import cells, limits
 from evoframe.tables.column import Column
 from evoframe.tables.table import Table

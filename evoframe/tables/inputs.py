@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from evoframe.arrays import Floats, Ints
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables import limits
 from evoframe.tables.cells import loosely
 from evoframe.tables.column import Column

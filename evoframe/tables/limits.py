@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 
 FILE_BYTES = 2_000_000_000
 WORKBOOK_BYTES = 200_000_000

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, field_validator
 
-from evoframe.config import Config
+from evoframe.core.config import Config
 from evoframe.tables.gaps import NONE
 from evoframe.tables.outliers import spell_code
 

@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables.body import Body
 from evoframe.tables.column import Column
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables import limits
 from evoframe.tables.cells import loosely
 from evoframe.tables.column import Column

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evoframe.errors import MOST_LISTED, UsageError, unknown
+from evoframe.core.errors import MOST_LISTED, UsageError, unknown
 from evoframe.tables.cells import clean, loosely, spell
 from evoframe.tables.column import Column
 from evoframe.tables.safe import csv_text

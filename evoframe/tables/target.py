@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables.column import Column
 from evoframe.tables.labels import codes_of, labels_of
 from evoframe.tables.outliers import WILD_TARGET

@@ -17,7 +17,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
 from evoframe.tables import limits
 from evoframe.tables.cells import decimal_mark
 from evoframe.tables.delimited import HEAD_ROWS, read_delimited

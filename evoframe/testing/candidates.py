@@ -8,12 +8,12 @@ import numpy as np
 
 from evoframe.api.options_json import as_json
 from evoframe.arrays import Genomes
-from evoframe.engine.scoring import Job
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import is_data
+from evoframe.core.population import Population
+from evoframe.engine.evaluator import Job
 from evoframe.operators.pareto import scores_of
-from evoframe.population import Population
-from evoframe.problem import Problem
-from evoframe.store import is_data
+from evoframe.plugin.problem import Problem
 from evoframe.testing.subject import ROWS, CheckFailed, Subject, check, require
 
 ROUNDS = 10
@@ -100,7 +100,9 @@ def check_batches(subject: Subject) -> None:
         answers = list(map(problem.evaluate_one, subject.search.encoding.candidates(genomes)))
         require(
             _agree(
-                subject, together, subject.stage.scorer.read_each(genomes, answers, "evaluate_one")
+                subject,
+                together,
+                subject.stage.evaluator.read_each(genomes, answers, "evaluate_one"),
             ),
             "evaluate and evaluate_one disagree. Mend one of them, or keep just one.",
         )

@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from evoframe.errors import Interrupted
+from evoframe.core.errors import Interrupted
+from evoframe.core.plain import plain
 from evoframe.operators.pareto import scores_of
-from evoframe.result import Result, Status
-from evoframe.store import plain
+from evoframe.plugin.result import Result, Status
 from evoframe.testing.subject import Subject, check, require
 
 BREAK_AFTER = 3

@@ -11,14 +11,14 @@ from evoframe.algorithms import Search
 from evoframe.api import run
 from evoframe.api.entry import Named, problem_and_options
 from evoframe.arrays import Genomes
+from evoframe.core.errors import UsageError
+from evoframe.core.population import Population
+from evoframe.engine.evaluator import Job
 from evoframe.engine.options import BUDGETS, SEARCH
-from evoframe.engine.scoring import Job
 from evoframe.engine.stage import Stage
 from evoframe.engine.stages import prepare
-from evoframe.errors import UsageError
-from evoframe.population import Population
-from evoframe.problem import Problem
-from evoframe.result import Result
+from evoframe.plugin.problem import Problem
+from evoframe.plugin.result import Result
 
 ROWS = 9
 SHORT_RUN = {"seed": 1, "population": 12}
@@ -65,7 +65,7 @@ class Subject:
         return self.search.encoding.sample(count, np.random.default_rng(self.seed))
 
     def score(self, job: Genomes | Job) -> Population:
-        outcome = self.stage.scorer(job if isinstance(job, Job) else Job(job))
+        outcome = self.stage.evaluator(job if isinstance(job, Job) else Job(job))
         for error in outcome.errors.values():
             raise error
         return outcome.scored

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from evoframe import UsageError
 from evoframe.arrays import Array, Floats, Mask
-from evoframe.errors import UsageError
 from evoframe.learn import Norm, Samples
 from evoframe.learn.estimators import Estimator, ProbabilisticClassifier, Regressor
 from evoframe_neural.epnet import Architecture

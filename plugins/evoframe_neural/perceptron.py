@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evoframe import UsageError
 from evoframe.arrays import Array, Floats
-from evoframe.errors import UsageError
 from evoframe.learn import Scaler, softmax
 from evoframe_neural.names import ActivationName
 from evoframe_neural.network import Network

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import evoframe as ef
-from evoframe.engine.folder import FORMAT
+from evoframe.storage.folder import FORMAT
 
 HERE = Path(__file__).parent
 IRIS = {"data": "sklearn:iris"}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import evoframe as ef
-from evoframe.engine.folder import FORMAT
+from evoframe.storage.folder import FORMAT
 
 HERE = Path(__file__).parent
 BOX = ef.Reals(-2, 2, size=3)

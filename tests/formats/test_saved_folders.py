@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import evoframe as ef
-from evoframe.engine.folder import FORMAT
+from evoframe.storage.folder import FORMAT
 from formats.make_folders import HERE, options_of
 from formats.make_searches import SEARCHES, UNFINISHED
 from support import BUNDLED

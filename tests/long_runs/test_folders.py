@@ -13,8 +13,8 @@ import pytest
 from pydantic import SecretStr
 
 import evoframe as ef
+from evoframe.core.shell import command_line
 from evoframe.engine import folder as folders
-from evoframe.shell import command_line
 from support import python, same_run, sphere
 
 BOX = ef.Reals(-5, 5, size=3)

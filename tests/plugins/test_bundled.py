@@ -1,6 +1,6 @@
 import pytest
 
-from evoframe.registry import installed
+from evoframe.plugin.registry import installed
 from evoframe.testing import CHECKS
 from formats.make_folders import options_of
 from support import BUNDLED

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import evoframe as ef
-from evoframe import store
 from evoframe.report import Grid, Panel, canvas, shorten
+from evoframe.storage import archive
 from support import same_run, sphere
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -141,7 +141,7 @@ def test_no_control_character_reaches_the_page_or_its_figures(tmp_path, cli):
 def test_saved_cards_are_shown_as_text_or_refused(cli):
     def report(cards):
         with path.with_name("panels.npz").open("wb") as file:
-            store.write(file, cards)
+            archive.write(file, cards)
         return cli("report run")
 
     path = ef.run("onemax", max_generations=1, out="run").out / "report.html"

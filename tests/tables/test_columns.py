@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from evoframe.errors import UsageError
+from evoframe import UsageError
 from evoframe.tables import Target, choose_inputs
 
 

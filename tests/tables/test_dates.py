@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from evoframe.errors import UsageError
+from evoframe import UsageError
 
 MONTHS = pd.date_range("1949-01", "1972-12", freq="MS")
 DAYS = pd.date_range("2012-01-01", periods=70)

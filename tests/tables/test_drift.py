@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from evoframe.errors import UsageError
+from evoframe import UsageError
 from evoframe.learn import TableModel
 from evoframe.tables import Inputs, Source, read_table
 from evoframe_kernel import GeneticRBFRegressor

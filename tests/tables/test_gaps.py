@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import evoframe as ef
-from evoframe.errors import UsageError
+from evoframe import UsageError
 from evoframe.tables import ReadOptions, Target, read_table
 
 RNG = np.random.default_rng(0)

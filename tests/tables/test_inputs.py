@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from evoframe.errors import UsageError
+from evoframe import UsageError
 from evoframe.tables import Inputs, choose_inputs, read_table
 
 TRAINING = "colour,size,code,y\nred,1,01,a\nblue,3,x,b\nred,,x,a\nred,8,01,b\n"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evoframe.errors import UsageError
+from evoframe import UsageError
 from evoframe.tables import ReadOptions, body, read_table
 from evoframe.tables.delimited import read_delimited
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from evoframe.errors import UsageError
+from evoframe import UsageError
 from evoframe.tables import Inputs, ReadOptions, limits, read_table
 from support import python
 

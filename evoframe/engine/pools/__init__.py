@@ -2,13 +2,13 @@
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 
+from evoframe.core.errors import UsageError
 from evoframe.engine.options import RunOptions
 from evoframe.engine.pools.cluster import DaskPool
 from evoframe.engine.pools.executors import ExecutorPool, ThreadPool
 from evoframe.engine.pools.processes import ProcessPool
 from evoframe.engine.pools.remote import RemotePool
 from evoframe.engine.pools.serial import Pool
-from evoframe.errors import UsageError
 
 __all__ = ["Pool", "open_pool"]
 

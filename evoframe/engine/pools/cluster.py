@@ -10,11 +10,11 @@ from time import perf_counter
 from typing import Any, Self
 
 from evoframe.arrays import Ints
+from evoframe.core.errors import EvaluationError, UsageError
+from evoframe.engine.evaluator import Evaluator, Job
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.remote import POLL_SECONDS, RemotePool
 from evoframe.engine.pools.serial import Pieces
-from evoframe.engine.scoring import Job, Scorer
-from evoframe.errors import EvaluationError, UsageError
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 600
@@ -43,12 +43,12 @@ class DaskPool(RemotePool):
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
 
-    def load(self, scorer: Scorer) -> None:
+    def load(self, evaluator: Evaluator) -> None:
         self._forget()
         self._count_workers()
         self._await_workers()
         self.same_machine = all(any(host in at for host in LOOPBACK) for at in self._threads)
-        super().load(scorer)
+        super().load(evaluator)
         # Workers that join later, or that this misses, ask for the problem when they need it.
         self._client.run(worker.receive, self.token, self.parcel, on_error="ignore")
 

@@ -3,10 +3,10 @@
 from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any
 
+from evoframe.core.errors import EvaluationError
+from evoframe.engine.evaluator import Evaluator, Job
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.remote import RemotePool
-from evoframe.engine.scoring import Job, Scorer
-from evoframe.errors import EvaluationError
 
 ASSUMED_WORKERS = 128
 
@@ -33,8 +33,8 @@ class ExecutorPool(RemotePool):
 class ThreadPool(ExecutorPool):
     """Threads share the problem, so nothing is pickled."""
 
-    def _pack(self, scorer: Scorer) -> bytes:
+    def _pack(self, evaluator: Evaluator) -> bytes:
         return b""
 
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
-        return self.executor.submit(self.scorer, part)
+        return self.executor.submit(self.evaluator, part)

@@ -24,6 +24,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from evoframe.core.errors import UsageError
+from evoframe.engine.evaluator import Evaluator, Job, Outcome
 from evoframe.engine.pools import habits, seeding, unsent
 from evoframe.engine.pools.reach import (
     Origin,
@@ -35,9 +37,7 @@ from evoframe.engine.pools.reach import (
     stored_by,
 )
 from evoframe.engine.pools.surroundings import ABSENT, Gate, Surroundings, is_own_scratch
-from evoframe.engine.scoring import Job, Outcome, Scorer
-from evoframe.errors import UsageError
-from evoframe.problem import fitness_function
+from evoframe.plugin.problem import fitness_function
 
 PER_PROCESS = ctypes.CDLL, ctypes._CFuncPtr, Executor, threading.local, io.IOBase  # type: ignore[attr-defined]
 """As globals, a worker has its own of these from importing the module."""
@@ -63,18 +63,18 @@ class Findings:
     """The user's modules and classes, each with the names that must not be in it."""
 
 
-def pack(scorer: Scorer, same_machine: bool = True, initializer: Any = None) -> bytes:
+def pack(evaluator: Evaluator, same_machine: bool = True, initializer: Any = None) -> bytes:
     """What an executor's `initializer` sets in each worker is left as it is there."""
-    file, reach = io.BytesIO(), Reach(package_of(scorer.problem))
+    file, reach = io.BytesIO(), Reach(package_of(evaluator.problem))
     try:
-        _Packer(file, reach).dump_whole(scorer, _set_by(initializer))
+        _Packer(file, reach).dump_whole(evaluator, _set_by(initializer))
     except Exception as error:
         raise UsageError(unsent.refusal(str(error))) from error
     return pickle.dumps((Surroundings.here(reach.names, same_machine), file.getvalue()))
 
 
 class Unpacked:
-    """A scorer in a worker, which scores in the caller's surroundings."""
+    """A evaluator in a worker, which scores in the caller's surroundings."""
 
     def __init__(self, parcel: bytes) -> None:
         surroundings, contents = pickle.loads(parcel)
@@ -83,16 +83,16 @@ class Unpacked:
         with _gate.enter(surroundings, alone=lambda: True):
             importlib.invalidate_caches()
             unpickler, attributes = pickle.Unpickler(io.BytesIO(contents)), []
-            scorer = unpickler.load()
+            evaluator = unpickler.load()
             while not isinstance(loaded := unpickler.load(), Findings):
                 attributes += loaded
         surroundings.attributes = _changes(attributes, loaded)
         self._surroundings: Surroundings = surroundings
         self._on_float_errors = loaded.on_float_errors
         self._may_draw = loaded.may_draw
-        self._unsearched = fitness_function(scorer.problem) if loaded.makes_generator else None
-        self._scorer = seeding.SeededScorer(scorer, loaded.fixed_data, loaded.numba_draws)
-        self._scorer.hold(loaded.generators)
+        self._unsearched = fitness_function(evaluator.problem) if loaded.makes_generator else None
+        self._evaluator = seeding.SeededEvaluator(evaluator, loaded.fixed_data, loaded.numba_draws)
+        self._evaluator.hold(loaded.generators)
 
     def __call__(self, job: Job) -> Outcome:
         # Threads share the generators, so evaluations that draw from them take turns.
@@ -101,14 +101,14 @@ class Unpacked:
             np.errstate(**self._on_float_errors),
         ):
             with unsent.refusing():
-                outcome = self._scorer(job)
+                outcome = self._evaluator(job)
             if self._unsearched is not None:
-                self._scorer.hold(_generators_in(self._unsearched))
+                self._evaluator.hold(_generators_in(self._unsearched))
                 self._unsearched = None
             return outcome
 
     def _must_be_alone(self) -> bool:
-        return self._may_draw or bool(self._scorer.held) or self._scorer.draws is not False
+        return self._may_draw or bool(self._evaluator.held) or self._evaluator.draws is not False
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -163,7 +163,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, thing: Any) -> Any:
         kind = type(thing)
-        if kind in (unsent.Unsent, seeding.SeededScorer):  # met only in a worker
+        if kind in (unsent.Unsent, seeding.SeededEvaluator):  # met only in a worker
             return tuple, ()
         if issubclass(kind, ModuleType | type):
             self._reach.add(thing)

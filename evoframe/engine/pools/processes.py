@@ -11,10 +11,10 @@ from multiprocessing.connection import wait
 from time import perf_counter
 from typing import Any
 
+from evoframe.engine.evaluator import Evaluator, Job
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.remote import RemotePool
 from evoframe.engine.pools.worker import WorkerDied
-from evoframe.engine.scoring import Job, Scorer
 
 MOST_HANDLES = 60
 """Windows cannot wait on more than 63 at once."""
@@ -73,8 +73,8 @@ class ProcessPool(RemotePool):
         self.width, self.timeout = workers, timeout
         self._lanes: list[Lane] = []
 
-    def load(self, scorer: Scorer) -> None:
-        super().load(scorer)
+    def load(self, evaluator: Evaluator) -> None:
+        super().load(evaluator)
         self._add_lanes()
         self._install(self._lanes)
 

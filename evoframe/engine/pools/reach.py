@@ -17,7 +17,7 @@ import numpy as np
 
 from evoframe.engine.pools.seeding import GENERATORS
 from evoframe.engine.pools.unsent import Unsent
-from evoframe.problem import Problem, fitness_function
+from evoframe.plugin.problem import Problem, fitness_function
 
 LIBRARIES = {"deap", "numba", "numpy", "pandas", "pydantic", "pydantic_core", "scipy", "sklearn"}
 BUNDLED = {"evoframe", "evoframe_cluster", "evoframe_kernel", "evoframe_kohonen", "evoframe_neural"}

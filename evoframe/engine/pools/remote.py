@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Ints
+from evoframe.core.errors import EvaluationError
+from evoframe.engine.evaluator import BLAS_ROWS, Evaluator, Job, Outcome, unscored
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.reach import BUNDLED, package_of
 from evoframe.engine.pools.serial import Pieces, Pool
-from evoframe.engine.scoring import BLAS_ROWS, Job, Outcome, Scorer, unscored
-from evoframe.errors import EvaluationError
 
 POLL_SECONDS = 0.5
 QUICK_SECONDS = 0.5
@@ -47,15 +47,15 @@ class RemotePool(Pool, ABC):
     def __init__(self) -> None:
         self.running: dict[Future[Any], Task] = {}
 
-    def load(self, scorer: Scorer) -> None:
-        super().load(scorer)
+    def load(self, evaluator: Evaluator) -> None:
+        super().load(evaluator)
         self._measured = False
         self.token = uuid.uuid4().hex
-        self.parcel = self._pack(scorer)
+        self.parcel = self._pack(evaluator)
 
     def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
         if self.observed and self._is_outdated():
-            self.load(self.scorer)
+            self.load(self.evaluator)
         suspects: list[int] = []
         total = len(rows)
         while True:
@@ -98,15 +98,15 @@ class RemotePool(Pool, ABC):
         """Stop a task, as far as this pool can."""
         future.cancel()
 
-    def _pack(self, scorer: Scorer) -> bytes:
+    def _pack(self, evaluator: Evaluator) -> bytes:
         from evoframe.engine.pools.parcel import pack
 
-        worker.at_home[self.token, os.getpid()] = scorer
-        return pack(scorer, self.same_machine, self.initializer)
+        worker.at_home[self.token, os.getpid()] = evaluator
+        return pack(evaluator, self.same_machine, self.initializer)
 
     def _is_outdated(self) -> bool:
-        bundled = package_of(self.scorer.problem) in BUNDLED
-        return not bundled and self._pack(self.scorer) != self.parcel
+        bundled = package_of(self.evaluator.problem) in BUNDLED
+        return not bundled and self._pack(self.evaluator) != self.parcel
 
     def _window(self, left: int) -> int:
         quick = self._measured and self._seconds_each < QUICK_SECONDS and self.timeout is None
@@ -116,7 +116,7 @@ class RemotePool(Pool, ABC):
     def _size(self, job: Job, left: int, total: int) -> int:
         if self.timeout is not None:
             return 1
-        if self.scorer.problem.batched and not job.slot:
+        if self.evaluator.problem.batched and not job.slot:
             share = -(-total // self.width)
             return share if share < BLAS_ROWS else -(-share // BLAS_ROWS) * BLAS_ROWS
         return min(self._timely_size(), -(-left // (2 * self.width)))

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.engine.scoring import Job, Outcome, Scorer
+from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
 GENERATORS = random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator
 DASKS_OWN = "distributed.", "tornado.", "dask.sizeof"
@@ -24,15 +24,17 @@ def global_generators() -> tuple[Any, Any]:
     return functions[0].__self__, functions[1].__self__
 
 
-class SeededScorer:
+class SeededEvaluator:
     """Seeds the global generators, and those that the problem holds, before each evaluation.
 
     `fixed_data` holds the states of the caller's global generators, if the code seems to draw fixed
     data as it runs. Each generator then stays as the caller has it, until an evaluation moves it.
     """
 
-    def __init__(self, scorer: Scorer, fixed_data: tuple[Any, Any] | None, in_numba: bool) -> None:
-        self.scorer, self._fixed_data = scorer, fixed_data
+    def __init__(
+        self, evaluator: Evaluator, fixed_data: tuple[Any, Any] | None, in_numba: bool
+    ) -> None:
+        self.evaluator, self._fixed_data = evaluator, fixed_data
         self.draws: bool | None = None
         """Whether the first evaluation drew from a global generator."""
         self.held: list[Any] = []
@@ -49,9 +51,9 @@ class SeededScorer:
             self._seeders[-3] = _numba_seeder()
         _keep_dask_off_the_stream()
         self._piece = threading.local()
-        if not scorer.problem.batched:
-            one = partial(self._evaluate_one, scorer.problem.evaluate_one)
-            vars(scorer.problem)["evaluate_one"] = _Named(one, scorer.problem.evaluate_one)
+        if not evaluator.problem.batched:
+            one = partial(self._evaluate_one, evaluator.problem.evaluate_one)
+            vars(evaluator.problem)["evaluate_one"] = _Named(one, evaluator.problem.evaluate_one)
 
     def hold(self, generators: Iterable[Any]) -> None:
         """Seed these too, from now on."""
@@ -65,10 +67,10 @@ class SeededScorer:
 
     def __call__(self, job: Job) -> Outcome:
         numbers = range(-len(job), 0) if job.numbers is None else job.numbers.tolist()
-        together = job.slot or self.scorer.problem.batched
+        together = job.slot or self.evaluator.problem.batched
         self._piece.numbers = [] if together else list(reversed(numbers))
         outcome: Outcome = (
-            self._seeded(numbers[0], self.scorer, job) if together else self.scorer(job)
+            self._seeded(numbers[0], self.evaluator, job) if together else self.evaluator(job)
         )
         return outcome
 
@@ -84,7 +86,7 @@ class SeededScorer:
 
     def _seeded(self, number: int, function: Callable[..., Any], *arguments: Any) -> Any:
         for place, seed in self._seeders.items():
-            seed(blake2b(f"{self.scorer.entropy} {number} {place}".encode()).digest()[:32])
+            seed(blake2b(f"{self.evaluator.entropy} {number} {place}".encode()).digest()[:32])
         before = self.draws is None and list(map(_state, global_generators()))
         states = {place: _state(generator) for place, generator in self._unmoved.items()}
         try:

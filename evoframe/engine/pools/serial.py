@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from evoframe.arrays import Ints
-from evoframe.engine.scoring import Job, Outcome, Scorer
+from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
 Pieces: TypeAlias = Iterator[tuple[Ints, Job, Outcome]]
 
@@ -15,18 +15,18 @@ class Pool:
     piece_seconds = 0.004
     """Quick evaluations go in pieces that take about this long. Slow ones go alone."""
 
-    def load(self, scorer: Scorer) -> None:
+    def load(self, evaluator: Evaluator) -> None:
         """Get ready for a stage."""
-        self.scorer, self._seconds_each = scorer, self.piece_seconds
+        self.evaluator, self._seconds_each = evaluator, self.piece_seconds
 
     def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
         """Score the job's `rows` piece by piece, as long as there is time to start another."""
-        together = job.slot or self.scorer.problem.batched
+        together = job.slot or self.evaluator.problem.batched
         while len(rows) and in_time():
             size = len(rows) if together else self._timely_size()
             piece, rows = rows[:size], rows[size:]
             part = job if len(piece) == len(job) else job[piece]
-            yield piece, part, self._timed(self.scorer(part))
+            yield piece, part, self._timed(self.evaluator(part))
 
     def close(self) -> None:
         """End whatever was started."""

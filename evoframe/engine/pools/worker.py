@@ -13,17 +13,17 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
 
-from evoframe.engine.scoring import Job, Outcome, Scorer
-from evoframe.errors import EvaluationError, UsageError
+from evoframe.core.errors import EvaluationError, UsageError
+from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
 UNLOADED = None
 """The answer of a worker that has yet to be sent the problem."""
 MOST_KEPT = 8
 WATCH_SECONDS = 0.2
 
-at_home: WeakValueDictionary[tuple[str, int], Scorer] = WeakValueDictionary()
+at_home: WeakValueDictionary[tuple[str, int], Evaluator] = WeakValueDictionary()
 """By token and process. A worker that is a thread of the caller must leave its state alone."""
-_scorers: dict[str, bytes | Callable[[Job], Outcome]] = {}
+_evaluators: dict[str, bytes | Callable[[Job], Outcome]] = {}
 _loading = threading.Lock()
 
 
@@ -33,8 +33,8 @@ class WorkerDied(Exception):
 
 def receive(token: str, parcel: bytes) -> None:
     """Keep a stage's problem and data, so that they travel only once."""
-    _scorers.setdefault(token, at_home.get((token, os.getpid()), parcel))
-    for old in list(_scorers)[:-MOST_KEPT]:
+    _evaluators.setdefault(token, at_home.get((token, os.getpid()), parcel))
+    for old in list(_evaluators)[:-MOST_KEPT]:
         forget(old)
 
 
@@ -44,9 +44,9 @@ def install(token: str, parcel: bytes | None) -> None:
     if parcel is not None:
         receive(token, parcel)
     with _loading:
-        if isinstance(packed := _scorers.get(token), bytes):
+        if isinstance(packed := _evaluators.get(token), bytes):
             try:
-                _scorers[token] = Unpacked(packed)
+                _evaluators[token] = Unpacked(packed)
             except UsageError:
                 raise
             except Exception as error:
@@ -57,7 +57,7 @@ def install(token: str, parcel: bytes | None) -> None:
 
 
 def forget(token: str) -> None:
-    _scorers.pop(token, None)
+    _evaluators.pop(token, None)
 
 
 def score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
@@ -65,10 +65,10 @@ def score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
     import cloudpickle
 
     install(token, parcel)
-    if not callable(scorer := _scorers.get(token)):
+    if not callable(evaluator := _evaluators.get(token)):
         return UNLOADED
     try:
-        outcome = scorer(job)
+        outcome = evaluator(job)
     except SystemExit as error:  # an executor would pass it on, and end the caller
         raise WorkerDied from error
     finally:

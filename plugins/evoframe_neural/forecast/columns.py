@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from evoframe import UsageError
 from evoframe.arrays import Array
-from evoframe.errors import UsageError
 from evoframe.tables import Column, ReadOptions, Table, read_table
 from evoframe.tables.kinds import as_words
 from evoframe_neural.forecast.calendar import ONE_MONTH, ONE_SECOND

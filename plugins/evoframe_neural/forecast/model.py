@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from evoframe import UsageError
 from evoframe.arrays import Array, Floats, Ints
-from evoframe.errors import UsageError
 from evoframe.tables import Column, ReadOptions, Table
 from evoframe_neural.forecast.columns import (
     any_dates,

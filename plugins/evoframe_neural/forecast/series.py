@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from evoframe import UsageError
 from evoframe.arrays import Array, Floats, Ints
-from evoframe.errors import UsageError
 from evoframe.tables import Column, Gaps, Table
 from evoframe_neural.forecast.calendar import Calendar
 from evoframe_neural.forecast.columns import (

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import numpy as np
 
+from evoframe import UsageError
 from evoframe.arrays import Array, Ints, Mask
-from evoframe.errors import UsageError
 from evoframe.tables import Column, Table
 from evoframe.tables.kinds import as_words
 from evoframe_neural.forecast.columns import MONTHS, names_a_series

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
+from evoframe.core.errors import name_of
+from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.engine.answers import FaultyFunction, read_batch, read_one
-from evoframe.errors import name_of
-from evoframe.population import Population
-from evoframe.problem import Problem, fitness_function
+from evoframe.plugin.problem import Problem, fitness_function
 
 BLAS_ROWS = 4
 """Cut at multiples of this, a batch's matrix products round as they do in one piece."""
@@ -53,6 +53,11 @@ class Outcome:
     errors: dict[int, BaseException]
     seconds: float
 
+    @classmethod
+    def failed(cls, job: Job, error: BaseException, seconds: float) -> "Outcome":
+        """That of a job of one candidate, which hung or killed its worker."""
+        return cls(unscored(job.genomes), {0: error}, seconds)
+
 
 def unscored(genomes: Genomes) -> Population:
     return Population(genomes, np.full(len(genomes), np.inf), np.full(len(genomes), np.inf))
@@ -78,7 +83,7 @@ def in_a_line(error: BaseException) -> str:
 
 
 @dataclass(frozen=True)
-class Scorer:
+class Evaluator:
     """All that a worker needs."""
 
     problem: Problem[Any]

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from evoframe.kernel_cache import KernelCache
+from evoframe.compiled.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -6,10 +6,10 @@ from pydantic import Field, PositiveInt
 
 from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm
 from evoframe.arrays import Array
-from evoframe.config import Config
+from evoframe.core.config import Config
 from evoframe.encodings import Bits
-from evoframe.hookspecs import hookimpl
-from evoframe.problem import Problem
+from evoframe.plugin.hookspecs import hookimpl
+from evoframe.plugin.problem import Problem
 
 
 class OneMaxConfig(Config):

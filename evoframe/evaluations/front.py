@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
+from evoframe.core.population import Population
 from evoframe.lazy import pareto
 from evoframe.operators.pareto import are_marked, costs_of, finite_costs, outliers, thinned
-from evoframe.population import Population
 
 KEPT = 10
 """In populations. Far more are kept than are shown, since a forgotten one beats no newcomer."""

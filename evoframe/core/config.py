@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from evoframe.errors import UsageError, unknown
+from evoframe.core.errors import UsageError, unknown
 
 T = TypeVar("T")
 

@@ -1,14 +1,11 @@
-"""Scored candidates, and the requests by which an algorithm has them scored."""
+"""Scored candidates."""
 
-from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -97,32 +94,3 @@ def _join_costs(parts: Sequence[Population]) -> Floats | None:
     return np.concatenate(
         [np.full((len(p), widths[0]), np.inf) if p.costs is None else p.costs for p in parts]
     )
-
-
-@dataclass(frozen=True)
-class Improve:
-    """Asks for genomes to be improved as they are scored, by the local search in a toolbox slot.
-
-    `settings` are passed to the local search as keywords. The answer holds the improved genomes.
-    """
-
-    genomes: Genomes
-    slot: str = "improve"
-    settings: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Brood:
-    """Asks for new candidates to be scored, and improved too if the toolbox has `improve`.
-
-    The answer leaves out those that equal a living candidate or each other. The rest carry their
-    row of `traits`.
-    """
-
-    genomes: Genomes
-    traits: Floats | None = None
-
-
-Request: TypeAlias = Genomes | Brood | Improve
-Rounds: TypeAlias = Generator[Request, Population, T]
-"""Code that has candidates scored as `scored = yield genomes`, and in the end returns a T."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from evoframe.config import Config
+from evoframe.core.config import Config
+from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
-from evoframe.errors import UsageError
-from evoframe.problem import Direction, Problem
+from evoframe.plugin.problem import Direction, Problem
 
 
 class FunctionProblem(Problem[Config]):

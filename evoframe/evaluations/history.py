@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.result import rows_of
+
+COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts", "front"}
 
 
 class History:
@@ -52,6 +53,17 @@ def chain(stages: Sequence[dict[str, Floats]]) -> dict[str, Floats]:
         name: np.concatenate([part.get(name, part["stage"] * np.nan) for part in parts])
         for name in names
     }
+
+
+def rows_of(history: dict[str, Floats]) -> list[tuple[float, ...]]:
+    """The history row by row, with counts as ints."""
+    columns = [
+        [n if math.isnan(n) else int(n) for n in column.tolist()]
+        if name in COUNTS
+        else column.tolist()
+        for name, column in history.items()
+    ]
+    return list(zip(*columns, strict=True))
 
 
 def as_csv(history: dict[str, Floats]) -> str:

@@ -3,16 +3,18 @@
 import math
 import reprlib
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
-from evoframe.config import Config
-from evoframe.errors import UsageError
-from evoframe.operators import Operators
+from evoframe.core.config import Config
+from evoframe.core.errors import UsageError
+
+Operators: TypeAlias = Mapping[str, Callable[..., Any] | None]
+"""Operators by slot. None empties a slot."""
 
 
 class Encoding(Config):

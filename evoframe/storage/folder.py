@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from evoframe import store
-from evoframe.errors import UsageError
+from evoframe.core.errors import UsageError
+from evoframe.storage import archive
 
 FORMAT = 2
 
@@ -150,4 +150,4 @@ def _fill(file: IO[bytes], name: str, content: Any) -> None:
     if isinstance(content, str) and name != MODEL:
         file.write(content.encode(errors="backslashreplace"))
     else:
-        store.write(file, content, compress=name == PANELS)
+        archive.write(file, content, compress=name == PANELS)

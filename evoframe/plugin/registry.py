@@ -10,10 +10,10 @@ from typing import Any, Generic, TypeVar
 
 import pluggy
 
-from evoframe import hookspecs
 from evoframe.algorithms import Algorithm
-from evoframe.errors import PluginError, UsageError, unknown
-from evoframe.problem import Problem
+from evoframe.core.errors import PluginError, UsageError, unknown
+from evoframe.plugin import hookspecs
+from evoframe.plugin.problem import Problem
 
 T = TypeVar("T")
 

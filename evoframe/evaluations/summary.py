@@ -1,20 +1,13 @@
-"""What a run gives back, and what an observer sees on the way."""
+"""The facts of a result, which a report draws from."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any, Self
 
 from evoframe.arrays import Floats
-from evoframe.store import plain
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts", "front"}
+from evoframe.core.plain import plain
+from evoframe.evaluations.history import rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +26,8 @@ class Front:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """The outcome of a run. It holds data alone: reading it evaluates nothing."""
+class Summary:
+    """What a run has found. It holds data alone: reading it evaluates nothing."""
 
     problem: str
     algorithm: str
@@ -57,8 +50,10 @@ class Result:
     """Columns with a row per generation."""
     label: str = ""
     front: Front | None = None
-    stages: tuple["Result", ...] = ()
+    stages: tuple[Self, ...] = ()
     """The result of each stage, where the problem has a plan."""
+    answer: Any = None
+    """The best as the problem presents it to a reader, if it does: text or JSON values."""
     metrics: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -87,56 +82,8 @@ class Result:
         names += ["front"] * (self.front is not None)
         return {name: plain(getattr(self, name)) for name in names}
 
-    def plot(self) -> "Figure":
-        """Convergence, diversity and the self-adapted rates, as a matplotlib figure."""
-        from evoframe.report.search import overview
-
-        return overview(self)
-
-    def _repr_html_(self) -> str:
-        from evoframe.report.page import snippet
-
-        return snippet(self)
-
     def __repr__(self) -> str:
         names = ["best", "fitness", "feasible", "evaluations", "stop_reason", "algorithm", "seed"]
         names += ["front"] * (self.front is not None)
         names += ["metrics"] * bool(self.metrics)
         return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def as_text(fitness: Any) -> str:
-    return ", ".join(f"{value:.6g}" for value in np.ravel(fitness))
-
-
-def rows_of(history: dict[str, Floats]) -> list[tuple[float, ...]]:
-    """The history row by row, with counts as ints."""
-    columns = [
-        [n if math.isnan(n) else int(n) for n in column.tolist()]
-        if name in COUNTS
-        else column.tolist()
-        for name, column in history.items()
-    ]
-    return list(zip(*columns, strict=True))
-
-
-@dataclass(frozen=True)
-class Status:
-    """Where a run stands after a generation."""
-
-    problem: str
-    stage: str
-    generation: int
-    evaluations: int
-    fitness: Any
-    """The best so far in this stage."""
-    feasible: bool
-    seconds: float
-    done: float | None
-    """The share of the budget that is spent, or None where the run goes on until it stalls."""
-    record: dict[str, float]
-    """This generation's row of the history."""

@@ -1,20 +1,16 @@
-"""Dataclasses as arrays and JSON. Nothing is pickled, so reading a file runs no code."""
+"""Any value as JSON values and arrays."""
 
 import json
 import math
 from collections.abc import Mapping, Set
 from dataclasses import fields, is_dataclass
-from functools import cache
-from pathlib import Path, PurePath
-from typing import IO, Any, TypeVar, cast
+from pathlib import PurePath
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
 from evoframe.arrays import Array
-from evoframe.errors import UsageError
-
-T = TypeVar("T")
 
 ARRAY = "$array"
 OBJECT = "$object"
@@ -62,44 +58,3 @@ def is_data(tree: Any) -> bool:
     if isinstance(tree, dict):
         return OBJECT not in tree and all(map(is_data, tree.values()))
     return not isinstance(tree, list) or all(map(is_data, tree))
-
-
-def write(file: IO[bytes], value: Any, compress: bool = False) -> None:
-    """Write one `.npz` archive: the value's arrays, and the rest as JSON in the array `json`."""
-    arrays: dict[str, Any] = {}
-    text = json.dumps(plain(value, arrays))
-    save = np.savez_compressed if compress else np.savez
-    save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
-
-
-def read(path: Path) -> Any:
-    """What `write` wrote, as dicts, lists, tuples and arrays."""
-
-    def revived(item: dict[str, Any]) -> Any:
-        if ARRAY in item:
-            return archive[item[ARRAY]]
-        return tuple(item[TUPLE]) if TUPLE in item else item
-
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return json.loads(archive["json"].tobytes(), object_hook=revived)
-    except Exception as error:  # zipfile, zlib and NumPy's parser each have errors of their own
-        raise UsageError(f"{path} is damaged or missing, and cannot be read.") from error
-
-
-def restore(kind: type[T], saved: Any) -> T:
-    """The dataclass `kind` from its saved fields, guided by its annotations."""
-    try:
-        return cast(T, _adapter(cast(Any, kind)).validate_python([saved])[0])
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"][1:]))
-        raise UsageError(
-            f"The saved {kind.__name__} is damaged, or from other code: "
-            f"{place}: {error.errors()[0]['msg']}."
-        ) from error
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    # Wrapped in a list, because pydantic takes no config for a bare dataclass.
-    return TypeAdapter(list[kind], config=ConfigDict(arbitrary_types_allowed=True))

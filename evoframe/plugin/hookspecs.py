@@ -11,8 +11,8 @@ from typing import Any
 import pluggy
 
 from evoframe.algorithms import Algorithm
-from evoframe.problem import Problem
-from evoframe.result import Result, Status
+from evoframe.plugin.problem import Problem
+from evoframe.plugin.result import Result, Status
 
 hookspec = pluggy.HookspecMarker("evoframe")
 hookimpl = pluggy.HookimplMarker("evoframe")

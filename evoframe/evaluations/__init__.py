@@ -1,0 +1,1 @@
+"""The record of a search: its evaluations, their Pareto front, its history and its summary."""

@@ -1,0 +1,1 @@
+"""The plugin contract: problems, hooks and results, and finding what is installed."""

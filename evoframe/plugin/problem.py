@@ -1,0 +1,152 @@
+"""What a problem is, and all that it may offer besides."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar, cast, get_args
+
+from evoframe.algorithms import Algorithm
+from evoframe.arrays import Ints, Rng
+from evoframe.core.config import Config, with_absolute_paths
+from evoframe.core.encoding import Encoding, Operators
+from evoframe.core.errors import PluginError
+from evoframe.plugin.result import Result
+from evoframe.report import Panel
+
+C = TypeVar("C", bound=Config)
+Direction: TypeAlias = Literal["minimize", "maximize"]
+
+
+class Stages(Protocol):
+    """What a problem's `plan` is given. On resume the plan runs again, and must ask the same."""
+
+    def search(
+        self, problem: "Problem[Any]", *, share: float = 1.0, label: str = "", **options: Any
+    ) -> Result:
+        """Search `problem`, with `share` of whatever is left of the user's budget.
+
+        `options` are run options for this stage, such as `initial`, `algorithm` or a tighter
+        limit. The user's own search options reach the stages of the run's own kind of problem.
+        """
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The search options and limits that the user gave."""
+
+    @property
+    def evaluations_left(self) -> float:
+        """What is left of the user's `max_evaluations`, or infinity. A stage needs at least 1."""
+
+
+class Problem(Generic[C]):
+    """Says what a candidate is and how good it is. Write `evaluate` or `evaluate_one`."""
+
+    name: ClassVar[str] = "problem"
+    direction: Direction | tuple[Direction, ...] = "minimize"
+    """With several objectives, one for each. The fitness then has a column for each."""
+    noisy: bool = False
+    """Whether the same candidate may score differently each time."""
+    usual_algorithm: ClassVar[str] = "ega"
+    """The algorithm whose options the command line offers when none is named."""
+    config_type: ClassVar[type[Config]] = Config
+    """The options' class, taken from the brackets in `Problem[...]`."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "name" not in vars(cls):
+            cls.name = cls.__name__.lower()
+        for base in vars(cls).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                if isinstance(argument, type) and issubclass(argument, Config):
+                    cls.config_type = argument
+
+    def __init__(self, config: C | None = None, /, **options: Any) -> None:
+        if config is None:
+            config = cast(C, self.config_type(**options))
+        elif options:
+            config = config.replace(**options)
+        self.config: C = with_absolute_paths(config)
+
+    def encoding(self) -> Encoding:
+        raise PluginError(f"{type(self).__name__} needs a method `encoding`.")
+
+    def evaluate(self, candidates: Any, /) -> Any:
+        """A fitness for each row of a decoded batch, or a `Score` of them. NaN ranks last."""
+        raise PluginError(f"{type(self).__name__} needs a method `evaluate` or `evaluate_one`.")
+
+    def evaluate_one(self, candidate: Any, /) -> Any:
+        """The fitness of one decoded candidate, or a `Score`."""
+        raise PluginError(f"{type(self).__name__} needs a method `evaluate` or `evaluate_one`.")
+
+    # The rest is optional.
+
+    def prepare(self, rng: Rng, /) -> str | None:
+        """Load what the run needs, before anything else is asked. May return the data's hash."""
+        return None
+
+    def defaults(self) -> Mapping[str, Any]:
+        """Run options for the user who gives none, such as `algorithm` or `patience`."""
+        return {}
+
+    def operators(self, algorithm: Algorithm[Any], /) -> Operators:
+        """Operators by slot, in place of the algorithm's and the encoding's."""
+        return {}
+
+    def improve(self, candidates: Any, seeds: Ints, /) -> tuple[Any, Any]:
+        """A `LocalSearch` for the slot `improve`, which every new candidate goes through."""
+        raise NotImplementedError
+
+    def plan(self, stages: Stages, /) -> Result:
+        """Run several searches with `stages.search`, and return the one that is the answer."""
+        return stages.search(self)
+
+    def present(self, candidate: Any, /) -> Any:
+        """A candidate as its user would read it: text, or JSON values such as a list of routes."""
+        return candidate
+
+    def metrics(self, result: Result, /) -> Mapping[str, Any]:
+        """Figures about the answer, as JSON values. `result.model` is already there."""
+        return {}
+
+    def notes(self, result: Result, /) -> list[str]:
+        """Plain sentences that the user should read with the answer."""
+        return []
+
+    def panels(self, result: Result, /) -> Iterable[Panel]:
+        """Figures and tables for the report. Called only for a run with a folder."""
+        return ()
+
+    file_names: ClassVar[tuple[str, ...]] = ()
+    """Further files for the run folder, named up front so that none is overwritten."""
+
+    def file_text(self, name: str, result: Result, /) -> str:
+        """What one of the `file_names` holds."""
+        raise NotImplementedError
+
+    def model(self, result: Result, /) -> Any:
+        """What the run folder keeps for later use: a dataclass of arrays and JSON values."""
+        return None
+
+    @classmethod
+    def load_model(cls, saved: Any, /) -> Any:
+        """The model again, from its saved fields: `evoframe.restore(ItsClass, saved)`."""
+        raise NotImplementedError
+
+    @property
+    def directions(self) -> tuple[Direction, ...]:
+        return (self.direction,) if isinstance(self.direction, str) else tuple(self.direction)
+
+    @property
+    def batched(self) -> bool:
+        return type(self).evaluate is not Problem.evaluate
+
+
+def fitness_function(problem: Problem[Any]) -> Callable[..., Any]:
+    """The one of `evaluate` and `evaluate_one` that a search calls."""
+    return problem.evaluate if problem.batched else problem.evaluate_one
+
+
+def overrides(problem: Problem[Any] | type[Problem[Any]], method: str) -> bool:
+    """Whether it has written an optional method. Its own data under that name does not count."""
+    own, declared = (getattr(holder, method) for holder in (problem, Problem))
+    return callable(own) and getattr(own, "__func__", own) is not getattr(
+        declared, "__func__", declared
+    )

@@ -1,0 +1,55 @@
+"""Dataclasses as arrays and JSON. Nothing is pickled, so reading a file runs no code."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from evoframe.core.errors import UsageError
+from evoframe.core.plain import ARRAY, TUPLE, plain
+
+T = TypeVar("T")
+
+
+def write(file: IO[bytes], value: Any, compress: bool = False) -> None:
+    """Write one `.npz` archive: the value's arrays, and the rest as JSON in the array `json`."""
+    arrays: dict[str, Any] = {}
+    text = json.dumps(plain(value, arrays))
+    save = np.savez_compressed if compress else np.savez
+    save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def read(path: Path) -> Any:
+    """What `write` wrote, as dicts, lists, tuples and arrays."""
+
+    def revived(item: dict[str, Any]) -> Any:
+        if ARRAY in item:
+            return archive[item[ARRAY]]
+        return tuple(item[TUPLE]) if TUPLE in item else item
+
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            return json.loads(archive["json"].tobytes(), object_hook=revived)
+    except Exception as error:  # zipfile, zlib and NumPy's parser each have errors of their own
+        raise UsageError(f"{path} is damaged or missing, and cannot be read.") from error
+
+
+def restore(kind: type[T], saved: Any) -> T:
+    """The dataclass `kind` from its saved fields, guided by its annotations."""
+    try:
+        return cast(T, _adapter(cast(Any, kind)).validate_python([saved])[0])
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"][1:]))
+        raise UsageError(
+            f"The saved {kind.__name__} is damaged, or from other code: "
+            f"{place}: {error.errors()[0]['msg']}."
+        ) from error
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    # Wrapped in a list, because pydantic takes no config for a bare dataclass.
+    return TypeAdapter(list[kind], config=ConfigDict(arbitrary_types_allowed=True))
