@@ -1,5 +1,6 @@
 """The facts of a result, which a report draws from."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Self
 from evoframe.arrays import Floats
 from evoframe.core.plain import plain
 from evoframe.evaluations.history import rows_of
+from evoframe.evaluations.table import StageTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,12 @@ class Summary:
     """What could not be measured or saved after the search. The notes say it too."""
     model: Any = None
     out: Path | None = None
+    workers: int = 1
+    """How many evaluations could run at once."""
+    busy: float | None = None
+    """With several workers, the share of their time that they spent evaluating."""
+    tables: Callable[[], Sequence[StageTable]] = field(default=list, repr=False)
+    """Gives each stage's evaluations, which may have to be read from the folder."""
 
     @property
     def feasible(self) -> bool:

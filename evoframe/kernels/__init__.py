@@ -11,6 +11,7 @@ from evoframe.kernels.copies import as_words, first_equal
 from evoframe.kernels.crossing import draw_arcs, fill_rings, swap_arcs, toss_genes
 from evoframe.kernels.mutating import bursts, drift, flip, rearrange, step_numbers, strike
 from evoframe.kernels.statistics import summarise
+from evoframe.kernels.table import find_rows, insert_rows, move_slots
 
 __all__ = [
     "as_bytes",
@@ -20,9 +21,12 @@ __all__ = [
     "draw_arcs",
     "drift",
     "fill_rings",
+    "find_rows",
     "first_equal",
     "flip",
+    "insert_rows",
     "majority",
+    "move_slots",
     "rearrange",
     "seed_from",
     "step_numbers",

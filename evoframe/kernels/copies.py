@@ -20,7 +20,7 @@ def as_words(genomes: Genomes) -> Array:
 
 
 @kernel()
-def _hash(words: Array, hashes: Array) -> None:
+def hash_rows(words: Array, hashes: Array) -> None:
     for row in range(len(words)):
         total = np.uint32(0)
         for block in range(0, words.shape[1], len(_HASH_KEYS)):
@@ -36,8 +36,8 @@ def first_equal(known: Array, new: Array) -> Ints:
     """For each new row of words, the first row equal to it, counting the known rows first."""
     old, total = len(known), len(known) + len(new)
     hashes = np.empty(total, np.uint32)
-    _hash(known, hashes[:old])
-    _hash(new, hashes[old:])
+    hash_rows(known, hashes[:old])
+    hash_rows(new, hashes[old:])
     table, firsts = np.full(3 * total, -1), np.empty(total, np.int64)
     for row in range(total):
         slot = np.int64(U(hashes[row]) * U(len(table)) >> U(32))

@@ -1,17 +1,37 @@
 """What a run gives back, and what an observer sees on the way."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evoframe.evaluations.summary import Summary
+from evoframe.evaluations.table import as_frame, incompleteness
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Summary):
     """The outcome of a run: the fields of `Summary`, and ways to look at them."""
+
+    def table(self) -> "DataFrame":
+        """Every evaluation, as a pandas DataFrame with a row for each in the order of asking.
+
+        The columns are the candidate (a `Record`'s fields by name), `fitness` or each objective,
+        each constraint's value, the extras, `error` and `seconds`. Past ten million genes only
+        slow, failed and new best evaluations are kept, and a warning says so.
+
+            result.table().nsmallest(5, "fitness")
+        """
+        tables = self.tables()
+        frame: DataFrame = as_frame(tables)
+        lack = incompleteness(tables, self.evaluations)
+        frame.attrs["complete"] = lack is None
+        if lack:
+            warnings.warn(lack, stacklevel=2)
+        return frame
 
     def plot(self) -> "Figure":
         """Convergence, diversity and the self-adapted rates, as a matplotlib figure."""

@@ -1,0 +1,171 @@
+"""A stage's evaluations, kept for the table and so that no candidate is paid for twice."""
+
+import math
+
+import numpy as np
+
+from evoframe.arrays import Array, Genomes, Ints, Mask
+from evoframe.core.population import Population
+from evoframe.evaluations.rows import (
+    COSTS,
+    ERROR,
+    FATAL,
+    KNOWN,
+    NUMBER,
+    VIOLATION,
+    Buffer,
+    Evaluations,
+)
+from evoframe.lazy import kernels
+
+MOST_GENES, MOST_ROWS = 10_000_000, 2_000_000
+"""A run's table is complete up to either."""
+MOST_DETAILS = 10_000_000
+"""Constraint values and extras of quick evaluations, of which a row may have thousands."""
+MOST_QUICK_FAILURES = 10_000
+SLOW, SLOW_PER_GENE = 0.002, 2e-5
+FIRST_ROOM = 256
+
+
+def slow_seconds(length: int) -> float:
+    """From here on, keeping an evaluation costs under a fiftieth of making it."""
+    return SLOW + SLOW_PER_GENE * length
+
+
+def capacity_for(length: int, genes_used: int) -> int:
+    """How many evaluations a stage keeps for certain. Even a late stage gets a tenth of the room."""
+    return min(max(MOST_GENES - genes_used, MOST_GENES // 10) // length, MOST_ROWS)
+
+
+class EvaluationLog:
+    """Complete for the first `capacity` evaluations, and for ever if those were slow on average.
+
+    Past that it keeps slow and failed evaluations, and new bests. Those are not found by `find`:
+    which they are depends on timing, and the search must not.
+    """
+
+    def __init__(self, none: Evaluations, capacity: int, trusted_from: int = 0) -> None:
+        """Scores from before the evaluation `trusted_from` are listed, but not used again."""
+        self.capacity, self.trusted_from = capacity, trusted_from
+        self.distinct = 0
+        """How many different candidates `find` knows."""
+        self._buffer = Buffer(none, min(FIRST_ROOM, capacity))
+        self._slots = np.zeros(4 * FIRST_ROOM, np.uint64)
+        self._slow = slow_seconds(none.genomes.shape[1])
+        self._details = self._quick_failures = 0
+        self._keeps_all: bool | None = None
+        self._bests: list[tuple[float, float]] = []
+
+    @property
+    def rows(self) -> Evaluations:
+        """In the order in which they came."""
+        return self._buffer.rows
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the evaluations within the capacity were, on average."""
+        rows = self.rows
+        seconds = rows.seconds[(rows.numbers >= 0) & (rows.numbers < self.capacity)]
+        return bool(len(seconds) and seconds.mean() >= self._slow)
+
+    def find(self, genomes: Genomes) -> Ints | None:
+        """Each genome's row, or −1. None if all are new."""
+        found = np.empty(len(genomes), np.int64)
+        count = kernels.find_rows(self._slots, self._buffer.words, kernels.as_words(genomes), found)
+        return found if count else None
+
+    def scores(self, rows: Ints) -> Population:
+        return self._buffer.scores(rows)
+
+    def add(self, rows: Evaluations) -> Evaluations:
+        """Take in evaluations whose numbers rise. Returns what it keeps of them."""
+        if rows.details:
+            rows = self._within_detail_limit(rows)
+        if rows.figures.item(-1, NUMBER) < self.capacity or self._is_unlimited():
+            self._append(rows, findable=True)
+            return rows
+        within = int(rows.figures[:, NUMBER].searchsorted(self.capacity))
+        if within:
+            self._append(rows[:within], findable=True)
+        kept = self._worth_keeping(rows)
+        kept[:within] = False
+        if np.count_nonzero(kept):
+            self._append(rows[kept], findable=False)
+        kept[:within] = True
+        return rows[kept]
+
+    def restore(self, rows: Evaluations) -> None:
+        """Take in, whatever their order, evaluations that were kept before."""
+        rows = rows.in_order()
+        numbers = rows.numbers
+        trusted = (numbers >= self.trusted_from) | (numbers == KNOWN)
+        within = numbers < self.capacity
+        self._append(rows[within & ~trusted], findable=False)
+        self._append(rows[within & trusted], findable=True)
+        if not within.all():
+            self._append(rows[~within & ~trusted], findable=False)
+            self._append(rows[~within & trusted], findable=self._is_unlimited())
+        self._details += sum(column.size for column in rows.details.values())
+
+    def add_fatal(self, rows: Evaluations) -> Evaluations:
+        """List evaluations whose error ends the run. They are tried again if it goes on."""
+        rows.figures[:, NUMBER] = FATAL
+        self._append(rows, findable=False)
+        return rows
+
+    def distrust(self, before: int) -> None:
+        """Stop using the scores so far, which are outdated."""
+        self.trusted_from, self.distinct = before, 0
+        self._slots[:] = 0
+
+    def _append(self, rows: Evaluations, findable: bool) -> None:
+        buffer = self._buffer
+        first = buffer.count
+        buffer.append(rows, math.inf if self._keeps_all else self.capacity)
+        if findable:
+            if 2 * buffer.count > len(self._slots):
+                self._enlarge_slots(buffer.count)
+            self.distinct += kernels.insert_rows(self._slots, buffer.words, first, buffer.count)
+
+    def _enlarge_slots(self, count: int) -> None:
+        larger: Array = np.zeros(1 << (4 * count).bit_length(), np.uint64)
+        kernels.move_slots(self._slots, larger)
+        self._slots = larger
+
+    def _is_unlimited(self) -> bool:
+        if self._keeps_all is None:
+            self._keeps_all = self.is_slow
+        return self._keeps_all
+
+    def _within_detail_limit(self, rows: Evaluations) -> Evaluations:
+        self._details += sum(column.size for column in rows.details.values())
+        if self._details <= MOST_DETAILS or rows.seconds.max() >= self._slow:
+            return rows
+        errors = {ERROR: rows.details[ERROR]} if ERROR in rows.details else {}
+        return Evaluations(rows.figures, rows.genomes, errors)
+
+    def _worth_keeping(self, rows: Evaluations) -> Mask:
+        kept: Mask = rows.seconds >= self._slow
+        violation = rows.figures[:, VIOLATION]
+        violated = np.count_nonzero(violation)
+        if violated and self._quick_failures < MOST_QUICK_FAILURES:
+            kept |= violation == np.inf
+            self._quick_failures += np.count_nonzero(violation == np.inf)
+        if not self._bests:
+            self._bests = [
+                _best(self.rows, n, True)[1] for n in range(rows.figures.shape[1] - COSTS)
+            ]
+        for objective, former in enumerate(self._bests):
+            row, key = _best(rows, objective, violated > 0)
+            if key < former:
+                kept[row], self._bests[objective] = True, key
+        return kept
+
+
+def _best(rows: Evaluations, objective: int, violated: bool) -> tuple[int, tuple[float, float]]:
+    """The best row in one objective, with its violation and cost."""
+    if not len(rows):
+        return 0, (math.inf, math.inf)
+    violation, cost = rows.figures[:, VIOLATION], rows.figures[:, COSTS + objective]
+    row = int(np.lexsort((cost, violation))[0] if violated else cost.argmin())
+    return row, (violation.item(row), cost.item(row))

@@ -1,0 +1,149 @@
+"""Evaluations as columns, and a buffer that collects them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats, Genomes, Ints
+from evoframe.core.population import Population
+
+NUMBER, SECONDS, ENDED, VIOLATION, COSTS = range(5)
+KNOWN, FATAL = -1, -2
+"""In place of a number: a score that the user gave, and an error that ended the run."""
+ERROR, EXTRA, CANDIDATE = "error", "extras.", "candidate"
+
+Details: TypeAlias = dict[str, Array]
+"""Further columns by name: constraint values as matrices, and extras and errors as vectors.
+
+They hold floats or Python objects, and NaN where a row has no value.
+"""
+
+
+@dataclass(frozen=True)
+class Evaluations:
+    figures: Floats
+    """A row each: its number in the stage, the seconds that it took, the run's clock when it
+    ended, its total violation, and a cost for each objective."""
+    genomes: Genomes
+    details: Details
+
+    @classmethod
+    def of(
+        cls, numbers: Any, scored: Population, seconds: Any, ended: Any, details: Details
+    ) -> "Evaluations":
+        costs = scored.cost[:, None] if scored.costs is None else scored.costs
+        figures = np.empty((len(costs), COSTS + costs.shape[1]))
+        figures[:, NUMBER], figures[:, SECONDS], figures[:, ENDED] = numbers, seconds, ended
+        figures[:, VIOLATION], figures[:, COSTS:] = scored.violation, costs
+        return cls(figures, scored.genomes, details)
+
+    @staticmethod
+    def join(parts: Sequence["Evaluations"]) -> "Evaluations":
+        buffer = Buffer(parts[0], sum(map(len, parts)))
+        for part in parts:
+            buffer.append(part)
+        return buffer.rows
+
+    def __len__(self) -> int:
+        return len(self.figures)
+
+    def __getitem__(self, rows: slice | Array) -> "Evaluations":
+        return Evaluations(self.figures[rows], self.genomes[rows], take(self.details, rows))
+
+    @property
+    def numbers(self) -> Ints:
+        return self.figures[:, NUMBER].astype(np.int64)
+
+    @property
+    def seconds(self) -> Floats:
+        return self.figures[:, SECONDS]
+
+    @property
+    def ended(self) -> Floats:
+        return self.figures[:, ENDED]
+
+    @property
+    def scored(self) -> Population:
+        costs, violation = self.figures[:, COSTS:].copy(), self.figures[:, VIOLATION].copy()
+        return Population.of(np.ascontiguousarray(self.genomes), costs, violation)
+
+    def in_order(self) -> "Evaluations":
+        """Known scores first, then as they were asked for, and last an error that ended the run."""
+        numbers = self.figures[:, NUMBER]
+        return self[np.where(numbers == FATAL, np.inf, numbers).argsort(kind="stable")]
+
+
+def take(details: Details, rows: slice | Array) -> Details:
+    return {name: column[rows] for name, column in details.items()}
+
+
+def as_objects(values: Iterable[Any]) -> Array:
+    """A vector of the values, even if they are lists of one length."""
+    return np.fromiter(values, object)
+
+
+class Buffer:
+    """Rows in one block of memory. They never change, so a view of them stays true."""
+
+    GROWTH = 4
+
+    def __init__(self, like: Evaluations, room: int) -> None:
+        self.count, self._length = 0, like.genomes.shape[1]
+        per_word = max(4 // like.genomes.itemsize, 1)
+        self._genomes = np.zeros(
+            (room, self._length + -self._length % per_word), like.genomes.dtype
+        )
+        self._figures = np.empty((room, like.figures.shape[1]))
+        self._details: Details = {}
+        self.words = self._genomes.view(np.uint32)
+        """The genomes as the hash table compares them."""
+
+    @property
+    def rows(self) -> Evaluations:
+        everything = Evaluations(self._figures, self._genomes[:, : self._length], self._details)
+        return everything[: self.count]
+
+    def scores(self, rows: Ints) -> Population:
+        figures, genomes = self._figures.take(rows, axis=0), self._genomes[rows, : self._length]
+        return Population.of(genomes, figures[:, COSTS:].copy(), figures[:, VIOLATION].copy())
+
+    def append(self, rows: Evaluations, likely_most: float = np.inf) -> None:
+        first, end = self.count, self.count + len(rows.figures)
+        if end > len(self._figures):
+            self._grow(int(max(min(self.GROWTH * first, likely_most), 1.1 * end)))
+        self._figures[first:end] = rows.figures
+        self._genomes[first:end, : self._length] = rows.genomes
+        for name, values in rows.details.items():
+            place = slice(first, end), *map(slice, values.shape[1:])
+            self._column(name, values)[place] = values
+        self.count = end
+
+    def _grow(self, room: int) -> None:
+        self._figures, self._genomes = (
+            _enlarged(array[: self.count], (room, array.shape[1]), 0)
+            for array in (self._figures, self._genomes)
+        )
+        self.words = self._genomes.view(np.uint32)
+        for name, column in self._details.items():
+            self._details[name] = _enlarged(column, (room, *column.shape[1:]), np.nan)
+
+    def _column(self, name: str, values: Array) -> Array:
+        """The named column, wide enough for these values and of a type that holds them."""
+        column = self._details.get(name)
+        if column is None:
+            column = np.full((len(self._figures), *values.shape[1:]), np.nan, values.dtype)
+        if column.shape[1:] < values.shape[1:]:
+            column = _enlarged(column, (len(column), *values.shape[1:]), np.nan)
+        if values.dtype.hasobject and not column.dtype.hasobject:
+            column = column.astype(object)
+        self._details[name] = column
+        return column
+
+
+def _enlarged(array: Array, shape: tuple[int, ...], fill: float) -> Array:
+    # Zeros take no memory until they are written.
+    larger = np.full(shape, fill, array.dtype) if fill else np.zeros(shape, array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger

@@ -1,0 +1,132 @@
+"""The table of evaluations, as its user reads it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Array, Floats
+from evoframe.core.encoding import Encoding
+from evoframe.core.population import Population
+from evoframe.encodings import Record
+from evoframe.evaluations.rows import CANDIDATE, ERROR, EXTRA, KNOWN, Evaluations, as_objects
+from evoframe.operators.pareto import costs_of
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What a stage's rows mean."""
+
+    label: str
+    objectives: dict[str, str]
+    """Each objective's name and direction."""
+    encoding: dict[str, Any]
+    """As `describe` gives it."""
+
+    @property
+    def signs(self) -> Floats:
+        return signs_of(self.objectives.values())
+
+
+@dataclass(frozen=True)
+class StageTable:
+    heading: Heading
+    encoding: Encoding | None
+    """None where only a plugin can decode the genomes. The rows then hold their candidates."""
+    rows: Evaluations
+
+    def candidates(self, rows: Evaluations) -> Sequence[Any]:
+        if self.encoding is None:
+            return list(rows.details.get(CANDIDATE, rows.genomes))
+        return self.encoding.candidates(rows.genomes) if len(rows) else []
+
+    def columns(self, rows: Evaluations) -> dict[str, Array]:
+        """The table's columns for some of the rows."""
+        scored, details = rows.scored, rows.details
+        values = fitness_columns(scored, self.heading.signs)
+        scores = dict(zip(self.heading.objectives, values.T, strict=True))
+        amounts = _constraint_columns(rows)
+        if amounts or ((scored.violation > 0) & (scored.violation < np.inf)).any():
+            amounts["feasible"] = scored.violation == 0
+        errors = details.get(ERROR, np.full(len(rows), None))
+        last = {
+            "error": as_objects(error if isinstance(error, str) else None for error in errors),
+            "seconds": rows.seconds.copy(),
+        }
+        if (self.rows.numbers == KNOWN).any():
+            last["known"] = rows.numbers == KNOWN
+        own = scores.keys() | amounts.keys() | last.keys() | {"stage"}
+        variables = _apart(self.variables(rows), own, "candidate.")
+        extras = {
+            n.removeprefix(EXTRA): c.copy() for n, c in details.items() if n.startswith(EXTRA)
+        }
+        return variables | scores | amounts | _apart(extras, own | variables.keys(), EXTRA) | last
+
+    def variables(self, rows: Evaluations) -> dict[str, Array]:
+        """A `Record`'s fields by name, or else the whole candidates."""
+        candidates = self.candidates(rows)
+        parts = self.encoding.parts if isinstance(self.encoding, Record) else None
+        parts = parts or self.heading.encoding.get("parts")
+        if parts and all(type(each) is dict and each.keys() == parts.keys() for each in candidates):
+            return {name: as_objects(each[name] for each in candidates) for name in parts}
+        return {"candidate": as_objects(candidates)}
+
+
+def signs_of(directions: Any) -> Floats:
+    """For each objective, what turns a fitness into a cost, and back."""
+    return np.array([1.0 if way == "minimize" else -1.0 for way in directions])
+
+
+def fitness_columns(population: Population, signs: Floats) -> Floats:
+    """A column for each objective, with NaN where the function gave no value."""
+    unscored = (population.violation > 0) & (population.cost == np.inf)
+    return np.where(unscored[:, None], np.nan, signs * costs_of(population))
+
+
+def fitness_of(best: Population | None, signs: Floats) -> Any:
+    """The first row's fitness: a float, or with several objectives a tuple of them."""
+    if best is None:
+        return np.nan
+    if len(signs) > 1:
+        return tuple(fitness_columns(best[:1], signs)[0].tolist())
+    violation, cost = best.key()
+    return np.nan if violation and cost == np.inf else signs.item(0) * cost
+
+
+def incompleteness(tables: Sequence[StageTable], evaluations: int) -> str | None:
+    """A sentence on what the table lacks, if it lacks any of so many evaluations."""
+    listed = sum(np.count_nonzero(table.rows.numbers >= 0) for table in tables)
+    if listed >= evaluations:
+        return None
+    return (
+        f"The table lists {listed:,} of {evaluations:,} evaluations. Past its size limit it keeps "
+        "only slow and failed ones, and new bests."
+    )
+
+
+def as_frame(tables: Sequence[StageTable]) -> Any:
+    """A pandas DataFrame of all stages' rows."""
+    import pandas as pd
+
+    frames = [pd.DataFrame(table.columns(table.rows.in_order())) for table in tables]
+    for number, frame in enumerate(frames if len(frames) > 1 else (), 1):
+        frame.insert(0, "stage", number)
+    frames = [frame for frame in frames if len(frame)] or frames[-1:]
+    if not frames:
+        return pd.DataFrame(columns=["candidate", "fitness", "error", "seconds"])
+    return pd.concat(frames, ignore_index=True).infer_objects()
+
+
+def _constraint_columns(rows: Evaluations) -> dict[str, Array]:
+    columns = {}
+    for name in sorted(rows.details, key=lambda name: (name.rstrip("0123456789"), len(name), name)):
+        if name not in (ERROR, CANDIDATE) and not name.startswith(EXTRA):
+            amounts = rows.details[name].T.copy()
+            alone = len(amounts) == 1 and name[-1].isdigit()
+            columns |= {name if alone else f"{name}_{n}": a for n, a in enumerate(amounts, 1)}
+    return columns
+
+
+def _apart(columns: dict[str, Array], taken: set[str], prefix: str) -> dict[str, Array]:
+    return {prefix + name if name in taken else name: column for name, column in columns.items()}
