@@ -4,19 +4,18 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 
 from evoframe.core.errors import UsageError
 from evoframe.engine.options import RunOptions
+from evoframe.engine.pools.base import Piece, Pool
 from evoframe.engine.pools.cluster import DaskPool
 from evoframe.engine.pools.executors import ExecutorPool, ThreadPool
 from evoframe.engine.pools.processes import ProcessPool
-from evoframe.engine.pools.remote import RemotePool
-from evoframe.engine.pools.serial import Pool
+from evoframe.engine.pools.serial import SerialPool
 
-__all__ = ["Pool", "open_pool"]
+__all__ = ["Piece", "Pool", "open_pool"]
 
 
 def open_pool(options: RunOptions) -> Pool:
     pool = _choose(options)
-    if isinstance(pool, RemotePool):
-        pool.observed = bool(options.observers)
+    pool.durable, pool.observed = options.out is not None, bool(options.observers)
     return pool
 
 
@@ -24,7 +23,7 @@ def _choose(options: RunOptions) -> Pool:
     executor = options.executor
     if executor is None and options.scheduler is None:
         alone = options.workers == 1 and options.timeout is None
-        return Pool() if alone else ProcessPool(options.workers, options.timeout)
+        return SerialPool() if alone else ProcessPool(options.workers, options.timeout)
     if options.workers != 1:
         other = "a scheduler" if executor is None else "an executor"
         raise UsageError(

@@ -3,18 +3,15 @@
 import asyncio
 import warnings
 from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from time import perf_counter
 from typing import Any, Self
 
-from evoframe.arrays import Ints
 from evoframe.core.errors import EvaluationError, UsageError
-from evoframe.engine.evaluator import Evaluator, Job
+from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.remote import POLL_SECONDS, RemotePool
-from evoframe.engine.pools.serial import Pieces
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 600
@@ -43,18 +40,14 @@ class DaskPool(RemotePool):
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
 
-    def load(self, evaluator: Evaluator) -> None:
+    def _send_problem(self) -> None:
         self._forget()
         self._count_workers()
         self._await_workers()
         self.same_machine = all(any(host in at for host in LOOPBACK) for at in self._threads)
-        super().load(evaluator)
+        super()._send_problem()
         # Workers that join later, or that this misses, ask for the problem when they need it.
         self._client.run(worker.receive, self.token, self.parcel, on_error="ignore")
-
-    def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
-        self._count_workers()
-        return super().run(job, rows, in_time)
 
     def close(self) -> None:
         super().close()
@@ -85,18 +78,18 @@ class DaskPool(RemotePool):
             except Exception as error:
                 future.set_exception(error)
 
-    def _wait(self, seconds: float) -> set[Future[Any]]:
+    def _wait(self, seconds: float) -> list[Future[Any]]:
         if perf_counter() > self._counted + POLL_SECONDS:
             self._count_workers()
         return super()._wait(seconds)
 
-    def _survives(self, error: BaseException, future: Future[Any]) -> bool:
+    def _is_death(self, error: BaseException) -> bool:
         from distributed import KilledWorker
 
         self._count_workers()
         return isinstance(error, KilledWorker | worker.WorkerDied)
 
-    def _end(self, future: Future[Any]) -> None:
+    def _cancel(self, future: Future[Any]) -> None:
         future.cancel()
         with suppress(Exception):  # the cluster is gone, and its tasks with it
             self._tasks[future][1].cancel()
@@ -108,6 +101,7 @@ class DaskPool(RemotePool):
         except (OSError, RuntimeError, AttributeError) as error:  # the last: the client has closed
             raise EvaluationError("The Dask scheduler is gone. Start it, and resume.") from error
         self.width = max(sum(self._threads.values()), 1)
+        self.isolated = self.width == len(self._threads)
         for future, (address, task) in self._tasks.items():
             if address not in self._threads and not future.done():
                 with suppress(InvalidStateError):

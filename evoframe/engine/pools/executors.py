@@ -4,7 +4,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any
 
 from evoframe.core.errors import EvaluationError
-from evoframe.engine.evaluator import Evaluator, Job
+from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.remote import RemotePool
 
@@ -22,18 +22,18 @@ class ExecutorPool(RemotePool):
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
         return self.executor.submit(worker.score, self.token, part, parcel)
 
-    def _survives(self, error: BaseException, future: Future[Any]) -> bool:
+    def _is_death(self, error: BaseException) -> bool:
         if isinstance(error, BrokenExecutor):
             raise EvaluationError(
                 "A worker died, which breaks this executor. With workers= it would be replaced."
             ) from error
-        return isinstance(error, worker.WorkerDied)
+        return super()._is_death(error)
 
 
 class ThreadPool(ExecutorPool):
     """Threads share the problem, so nothing is pickled."""
 
-    def _pack(self, evaluator: Evaluator) -> bytes:
+    def _pack(self) -> bytes:
         return b""
 
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:

@@ -11,8 +11,9 @@ from multiprocessing.connection import wait
 from time import perf_counter
 from typing import Any
 
-from evoframe.engine.evaluator import Evaluator, Job
+from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
+from evoframe.engine.pools.base import Piece
 from evoframe.engine.pools.remote import RemotePool
 from evoframe.engine.pools.worker import WorkerDied
 
@@ -41,9 +42,10 @@ class Lane:
             self.process.start()
         theirs.close()
         self.future: Future[Any] | None = None
+        self.token, self.began = "", 0.0
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        self.future = Future()
+        self.future, self.began = Future(), perf_counter()
         with suppress(OSError):  # it has died, which `collect` will report
             self.pipe.send((function, arguments))
         return self.future
@@ -66,47 +68,52 @@ class Lane:
 
 
 class ProcessPool(RemotePool):
-    queued = 1
+    prefetches = False
 
     def __init__(self, workers: int, timeout: float | None) -> None:
         super().__init__()
         self.width, self.timeout = workers, timeout
         self._lanes: list[Lane] = []
 
-    def load(self, evaluator: Evaluator) -> None:
-        super().load(evaluator)
+    def _send_problem(self) -> None:
+        super()._send_problem()
         self._add_lanes()
-        self._install(self._lanes)
+        self._install([lane for lane in self._lanes if lane.future not in self.running])
 
     def close(self) -> None:
+        super().close()
         while self._lanes:
             self._lanes.pop().end()
 
+    def drain(self) -> list[Piece]:
+        self._wait(0)
+        return super().drain()
+
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
-        self._install(self._add_lanes())
+        self._add_lanes()
         lane = next(lane for lane in self._lanes if lane.future not in self.running)
+        self._install([lane] * (lane.token != self.token))
         return lane.submit(worker.score, self.token, part, parcel)
 
-    def _wait(self, seconds: float) -> set[Future[Any]]:
-        if done := {future for future in self.running if future.done()}:
-            return done
+    def _wait(self, seconds: float) -> list[Future[Any]]:
         busy = [lane for lane in self._lanes if lane.future in self.running]
+        busy = [lane for lane in busy if lane.future and not lane.future.done()]
         ends = [end for lane in busy for end in (lane.pipe, lane.process.sentinel)]
-        ready = wait_for_any(ends, seconds)
+        ready = wait_for_any(ends, min(seconds, 0.05) if self._done.empty() else 0)
         for lane in busy:
+            assert lane.future is not None
             if lane.pipe in ready or lane.process.sentinel in ready:
                 lane.collect(0)
-        return {future for future in self.running if future.done()}
+            elif self.timeout and perf_counter() > lane.began + self.timeout:
+                lane.future.set_exception(TimeoutError())
+            if lane.future.done() and lane.future.exception():
+                self._cancel(lane.future)
+        return super()._wait(0)
 
-    def _survives(self, error: BaseException, future: Future[Any]) -> bool:
-        if died := isinstance(error, WorkerDied):
-            self._end(future)
-        return died
-
-    def _end(self, future: Future[Any]) -> None:
-        lane = next(lane for lane in self._lanes if lane.future is future)
-        lane.end()
-        self._lanes.remove(lane)
+    def _cancel(self, future: Future[Any]) -> None:
+        for lane in [lane for lane in self._lanes if lane.future is future]:
+            lane.end()
+            self._lanes.remove(lane)
 
     def _add_lanes(self) -> list[Lane]:
         from loky import cpu_count  # it heeds the affinity, and a container's quota
@@ -121,6 +128,7 @@ class ProcessPool(RemotePool):
         futures = [lane.submit(worker.install, self.token, self.parcel) for lane in lanes]
         for lane, future in zip(lanes, futures, strict=True):
             lane.collect(None)
+            lane.token = self.token
             with suppress(WorkerDied):  # its first evaluation will find that, and replace it
                 future.result()
 

@@ -1,153 +1,253 @@
-"""Handing pieces of a job to workers, and collecting them as they finish."""
+"""Handing pieces of jobs to workers, and collecting them as they finish."""
 
+import math
 import os
 import pickle
 import uuid
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from statistics import fmean, median_low
 from time import perf_counter
 from typing import Any
 
-import numpy as np
-
-from evoframe.arrays import Ints
 from evoframe.core.errors import EvaluationError
-from evoframe.engine.evaluator import BLAS_ROWS, Evaluator, Job, Outcome, unscored
+from evoframe.engine.evaluator import BLAS_ROWS, Evaluator, Job, Outcome
 from evoframe.engine.pools import worker
+from evoframe.engine.pools.base import CHUNK_SECONDS, Piece, Pool
 from evoframe.engine.pools.reach import BUNDLED, package_of
-from evoframe.engine.pools.serial import Pieces, Pool
 
 POLL_SECONDS = 0.5
-QUICK_SECONDS = 0.5
-"""Slower evaluations are not queued: one could be stuck behind another, or start too late."""
+LONG_CHUNK_SECONDS = 0.04
+"""Without a folder, chunks are long enough to hide the trip to a worker."""
+NEGLIGIBLE_LATENCY = 0.02
+"""As a share of a task's time. Below it, no task is sent before a worker is free."""
 
 
 @dataclass(frozen=True)
 class Task:
-    rows: Ints
     part: Job
-    began: float
+    sent_at: float
+    prefetched: bool
+    """Whether every worker was busy when it was sent."""
+    is_retry: bool
+    """Whether a worker has died with this candidate before."""
 
 
-class RemotePool(Pool, ABC):
-    piece_seconds = 0.04
+class RemotePool(Pool):
     timeout: float | None = None
-    width: int
-    """How many evaluations can run at once."""
-    queued = 2
-    """The quick tasks in flight for each of those, so that no worker waits for its next."""
-    observed = False
-    """Whether the user has observers, which may change what the fitness reads."""
     same_machine = True
     initializer: Any = None
     """The function with which the user prepares each worker, if there is one."""
+    isolated = True
+    """Whether a worker runs one task at a time, so that its death points to that task."""
+    prefetches = True
 
     def __init__(self) -> None:
+        super().__init__()
         self.running: dict[Future[Any], Task] = {}
+        self._done: SimpleQueue[Future[Any]] = SimpleQueue()
+        self._finished: dict[Future[Any], Piece] = {}
+        self._suspects: deque[Job] = deque()
+        """Single candidates whose worker died. Each is blamed only if it kills another."""
+        self._retry: Future[Any] | None = None
+        self._streaming = False
+        """Whether jobs arrive while others run, so that the pool never falls idle."""
+        self._task_seconds: deque[float] = deque(maxlen=64)
+        self._latencies: deque[float] = deque(maxlen=15)
+        self._returned_at = self._caller_seconds = 0.0
+        self._prefetch = 0
 
     def load(self, evaluator: Evaluator) -> None:
+        self._abandon()
         super().load(evaluator)
-        self._measured = False
-        self.token = uuid.uuid4().hex
-        self.parcel = self._pack(evaluator)
+        self._task_seconds.clear()
+        self._prefetch = 0
+        self._send_problem()
 
-    def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
-        if self.observed and self._is_outdated():
-            self.load(self.evaluator)
-        suspects: list[int] = []
-        total = len(rows)
-        while True:
-            while len(rows) and len(self.running) < self._window(len(rows)) and in_time():
-                size = self._size(job, len(rows), total)
-                self._start(rows[:size], job[rows[:size]])
-                rows = rows[size:]
+    def refresh(self) -> None:
+        watched = self.observed and package_of(self.evaluator.problem) not in BUNDLED
+        if watched and self._pack() != self.parcel:
+            self._send_problem()
+
+    def submit(self, job: Job) -> None:
+        super().submit(job)
+        self._streaming = bool(self.running)
+
+    def collect(self, may_start: Callable[[], bool]) -> list[Piece]:
+        self._caller_seconds = perf_counter() - self._returned_at if self.running else 0.0
+        while not self._finished:
+            self._fill(may_start)
             if not self.running:
+                self._drop_queue()
                 break
-            task, outcome = self._next_finished()
-            if outcome is None:
-                suspects += task.rows.tolist()
-            else:
-                self._measured = True
-                yield task.rows, task.part, self._timed(outcome)
-        # A worker may die of anything. A candidate is blamed only if it kills one again, alone.
-        for row in np.array(sorted(suspects), np.int64)[:, None]:
-            self._start(row, job[row])
-            task, outcome = self._next_finished()
-            yield row, task.part, outcome or _failed(task, "The evaluation killed its process.")
+            for future in self._wait(POLL_SECONDS):
+                if future in self.running:
+                    self._settle(future)
+        self._prefetch = self._tasks_to_prefetch()
+        self._returned_at = perf_counter()
+        return self._hand_over()
+
+    def drain(self) -> list[Piece]:
+        for future in list(self.running):
+            if future.done() and not future.cancelled() and not future.exception():
+                with suppress(Exception):  # `collect` raises it, if it is called again
+                    self._accept(future)
+        return self._hand_over()
+
+    @property
+    def outstanding(self) -> int:
+        parts = [task.part for task in self.running.values()]
+        parts += [part for part, _ in self._finished.values()]
+        return self._queued + len(self._suspects) + sum(map(len, parts))
+
+    @property
+    def vacancies(self) -> int:
+        if self._is_paused():
+            return 0
+        return max(self._capacity() - len(self.running) - self._queued, 0)
 
     def close(self) -> None:
-        for future in self.running:
-            self._end(future)
-        self.running.clear()
+        super().close()
+        self._abandon()
+
+    # What a kind of pool fills in
 
     @abstractmethod
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
         """Send a piece to a worker, with the problem if `parcel` is given."""
 
-    def _wait(self, seconds: float) -> set[Future[Any]]:
+    def _send_problem(self) -> None:
+        self.token = uuid.uuid4().hex
+        self.parcel = self._pack()
+
+    def _pack(self) -> bytes:
+        from evoframe.engine.pools.parcel import pack
+
+        worker.at_home[self.token, os.getpid()] = self.evaluator
+        return pack(self.evaluator, self.same_machine, self.initializer)
+
+    def _wait(self, seconds: float) -> list[Future[Any]]:
         """The tasks that have finished, as soon as there is one or the time is up."""
-        return wait(self.running, seconds, FIRST_COMPLETED).done
+        try:
+            first = self._done.get(timeout=seconds)
+        except Empty:  # Ctrl-C may have taken one from the queue
+            return [future for future in self.running if future.done()]
+        return [first, *(self._done.get() for _ in range(self._done.qsize()))]
 
-    def _survives(self, error: BaseException, future: Future[Any]) -> bool:
+    def _is_death(self, error: BaseException) -> bool:
         """Whether the error only means that a worker died, and the pool can go on."""
-        return False
+        return isinstance(error, worker.WorkerDied)
 
-    def _end(self, future: Future[Any]) -> None:
+    def _cancel(self, future: Future[Any]) -> None:
         """Stop a task, as far as this pool can."""
         future.cancel()
 
-    def _pack(self, evaluator: Evaluator) -> bytes:
-        from evoframe.engine.pools.parcel import pack
+    # Starting
 
-        worker.at_home[self.token, os.getpid()] = evaluator
-        return pack(evaluator, self.same_machine, self.initializer)
+    def _fill(self, may_start: Callable[[], bool]) -> None:
+        # A retry was started once already, so it does not ask.
+        if self._suspects and self._may_retry():
+            self._retry = self._start(self._suspects.popleft(), is_retry=True)
+        if self._is_paused():
+            return
+        while self._queue and self._has_room() and may_start():
+            self._start(self._take(self._piece_size(self._queue[0])))
 
-    def _is_outdated(self) -> bool:
-        bundled = package_of(self.evaluator.problem) in BUNDLED
-        return not bundled and self._pack(self.evaluator) != self.parcel
+    def _may_retry(self) -> bool:
+        """An idle pool is the fairest trial: the first death may have been for lack of memory."""
+        if self._streaming and self.isolated:
+            return self._retry not in self.running and len(self.running) < self.width
+        return not self.running
 
-    def _window(self, left: int) -> int:
-        quick = self._measured and self._seconds_each < QUICK_SECONDS and self.timeout is None
-        # The last ones wait too, for whichever worker is really free.
-        return self.width * (self.queued if quick and left > self.width else 1)
+    def _is_paused(self) -> bool:
+        """Whether new tasks wait, so that a suspect has the pool to itself."""
+        retrying = self._retry in self.running
+        if self._streaming:
+            return not self.isolated and (retrying or bool(self._suspects))
+        return retrying and not self.isolated
 
-    def _size(self, job: Job, left: int, total: int) -> int:
+    def _has_room(self) -> bool:
+        # A generation's last ones wait for whichever worker is really free.
+        is_tail = self._queued <= self.width and not self._streaming
+        return len(self.running) < (self.width if is_tail else self._capacity())
+
+    def _capacity(self) -> int:
+        has_suspect = self._suspects or self._retry in self.running
+        return self.width + (0 if has_suspect else self._prefetch)
+
+    def _tasks_to_prefetch(self) -> int:
+        """Twice the tasks that finish during one trip to a worker and back, on average."""
+        if not (self.prefetches and self._latencies and self._task_seconds):
+            return 0
+        share = median_low(self._latencies) / max(fmean(self._task_seconds), 1e-7)
+        return 0 if share < NEGLIGIBLE_LATENCY else math.ceil(self.width * min(2 * share, 1))
+
+    def _piece_size(self, job: Job) -> int:
         if self.timeout is not None:
             return 1
         if self.evaluator.problem.batched and not job.slot:
-            share = -(-total // self.width)
-            return share if share < BLAS_ROWS else -(-share // BLAS_ROWS) * BLAS_ROWS
-        return min(self._timely_size(), -(-left // (2 * self.width)))
+            share = math.ceil(len(job) / self.width)
+            return share if share < BLAS_ROWS else math.ceil(share / BLAS_ROWS) * BLAS_ROWS
+        size = self._chunk_size(job.slot, CHUNK_SECONDS if self.durable else LONG_CHUNK_SECONDS)
+        return min(size, math.ceil(self._queued / (2 * self.width)))
 
-    def _start(self, rows: Ints, part: Job, parcel: bytes | None = None) -> None:
+    def _start(self, part: Job, is_retry: bool = False, parcel: bytes | None = None) -> Future[Any]:
+        task = Task(part, perf_counter(), len(self.running) >= self.width, is_retry)
         future = self._submit(part, parcel)
-        self.running[future] = Task(rows, part, perf_counter())
+        self.running[future] = task
+        future.add_done_callback(self._done.put)
+        return future
 
-    def _next_finished(self) -> tuple[Task, Outcome | None]:
-        """A task and its outcome, or None if its worker died."""
-        while True:
-            oldest = next(iter(self.running))
-            left = self.running[oldest].began + (self.timeout or np.inf) - perf_counter()
-            done = self._wait(min(max(left, 0), POLL_SECONDS))
-            if left <= 0 and not done:
-                self._end(oldest)
-                task = self.running.pop(oldest)
-                return task, _failed(task, f"The evaluation took over {self.timeout:g} seconds.")
-            if not done:
-                continue
-            future = next(future for future in self.running if future in done)
-            task = self.running.pop(future)
-            if error := future.exception():
-                if self._survives(error, future):
-                    return task, None
-                raise error
-            if (answer := future.result()) is not worker.UNLOADED:
-                return task, pickle.loads(answer) if isinstance(answer, bytes) else answer
-            self._start(task.rows, task.part, self.parcel)
+    # Finishing
 
+    def _settle(self, future: Future[Any]) -> None:
+        error = future.exception()
+        if error is None and self._accept(future):
+            return
+        task = self.running.pop(future)
+        if error is None:  # the worker has yet to be sent the problem
+            again = self._start(task.part, task.is_retry, self.parcel)
+            self._retry = again if task.is_retry else self._retry
+        elif self.timeout is not None and isinstance(error, TimeoutError):
+            self._fail(future, task, f"The evaluation took over {self.timeout:g} seconds.")
+        elif not self._is_death(error):
+            raise error
+        elif task.is_retry:
+            self._fail(future, task, "The evaluation killed its process.")
+        else:
+            self._suspects.extend(task.part[row : row + 1] for row in range(len(task.part)))
 
-def _failed(task: Task, cause: str) -> Outcome:
-    seconds = perf_counter() - task.began
-    return Outcome(unscored(task.part.genomes), {0: EvaluationError(cause)}, seconds)
+    def _accept(self, future: Future[Any]) -> bool:
+        """Keep a task's outcome, if it has one. Ctrl-C at any line neither loses nor doubles it."""
+        if (answer := future.result()) is worker.UNLOADED:
+            return False
+        outcome = pickle.loads(answer) if isinstance(answer, bytes) else answer
+        task = self.running[future]
+        self._finished[future] = task.part, outcome
+        del self.running[future]
+        self._record_time(task.part, outcome)
+        self._task_seconds.append(outcome.seconds)
+        if not task.prefetched:
+            trip = perf_counter() - task.sent_at - outcome.seconds
+            self._latencies.append(trip + self._caller_seconds)
+        return True
+
+    def _fail(self, future: Future[Any], task: Task, cause: str) -> None:
+        outcome = Outcome.failed(task.part, EvaluationError(cause), perf_counter() - task.sent_at)
+        self._finished[future] = task.part, outcome
+
+    def _hand_over(self) -> list[Piece]:
+        pieces, self._finished = list(self._finished.values()), {}
+        return pieces
+
+    def _abandon(self) -> None:
+        for future in self.running:
+            self._cancel(future)
+        self.running.clear()
+        self._finished.clear()
+        self._suspects.clear()

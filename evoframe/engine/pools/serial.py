@@ -1,41 +1,36 @@
 """Evaluating in this process."""
 
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from collections.abc import Callable
 
-from evoframe.arrays import Ints
-from evoframe.engine.evaluator import Evaluator, Job, Outcome
+from evoframe.engine.evaluator import Job
+from evoframe.engine.pools.base import Piece, Pool
 
-Pieces: TypeAlias = Iterator[tuple[Ints, Job, Outcome]]
+SLOW_SEARCH_SECONDS = 0.05
+"""Quicker local searches stay together even with a folder, as they may share out the cores."""
 
 
-class Pool:
-    """Serves a run, one stage after another. Subclasses evaluate elsewhere."""
+class SerialPool(Pool):
+    """Evaluates one piece in each `collect`."""
 
-    piece_seconds = 0.004
-    """Quick evaluations go in pieces that take about this long. Slow ones go alone."""
+    def __init__(self) -> None:
+        super().__init__()
+        self._finished: list[Piece] = []
 
-    def load(self, evaluator: Evaluator) -> None:
-        """Get ready for a stage."""
-        self.evaluator, self._seconds_each = evaluator, self.piece_seconds
+    def collect(self, may_start: Callable[[], bool]) -> list[Piece]:
+        if self._queue and may_start():
+            part = self._take(self._piece_size(self._queue[0]))
+            self._finished.append((part, self.evaluator(part)))
+            self._record_time(*self._finished[-1])
+        else:
+            self._drop_queue()
+        return self.drain()
 
-    def run(self, job: Job, rows: Ints, in_time: Callable[[], bool]) -> Pieces:
-        """Score the job's `rows` piece by piece, as long as there is time to start another."""
-        together = job.slot or self.evaluator.problem.batched
-        while len(rows) and in_time():
-            size = len(rows) if together else self._timely_size()
-            piece, rows = rows[:size], rows[size:]
-            part = job if len(piece) == len(job) else job[piece]
-            yield piece, part, self._timed(self.evaluator(part))
+    def drain(self) -> list[Piece]:
+        pieces, self._finished = self._finished, []
+        return pieces
 
-    def close(self) -> None:
-        """End whatever was started."""
-
-    def _timely_size(self) -> int:
-        return max(int(self.piece_seconds / self._seconds_each), 1)
-
-    def _timed(self, outcome: Outcome) -> Outcome:
-        # Pieces grow gradually, since one quick evaluation does not make all of them quick.
-        each = outcome.seconds / len(outcome.scored)
-        self._seconds_each = max(each, self._seconds_each / 2, 1e-7)
-        return outcome
+    def _piece_size(self, job: Job) -> int:
+        if job.slot:
+            slow = self._seconds_each.get(job.slot, 0) >= SLOW_SEARCH_SECONDS
+            return 1 if slow and self.durable else self._queued
+        return self._queued if self.evaluator.problem.batched else self._chunk_size(None)

@@ -1,0 +1,118 @@
+"""What every pool offers: jobs go in, and scored pieces of them come out as they finish."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from evoframe.arrays import Ints
+from evoframe.engine.evaluator import Evaluator, Job, Outcome
+
+Piece: TypeAlias = tuple[Job, Outcome]
+"""Some rows of a submitted job, known by their `numbers`, and their outcome."""
+
+CHUNK_SECONDS = 0.004
+"""Quick evaluations go in chunks that take about this long."""
+SLOW_SECONDS = 0.001
+"""In a run with a folder, an evaluation this slow goes alone, so that it is saved at once."""
+
+
+class Pool(ABC):
+    """Serves a run, one stage after another."""
+
+    width = 1
+    """How many evaluations can run at once."""
+    durable = False
+    """Whether the run has a folder, so that finished evaluations must not wait for others."""
+    observed = False
+    """Whether the user has observers, which may change what the fitness reads."""
+
+    def __init__(self) -> None:
+        self._queue: deque[Job] = deque()
+        self._taken = 0
+        """The rows of the queue's first job that have been started."""
+        self._queued = 0
+        """The rows of all its jobs that have not."""
+        self._seconds_each: dict[str | None, float] = {}
+        """By toolbox slot, with None for the fitness."""
+
+    def load(self, evaluator: Evaluator) -> None:
+        """Get ready for a stage. What is outstanding from the last one is given up."""
+        self.evaluator = evaluator
+        self._seconds_each.clear()
+        self._drop_queue()
+
+    def refresh(self) -> None:  # noqa: B027
+        """Send the problem to the workers again, if an observer has changed it."""
+
+    def submit(self, job: Job) -> None:
+        """Queue a job. It starts in `collect`."""
+        if rows := len(job):
+            self._queue.append(job)
+            self._queued += rows
+
+    @abstractmethod
+    def collect(self, may_start: Callable[[], bool]) -> list[Piece]:
+        """Start pieces while `may_start()`, wait for one to finish, and return all that have.
+
+        The list is empty only if nothing is running and nothing may start. The queue is then
+        dropped.
+        """
+
+    @abstractmethod
+    def drain(self) -> list[Piece]:
+        """The pieces that have finished, without waiting, starting or raising."""
+
+    @property
+    def outstanding(self) -> int:
+        """How many candidates are queued or running."""
+        return self._queued
+
+    @property
+    def vacancies(self) -> int:
+        """How many more candidates it takes to keep every worker busy."""
+        return max(self.width - self._queued, 0)
+
+    def close(self) -> None:
+        """End whatever was started."""
+        self._drop_queue()
+
+    def run(
+        self, job: Job, rows: Ints, in_time: Callable[[], bool]
+    ) -> Iterator[tuple[Ints, Job, Outcome]]:
+        """Score the job's `rows` piece by piece, as long as there is time to start another."""
+        assert job.numbers is not None
+        order = job.numbers.argsort()
+        self.refresh()
+        self.submit(job if len(rows) == len(job) else job[rows])
+        while pieces := self.collect(in_time):
+            for part, outcome in pieces:
+                assert part.numbers is not None
+                yield order[np.searchsorted(job.numbers, part.numbers, sorter=order)], part, outcome
+
+    def _take(self, size: int) -> Job:
+        """Up to `size` rows from the front of the queue."""
+        job, first = self._queue[0], self._taken
+        rows = len(job)
+        end = min(first + size, rows)
+        self._queued -= end - first
+        self._taken = end % rows
+        if end == rows:
+            self._queue.popleft()
+        return job if end - first == rows else job[first:end]
+
+    def _drop_queue(self) -> None:
+        self._queue.clear()
+        self._taken = self._queued = 0
+
+    def _chunk_size(self, slot: str | None, seconds: float = CHUNK_SECONDS) -> int:
+        """How many evaluations take about that long."""
+        each = self._seconds_each.get(slot, seconds)
+        return 1 if self.durable and each >= SLOW_SECONDS else max(int(seconds / each), 1)
+
+    def _record_time(self, part: Job, outcome: Outcome) -> None:
+        # Chunks grow gradually, since one quick evaluation does not make all of them quick.
+        before = self._seconds_each.get(part.slot, CHUNK_SECONDS)
+        self._seconds_each[part.slot] = max(outcome.seconds / len(outcome.scored), before / 2, 1e-7)
