@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -8,15 +9,13 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from multiprocessing import Pipe, get_context
-from types import SimpleNamespace
+from multiprocessing import get_context
 
 import numpy as np
 import psutil
 import pytest
 
 import evoframe as ef
-from evoframe.engine.pools import processes
 from support import is_gone, same_run, wait_for
 
 BOX = ef.Reals(-5, 5, size=3)
@@ -307,15 +306,37 @@ def test_workers_share_out_the_cores_that_they_may_use(monkeypatch):
     assert result.fitness <= len(os.sched_getaffinity(0))
 
 
-def test_windows_is_never_asked_to_wait_on_too_many_handles(monkeypatch):
-    def limited(ends, seconds):
-        assert len(ends) <= 63
-        return wait(ends, seconds)
+@pytest.mark.parametrize("ending", ["kill", "interrupt", "segfault"])
+def test_workers_leave_no_word_on_standard_error_and_no_process(tmp_path, ending):
+    if sys.platform == "win32":
+        pytest.skip("needs signals")
+    (tmp_path / "script.py").write_text(
+        "import ctypes, os, pathlib, subprocess, sys, evoframe as ef\n"
+        "print('ran', flush=True)\n"
+        "def simulate(x):\n"
+        "    child = subprocess.Popen(['sleep', '600'])\n"
+        "    pathlib.Path(f'{os.getpid()}.pid').touch(); pathlib.Path(f'{child.pid}.pid').touch()\n"
+        "    ctypes.string_at(0) if sys.argv[1] == 'segfault' else child.wait()\n"
+        "try: ef.minimize(simulate, ef.Bits(50), workers=2, max_evaluations=2)\n"
+        "except (KeyboardInterrupt, ef.EvaluationError): pass\n"
+    )
+    command, pipe = [sys.executable, "script.py", ending], subprocess.PIPE
+    with subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe, text=True) as parent:
+        wait_for(lambda: len(list(tmp_path.glob("*.pid"))) >= 4)
+        if ending != "segfault":
+            parent.send_signal(signal.SIGKILL if ending == "kill" else signal.SIGINT)
+        assert parent.communicate(timeout=60) == ("ran\n", "")
+    wait_for(lambda: all(is_gone(path.stem) for path in tmp_path.glob("*.pid")))
 
-    wait, pipes = processes.wait, [Pipe() for _ in range(70)]
-    monkeypatch.setattr(processes, "wait", limited)
-    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
-    ends = [end for end, _ in pipes]
-    assert processes.wait_for_any(ends, 0.01) == []
-    pipes[-1][1].send(1)
-    assert processes.wait_for_any(ends, 5) == ends[-1:]
+
+def test_a_worker_may_grow_without_being_restarted(tmp_path):
+    def hoard(x):
+        (tmp_path / str(os.getpid())).touch()
+        if not kept:
+            kept.append(np.ones(50_000_000))
+            time.sleep(1.1)  # loky looks once a second
+        return 0.0
+
+    kept = []
+    search(hoard, timeout=60, max_evaluations=10)
+    assert len(list(tmp_path.iterdir())) == 1

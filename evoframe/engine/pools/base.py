@@ -1,7 +1,7 @@
 """What every pool offers: jobs go in, and scored pieces of them come out as they finish."""
 
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
@@ -26,6 +26,8 @@ class Pool(ABC):
     """How many evaluations can run at once."""
     durable = False
     """Whether the run has a folder, so that finished evaluations must not wait for others."""
+    repeatable = True
+    """Whether a seeded run must repeat. An asynchronous one depends on timing anyway."""
     observed = False
     """Whether the user has observers, which may change what the fitness reads."""
 
@@ -37,11 +39,14 @@ class Pool(ABC):
         """The rows of all its jobs that have not."""
         self._seconds_each: dict[str | None, float] = {}
         """By toolbox slot, with None for the fitness."""
+        self._alone: Counter[str | None] = Counter()
+        """How many more evaluations go alone, because a slow one may hide among quick ones."""
 
     def load(self, evaluator: Evaluator) -> None:
         """Get ready for a stage. What is outstanding from the last one is given up."""
         self.evaluator = evaluator
         self._seconds_each.clear()
+        self._alone.clear()
         self._drop_queue()
 
     def refresh(self) -> None:  # noqa: B027
@@ -110,9 +115,14 @@ class Pool(ABC):
     def _chunk_size(self, slot: str | None, seconds: float = CHUNK_SECONDS) -> int:
         """How many evaluations take about that long."""
         each = self._seconds_each.get(slot, seconds)
-        return 1 if self.durable and each >= SLOW_SECONDS else max(int(seconds / each), 1)
+        if self.durable and (each >= SLOW_SECONDS or self._alone[slot]):
+            return 1
+        return max(int(seconds / each), 1)
 
     def _record_time(self, part: Job, outcome: Outcome) -> None:
         # Chunks grow gradually, since one quick evaluation does not make all of them quick.
         before = self._seconds_each.get(part.slot, CHUNK_SECONDS)
         self._seconds_each[part.slot] = max(outcome.seconds / len(outcome.scored), before / 2, 1e-7)
+        # Going alone costs under `SLOW_SECONDS` each, so less in all than the slow one took.
+        earned = int(outcome.seconds / SLOW_SECONDS) if outcome.seconds > 2 * CHUNK_SECONDS else 0
+        self._alone[part.slot] = max(self._alone[part.slot] - 1, earned)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from evoframe.core.errors import EvaluationError, UsageError
 from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
-from evoframe.engine.pools.remote import POLL_SECONDS, RemotePool
+from evoframe.engine.pools.remote import POLL_SECONDS, Fate, RemotePool
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 600
@@ -83,11 +83,11 @@ class DaskPool(RemotePool):
             self._count_workers()
         return super()._wait(seconds)
 
-    def _is_death(self, error: BaseException) -> bool:
+    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
         from distributed import KilledWorker
 
         self._count_workers()
-        return isinstance(error, KilledWorker | worker.WorkerDied)
+        return Fate.DIED if isinstance(error, KilledWorker) else super()._fate(future, error)
 
     def _cancel(self, future: Future[Any]) -> None:
         future.cancel()
@@ -101,7 +101,8 @@ class DaskPool(RemotePool):
         except (OSError, RuntimeError, AttributeError) as error:  # the last: the client has closed
             raise EvaluationError("The Dask scheduler is gone. Start it, and resume.") from error
         self.width = max(sum(self._threads.values()), 1)
-        self.isolated = self.width == len(self._threads)
+        self.queues = max(len(self._threads), 1)
+        self.isolated = self.width == self.queues
         for future, (address, task) in self._tasks.items():
             if address not in self._threads and not future.done():
                 with suppress(InvalidStateError):

@@ -6,7 +6,7 @@ from typing import Any
 from evoframe.core.errors import EvaluationError
 from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
-from evoframe.engine.pools.remote import RemotePool
+from evoframe.engine.pools.remote import Fate, RemotePool
 
 ASSUMED_WORKERS = 128
 
@@ -22,12 +22,12 @@ class ExecutorPool(RemotePool):
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
         return self.executor.submit(worker.score, self.token, part, parcel)
 
-    def _is_death(self, error: BaseException) -> bool:
+    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
         if isinstance(error, BrokenExecutor):
             raise EvaluationError(
                 "A worker died, which breaks this executor. With workers= it would be replaced."
             ) from error
-        return super()._is_death(error)
+        return super()._fate(future, error)
 
 
 class ThreadPool(ExecutorPool):

@@ -23,6 +23,10 @@ def makes_generator(code: CodeType) -> bool:
     return not MAKERS.isdisjoint(code.co_names)
 
 
+def sets_seeds(code: CodeType) -> bool:
+    return any("seed" in name or name in ("setstate", "set_state") for name in code.co_names)
+
+
 def draws_globally(code: CodeType) -> bool:
     return not {"random", "rvs"}.isdisjoint(code.co_names) and not makes_generator(code)
 

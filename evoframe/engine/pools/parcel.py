@@ -54,6 +54,7 @@ class Findings:
 
     generators: list[Any]
     may_draw: bool
+    sets_seeds: bool
     makes_generator: bool
     fixed_data: tuple[Any, Any] | None
     numba_draws: bool
@@ -63,21 +64,21 @@ class Findings:
     """The user's modules and classes, each with the names that must not be in it."""
 
 
-def pack(evaluator: Evaluator, same_machine: bool = True, initializer: Any = None) -> bytes:
+def pack(evaluator: Evaluator, same_machine: bool, initializer: Any, repeatable: bool) -> bytes:
     """What an executor's `initializer` sets in each worker is left as it is there."""
     file, reach = io.BytesIO(), Reach(package_of(evaluator.problem))
     try:
         _Packer(file, reach).dump_whole(evaluator, _set_by(initializer))
     except Exception as error:
         raise UsageError(unsent.refusal(str(error))) from error
-    return pickle.dumps((Surroundings.here(reach.names, same_machine), file.getvalue()))
+    return pickle.dumps((Surroundings.here(reach.names, same_machine), file.getvalue(), repeatable))
 
 
 class Unpacked:
-    """A evaluator in a worker, which scores in the caller's surroundings."""
+    """An evaluator in a worker, which scores in the caller's surroundings."""
 
     def __init__(self, parcel: bytes) -> None:
-        surroundings, contents = pickle.loads(parcel)
+        surroundings, contents, repeatable = pickle.loads(parcel)
         if surroundings.path:
             surroundings.path += [entry for entry in sys.path if entry not in surroundings.path]
         with _gate.enter(surroundings, alone=lambda: True):
@@ -90,12 +91,12 @@ class Unpacked:
         self._surroundings: Surroundings = surroundings
         self._on_float_errors = loaded.on_float_errors
         self._may_draw = loaded.may_draw
+        self._needs_own_streams = repeatable or loaded.sets_seeds or bool(loaded.fixed_data)
         self._unsearched = fitness_function(evaluator.problem) if loaded.makes_generator else None
         self._evaluator = seeding.SeededEvaluator(evaluator, loaded.fixed_data, loaded.numba_draws)
         self._evaluator.hold(loaded.generators)
 
     def __call__(self, job: Job) -> Outcome:
-        # Threads share the generators, so evaluations that draw from them take turns.
         with (
             _gate.enter(self._surroundings, self._must_be_alone),
             np.errstate(**self._on_float_errors),
@@ -108,7 +109,9 @@ class Unpacked:
             return outcome
 
     def _must_be_alone(self) -> bool:
-        return self._may_draw or bool(self._evaluator.held) or self._evaluator.draws is not False
+        """Threads share the generators. If they draw side by side, timing says who gets what."""
+        draws = self._may_draw or bool(self._evaluator.held) or self._evaluator.draws is not False
+        return draws and self._needs_own_streams
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -153,6 +156,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return Findings(
             [g for g in self.generators if spawns or not isinstance(g, np.random.SeedSequence)],
             self._draws or any(map(habits.draws_globally, reach.codes)),
+            any(map(habits.sets_seeds, reach.codes)),
             any(map(habits.makes_generator, reach.codes)),
             states if fixed_data else None,
             any(map(habits.draws_globally, self._compiled)),

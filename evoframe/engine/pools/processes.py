@@ -1,157 +1,172 @@
 """Local processes that belong to the run."""
 
+import math
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from multiprocessing import current_process
-from multiprocessing.connection import wait
 from time import perf_counter
 from typing import Any
+from weakref import WeakSet
 
 from evoframe.engine.evaluator import Job
-from evoframe.engine.pools import worker
-from evoframe.engine.pools.base import Piece
-from evoframe.engine.pools.remote import RemotePool
-from evoframe.engine.pools.worker import WorkerDied
+from evoframe.engine.pools import process_tree, worker
+from evoframe.engine.pools.remote import Fate, RemotePool
 
-MOST_HANDLES = 60
-"""Windows cannot wait on more than 63 at once."""
-GLANCE_SECONDS = 0.001
+LOADING_POLL_SECONDS = 0.02
 
 _starting = threading.Lock()
 
 
-class Lane:
-    """One process and its pipe, so that a hang or a crash costs no other evaluation.
+class Process:
+    """A loky executor of one process, since a death breaks the whole executor.
 
-    loky starts it afresh without running the user's script again. Its executor would add a
-    millisecond to every call.
+    loky starts it afresh, without running the user's script again.
     """
 
-    def __init__(self, threads: int) -> None:
-        from loky.backend import get_context
+    def __init__(self, siblings: int) -> None:
+        from loky import ProcessPoolExecutor, cpu_count
 
-        context = get_context("loky")
-        self.pipe, theirs = context.Pipe()
-        env = {"NUMBA_NUM_THREADS": os.environ.get("NUMBA_NUM_THREADS", str(threads))}
-        with _as_no_daemon():
-            self.process = context.Process(target=worker.serve, args=(theirs, os.getpid()), env=env)
-            self.process.start()
-        theirs.close()
-        self.future: Future[Any] | None = None
-        self.token, self.began = "", 0.0
+        threads = max(cpu_count() // siblings, 1)  # it heeds affinity, and a container's quota
+        defaults = {"NUMBA_NUM_THREADS": str(threads), "PYTHONFAULTHANDLER": ""}
+        env = {name: os.environ.get(name, value) for name, value in defaults.items()}
+        env["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(sys.maxsize)  # it would take the problem for a leak
+        with _starting, _as_no_daemon():
+            _start_quiet_tracker()
+            self.executor = ProcessPoolExecutor(
+                1, initializer=process_tree.lead, initargs=(os.getpid(),), env=env
+            )
+            self._pid: Future[int] = self.executor.submit(os.getpid)
+        self.token = ""
+        self.loading: Future[Any] = self._pid
+        self.tasks: list[Future[Any]] = []
+        """The one that is running comes first."""
+        self.deadline = math.inf
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        self.future, self.began = Future(), perf_counter()
-        with suppress(OSError):  # it has died, which `collect` will report
-            self.pipe.send((function, arguments))
-        return self.future
-
-    def collect(self, seconds: float | None) -> None:
-        """Settle the future, if the answer comes in that time or the process has died."""
-        assert self.future is not None
-        if not wait([self.pipe, self.process.sentinel], seconds):
-            return
-        answer: Any = WorkerDied()
-        with suppress(EOFError, OSError):
-            answer = self.pipe.recv() if self.pipe.poll() else answer
-        failed = isinstance(answer, BaseException)
-        (self.future.set_exception if failed else self.future.set_result)(answer)
+    def load(self, token: str, parcel: bytes) -> None:
+        """Start loading the problem. If that fails, so does the next task."""
+        if token != self.token:
+            self.token, self.loading = token, self.executor.submit(worker.install, token, parcel)
 
     def end(self) -> None:
-        worker.end_tree(self.process.pid)
-        self.process.join()
-        self.pipe.close()
+        self.executor.shutdown(kill_workers=True)
+        if self._pid.done() and not self._pid.exception():
+            process_tree.kill_group(self._pid.result())
 
 
 class ProcessPool(RemotePool):
-    prefetches = False
-
     def __init__(self, workers: int, timeout: float | None) -> None:
         super().__init__()
-        self.width, self.timeout = workers, timeout
-        self._lanes: list[Lane] = []
-
-    def _send_problem(self) -> None:
-        super()._send_problem()
-        self._add_lanes()
-        self._install([lane for lane in self._lanes if lane.future not in self.running])
+        self.width = self.queues = workers
+        self.timeout = timeout
+        self._processes: list[Process] = []
+        self._never_started: WeakSet[Future[Any]] = WeakSet()
+        """Tasks that were waiting behind the one with which a process died."""
 
     def close(self) -> None:
         super().close()
-        while self._lanes:
-            self._lanes.pop().end()
+        while self._processes:
+            self._processes.pop().end()
 
-    def drain(self) -> list[Piece]:
-        self._wait(0)
-        return super().drain()
+    def _send_problem(self) -> None:
+        super()._send_problem()
+        self._replenish()
+        for process in self._processes:
+            if not process.tasks:
+                with suppress(BrokenExecutor):  # `_submit` replaces it
+                    process.load(self.token, self.parcel)
 
     def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
-        self._add_lanes()
-        lane = next(lane for lane in self._lanes if lane.future not in self.running)
-        self._install([lane] * (lane.token != self.token))
-        return lane.submit(worker.score, self.token, part, parcel)
+        self._replenish()
+        process = min(self._processes, key=lambda each: len(each.tasks))
+        try:
+            process.load(self.token, self.parcel)
+            future: Future[Any] = process.executor.submit(_score, self.token, part, parcel)
+        except BrokenExecutor:  # it died before it was given this one
+            self._end(process)
+            return self._submit(part, parcel)
+        process.tasks.append(future)
+        process.deadline = math.inf
+        return future
 
     def _wait(self, seconds: float) -> list[Future[Any]]:
-        busy = [lane for lane in self._lanes if lane.future in self.running]
-        busy = [lane for lane in busy if lane.future and not lane.future.done()]
-        ends = [end for lane in busy for end in (lane.pipe, lane.process.sentinel)]
-        ready = wait_for_any(ends, min(seconds, 0.05) if self._done.empty() else 0)
-        for lane in busy:
-            assert lane.future is not None
-            if lane.pipe in ready or lane.process.sentinel in ready:
-                lane.collect(0)
-            elif self.timeout and perf_counter() > lane.began + self.timeout:
-                lane.future.set_exception(TimeoutError())
-            if lane.future.done() and lane.future.exception():
-                self._cancel(lane.future)
-        return super()._wait(0)
+        if self.timeout is not None:
+            seconds = min(seconds, self._enforce(self.timeout))
+        return super()._wait(seconds)
+
+    def _accept(self, future: Future[Any]) -> bool:
+        if process := self._process_of(future):
+            process.tasks.remove(future)
+        return super()._accept(future)
+
+    def _enforce(self, timeout: float) -> float:
+        """End the evaluations that are overdue, and tell how long it is until the next can be."""
+        soonest = math.inf
+        for process in [each for each in self._processes if each.tasks]:
+            if process.deadline == math.inf and process.loading.done():
+                process.deadline = perf_counter() + timeout  # so start-up and loading are free
+            left = process.deadline - perf_counter()
+            soonest = min(soonest, max(left, 0) if left < math.inf else LOADING_POLL_SECONDS)
+            if left <= 0 and not (future := process.tasks[0]).done():
+                self._fail(future, f"The evaluation took over {timeout:g} seconds.")
+                self._end(process)
+        return soonest
+
+    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
+        if process := self._process_of(future):
+            if isinstance(error, BrokenExecutor):
+                self._end(process)
+            else:
+                process.tasks.remove(future)
+        if future in self._never_started:
+            return Fate.RESEND
+        return Fate.DIED if isinstance(error, BrokenExecutor) else Fate.RAISE
 
     def _cancel(self, future: Future[Any]) -> None:
-        for lane in [lane for lane in self._lanes if lane.future is future]:
-            lane.end()
-            self._lanes.remove(lane)
+        if process := self._process_of(future):
+            self._end(process)
 
-    def _add_lanes(self) -> list[Lane]:
-        from loky import cpu_count  # it heeds the affinity, and a container's quota
+    def _process_of(self, future: Future[Any]) -> Process | None:
+        return next((each for each in self._processes if future in each.tasks), None)
 
-        had = len(self._lanes)
-        while len(self._lanes) < self.width:
-            self._lanes.append(Lane(threads=max(cpu_count() // self.width, 1)))
-        return self._lanes[had:]
+    def _end(self, process: Process) -> None:
+        process.end()
+        self._processes.remove(process)
+        self._never_started.update([task for task in process.tasks if task.exception()][1:])
 
-    def _install(self, lanes: list[Lane]) -> None:
-        """Wait for the problem to be loaded, so that no evaluation's time includes that."""
-        futures = [lane.submit(worker.install, self.token, self.parcel) for lane in lanes]
-        for lane, future in zip(lanes, futures, strict=True):
-            lane.collect(None)
-            lane.token = self.token
-            with suppress(WorkerDied):  # its first evaluation will find that, and replace it
-                future.result()
+    def _replenish(self) -> None:
+        while len(self._processes) < self.width:
+            self._processes.append(Process(self.width))
 
 
-def wait_for_any(ends: list[Any], seconds: float) -> list[Any]:
-    """`multiprocessing.connection.wait` for any number of pipes and processes."""
-    if sys.platform != "win32" or len(ends) <= MOST_HANDLES:
-        return wait(ends, seconds)
-    groups = [ends[first : first + MOST_HANDLES] for first in range(0, len(ends), MOST_HANDLES)]
-    deadline = perf_counter() + seconds
-    while True:
-        ready = [end for group in groups for end in wait(group, GLANCE_SECONDS)]
-        if ready or perf_counter() >= deadline:
-            return ready
+def _score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
+    try:
+        return worker.score(token, job, parcel)
+    except worker.WorkerDied:  # the fitness called `sys.exit`
+        process_tree.kill_own()
+        raise
+
+
+def _start_quiet_tracker() -> None:
+    """loky's tracker frees the semaphores of a killed run. It need not warn that it does."""
+    from loky.backend import resource_tracker
+
+    sys.warnoptions.append("ignore:resource_tracker")  # the tracker is started with these
+    try:
+        resource_tracker.ensure_running()
+    finally:
+        sys.warnoptions.pop()
 
 
 @contextmanager
 def _as_no_daemon() -> Iterator[None]:
     """A daemon, like a Dask worker, may leave no orphans. Ours end when their parent does."""
-    with _starting:
-        process = current_process()
-        was_daemon, process.daemon = process.daemon, False
-        try:
-            yield
-        finally:
-            process.daemon = was_daemon
+    process = current_process()
+    was_daemon, process.daemon = process.daemon, False
+    try:
+        yield
+    finally:
+        process.daemon = was_daemon

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from queue import Empty, SimpleQueue
-from statistics import fmean, median_low
 from time import perf_counter
 from typing import Any
 
@@ -19,21 +19,28 @@ from evoframe.core.errors import EvaluationError
 from evoframe.engine.evaluator import BLAS_ROWS, Evaluator, Job, Outcome
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.base import CHUNK_SECONDS, Piece, Pool
+from evoframe.engine.pools.prefetch import Prefetch
 from evoframe.engine.pools.reach import BUNDLED, package_of
 
 POLL_SECONDS = 0.5
 LONG_CHUNK_SECONDS = 0.04
 """Without a folder, chunks are long enough to hide the trip to a worker."""
-NEGLIGIBLE_LATENCY = 0.02
-"""As a share of a task's time. Below it, no task is sent before a worker is free."""
+
+
+class Fate(Enum):
+    """What becomes of a task that brought no outcome."""
+
+    RESEND = "it never started"
+    DIED = "its worker died, so its candidates are suspects"
+    RAISE = "the run cannot go on"
 
 
 @dataclass(frozen=True)
 class Task:
     part: Job
     sent_at: float
-    prefetched: bool
-    """Whether every worker was busy when it was sent."""
+    shows_latency: bool
+    """Whether a worker was free for it, with the problem loaded."""
     is_retry: bool
     """Whether a worker has died with this candidate before."""
 
@@ -45,7 +52,8 @@ class RemotePool(Pool):
     """The function with which the user prepares each worker, if there is one."""
     isolated = True
     """Whether a worker runs one task at a time, so that its death points to that task."""
-    prefetches = True
+    queues = 1
+    """How many separate queues the tasks wait in, once they are sent."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,16 +65,13 @@ class RemotePool(Pool):
         self._retry: Future[Any] | None = None
         self._streaming = False
         """Whether jobs arrive while others run, so that the pool never falls idle."""
-        self._task_seconds: deque[float] = deque(maxlen=64)
-        self._latencies: deque[float] = deque(maxlen=15)
+        self._prefetch, self._ahead = Prefetch(), 0
         self._returned_at = self._caller_seconds = 0.0
-        self._prefetch = 0
 
     def load(self, evaluator: Evaluator) -> None:
         self._abandon()
         super().load(evaluator)
-        self._task_seconds.clear()
-        self._prefetch = 0
+        self._prefetch, self._ahead = Prefetch(), 0
         self._send_problem()
 
     def refresh(self) -> None:
@@ -88,7 +93,8 @@ class RemotePool(Pool):
             for future in self._wait(POLL_SECONDS):
                 if future in self.running:
                     self._settle(future)
-        self._prefetch = self._tasks_to_prefetch()
+        if self.timeout is None:  # whose clock runs from when a task is sent
+            self._ahead = self._prefetch.tasks(self.width, self.queues)
         self._returned_at = perf_counter()
         return self._hand_over()
 
@@ -129,7 +135,7 @@ class RemotePool(Pool):
         from evoframe.engine.pools.parcel import pack
 
         worker.at_home[self.token, os.getpid()] = self.evaluator
-        return pack(self.evaluator, self.same_machine, self.initializer)
+        return pack(self.evaluator, self.same_machine, self.initializer, self.repeatable)
 
     def _wait(self, seconds: float) -> list[Future[Any]]:
         """The tasks that have finished, as soon as there is one or the time is up."""
@@ -139,9 +145,8 @@ class RemotePool(Pool):
             return [future for future in self.running if future.done()]
         return [first, *(self._done.get() for _ in range(self._done.qsize()))]
 
-    def _is_death(self, error: BaseException) -> bool:
-        """Whether the error only means that a worker died, and the pool can go on."""
-        return isinstance(error, worker.WorkerDied)
+    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
+        return Fate.DIED if isinstance(error, worker.WorkerDied) else Fate.RAISE
 
     def _cancel(self, future: Future[Any]) -> None:
         """Stop a task, as far as this pool can."""
@@ -152,7 +157,7 @@ class RemotePool(Pool):
     def _fill(self, may_start: Callable[[], bool]) -> None:
         # A retry was started once already, so it does not ask.
         if self._suspects and self._may_retry():
-            self._retry = self._start(self._suspects.popleft(), is_retry=True)
+            self._start(self._suspects.popleft(), is_retry=True)
         if self._is_paused():
             return
         while self._queue and self._has_room() and may_start():
@@ -165,11 +170,9 @@ class RemotePool(Pool):
         return not self.running
 
     def _is_paused(self) -> bool:
-        """Whether new tasks wait, so that a suspect has the pool to itself."""
-        retrying = self._retry in self.running
-        if self._streaming:
-            return not self.isolated and (retrying or bool(self._suspects))
-        return retrying and not self.isolated
+        """Whether new tasks wait, so that a suspect shares its worker with no other."""
+        is_due = self._streaming and bool(self._suspects)
+        return not self.isolated and (is_due or self._retry in self.running)
 
     def _has_room(self) -> bool:
         # A generation's last ones wait for whichever worker is really free.
@@ -178,14 +181,7 @@ class RemotePool(Pool):
 
     def _capacity(self) -> int:
         has_suspect = self._suspects or self._retry in self.running
-        return self.width + (0 if has_suspect else self._prefetch)
-
-    def _tasks_to_prefetch(self) -> int:
-        """Twice the tasks that finish during one trip to a worker and back, on average."""
-        if not (self.prefetches and self._latencies and self._task_seconds):
-            return 0
-        share = median_low(self._latencies) / max(fmean(self._task_seconds), 1e-7)
-        return 0 if share < NEGLIGIBLE_LATENCY else math.ceil(self.width * min(2 * share, 1))
+        return self.width + (0 if has_suspect else self._ahead)
 
     def _piece_size(self, job: Job) -> int:
         if self.timeout is not None:
@@ -196,12 +192,14 @@ class RemotePool(Pool):
         size = self._chunk_size(job.slot, CHUNK_SECONDS if self.durable else LONG_CHUNK_SECONDS)
         return min(size, math.ceil(self._queued / (2 * self.width)))
 
-    def _start(self, part: Job, is_retry: bool = False, parcel: bytes | None = None) -> Future[Any]:
-        task = Task(part, perf_counter(), len(self.running) >= self.width, is_retry)
+    def _start(self, part: Job, is_retry: bool = False, parcel: bytes | None = None) -> None:
+        is_free = len(self.running) < self.width and self._prefetch.finished > 0
+        task = Task(part, perf_counter(), is_free, is_retry)
         future = self._submit(part, parcel)
         self.running[future] = task
+        if is_retry:
+            self._retry = future
         future.add_done_callback(self._done.put)
-        return future
 
     # Finishing
 
@@ -209,18 +207,17 @@ class RemotePool(Pool):
         error = future.exception()
         if error is None and self._accept(future):
             return
+        fate = Fate.RESEND if error is None else self._fate(future, error)
+        if fate is Fate.DIED and self.running[future].is_retry:
+            self._fail(future, "The evaluation killed its process.")
+            return
         task = self.running.pop(future)
-        if error is None:  # the worker has yet to be sent the problem
-            again = self._start(task.part, task.is_retry, self.parcel)
-            self._retry = again if task.is_retry else self._retry
-        elif self.timeout is not None and isinstance(error, TimeoutError):
-            self._fail(future, task, f"The evaluation took over {self.timeout:g} seconds.")
-        elif not self._is_death(error):
-            raise error
-        elif task.is_retry:
-            self._fail(future, task, "The evaluation killed its process.")
-        else:
+        if fate is Fate.DIED:
             self._suspects.extend(task.part[row : row + 1] for row in range(len(task.part)))
+        elif fate is Fate.RESEND:
+            self._start(task.part, task.is_retry, None if error else self.parcel)
+        elif error:
+            raise error
 
     def _accept(self, future: Future[Any]) -> bool:
         """Keep a task's outcome, if it has one. Ctrl-C at any line neither loses nor doubles it."""
@@ -231,15 +228,15 @@ class RemotePool(Pool):
         self._finished[future] = task.part, outcome
         del self.running[future]
         self._record_time(task.part, outcome)
-        self._task_seconds.append(outcome.seconds)
-        if not task.prefetched:
-            trip = perf_counter() - task.sent_at - outcome.seconds
-            self._latencies.append(trip + self._caller_seconds)
+        latency = perf_counter() - task.sent_at - outcome.seconds + self._caller_seconds
+        self._prefetch.record(outcome.seconds, latency if task.shows_latency else None)
         return True
 
-    def _fail(self, future: Future[Any], task: Task, cause: str) -> None:
+    def _fail(self, future: Future[Any], cause: str) -> None:
+        task = self.running[future]
         outcome = Outcome.failed(task.part, EvaluationError(cause), perf_counter() - task.sent_at)
         self._finished[future] = task.part, outcome
+        del self.running[future]
 
     def _hand_over(self) -> list[Piece]:
         pieces, self._finished = list(self._finished.values()), {}

@@ -85,7 +85,7 @@ class SeededEvaluator:
             self._piece.numbers = numbers
 
     def _seeded(self, number: int, function: Callable[..., Any], *arguments: Any) -> Any:
-        for place, seed in self._seeders.items():
+        for place, seed in list(self._seeders.items()):  # another thread may add one
             seed(blake2b(f"{self.evaluator.entropy} {number} {place}".encode()).digest()[:32])
         before = self.draws is None and list(map(_state, global_generators()))
         states = {place: _state(generator) for place, generator in self._unmoved.items()}

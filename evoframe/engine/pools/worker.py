@@ -2,15 +2,11 @@
 
 import os
 import pickle
-import signal
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 from weakref import WeakValueDictionary
 
 from evoframe.core.errors import EvaluationError, UsageError
@@ -19,7 +15,6 @@ from evoframe.engine.evaluator import Evaluator, Job, Outcome
 UNLOADED = None
 """The answer of a worker that has yet to be sent the problem."""
 MOST_KEPT = 8
-WATCH_SECONDS = 0.2
 
 at_home: WeakValueDictionary[tuple[str, int], Evaluator] = WeakValueDictionary()
 """By token and process. A worker that is a thread of the caller must leave its state alone."""
@@ -91,45 +86,3 @@ def _sendable(error: BaseException) -> BaseException:
         copy = EvaluationError(f"{type(error).__name__}: {error}")
     copy.add_note(f"In a worker:\n{trace}")
     return copy
-
-
-def serve(pipe: Any, parent: int) -> None:
-    """Answer the parent's calls, as the leader of a process group that Ctrl-C does not reach."""
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    else:
-        os.setsid()
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
-    try:
-        while True:
-            function, arguments = pipe.recv()
-            try:
-                answer = function(*arguments)
-            except Exception as error:
-                answer = _sendable(error)
-            pipe.send(answer)
-    finally:  # the parent is gone
-        end_tree(os.getpid())
-
-
-def end_tree(leader: int) -> None:
-    """Kill a worker and whatever it started, even what its own death has orphaned."""
-    import psutil
-
-    with suppress(psutil.Error):
-        for child in psutil.Process(leader).children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(leader, signal.SIGKILL)
-    with suppress(psutil.Error):
-        psutil.Process(leader).kill()
-
-
-def _watch(parent: int) -> None:
-    import psutil
-
-    while psutil.pid_exists(parent) if sys.platform == "win32" else os.getppid() == parent:
-        time.sleep(WATCH_SECONDS)
-    end_tree(os.getpid())
