@@ -25,7 +25,7 @@ from evoframe.encodings import (
     Reals,
     Record,
 )
-from evoframe.engine import RunOptions
+from evoframe.engine.options import RunOptions
 from evoframe.evaluations.summary import Front
 from evoframe.plugin.hookspecs import hookimpl
 from evoframe.plugin.problem import Problem, Stages

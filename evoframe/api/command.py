@@ -1,34 +1,40 @@
 """The command that repeats a run."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from evoframe.core.config import Config
 from evoframe.core.plain import is_data, plain
 from evoframe.core.shell import command_line
+from evoframe.engine.options import EQUALITY_TOLERANCE
+from evoframe.storage.manifest import Manifest
 
 
-def command_for(record: dict[str, Any], config: Config) -> str:
+def command_for(manifest: Manifest, config: Config) -> str:
     """A command line where one can say it all. Otherwise, what to give the script."""
-    search, asked = record["search"], dict(record["asked"])
+    search, asked = manifest.search, asdict(manifest.asked)
     usual = {
         name: plain(field.get_default(call_default_factory=True))
         for name, field in type(config).model_fields.items()
     }
-    own = {name: value for name, value in search["options"].items() if value != usual.get(name)}
+    own = {name: value for name, value in search.options.items() if value != usual.get(name)}
     algorithm = asked.pop("algorithm")
     settings = {} if algorithm == "auto" else dict(algorithm)
-    common = {"algorithm": settings.pop("name", None), "seed": search["seed"], **record["limits"]}
+    common: dict[Any, Any] = {"algorithm": settings.pop("name", None), "seed": search.seed}
+    common |= manifest.limits
+    if search.equality_tolerance != EQUALITY_TOLERANCE:
+        common["equality_tolerance"] = search.equality_tolerance
     common |= {name: value or None for name, value in asked.items()}
     common = {name: value for name, value in common.items() if value is not None}
 
-    needs_code = search["constraints"] or search["toolbox"] or search["initial"]
-    if needs_code or not record["installed"] or not is_data([own, settings]):
+    needs_code = search.constraints or search.equalities or search.toolbox or search.initial
+    if needs_code or manifest.has_known or not manifest.installed or not is_data([own, settings]):
         common |= {"algorithm": algorithm} if settings else {}
         common.pop("initial", None)
         given = ", ".join(f"{name}={value!r}" for name, value in common.items())
         return f"# This run was started from Python. Run its script again, with:\n{given}"
-    words = ["evoframe", "run", search["problem"], *filter(None, [own.pop("data", None)])]
+    words = ["evoframe", "run", search.problem, *filter(None, [own.pop("data", None)])]
     for name, value in (own | settings | common).items():
         words += _flag(name.replace("_", "-"), value)
     return command_line(words)

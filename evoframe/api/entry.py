@@ -8,7 +8,7 @@ from evoframe.api.execution import execute
 from evoframe.api.resuming import options_to_resume
 from evoframe.core.errors import PluginError, UsageError, unknown
 from evoframe.encodings import Encoding
-from evoframe.engine import RunOptions
+from evoframe.engine.options import RunOptions
 from evoframe.plugin.function import FunctionProblem
 from evoframe.plugin.problem import Direction, Problem
 from evoframe.plugin.registry import find_problem

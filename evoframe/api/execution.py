@@ -1,31 +1,32 @@
-"""The one run path: prepare the problem, search, measure the answer, and keep it."""
+"""The one run path: open the run, search, measure the answer, and keep it."""
 
-import secrets
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from evoframe.api.finishing import finish
-from evoframe.api.keeping import keep_unfinished, load
+from evoframe.api.finishing import finish, keep_unfinished
 from evoframe.api.observers import Observers
-from evoframe.api.record import describe
-from evoframe.api.resuming import former_pick, is_upgraded, refuse_changes
+from evoframe.api.opening import open_run
 from evoframe.core.errors import Interrupted, UsageError
+from evoframe.core.plain import is_data, plain
 from evoframe.core.text import as_text
-from evoframe.engine import RunOptions, Stages
-from evoframe.engine.recheck import ResumeRefused
-from evoframe.engine.stages import prepare
+from evoframe.engine.options import RunOptions
+from evoframe.engine.plan import follow_plan
+from evoframe.engine.recheck import going_back
+from evoframe.engine.run import Run
 from evoframe.plugin.function import FunctionProblem
-from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.problem import Problem
 from evoframe.plugin.result import Result
-from evoframe.storage.folder import PANELS, RECORD, Folder
+from evoframe.storage.folder import FORMAT, PANELS, Folder
+from evoframe.storage.results import load
 
 
 def execute(problem: Problem[Any], options: RunOptions) -> Result:
     try:
-        return _execute(problem, options)
+        with open_run(problem, options) as run:
+            return _search(run)
     except MemoryError as error:
         if isinstance(problem, FunctionProblem) and hasattr(error, "candidate"):
             raise  # the user's own code, whose traceback they need
@@ -37,97 +38,56 @@ def execute(problem: Problem[Any], options: RunOptions) -> Result:
         raise refusal from error
 
 
-def _execute(problem: Problem[Any], options: RunOptions) -> Result:
-    if options.out is None:
-        if options.resume:
-            raise UsageError("resume=True needs out=, the folder of the run.")
-        seed = seed_of(options)
-        prepare(problem, seed)
-        return _search(problem, options, seed, None, {})
-
-    folder = Folder(options.out, problem.file_names if overrides(problem, "file_text") else ())
-    resuming = options.resume and folder.holds_run
-    if resuming:
-        began = folder.record()["search"]
-        options = options.replace(seed=began.get("seed")) if options.seed is None else options
-        kept = problem.config.kept_on_resume.items()
-        if changes := {name: began.get("options", {}).get(name, old) for name, old in kept}:
-            problem.config = problem.config.replace(**changes)
-    else:
-        folder.refuse_overwriting()
-    seed = seed_of(options)
-    data_hash = prepare(problem, seed)
-    record = describe(problem, options, seed, data_hash)
-    if resuming and (picked := former_pick(folder.record(), record)):
-        options = options.replace(**picked)
-        record = describe(problem, options, seed, data_hash) | {"asked": record["asked"]}
-    with folder.held(), _sigterm_interrupts():
-        if resuming:
-            refuse_changes(folder, record, problem.config)
-        else:
-            folder.refuse_overwriting()  # again, now that no one else can begin here
-        return _search(problem, options, seed, folder, record)
-
-
-def seed_of(options: RunOptions) -> int:
-    return secrets.randbits(32) if options.seed is None else options.seed
-
-
-def _search(
-    problem: Problem[Any],
-    options: RunOptions,
-    seed: int,
-    folder: Folder | None,
-    record: dict[str, Any],
-) -> Result:
+def _search(run: Run) -> Result:
+    folder = run.saver.folder if run.saver else None
     with ExitStack() as stack:
-        watching = list(options.observers)
-        if options.progress:
-            from evoframe.api.progress import progress_bar
-
-            watching.append(stack.enter_context(progress_bar(problem.name)))
-        observers = Observers(problem, watching)
-        is_new = folder is not None and not folder.holds_run
-        former = folder.record() if folder and not is_new else None
-        upgraded = former is not None and is_upgraded(former, record)
-        stages = Stages(problem, options, seed, folder, observers.of_generations(), upgraded)
-        if folder and not folder.write({RECORD: record}) and is_new:
-            raise UsageError(folder.faults[RECORD])
+        if folder:
+            stack.enter_context(_sigterm_interrupts())
+        watching = list(run.options.observers)
         try:
-            observers.tell("evoframe_start", problem=problem, seed=seed)
-            result = stages.run()
-            _refuse_going_back(result, former)
-            if folder and former and upgraded and _adds_nothing(result, former, folder):
-                folder.write({RECORD: former})  # a model made by today's code could differ
+            if run.options.progress:
+                from evoframe.api.progress import progress_bar
+
+                watching.append(stack.enter_context(progress_bar(run.problem.name)))
+            observers = Observers(run.problem, watching)
+            run.observe = observers.of_generations()
+            observers.tell("evoframe_start", problem=run.problem, seed=run.seed)
+            with closing(run):
+                result = follow_plan(run)
+            if folder and _stays_as_it_was(run, result):
                 return load(folder.as_given)
-            return finish(problem, result, stages, observers, folder, record, former)
+            run.save()
+            return finish(run, result, observers)
         except BaseException as error:
-            interrupted = isinstance(error, KeyboardInterrupt)
-            result_so_far = stages.so_far("interrupted" if interrupted else "error")
-            if folder and is_new and result_so_far is None and isinstance(error, UsageError):
-                folder.discard()
-            elif folder and former and isinstance(error, ResumeRefused):
-                folder.write({RECORD: former})
-            elif folder:
-                keep_unfinished(result_so_far, stages, folder, record, former)
-            if not interrupted:
-                vars(error)["result"] = result_so_far
+            reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
+            so_far = run.so_far(reason)
+            if run.saver and not (run.saver.former or so_far) and isinstance(error, UsageError):
+                run.saver.folder.discard()
+            else:
+                keep_unfinished(run, reason)
+            if reason == "error":
+                vars(error)["result"] = so_far
                 raise
-            raise _interruption(result_so_far, folder) from None
+            raise _interruption(so_far, folder) from None
 
 
-def _refuse_going_back(result: Result, former: dict[str, Any] | None) -> None:
-    made = ((former or {}).get("result") or {}).get("evaluations", 0)
+def _stays_as_it_was(run: Run, result: Result) -> bool:
+    """Whether an earlier release has finished this very run. Today's code might make another model.
+
+    Refuses limits that would undo evaluations.
+    """
+    if not (run.saver and (former := run.saver.former) and former.result):
+        return False
+    made = former.result["evaluations"]
     if result.evaluations < made:
-        raise ResumeRefused(
-            f"The run has made {made:,} evaluations, and these limits would end it at "
-            f"{result.evaluations:,}. Limits count from its start, so give wider ones."
-        )
-
-
-def _adds_nothing(result: Result, former: dict[str, Any], folder: Folder) -> bool:
-    whole = former.get("finished") and former.get("installed") and (folder.path / PANELS).exists()
-    return bool(whole and result.evaluations == former["result"]["evaluations"])
+        raise going_back(made, result.evaluations)
+    is_whole = former.finished and run.saver.folder.size(PANELS) and is_data(plain(result.best))
+    is_older = run.is_upgraded or former.format < FORMAT
+    is_loadable = former.installed or not former.has_model
+    has_objects = run.as_saved(result).best is not result.best
+    return bool(
+        is_whole and is_older and is_loadable and not has_objects and result.evaluations == made
+    )
 
 
 def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:

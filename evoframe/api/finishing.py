@@ -7,37 +7,38 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from evoframe.api.keeping import keep_answer, keep_unfinished, write_report
 from evoframe.api.observers import Observers
+from evoframe.api.reporting import write_report
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
-from evoframe.engine import Stages
 from evoframe.engine.evaluator import in_a_line
+from evoframe.engine.run import Run
+from evoframe.engine.saving import Saver
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.result import Result
 from evoframe.report.cards import Card, card_of
 from evoframe.report.style import styled
-from evoframe.storage.folder import PANELS, REPORT, Folder
+from evoframe.storage.folder import PANELS, REPORT
+from evoframe.storage.results import summary_files, write_answer
 
 
-def finish(
-    problem: Problem[Any],
-    result: Result,
-    stages: Stages,
-    observers: Observers,
-    folder: Folder | None,
-    record: dict[str, Any],
-    former: dict[str, Any] | None,
-) -> Result:
+def finish(run: Run, result: Result, observers: Observers | None = None) -> Result:
     faults: list[str] = []
-    stages.save()
-    result = _measured(problem, result, faults)
-    if folder:
-        result = _kept(problem, result, stages, folder, record, former, faults)
-        faults += folder.faults.values()
-    with _noting(faults, "Telling the observers"):
-        observers.tell("evoframe_end", result=_with_faults(result, faults))
+    result = _measured(run.problem, result, faults)
+    if run.saver:
+        result = _kept(run, run.saver, result, faults)
+        faults += run.saver.folder.faults.values()
+    if observers:
+        with _noting(faults, "Telling the observers"):
+            observers.tell("evoframe_end", result=_with_faults(result, faults))
     return _with_faults(result, faults)
+
+
+def keep_unfinished(run: Run, stop_reason: str) -> None:
+    """Save a run that has no answer to keep. A resumed one with nothing new is left alone."""
+    saver = run.saver
+    if saver and saver.has_begun and run.save(stop_reason) and (result := run.so_far(stop_reason)):
+        saver.folder.write(summary_files(run.as_saved(result), saver.manifest))
 
 
 def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Result:
@@ -55,29 +56,21 @@ def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Resul
     return result
 
 
-def _kept(
-    problem: Problem[Any],
-    result: Result,
-    stages: Stages,
-    folder: Folder,
-    record: dict[str, Any],
-    former: dict[str, Any] | None,
-    faults: list[str],
-) -> Result:
+def _kept(run: Run, saver: Saver, result: Result, faults: list[str]) -> Result:
+    problem, folder, manifest = run.problem, saver.folder, saver.manifest
     own = problem.file_names if overrides(problem, "file_text") else ()
-    saved = stages.as_saved(_with_faults(result, faults))
-    lacks_model = bool(faults) and record["has_model"] and result.model is None
-    if lacks_model or not keep_answer(saved, folder, record, (*own, PANELS, REPORT)):
-        keep_unfinished(stages.so_far("unfinished"), stages, folder, record, former)
+    saved = run.as_saved(_with_faults(result, faults))
+    lacks_model = bool(faults) and manifest.has_model and result.model is None
+    if lacks_model or not write_answer(saved, folder, manifest, (*own, PANELS, REPORT)):
+        keep_unfinished(run, "unfinished")
         return result
-    if overrides(problem, "file_text"):
-        for name in own:
-            with _noting(faults, f"Writing {name}"):
-                folder.write({name: problem.file_text(name, result)})
+    for name in own:
+        with _noting(faults, f"Writing {name}"):
+            folder.write({name: problem.file_text(name, result)})
     cards, remarks = _cards(problem, result)
     with _noting(faults, "Writing the report"):
         folder.write({PANELS: cards})
-        write_report(replace(saved, notes=[*saved.notes, *remarks]), folder, record, cards)
+        write_report(replace(saved, notes=[*saved.notes, *remarks]), folder, manifest, cards)
     return replace(result, notes=[*result.notes, *remarks])
 
 

@@ -1,103 +1,285 @@
 """Ask and tell, for those who own their loop."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from copy import deepcopy
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from evoframe.api.execution import seed_of
+from evoframe.api.finishing import finish
+from evoframe.api.opening import open_run
+from evoframe.arrays import Genomes, Ints
+from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
-from evoframe.core.population import Population
 from evoframe.core.score import Score
-from evoframe.encodings import Encoding
-from evoframe.engine import RunOptions
 from evoframe.engine.evaluator import Job
-from evoframe.engine.options import LIMITS, SEARCH
+from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.run import Run
+from evoframe.engine.saving import Saved, Saver
+from evoframe.engine.setup import genomes_of
 from evoframe.engine.stage import Stage
+from evoframe.operators import is_new
 from evoframe.plugin.function import FunctionProblem
 from evoframe.plugin.problem import Direction
 from evoframe.plugin.result import Result
+from evoframe.storage.folder import Folder
 
 NO_LOCAL_SEARCH = "An Optimizer runs no local search. Take it out of the toolbox."
+OWN = *SEARCH, "known", "equality_tolerance", "asynchronous"
+MOST_ASKED = 100_000
 
 
 class Optimizer:
-    """The same search as `minimize` or `maximize` makes, with you scoring the candidates.
+    """A search whose candidates you score yourself: in a lab, on a queue, or in your own loop.
 
-    `options` are those run options that define or limit a search, and `seed`.
+    `direction` is "minimize" or "maximize", or one for each of several objectives. `options` are
+    the run options that define or limit a search, `seed`, `known`, `out` and `resume`. With `out`,
+    each call is on disk when it returns, and any process can go on with `resume=True`.
+
+        optimizer = ef.Optimizer(ef.Reals(0, 1, size=3), out="runs/lab", resume=True)
+        todo = optimizer.ask(8)
+        optimizer.tell([measure(x) for x in todo[:3]], todo[:3])
+        optimizer.pending  # the other five
     """
 
     def __init__(
         self,
         encoding: Encoding,
-        direction: Direction | Sequence[Direction] = "minimize",
+        direction: Direction | Sequence[Direction] | Mapping[str, Direction] = "minimize",
         **options: Any,
     ) -> None:
         given = RunOptions(**options)
-        if idle := options.keys() - {*SEARCH, *LIMITS, "seed"}:
+        if idle := options.keys() - {*OWN, *LIMITS, "seed", "out", "resume"}:
             raise UsageError(f"An Optimizer leaves the loop to you, so it takes no {min(idle)}=.")
-        problem = FunctionProblem(self.ask, encoding, direction, batch=False)
-        search = RunOptions(**given.only(SEARCH))
-        self._stage = Stage(problem, search, given.only(LIMITS), seed_of(given))
-        self._stage.refuse_unused(given)
-        if hasattr(self._stage.loop.search.toolbox, "improve"):
-            raise UsageError(NO_LOCAL_SEARCH)
-        self._began = perf_counter()
-        self._stop_reason = ""
-        self._jobs = self._stage.loop.jobs(self._after_generation)
-        self._job = self._advance(None)
+        with open_run(FunctionProblem(_unused, encoding, direction, batch=False), given) as run:
+            try:
+                self._open(run)
+            except UsageError:
+                if run.saver and run.saver.former is None:
+                    run.saver.folder.discard()
+                raise
+            saver = run.saver
+            is_news = saver and (not saver.former or saver.former.limits != saver.manifest.limits)
+            if saver and (is_news or (saver.journal.has_backlog and given.known is not None)):
+                self._save()
+            self._stamp = saver and saver.folder.stamp()
 
     @property
     def done(self) -> bool:
         """Whether a limit has been reached, or the search has stalled."""
-        return self._job is None
+        return self._stage.stop_reason is not None
 
-    def ask(self) -> list[Any]:
-        """The candidates to score next: the same until they are told, and none once `done`."""
-        if self._job is None:
-            return []
-        return list(self._stage.evaluator.encoding.candidates(self._job.genomes))
-
-    def tell(self, values: Iterable[Any]) -> None:
-        """A fitness or a `Score` for each candidate asked, in order. NaN ranks last."""
-        answers, asked = _in_order(values), len(self._job or ())
-        if len(answers) != asked:
-            raise UsageError(
-                f"tell needs a value for each of {asked} candidates, not {len(answers)}."
-            )
-        if self._job is not None:
-            scored = self._stage.evaluator.read_each(
-                self._job.genomes, answers, "The caller of tell"
-            )
-            self._job = self._advance(scored)
+    @property
+    def pending(self) -> list[Any]:
+        """The candidates that were asked for and not yet told, the oldest first."""
+        return self._candidates(self._pending_genomes())
 
     @property
     def result(self) -> Result:
-        """The search so far."""
-        ending = self._stage.loop.ending(self._stop_reason or "running")
-        if not ending.has_scored:
+        """The search so far, with the table of all that was told."""
+        result = self._run.so_far(self._stage.stop_reason or "running")
+        if result is None or (result.violation == np.inf and not result.evaluations):
             raise UsageError("There is no result until tell has been given a score.")
-        return self._stage.result(ending, perf_counter() - self._began)
+        return result
 
-    def _advance(self, scored: Population | None) -> Job | None:
-        try:
-            job = next(self._jobs) if scored is None else self._jobs.send(scored)
-        except StopIteration as end:
-            if end.value is None:
-                raise UsageError("An earlier error has ended this Optimizer's search.") from None
-            self._stop_reason = end.value
-            return None
-        if job.slot:
+    def ask(self, n: int | None = None) -> list[Any]:
+        """`n` new candidates, or as many as the budget has left.
+
+        Without `n`, the candidates to score next: the pending ones, or else a batch of the
+        algorithm's own size. Asked for in that way alone, it is the search that `minimize` makes.
+        """
+        is_count = isinstance(n, int | np.integer) and not isinstance(n, bool)
+        if n is not None and not (is_count and 0 <= n <= MOST_ASKED):
+            raise UsageError(f"ask takes a count from 0 to {MOST_ASKED:,}, not {n!r}.")
+        if self.done or (n is None and self._stage.pending):
+            return [] if self.done else self.pending
+        with self._saving():
+            if n is not None:
+                self._make_steady("ask(n)")
+            jobs = self._hand_out(self._stage.search.size if n is None else int(n))
+        return [candidate for job in jobs for candidate in self._candidates(job.genomes)]
+
+    def tell(self, values: Iterable[Any], candidates: Iterable[Any] | None = None) -> None:
+        """A fitness or a `Score` for each of `candidates`. NaN ranks last.
+
+        They may be any of the pending ones in any order, or ones that were never asked for.
+        Without `candidates`, the values are those of all pending ones, in order. If anything is
+        refused, none of the call is recorded.
+        """
+        answers = _in_order(values)
+        if candidates is None:
+            ready = self._ready if not self._stage.pending else None
+            genomes = ready.genomes if ready else self._pending_genomes()
+            numbers = ready.numbers if ready else np.array(list(self._stage.pending), np.int64)
+        else:
+            genomes, numbers = self._identified(candidates)
+        if len(answers) != len(genomes):
+            hint = " To tell some of them, give those as candidates." * (candidates is None)
+            raise UsageError(
+                f"tell needs a value for each of {len(genomes)} candidates, "
+                f"not {len(answers)}.{hint}"
+            )
+        if not answers:
+            return
+        outcome = self._stage.evaluator.read_each(genomes, answers, "The caller of tell")
+        outcome.scored, values_of_rules = self._stage.constraints.applied_to(outcome.scored)
+        with self._saving():
+            if (unasked := numbers < 0).any():
+                self._make_steady("a candidate that it did not ask for")
+                numbers[unasked] = self._stage.numbered(Job(genomes[unasked])).numbers
+            job, order = Job(genomes, numbers=numbers, details=values_of_rules), numbers.argsort()
+            self._stage.tell(job[order], outcome[order], self._run.clock())
+            if not self._stage.is_steady:
+                self._advance()
+
+    # The stage
+
+    def _open(self, run: Run, wish: str = "asynchronous=True") -> None:
+        options = run.options
+        own, limits = RunOptions(**options.only(OWN)), options.only(LIMITS)
+        stage = run.open_stage(run.problem, own, limits, "", options, None, wish)
+        if stage.improves:
             raise UsageError(NO_LOCAL_SEARCH)
-        return job
+        run.options = options.replace(known=None)  # the table has them now
+        self._run: Run = run
+        self._stage: Stage = stage
+        self._ready: Job | None = None
+        """Without `ask(n)`: the candidates that the algorithm is waiting for."""
+        if not stage.is_steady:
+            self._advance()
+            self._check_pending()
 
-    def _after_generation(self, record: dict[str, float]) -> str | None:
-        if record["gen"] == 1:
-            self._stage.check_slots_used()
-        late = perf_counter() - self._began >= self._stage.loop.referee.limits.seconds
-        return "max_seconds" if late else None
+    def _advance(self) -> None:
+        if jobs := self._stage.ask(0):
+            self._ready = jobs[0]
+            if self._ready.slot:
+                raise UsageError(NO_LOCAL_SEARCH)
+        elif self.done:
+            self._ready = None
+
+    def _check_pending(self) -> None:
+        """Under other limits or another release, the algorithm may not ask for the same again."""
+        stage, told = self._stage, self._stage.table().rows.numbers
+        stage.pending = {n: entry for n, entry in stage.pending.items() if n not in told}
+        ready = self._ready.genomes if self._ready else stage.none.genomes
+        if stage.pending and not np.array_equal(self._pending_genomes(), ready):
+            self._make_steady("these limits while candidates are pending")
+
+    def _hand_out(self, count: int) -> list[Job]:
+        stage, ready = self._stage, self._ready
+        if stage.is_steady:
+            return stage.ask(count)
+        assert ready is not None
+        stage.pending = {
+            n: (g, None) for n, g in zip(ready.numbers.tolist(), ready.genomes, strict=True)
+        }
+        return [ready]
+
+    def _make_steady(self, wish: str) -> None:
+        """From now on the algorithm does not wait for whole generations."""
+        if not self._stage.is_steady:
+            run = self._run
+            options = run.options.replace(asynchronous=True)
+            self._open(Run(run.problem, options, run.seed, run.saver, self._saved()), wish)
+            self._save()
+
+    def _saved(self) -> Saved:
+        return Saved(self._run.checkpoint(), {0: self._stage.table().rows})
+
+    def _candidates(self, genomes: Genomes) -> list[Any]:
+        return list(self._stage.search.encoding.candidates(genomes)) if len(genomes) else []
+
+    def _pending_genomes(self) -> Genomes:
+        stage = self._stage
+        return np.vstack([stage.none.genomes, *(genome for genome, _ in stage.pending.values())])
+
+    def _identified(self, candidates: Any) -> tuple[Genomes, Ints]:
+        """Their genomes, and the number under which each is pending, or −1."""
+        stage, encoding = self._stage, self._stage.search.encoding
+        if not (isinstance(candidates, Mapping) or hasattr(candidates, "__len__")):
+            candidates = list(candidates) if isinstance(candidates, Iterable) else [candidates]
+        genomes = genomes_of(candidates, encoding, "tell")
+        # Decoding may lose something, so compare with what the pending ones encode to.
+        waiting: dict[bytes, list[int]] = {}
+        for number, genome in zip(
+            stage.pending, genomes_of(self.pending, encoding, ""), strict=True
+        ):
+            waiting.setdefault(genome.tobytes(), []).append(number)
+        numbers = np.full(len(genomes), -1)
+        for row, genome in enumerate(genomes):
+            if same := waiting.get(genome.tobytes()):
+                numbers[row] = number = same.pop(0)
+                genomes[row] = stage.pending[number][0]
+        found = stage.log.find(genomes)
+        twice = ~is_new(genomes, genomes[:0]) | (False if found is None else found >= 0)
+        if twice.any() and not stage.noise:
+            culprit = reprlib.repr(self._candidates(genomes[twice][:1])[0])
+            raise UsageError(
+                f"The candidate {culprit} is told twice, so nothing of this call was recorded. "
+                "If its score varies, make the Optimizer with noisy=True."
+            )
+        return genomes, numbers
+
+    # The folder
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        """Hold the folder for one call, so that other processes can have it between calls."""
+        if (saver := self._run.saver) is None:
+            yield
+            return
+        with saver.folder.held():
+            if saver.folder.stamp() != self._stamp:
+                raise UsageError(
+                    f"Another process or Optimizer has changed {saver.folder.path}, so nothing of "
+                    "this call was recorded. Make a new Optimizer with resume=True, and repeat it."
+                )
+            try:
+                yield
+                self._save()
+            finally:
+                self._stamp = saver.folder.stamp()
+
+    def _save(self) -> None:
+        run, stage = self._run, self._stage
+        if run.saver is None:
+            return
+        if stage.is_steady:
+            stage.mark()
+        run.saver.begin()
+        if not run.save():
+            faults = " ".join(run.saver.folder.faults.values())
+            raise UsageError(f"{faults} The call is kept in memory, and the next one saves it too.")
+        if self.done and stage.progress.has_scored:
+            finish(run, self.result)
+            run.saver.has_begun = False
+
+    def __getstate__(self) -> bytes:
+        import cloudpickle  # constraints are often lambdas
+
+        run, saver = self._run, self._run.saver
+        if self._stage.is_steady:
+            self._stage.mark()
+        place = saver and (saver.folder.path, saver.manifest, saver.journal.size, self._stamp)
+        state: bytes = cloudpickle.dumps((run.problem, run.options, run.seed, self._saved(), place))
+        return state
+
+    def __setstate__(self, state: bytes) -> None:
+        import pickle
+
+        problem, options, seed, saved, place = pickle.loads(state)
+        saver, self._stamp = None, None
+        if place:
+            path, manifest, size, self._stamp = place
+            saver = Saver(Folder(path), manifest, None, size)
+            saver.has_begun = False  # the search may have finished since it began
+        self._open(Run(problem, options, seed, saver, saved))
+
+
+def _unused(candidate: Any) -> None:
+    """Stands in for the fitness function."""
 
 
 def _in_order(values: Any) -> list[Any]:
@@ -107,7 +289,7 @@ def _in_order(values: Any) -> list[Any]:
     unordered = isinstance(values, Mapping | Set | str | bytes) or hasattr(values, "columns")
     if unordered or shuffled or not isinstance(values, Iterable):
         raise UsageError(
-            "tell takes a list with a value for each candidate, in the order that ask gave them, "
+            "tell takes a list with a value for each candidate, in the candidates' order, "
             f"not {'a shuffled' if shuffled else 'a'} {type(values).__name__}."
         )
     if isinstance(values, Sequence) and len(values) > 1:
@@ -117,8 +299,12 @@ def _in_order(values: Any) -> list[Any]:
                     "tell got one and the same list for every candidate, so only its last "
                     "contents are left. Give each candidate a copy."
                 )
-    return list(map(deepcopy, values))  # a generator may refill what it has yielded
+    # A generator may refill what it has yielded.
+    return list(values if isinstance(values, Sequence) else map(deepcopy, values))
 
 
-def _parts(answer: Any) -> tuple[Any, Any]:
-    return (answer.value, answer.violations) if isinstance(answer, Score) else (answer, None)
+def _parts(answer: Any) -> tuple[Any, ...]:
+    is_score = isinstance(answer, Score)
+    return (
+        (answer.value, answer.violations, answer.equalities) if is_score else (answer, None, None)
+    )

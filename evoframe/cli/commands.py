@@ -9,13 +9,14 @@ from cyclopts import Parameter
 from pydantic import Field
 
 from evoframe import api
-from evoframe.api.keeping import rewrite_report
+from evoframe.api.reporting import rewrite_report
 from evoframe.cli import checking, inspecting, running, scaffold
 from evoframe.cli.flags import new_app, parse
 from evoframe.cli.output import print_rows, say
 from evoframe.core.errors import UsageError
 from evoframe.plugin.registry import installed
 from evoframe.storage.folder import Folder
+from evoframe.storage.manifest import read_manifest
 from evoframe.tables import ReadOptions, limits
 from evoframe.tables.safe import csv_text
 
@@ -81,7 +82,7 @@ def predict(*tokens: Tokens) -> None:
     result = api.load(folder)
     if not hasattr(result.model, "answers"):
         lack = f"The problem {result.problem!r} in {folder} has no model to predict with."
-        if not Folder(folder).record().get("finished"):
+        if not read_manifest(Folder(folder)).finished:
             lack = f"The run in {folder} has not finished, so it has no model. Resume it first."
         raise UsageError(lack)
     given.pop("strict", None)

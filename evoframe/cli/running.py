@@ -17,8 +17,7 @@ from evoframe.cli.flags import Fields, parse
 from evoframe.cli.output import how_to_resume, print_result, say
 from evoframe.core.config import Config
 from evoframe.core.errors import Interrupted, UsageError
-from evoframe.engine import RunOptions
-from evoframe.engine.options import LIMITS
+from evoframe.engine.options import LIMITS, RunOptions
 from evoframe.plugin.registry import installed
 from evoframe.plugin.result import Result
 from evoframe.storage.folder import Folder

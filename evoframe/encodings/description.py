@@ -43,7 +43,7 @@ def rebuild(description: dict[str, Any]) -> Encoding | None:
     if kind is FixedPointBits:
         numbers = rebuild(description["numbers"])
         return numbers and numbers.as_bits()
-    return kind and kind(**{name: description[name] for name in kind.model_fields})
+    return kind(**{name: description[name] for name in kind.model_fields}) if kind else None
 
 
 def _kind(encoding: Encoding) -> str:

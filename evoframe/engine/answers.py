@@ -3,7 +3,7 @@
 import math
 import re
 import reprlib
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -11,42 +11,75 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 from evoframe.core.score import Score
+from evoframe.evaluations.rows import Details
 
 MAX_VIOLATION = float(np.finfo(np.float64).max)
 """Infinity is kept for candidates that could not be scored."""
 EXACT_INTEGERS = 2**53
-FEW = 50
 
 
 class FaultyFunction(UsageError):
     """A fault of the function and not of one candidate, so that skipping would only hide it."""
 
 
-def read_one(answer: Any, objectives: int, source: str) -> tuple[float | Floats, float]:
-    """One candidate's fitness, and its total violation."""
+def read_one(
+    answer: Any, objectives: int, tolerance: float, source: str
+) -> tuple[float | Floats, float, dict[str, Any]]:
+    """One candidate's fitness, its total violation, and its constraint values by kind."""
     if not isinstance(answer, Score):
-        return _fitness(answer, objectives, source), 0.0
-    violation = 0.0 if answer.violations is None else read_violation(answer.violations, source)
-    return _fitness(answer.value, objectives, source), violation
+        return _fitness(answer, objectives, source), 0.0, {}
+    violation, details = 0.0, {}
+    for name, given, room in _constraints_in(answer, tolerance):
+        details[name] = read_amount_list(given, source)
+        violation += violation_of(details[name], room)
+    return _fitness(answer.value, objectives, source), min(violation, MAX_VIOLATION), details
 
 
-def read_violation(answer: Any, source: str) -> float:
-    """One candidate's total violation. A few amounts are added up quicker without NumPy."""
-    amounts = _floats(answer, source, amounts=True)
-    if not isinstance(amounts, float) and amounts.size > FEW:
-        return float(total_violation(amounts.ravel()))
-    each = [amounts] if isinstance(amounts, float) else amounts.ravel().tolist()
-    return min(sum(amount for amount in each if not amount <= 0), MAX_VIOLATION)
-
-
-def read_batch(answer: Any, count: int, objectives: int, source: str) -> tuple[Floats, Floats]:
-    """A row of fitness values for each of `count` candidates, and their total violations."""
+def read_batch(
+    answer: Any, count: int, objectives: int, tolerance: float, source: str
+) -> tuple[Floats, Floats, Details]:
+    """The same for `count` candidates, with a row for each."""
     if not isinstance(answer, Score):
-        return _columns(answer, count, objectives, source), np.zeros(count)
+        return _columns(answer, count, objectives, source), np.zeros(count), {}
     values = _columns(answer.value, count, objectives, source)
-    amounts = read_amounts(0.0 if answer.violations is None else answer.violations, source)
-    amounts = np.full(count, amounts) if amounts.ndim == 0 else amounts
-    return values, total_violation(by_candidate(amounts, count, source))
+    excesses: list[Floats] = [np.zeros((count, 1))]
+    details = {}
+    for name, given, room in _constraints_in(answer, tolerance):
+        amounts = read_amounts(given, source)
+        amounts = np.full(count, amounts) if amounts.ndim == 0 else amounts
+        details[name] = by_candidate(amounts, count, source)
+        excesses.append(excess(details[name], room))
+    return values, total_violation(np.hstack(excesses)), details
+
+
+def _constraints_in(score: Score, tolerance: float) -> Iterator[tuple[str, Any, float | None]]:
+    if score.violations is not None:
+        yield "violation", score.violations, None
+    if score.equalities is not None:
+        yield "equality", score.equalities, tolerance
+
+
+def read_amount_list(answer: Any, source: str) -> list[float]:
+    """One candidate's amounts. A few are dealt with quicker without NumPy."""
+    amounts = _floats(answer, source, amounts=True)
+    return [amounts] if isinstance(amounts, float) else amounts.ravel().tolist()
+
+
+def violation_of(amounts: list[float], tolerance: float | None) -> float:
+    """The total violation of inequalities, or with a tolerance, of equalities."""
+    if tolerance is not None:
+        amounts = [abs(amount) - tolerance for amount in amounts]
+    return min(sum(amount for amount in amounts if not amount <= 0), MAX_VIOLATION)
+
+
+def excess(amounts: Floats, tolerance: float | None) -> Floats:
+    return amounts if tolerance is None else np.abs(amounts) - tolerance
+
+
+def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
+    """Rows of amounts, the shorter ones filled up with NaN."""
+    width = max(map(len, rows))
+    return np.array([[*row, *[math.nan] * (width - len(row))] for row in rows], np.float64)
 
 
 def read_amounts(answer: Any, source: str) -> Floats:

@@ -9,15 +9,21 @@ import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
 from evoframe.core.errors import name_of
+from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.engine.answers import (
     MAX_VIOLATION,
+    as_matrix,
     by_candidate,
+    excess,
+    read_amount_list,
     read_amounts,
-    read_violation,
     total_violation,
+    violation_of,
 )
 from evoframe.engine.evaluator import blaming, in_a_line, is_skippable
+from evoframe.evaluations.rows import Details
+from evoframe.operators.pareto import costs_of
 
 Constraint: TypeAlias = Callable[[Any], Any]
 
@@ -29,7 +35,9 @@ PROBED_ALONE = 3
 class Constraints:
     """Each is a function of one candidate. Beside a batch fitness, it may be one of a batch."""
 
-    functions: Sequence[Constraint]
+    inequalities: Sequence[Constraint]
+    equalities: Sequence[Constraint]
+    tolerance: float
     encoding: Encoding
     beside_batches: bool
     skip_errors: bool
@@ -37,39 +45,59 @@ class Constraints:
     first_error: str | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.functions)
+        return bool(self.inequalities or self.equalities)
+
+    def check(self, genomes: Genomes) -> tuple[Floats, Details]:
+        """Each genome's total violation, infinite after a skipped error, and each one's values."""
+        if not (self and len(genomes)):
+            return np.zeros(len(genomes)), {}
+        each, details = [], {}
+        for name, function, tolerance, batched in self._rules:
+            totals, details[name] = (self._together if batched else self._one_by_one)(
+                function, tolerance, genomes
+            )
+            each.append(totals)
+        amounts = np.column_stack(each)
+        totals = np.nan_to_num(total_violation(amounts), nan=MAX_VIOLATION)
+        return np.where(np.isinf(amounts).any(axis=1), np.inf, totals), details
 
     def violations(self, genomes: Genomes) -> Floats:
-        """By how much each genome breaks them, all told. Infinite where an error was skipped."""
-        if not (self.functions and len(genomes)):
-            return np.zeros(len(genomes))
-        amounts = np.column_stack(
-            [
-                (self._together if batched else self._one_by_one)(function, genomes)
-                for function, batched in zip(self.functions, self._batched, strict=True)
-            ]
-        )
-        totals = np.nan_to_num(total_violation(amounts), nan=MAX_VIOLATION)
-        return np.where(np.isinf(amounts).any(axis=1), np.inf, totals)
+        return self.check(genomes)[0]
 
-    def _one_by_one(self, function: Constraint, genomes: Genomes) -> Floats:
+    def applied_to(self, scored: Population) -> tuple[Population, Details]:
+        """Candidates that were scored unchecked, with what they break added to their violation."""
+        violation, details = self.check(scored.genomes)
+        failed = (violation == np.inf) | (scored.violation == np.inf)
+        violation = total_violation(np.column_stack((violation, scored.violation)))
+        costs = np.where(failed[:, None], np.inf, costs_of(scored))
+        return Population.of(scored.genomes, costs, np.where(failed, np.inf, violation)), details
+
+    def _one_by_one(
+        self, function: Constraint, tolerance: float | None, genomes: Genomes
+    ) -> tuple[Floats, Floats]:
         totals, source = np.empty(len(genomes)), _source(function)
+        amounts: list[list[float]] = [[]] * len(genomes)
         for row, candidate in enumerate(self.encoding.candidates(genomes)):
             try:
-                totals[row] = read_violation(function(candidate), source)
+                amounts[row] = read_amount_list(function(candidate), source)
+                totals[row] = violation_of(amounts[row], tolerance)
             except Exception as error:
                 totals[row] = self._skipped(error, genomes[row : row + 1])
-        return totals
+        return totals, as_matrix(amounts)
 
-    def _together(self, function: Constraint, genomes: Genomes) -> Floats:
+    def _together(
+        self, function: Constraint, tolerance: float | None, genomes: Genomes
+    ) -> tuple[Floats, Floats]:
         try:
-            totals: Floats = total_violation(self._rows(function, genomes))
+            amounts = self._rows(function, genomes)
         except Exception as error:
             if len(genomes) == 1 or not (self.skip_errors and is_skippable(error)):
-                return np.array([self._skipped(error, genomes)])
+                return np.array([self._skipped(error, genomes)]), np.empty((1, 0))
         else:
-            return totals
-        return np.concatenate([self._together(function, h) for h in np.array_split(genomes, 2)])
+            return total_violation(excess(amounts, tolerance)), amounts
+        halves = [self._together(function, tolerance, half) for half in np.array_split(genomes, 2)]
+        rows = [row for _, amounts in halves for row in amounts.tolist()]
+        return np.concatenate([totals for totals, _ in halves]), as_matrix(rows)
 
     def _rows(self, function: Constraint, genomes: Genomes) -> Floats:
         amounts = read_amounts(function(self.encoding.decode(genomes)), _source(function))
@@ -82,14 +110,21 @@ class Constraints:
         return np.inf
 
     @cached_property
-    def _batched(self) -> list[bool]:
-        if not self.beside_batches:
-            return [False] * len(self.functions)
+    def _rules(self) -> list[tuple[str, Constraint, float | None, bool]]:
+        """Each function's name in the table, its tolerance, and whether it takes batches."""
+        kinds = {
+            "constraint": (self.inequalities, None),
+            "equality_constraint": (self.equalities, self.tolerance),
+        }
         # With more rows than genes, x[0] or x[:5] cannot pass for a row per candidate.
-        length = self.encoding.length
-        probe = self.encoding.sample(min(length, PROBE_GENES // length) + PROBED_ALONE, self.rng)
+        rows = min(self.encoding.length, PROBE_GENES // self.encoding.length) + PROBED_ALONE
+        probe = self.encoding.sample(rows, self.rng) if self.beside_batches else None
         with np.errstate(all="ignore"):
-            return [self._takes_batches(function, probe) for function in self.functions]
+            return [
+                (f"{kind}_{n}", rule, room, probe is not None and self._takes_batches(rule, probe))
+                for kind, (rules, room) in kinds.items()
+                for n, rule in enumerate(rules, 1)
+            ]
 
     def _takes_batches(self, function: Constraint, probe: Genomes) -> bool:
         """Try both forms on random candidates. One that takes either gets batches, for speed."""

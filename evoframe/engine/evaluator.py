@@ -2,7 +2,7 @@
 
 import reprlib
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from time import perf_counter
@@ -11,10 +11,15 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
+from evoframe.core.encoding import Encoding
 from evoframe.core.errors import name_of
 from evoframe.core.population import Population
-from evoframe.encodings import Encoding
-from evoframe.engine.answers import FaultyFunction, read_batch, read_one
+from evoframe.core.score import Score
+from evoframe.engine.answers import FaultyFunction, as_matrix, read_batch, read_one
+from evoframe.engine.extras import as_column, read_extra_columns, read_extras
+from evoframe.engine.options import EQUALITY_TOLERANCE
+from evoframe.evaluations.rows import EXTRA, Details, put, take
+from evoframe.evaluations.table import signs_of
 from evoframe.plugin.problem import Problem, fitness_function
 
 BLAS_ROWS = 4
@@ -25,7 +30,7 @@ _short.maxlist = _short.maxdict = 100
 _short.maxother = _short.maxstring = 2000
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Job:
     """Genomes to score, or to improve by the local search in a toolbox slot."""
 
@@ -33,8 +38,10 @@ class Job:
     slot: str | None = None
     seeds: Ints | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
-    numbers: Ints | None = None
-    """Each row's place among the stage's evaluations, once the job is being evaluated."""
+    numbers: Any = None
+    """Each row's number among the stage's evaluations, by which its score finds its way back."""
+    details: Details = field(default_factory=dict)
+    """What the constraints said of each row."""
 
     def __len__(self) -> int:
         return len(self.genomes)
@@ -42,21 +49,36 @@ class Job:
     def __getitem__(self, rows: slice | Array) -> "Job":
         seeds = None if self.seeds is None else self.seeds[rows]
         numbers = None if self.numbers is None else self.numbers[rows]
-        return Job(self.genomes[rows], self.slot, seeds, self.settings, numbers)
+        details = take(self.details, rows)
+        return Job(self.genomes[rows], self.slot, seeds, self.settings, numbers, details)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outcome:
     """A job's scores. They end at the first error that is not skipped."""
 
     scored: Population
     errors: dict[int, BaseException]
     seconds: float
+    details: Details = field(default_factory=dict)
+    row_seconds: Floats | None = None
+    """Unless the rows were evaluated in one call."""
 
     @classmethod
     def failed(cls, job: Job, error: BaseException, seconds: float) -> "Outcome":
-        """That of a job of one candidate, which hung or killed its worker."""
-        return cls(unscored(job.genomes), {0: error}, seconds)
+        """That of a job of which no row has a score."""
+        return cls(unscored(job.genomes), dict.fromkeys(range(len(job)), error), seconds)
+
+    def __getitem__(self, rows: Ints) -> "Outcome":
+        """For one with no errors."""
+        return Outcome(self.scored[rows], {}, self.seconds, take(self.details, rows))
+
+    def __add__(self, later: "Outcome") -> "Outcome":
+        scored, first, details = self.scored + later.scored, len(self.scored), Details()
+        put(details, len(scored), 0, self.details)
+        put(details, len(scored), first, later.details)
+        errors = self.errors | {first + row: error for row, error in later.errors.items()}
+        return Outcome(scored, errors, self.seconds + later.seconds, details)
 
 
 def unscored(genomes: Genomes) -> Population:
@@ -92,73 +114,82 @@ class Evaluator:
     skip_errors: bool = False
     entropy: tuple[int, ...] = ()
     """The run's seed and the stage's number."""
+    equality_tolerance: float = EQUALITY_TOLERANCE
 
     @cached_property
     def signs(self) -> Floats:
-        """For each objective, what turns a fitness into a cost, and back."""
-        return np.array([1.0 if way == "minimize" else -1.0 for way in self.problem.directions])
+        return signs_of(self.problem.directions)
 
     def __call__(self, job: Job) -> Outcome:
         began = perf_counter()
-        errors: dict[int, BaseException] = {}
         if not (job.slot or self.problem.batched):
             candidates = self.encoding.candidates(job.genomes)
-            scored = self._each(job.genomes, self.problem.evaluate_one, candidates, errors)
+            outcome = self._each(job.genomes, self.problem.evaluate_one, candidates, self._source)
         elif job.numbers is not None and job.numbers[0] == 0 and len(job) > 1:
             # Batches of two sizes, since in a square one rows and columns can be confused unseen.
-            scored = self._in_two(job, BLAS_ROWS if len(job) > BLAS_ROWS else 1, errors, 0)
+            outcome = self._in_two(job, BLAS_ROWS if len(job) > BLAS_ROWS else 1)
         else:
-            scored = self._together(job, errors, 0)
-        return Outcome(scored, errors, perf_counter() - began)
+            outcome = self._together(job)
+        outcome.seconds = perf_counter() - began
+        return outcome
 
     def skips(self, error: BaseException) -> bool:
         return self.skip_errors and is_skippable(error)
 
-    def read_each(self, genomes: Genomes, answers: Iterable[Any], source: str) -> Population:
-        """The population that one answer per candidate describes."""
-        read = [read_one(answer, len(self.signs), source) for answer in answers]
-        return self._from_answers(genomes, read)
+    def read_each(self, genomes: Genomes, answers: Sequence[Any], source: str) -> Outcome:
+        """What answers from elsewhere say, one for each candidate. Raises if any is faulty."""
+        outcome = self._each(genomes, lambda answer: answer, answers, source)
+        for error in outcome.errors.values():
+            raise error
+        outcome.seconds, outcome.row_seconds = np.nan, None
+        return outcome
 
     def _each(
         self,
         genomes: Genomes,
         function: Callable[[Any], Any],
         arguments: Iterable[Any],
-        errors: dict[int, BaseException],
-        first: int = 0,
-    ) -> Population:
-        read: list[tuple[Any, float]] = []
-        objectives, source = len(self.signs), self._source
-        for argument in arguments:
+        source: str,
+    ) -> Outcome:
+        objectives, tolerance = len(self.signs), self.equality_tolerance
+        values, violation = np.full((len(genomes), objectives), np.nan), np.zeros(len(genomes))
+        errors: dict[int, BaseException] = {}
+        details: dict[int, dict[str, Any]] = {}
+        moments = [perf_counter()]
+        for row, argument in enumerate(arguments):
             try:
-                read.append(read_one(function(argument), objectives, source))
+                answer = function(argument)
+                values[row], violation[row], own = read_one(answer, objectives, tolerance, source)
+                if isinstance(answer, Score):
+                    details[row] = own
+                    if answer.extras is not None:  # last, so that faulty ones do not cost the score
+                        own |= read_extras(answer.extras, source)
             except (Exception, KeyboardInterrupt) as error:
-                errors[first + len(read)] = error
-                read.append((np.nan, 0.0))
-                if not self.skips(error):
-                    break
-        return self._from_answers(genomes, read)
+                errors[row] = error
+            moments.append(perf_counter())
+            if row in errors and not self.skips(errors[row]):
+                break
+        clock, count = np.array(moments), len(moments) - 1
+        scored = self._population(genomes[:count], values[:count], violation[:count])
+        return Outcome(scored, errors, 0.0, _as_columns(details, count), clock[1:] - clock[:-1])
 
-    def _together(self, job: Job, errors: dict[int, BaseException], first: int) -> Population:
+    def _together(self, job: Job) -> Outcome:
         batch = self.encoding.decode(job.genomes)
         try:
             if job.slot is None:
-                return self._read_batch(job.genomes, self.problem.evaluate(batch), errors, first)
+                return self._read_batch(job.genomes, self.problem.evaluate(batch))
             answer = self.local_searches[job.slot](batch, job.seeds, **job.settings)
-            return self._read_batch(self._improved(job, answer), answer[1], errors, first)
+            return self._read_batch(self._improved(job, answer), answer[1])
         except (Exception, KeyboardInterrupt) as error:
             if len(job) == 1 or not self.skips(error):
-                errors.update(dict.fromkeys(range(first, first + len(job)), error))
-                return unscored(job.genomes)
-        return self._in_two(job, len(job) // 2, errors, first)
+                return Outcome.failed(job, error, 0.0)
+        return self._in_two(job, len(job) // 2)
 
-    def _in_two(
-        self, job: Job, cut: int, errors: dict[int, BaseException], first: int
-    ) -> Population:
-        scored = self._together(job[:cut], errors, first)
-        if not all(map(self.skips, errors.values())):
-            return scored
-        return scored + self._together(job[cut:], errors, first + cut)
+    def _in_two(self, job: Job, cut: int) -> Outcome:
+        outcome = self._together(job[:cut])
+        if not all(map(self.skips, outcome.errors.values())):
+            return outcome
+        return outcome + self._together(job[cut:])
 
     def _improved(self, job: Job, answer: Any) -> Genomes:
         source = f"The local search {job.slot!r}"
@@ -171,19 +202,22 @@ class Evaluator:
             raise FaultyFunction(f"{source} gave {len(genomes)} candidates for {len(job)}.")
         return genomes.astype(job.genomes.dtype)
 
-    def _read_batch(
-        self, genomes: Genomes, answer: Any, errors: dict[int, BaseException], first: int
-    ) -> Population:
-        if isinstance(answer, list) and len(answer) == len(genomes):  # any one may be no score
-            return self._each(genomes, lambda item: item, answer, errors, first)
-        read = read_batch(answer, len(genomes), len(self.signs), self._source)
-        return self._population(genomes, *read)
-
-    def _from_answers(self, genomes: Genomes, read: list[tuple[Any, float]]) -> Population:
-        values, violation = np.empty((len(read), len(self.signs))), np.empty(len(read))
-        for row, answer in enumerate(read):
-            values[row], violation[row] = answer
-        return self._population(genomes[: len(read)], values, violation)
+    def _read_batch(self, genomes: Genomes, answer: Any) -> Outcome:
+        count, source = len(genomes), self._source
+        if isinstance(answer, list) and len(answer) == count:  # any one may be no score
+            outcome = self._each(genomes, lambda item: item, answer, source)
+            outcome.row_seconds = None
+            return outcome
+        values, violation, details = read_batch(
+            answer, count, len(self.signs), self.equality_tolerance, source
+        )
+        outcome = Outcome(self._population(genomes, values, violation), {}, 0.0, details)
+        if isinstance(answer, Score) and answer.extras is not None:
+            try:
+                details |= read_extra_columns(answer.extras, count, source)
+            except FaultyFunction as error:
+                outcome.errors = dict.fromkeys(range(count), error)
+        return outcome
 
     def _population(self, genomes: Genomes, values: Floats, violation: Floats) -> Population:
         costs = self.signs * values
@@ -199,3 +233,12 @@ class Evaluator:
     @cached_property
     def _source(self) -> str:
         return f"The fitness function {name_of(fitness_function(self.problem))}"
+
+
+def _as_columns(by_row: dict[int, dict[str, Any]], count: int) -> Details:
+    columns = {}
+    for name in dict.fromkeys(name for own in by_row.values() for name in own):
+        is_extra = name.startswith(EXTRA)
+        values = [by_row.get(row, {}).get(name, np.nan if is_extra else ()) for row in range(count)]
+        columns[name] = as_column(values) if is_extra else as_matrix(values)
+    return columns

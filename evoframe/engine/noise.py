@@ -1,11 +1,17 @@
-"""Judging candidates whose scores vary."""
+"""All that a noisy run does differently: it ranks candidates by the means of their scores."""
 
 import math
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evoframe.arrays import Floats, Genomes
 from evoframe.core.population import Population
-from evoframe.engine.rounds import Jobs, Referee
+from evoframe.engine.evaluator import Job
+from evoframe.evaluations.front import Archive
+from evoframe.evaluations.progress import Progress
+from evoframe.operators.pareto import costs_of
 
 CAUTION = 5
 """Noisy candidates rank by mean + 5 mean errors, so that one lucky sample cannot win."""
@@ -15,35 +21,85 @@ FIRST_ROUND, LARGEST_ROUND = 8, 1024
 LEAST_SCORES, LEAST_ALIKE = 32, 256
 
 
-def most_trusted(population: Population, noise: float) -> Population:
-    """The best when each mean is taken at its worst. A newcomer's one score may be mere luck."""
-    repeats = np.ones(len(population)) if population.repeats is None else population.repeats
-    row = np.lexsort((population.cost + CAUTION * noise / np.sqrt(repeats), population.violation))
-    return population[row[:1]]
+@dataclass
+class Noise:
+    progress: Progress
+    size: int
 
+    @property
+    def trusts_single_scores(self) -> bool:
+        """Only until there are means. From then on, the best single score is just the luckiest."""
+        return self.progress.generation < 0
 
-def confirm_target(best: Population, referee: Referee) -> Jobs[Population]:
-    """Score a best that seems to reach `stop_at` anew, until its mean leaves no doubt.
+    @staticmethod
+    def as_first_samples(scored: Population) -> Population:
+        return replace(scored, repeats=np.ones(len(scored)))
 
-    Returns it with that mean if so, and else as it was. The scores that chose it are not used.
-    """
-    tally, target = referee.tally, referee.limits.target_cost
-    tally.assured_cost = math.inf
-    if target is None or best.key() > (0, target) or 3 * tally.confirmations > tally.evaluations:
-        return best
-    excess, most = np.empty(0), max(tally.evaluations, LEAST_SCORES)
-    while len(excess) < most:
-        count = min(max(len(excess), FIRST_ROUND), LARGEST_ROUND)
-        fresh = yield from referee.answer(best.genomes.repeat(count, axis=0), None)
-        tally.confirmations += count
-        fresh = fresh[fresh.violation < np.inf]
-        excess = np.concatenate((excess, fresh.cost - target))
-        if not len(fresh) or fresh.violation.any() or not excess.mean() <= 0:
-            break
-        bound = excess.mean() + CERTAINTY * excess.std() / math.sqrt(len(excess))
-        # Scores that are all alike, in a run that has seen noise, may be a streak of passes.
-        least = LEAST_ALIKE if tally.noise and not np.ptp(excess) else LEAST_SCORES
-        if len(excess) >= least and bound <= 0:
-            tally.assured_cost = target + bound
-            return Population(best.genomes, target + excess.mean()[None], best.violation)
-    return best
+    def averaged(self, living: Population, again: Population) -> Population:
+        """The living, each with one more score in its mean."""
+        before = np.ones(len(living)) if living.repeats is None else living.repeats
+        self._gauge(living.cost, again.cost, before)
+        violation = living.violation * (before / (before + 1)) + again.violation / (before + 1)
+        costs = (costs_of(living) * before[:, None] + costs_of(again)) / (before[:, None] + 1)
+        averaged = Population.of(living.genomes, costs, violation)
+        return replace(averaged, traits=living.traits, repeats=before + 1)
+
+    @staticmethod
+    def reranked(living: Population) -> Population:
+        return living.ranked() if living.costs is None else living
+
+    def choose_best(self, living: Population) -> bool:
+        """Take the answer from among the living, unless none of them is feasible."""
+        progress = self.progress
+        if progress.best and living.best().key()[0] > progress.best.key()[0]:
+            return False
+        if progress.front:
+            progress.front = Archive(living[:0].carrying(None))
+            progress.offer(living, self.size)
+            return True
+        repeats = np.ones(len(living)) if living.repeats is None else living.repeats
+        at_worst = living.cost + CAUTION * progress.noise / np.sqrt(repeats)
+        progress.best = living[np.lexsort((at_worst, living.violation))[:1]]
+        return True
+
+    def confirm(
+        self, target: float, score: Callable[[Genomes], Generator[Job, Population, Population]]
+    ) -> Generator[Job, Population, None]:
+        """Score a best that seems to reach the target anew, until its mean leaves no doubt.
+
+        If it does, the best takes that mean. The scores that chose it are not used.
+        """
+        progress, best = self.progress, self.progress.best
+        progress.confirmed_cost = math.inf
+        if (
+            not best
+            or best.key() > (0, target)
+            or 3 * progress.confirmations > progress.evaluations
+        ):
+            return
+        excess, most = np.empty(0), max(progress.evaluations, LEAST_SCORES)
+        while len(excess) < most:
+            count = min(max(len(excess), FIRST_ROUND), LARGEST_ROUND)
+            fresh = yield from score(best.genomes.repeat(count, axis=0))
+            progress.confirmations += count
+            fresh = fresh[fresh.violation < np.inf]
+            excess = np.concatenate((excess, fresh.cost - target))
+            if not len(fresh) or fresh.violation.any() or not excess.mean() <= 0:
+                return
+            bound = excess.mean() + CERTAINTY * excess.std() / math.sqrt(len(excess))
+            # Scores that are all alike, in a run that has seen noise, may be a streak of passes.
+            least = LEAST_ALIKE if progress.noise and not np.ptp(excess) else LEAST_SCORES
+            if len(excess) >= least and bound <= 0:
+                progress.confirmed_cost = target + bound
+                progress.best = Population(
+                    best.genomes, target + excess.mean()[None], best.violation
+                )
+                return
+
+    def _gauge(self, means: Floats, scores: Floats, repeats: Floats) -> None:
+        progress, finite = self.progress, np.isfinite(means) & np.isfinite(scores)
+        if finite.any():
+            gaps = np.abs(scores[finite] - means[finite]) / np.sqrt(1 + 1 / repeats[finite])
+            weight = min(len(gaps) / self.size, 1) / min(max(progress.generation + 1, 1), 5)
+            weight = weight if progress.noise else 1
+            progress.noise += weight * (float(gaps.mean()) - progress.noise)

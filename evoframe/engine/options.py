@@ -11,8 +11,10 @@ from evoframe.core.config import Config
 
 BUDGETS = "max_evaluations", "max_generations", "max_seconds"
 LIMITS = *BUDGETS, "stop_at", "patience", "tolerance"
-SEARCH = "algorithm", "toolbox", "population", "initial", "constraints", "noisy"
+SEARCH = "algorithm", "toolbox", "population", "initial", "constraints", "equalities", "noisy"
 """With the problem and the seed, these define a search. They cannot change on resume."""
+EVERY_STAGE = "on_error", "equality_tolerance", "asynchronous"
+EQUALITY_TOLERANCE = 1e-4
 
 
 class RunOptions(Config):
@@ -25,8 +27,18 @@ class RunOptions(Config):
     )
     toolbox: Any = Field(None, description="A DEAP `Toolbox` whose operators replace the defaults")
     initial: Any = Field(None, description="A list of candidates to start from")
+    known: Any = Field(
+        None,
+        description="Scores that cost nothing: (candidate, score) pairs, a result or its folder",
+    )
     constraints: tuple[Callable[..., Any], ...] = Field(
         (), description="Functions of a candidate, each met when it gives 0 or less"
+    )
+    equalities: tuple[Callable[..., Any], ...] = Field(
+        (), description="Functions of a candidate, each met when it gives about 0"
+    )
+    equality_tolerance: float = Field(
+        EQUALITY_TOLERANCE, ge=0, allow_inf_nan=False, description="How near 0 an equality must be"
     )
     noisy: bool = Field(False, description="The fitness varies: score survivors anew and average")
 
@@ -48,6 +60,9 @@ class RunOptions(Config):
         None, description="Score in a `concurrent.futures.Executor` or on a Dask client"
     )
     scheduler: str | None = Field(None, description="Score on the Dask scheduler at this address")
+    asynchronous: bool = Field(
+        False, description="Give a free worker its next candidate at once; timing then has a say"
+    )
     timeout: PositiveFloat | None = Field(None, description="Seconds that one evaluation may take")
     on_error: Literal["raise", "skip"] = Field(
         "raise", description="Stop when an evaluation fails, or rank that candidate last"
@@ -79,7 +94,7 @@ class RunOptions(Config):
             name: value
             for name in names
             if (value := getattr(self, name)) is not None
-            and not (isinstance(value, str | int | tuple) and value == _DEFAULTS[name])
+            and not (isinstance(value, str | int | float | tuple) and value == _DEFAULTS[name])
         }
 
 

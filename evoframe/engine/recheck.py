@@ -1,7 +1,6 @@
 """Noticing on resume that the saved scores no longer hold, by scoring saved candidates again."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from itertools import chain, count
 from time import perf_counter
 from typing import Any, NoReturn, TypeVar, cast
@@ -13,15 +12,18 @@ from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.core.text import as_text
 from evoframe.engine.answers import MAX_VIOLATION
-from evoframe.engine.constraints import Constraints
-from evoframe.engine.evaluator import Evaluator, Job, blaming
+from evoframe.engine.evaluator import Job, blaming
 from evoframe.engine.pools import Pool
-from evoframe.engine.stopping import WITNESSES, Tally
+from evoframe.engine.stage import Stage
+from evoframe.evaluations.front import Archive
+from evoframe.evaluations.rows import KNOWN
 from evoframe.operators import is_new
 from evoframe.operators.pareto import costs_of, scores_of
 
 T = TypeVar("T")
 
+WITNESSES = 3
+"""The first candidates scored, which no luck has chosen."""
 FEW_TRIES = 6
 """A score that differs is tried again, to tell chance from an edit."""
 MANY_TRIES, SECONDS = 3000, 1.0
@@ -36,31 +38,65 @@ class ResumeRefused(UsageError):
     """Going on would give a wrong result. The folder stays as it was."""
 
 
-@dataclass
+def going_back(made: int, allowed: int) -> ResumeRefused:
+    return ResumeRefused(
+        f"The run has made {made:,} evaluations, and these limits would end it at {allowed:,}. "
+        "Limits count from its start, so give wider ones."
+    )
+
+
 class Recheck:
-    evaluator: Evaluator
-    pool: Pool
-    constraints: Constraints
-    is_random: bool
-    _numbers: Iterator[int] = field(default_factory=lambda: count(2**31))
-    """Past those of the search, as a worker seeds its generators by the number."""
+    def __init__(self, stage: Stage, pool: Pool) -> None:
+        self.stage, self.pool, self.is_random = stage, pool, stage.search.noisy
+        self.evaluator, self.constraints = stage.evaluator, stage.constraints
+        self._numbers = count(2**31)
+        """Past those of the search, as a worker seeds its generators by the number."""
 
-    def of_stage(self, tally: Tally, living: Population | None) -> None:
-        """Refuse unless the constraints and the fitness function say what they did."""
-        if tally.best is None:
+    def check(self, mend: bool) -> None:
+        """Refuse unless the constraints and the fitness say what they did, or `mend` the scores."""
+        try:
+            self._check()
+        except ResumeRefused:
+            if not mend:
+                raise
+            self._mend()
+
+    def _check(self) -> None:
+        stage, progress = self.stage, self.stage.progress
+        rows = stage.table().rows
+        if 0 < progress.next_number <= progress.trusted_from or not (progress.best or len(rows)):
             return
-        scored = [tally.best, living, tally.witnesses, tally.front and tally.front.members]
-        known = [part[part.violation == 0] for part in scored if part]
+        paid = rows[rows.numbers >= progress.trusted_from].in_order().scored
+        paid = paid[paid.cost < np.inf]
+        best = progress.best or paid[:0]
+        if not best or not is_new(best.genomes, rows[rows.numbers == KNOWN].genomes)[0]:
+            best = paid and paid.best()  # a known score is the user's word, and costs nothing
         if self.constraints:
-            self._of_constraints(Population.join([*known, tally.barred_witnesses or known[0][:0]]))
-        self._of_scores(tally.best, tally.witnesses or tally.best[:0])
+            living = stage.state.population if stage.state else None
+            parts = best, living, paid[:WITNESSES], progress.front and progress.front.members
+            feasible = [part[part.violation == 0] for part in parts if part]
+            infeasible = (progress.infeasible_samples or stage.none)[: 2 * WITNESSES]
+            self._of_constraints(Population.join([*feasible, infeasible]))
+        if best:
+            self._of_scores(best, paid[:WITNESSES])
 
-    def of_journal(self, scored: Population) -> None:
-        """The same for evaluations that were made before the first checkpoint."""
-        self._of_scores(scored.best(), scored[:WITNESSES])
+    def _mend(self) -> None:
+        """Go on from the same candidates and counts, with today's scores."""
+        stage, progress = self.stage, self.stage.progress
+        stage.count_the_uncounted()
+        stage.state = self.rescored(stage.state)
+        vars(progress).update(vars(self.rescored(replace(progress, leaders=None))))
+        if progress.front:
+            progress.front = Archive(stage.none).joined_by(
+                progress.front.members, stage.search.size
+            )
+        if stage.state:
+            progress.offer(stage.state.population, stage.search.size)
+        progress.trusted_from = progress.next_number
+        stage.log.distrust(progress.next_number)
 
     def rescored(self, saved: T) -> T:
-        """A state or a tally with today's scores for every candidate in it."""
+        """A state or the progress with today's scores for every candidate in it."""
         holder: Any = saved
         if isinstance(holder, Population) and len(holder):
             scores = np.vstack([self._score(holder[row : row + 1]) for row in range(len(holder))])
@@ -80,14 +116,16 @@ class Recheck:
                 _refuse("A constraint", "violation", saved.violation[row], now[row])
 
     def _of_scores(self, best: Population, witnesses: Population) -> None:
-        """The best and one witness must score as they did. Mostly that takes two calls."""
+        """The best and one witness must score as they did. If calls are slow, the best will do."""
         scale = np.ptp(np.nan_to_num(scores_of(best + witnesses), posinf=0, neginf=0), axis=0)
         saved = best[best.cost < np.inf] + witnesses[is_new(witnesses.genomes, best.genomes)]
         each = [saved[row : row + 1] for row in range(len(saved))]
-        gaps = [self._gap(one, scale, FEW_TRIES) for one in each[:2]]
+        # A best of about 0 stays there under many edits.
+        is_enough = self.stage.log.is_slow and abs(best.cost[0]) > 1e-4 * scale[0]
+        gaps = [self._gap(one, scale, FEW_TRIES) for one in each[: 1 if is_enough else 2]]
         misfits = [one for one, gap in zip(each, gaps, strict=False) if gap > 1]
         if self.is_random:  # luck or a heavy tail explains some misfits, but not all
-            later = chain(gaps[1:], (self._gap(one, scale, FEW_TRIES) for one in each[2:]))
+            later = chain(gaps[1:], (self._gap(one, scale, FEW_TRIES) for one in each[len(gaps) :]))
             differs = len(each) >= WITNESSES and all(
                 gap > (1 if gaps[0] > 1 else FAR) for gap in later
             )
@@ -126,13 +164,14 @@ class Recheck:
         if barred and saved.cost[0] == np.inf:
             return scores
         numbers = np.fromiter(self._numbers, np.int64, times)
-        job = Job(saved.genomes.repeat(times, axis=0), numbers=numbers)
-        for rows, part, outcome in self.pool.run(job, np.arange(times), lambda: True):
-            for error in outcome.errors.values():
-                if not self.evaluator.skips(error):
-                    raise blaming(error, part.genomes[:1], self.evaluator.encoding)
-            scores[rows, :-1] = costs_of(outcome.scored)
-            scores[rows, -1] += outcome.scored.violation
+        self.pool.submit(Job(saved.genomes.repeat(times, axis=0), numbers=numbers))
+        while pieces := self.pool.collect(lambda: True):
+            for part, outcome in pieces:
+                for error in outcome.errors.values():
+                    if not self.evaluator.skips(error):
+                        raise blaming(error, part.genomes[:1], self.evaluator.encoding)
+                scores[part.numbers - numbers[0], :-1] = costs_of(outcome.scored)
+                scores[part.numbers - numbers[0], -1] += outcome.scored.violation
         return scores
 
     def _refuse_score(self, saved: Population, now: Floats) -> NoReturn:

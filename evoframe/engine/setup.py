@@ -1,34 +1,105 @@
 """From a problem and options to a search that is ready to start."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evoframe.algorithms import Algorithm, Search
 from evoframe.arrays import Genomes, Rng
+from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
-from evoframe.encodings import Encoding
 from evoframe.engine.choice import choose
-from evoframe.engine.options import SEARCH, RunOptions
-from evoframe.engine.toolbox import assemble
+from evoframe.engine.constraints import Constraints
+from evoframe.engine.evaluator import Evaluator
+from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.stopping import Limits, resolve
+from evoframe.engine.toolbox import SLOTS, assemble
 from evoframe.plugin.problem import Problem, overrides
+from evoframe.storage.checkpoint import Snapshot
 
 MOST_GENES = 200_000_000
 """In a whole population. A generation holds a few copies of it, at up to 8 bytes a gene."""
 
 
-def defaults_of(problem: Problem[Any]) -> RunOptions:
-    return RunOptions(**problem.defaults()) if overrides(problem, "defaults") else RunOptions()
+@dataclass(frozen=True)
+class Setup:
+    """What stays the same throughout a stage."""
+
+    number: int
+    label: str
+    seed: int
+    algorithm: Algorithm[Any]
+    search: Search
+    evaluator: Evaluator
+    constraints: Constraints
+    limits: Limits
+
+
+def prepare(problem: Problem[Any], seed: int) -> str | None:
+    """Let the problem load its data. Every stage gets the same generator, and so the same split."""
+    return problem.prepare(_generator(seed, 0)) if overrides(problem, "prepare") else None
 
 
 def set_up(
     problem: Problem[Any],
+    options: RunOptions,
+    user_limits: dict[str, Any],
+    seed: int,
+    number: int = 0,
+    label: str = "",
+    saved: Snapshot | None = None,
+) -> Setup:
+    """`options` holds the search's options, with the limits that a plan sets."""
+    plan_limits = options.only(LIMITS)
+    budget, generations = (
+        min((part[name] for part in (user_limits, plan_limits) if name in part), default=None)
+        for name in ("max_evaluations", "max_generations")
+    )
+    if saved:  # schedules keep to the first budget
+        budget, generations = saved.budget, saved.generations
+    defaults = RunOptions(**problem.defaults()) if overrides(problem, "defaults") else RunOptions()
+    rng = _generator(seed, number + 1)
+    algorithm, search = _search(problem, options, defaults, rng, budget, generations)
+
+    local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
+    skip_errors = options.on_error == "skip"
+    tolerance = (options if options.only(("equality_tolerance",)) else defaults).equality_tolerance
+    evaluator = Evaluator(problem, search.encoding, local, skip_errors, (seed, number), tolerance)
+    constraints = Constraints(
+        defaults.constraints + options.constraints,
+        defaults.equalities + options.equalities,
+        tolerance,
+        search.encoding,
+        problem.batched,
+        skip_errors,
+        _generator(seed, number + 1, 1),
+    )
+    patience = algorithm.patience(search)
+    limits = resolve(user_limits, plan_limits, defaults, patience, evaluator.signs, search)
+    return Setup(number, label, seed, algorithm, search, evaluator, constraints, limits)
+
+
+def genomes_of(candidates: Any, encoding: Encoding, source: str) -> Genomes:
+    """A user's candidates as genomes. Even when there are none, the array has the genomes' type."""
+    none = np.empty((0, encoding.length), encoding.dtype)
+    try:
+        if candidates is None or len(candidates) == 0:
+            return none
+        genomes = encoding.encode(candidates)
+    except (TypeError, ValueError, KeyError) as error:
+        raise UsageError(f"{source} takes a list of valid candidates: {error}") from error
+    return encoding.check(genomes, f"{source}, a list of candidates,").astype(none.dtype)
+
+
+def _search(
+    problem: Problem[Any],
     given: RunOptions,
+    defaults: RunOptions,
     rng: Rng,
     budget: int | None,
-    generations: int | None = None,
+    generations: int | None,
 ) -> tuple[Algorithm[Any], Search]:
-    defaults = defaults_of(problem)
     options = RunOptions(**(defaults.only(SEARCH) | given.only(SEARCH)))
     encoding = problem.encoding()
     if not isinstance(encoding, Encoding):
@@ -43,20 +114,12 @@ def set_up(
             f"{size:,} genomes of {encoding.length:,} genes are too large for memory: the limit is "
             f"{MOST_GENES:,} genes in all. Make the genome or the population smaller."
         )
-    initial = _initial(options.initial, encoding)
+    initial = genomes_of(options.initial, encoding, "initial=")
     toolbox = assemble(algorithm, encoding, problem, options.toolbox)
     noisy = options.noisy or problem.noisy
     search = Search(problem, encoding, toolbox, rng, size, initial, noisy, budget, generations)
     return algorithm, search
 
 
-def _initial(candidates: Any, encoding: Encoding) -> Genomes:
-    """The candidates as genomes. Even when there are none, the array has the genomes' type."""
-    none = np.empty((0, encoding.length), encoding.dtype)
-    try:
-        if candidates is None or len(candidates) == 0:
-            return none
-        genomes = encoding.encode(candidates)
-    except (TypeError, ValueError, KeyError) as error:
-        raise UsageError(f"initial= takes a list of valid candidates: {error}") from error
-    return encoding.check(genomes, "initial=, a list of candidates,").astype(none.dtype)
+def _generator(seed: int, *purpose: int) -> Rng:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=purpose))

@@ -1,159 +1,351 @@
-"""One search of a run, put together from the options or taken up from a checkpoint."""
+"""One search: it hands out jobs, and records their outcomes. It evaluates nothing itself."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from evoframe.arrays import Floats
+from evoframe.algorithms import State
+from evoframe.arrays import Genomes, Mask
+from evoframe.core.errors import PluginError
+from evoframe.core.plain import is_data, plain
 from evoframe.core.population import Population
-from evoframe.encodings import Encoding
-from evoframe.encodings.stand_ins import for_saving
-from evoframe.engine.constraints import Constraints
-from evoframe.engine.evaluation import Journalling
-from evoframe.engine.evaluator import Evaluator
-from evoframe.engine.journal import Entry
-from evoframe.engine.loop import Boundary, Ending, Loop, fitness_columns, fitness_of
-from evoframe.engine.options import LIMITS, RunOptions
-from evoframe.engine.pools import Pool
-from evoframe.engine.recheck import Recheck, ResumeRefused
-from evoframe.engine.rounds import Referee
-from evoframe.engine.setup import defaults_of, set_up
-from evoframe.engine.stopping import Tally, resolve
-from evoframe.engine.toolbox import SLOTS
-from evoframe.engine.unused import refuse_unused_slots, refuse_unused_starts
-from evoframe.evaluations.front import compromise
+from evoframe.encodings.description import describe
+from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
+from evoframe.engine.noise import Noise
+from evoframe.engine.setup import Setup
+from evoframe.engine.statistics import history_row
+from evoframe.engine.stopping import note_idleness
+from evoframe.evaluations.front import Archive, best_first
 from evoframe.evaluations.history import History
-from evoframe.evaluations.summary import Front
-from evoframe.operators.pareto import thinned
-from evoframe.plugin.problem import Problem
-from evoframe.plugin.result import Result
+from evoframe.evaluations.log import EvaluationLog
+from evoframe.evaluations.progress import Progress
+from evoframe.evaluations.rows import ERROR, KNOWN, Evaluations, as_objects
+from evoframe.evaluations.table import Heading, StageTable, objectives_of
+from evoframe.operators import is_new
 from evoframe.storage.archive import restore
+from evoframe.storage.checkpoint import Pending, Snapshot
 
-MARKED = "Designs with a huge, round cost such as 1e9 were taken as failed, and left off the front."
-
-
-@dataclass(frozen=True)
-class Bookmark:
-    """Where an unfinished search stands: its last boundary, and the evaluations made since."""
-
-    boundary: Boundary
-    history: dict[str, Floats]
-    entries: list[Entry]
-    budget: int | None
-    generations: int | None
+TINY = 4096
+"""In a space this small, infeasible genomes are remembered too, to tell when it is exhausted."""
+INFEASIBLE_SAMPLES = 3
+CHECKED_GENERATIONS, CHECKED_ROWS = 2, 16
+"""Checking is slow, and unfit operators show early. The answer is checked too."""
+BREEDER = "The algorithm, or an operator that does not suit the encoding,"
 
 
-class Stage:
-    def __init__(
-        self,
-        problem: Problem[Any],
-        options: RunOptions,
-        user_limits: dict[str, Any],
-        seed: int,
-        number: int = 0,
-        bookmark: Bookmark | None = None,
-    ) -> None:
-        """`options` holds the search's options, with the limits that a plan sets."""
-        self.seed = seed
-        plan_limits = options.only(LIMITS)
-        budget, generations = (
-            min((part[name] for part in (user_limits, plan_limits) if name in part), default=None)
-            for name in ("max_evaluations", "max_generations")
+class Stage(ABC):
+    """What the generational and the steady-state search share."""
+
+    is_steady = False
+
+    def __init__(self, setup: Setup, saved: Snapshot | None, capacity: int) -> None:
+        """`capacity` is how many evaluations the table has room for."""
+        self.setup, self.algorithm, self.search = setup, setup.algorithm, setup.search
+        self.evaluator, self.constraints = setup.evaluator, setup.constraints
+        self.limits, self.signs = setup.limits, setup.evaluator.signs
+        self.none = unscored(self.search.initial[:0])
+        self.improves = hasattr(self.search.toolbox, "improve")
+        self.space = math.inf if self.search.noisy or self.improves else self.search.encoding.count
+
+        self.state: Any = None
+        self.progress = Progress.at_start(Archive(self.none) if len(self.signs) > 1 else None)
+        self.history = History(saved.history if saved else None)
+        if saved:
+            self.progress = copy(saved.progress)
+        if saved and saved.state and not saved.stop_reason:
+            self.search.rng.bit_generator.state = saved.rng
+            self.state = restore(self.algorithm.state_type(), saved.state)
+        self.noise = Noise(self.progress, self.search.size) if self.search.noisy else None
+        no_rows = Population.of(self.none.genomes, np.empty((0, len(self.signs))), self.none.cost)
+        self.no_rows = Evaluations.of(0, no_rows, 0, 0, {})
+        self.log = EvaluationLog(self.no_rows, capacity, self.progress.trusted_from)
+        self.uncounted = self.no_rows
+        """Evaluations that an earlier process made after the snapshot, until this reaches them."""
+        self.pending: dict[int, tuple[Genomes, Any]] = _pending_of(saved)
+        """By number, the genomes and traits that were handed out, and whose scores are awaited."""
+        self.queued = saved.queued if saved else None
+        """Genomes that go out before any that the algorithm proposes."""
+
+        self.stop_reason: str | None = None
+        self.first_error: str | None = None
+        self.slots_used: set[str] = set()
+        self.after_generation: Callable[[dict[str, float]], str | None] = lambda row: None
+        """Gets each row of the history, and may give a reason to stop."""
+        self.on_kept: Callable[[Evaluations], None] = lambda rows: None
+        self.closed = replace(self.progress, evaluations=int(self.history.last("evaluations")))
+        """The progress when the latest generation ended."""
+
+    @abstractmethod
+    def ask(self, count: int) -> list[Job]:
+        """What to evaluate next, if about `count` candidates could start now."""
+
+    def tell(self, job: Job, outcome: Outcome, now: float) -> None:
+        """Record the outcome of any part of a job. Raises an error that is not to be skipped."""
+        scored, errors, details = outcome.scored, outcome.errors, job.details | outcome.details
+        if len(scored) < len(job):
+            job = job[: len(scored)]
+            details = job.details | outcome.details
+        if job.slot and self.constraints:  # local search may have led anywhere
+            scored, values = self.constraints.applied_to(scored)
+            details |= values
+        if errors:
+            messages = (in_a_line(errors[r]) if r in errors else np.nan for r in range(len(job)))
+            details[ERROR] = as_objects(messages)
+            self.first_error = self.first_error or in_a_line(next(iter(errors.values())))
+        seconds: Any = outcome.row_seconds
+        ended = now
+        if seconds is None:
+            seconds = outcome.seconds / len(scored)
+        elif len(scored) > 1:
+            ended = now - seconds.sum() + seconds.cumsum()
+        rows = Evaluations.of(job.numbers, scored, seconds, ended, details)
+        if fatal := [row for row, error in errors.items() if not self.evaluator.skips(error)]:
+            self._record_before_error(rows, fatal, errors[fatal[0]])
+            raise blaming(errors[fatal[0]], job.genomes[fatal], self.search.encoding)
+        self._keep(rows)
+        self._take(job.numbers, scored)
+
+    @abstractmethod
+    def _take(self, numbers: Any, scored: Population) -> None:
+        """Pass on scores that are in the log."""
+
+    def _keep(self, rows: Evaluations) -> None:
+        if kept := self.log.add(rows):
+            self.on_kept(kept)
+
+    def _record_before_error(self, rows: Evaluations, fatal: list[int], error: Any) -> None:
+        lost = np.zeros(len(rows), bool)
+        lost[fatal] = rows.scored.violation[fatal] == np.inf
+        if not lost.all():
+            self._keep(rows[~lost])
+            self._take(rows[~lost].numbers, rows[~lost].scored)
+        if lost.any() and isinstance(error, Exception):  # Ctrl-C is no evaluation
+            self.on_kept(self.log.add_fatal(rows[lost]))
+
+    # Before the first `ask`
+
+    def recall(self, rows: Evaluations) -> None:
+        """Take up the table that an earlier process has left."""
+        later = (rows.numbers >= self.progress.next_number) | np.isin(rows.numbers, [*self.pending])
+        self.log.restore(rows[~later])
+        self.uncounted = rows[later].in_order()
+
+    def learn(self, rows: Evaluations) -> None:
+        """Take in scores that cost this search nothing, unless it has them."""
+        if (found := self.log.find(rows.genomes)) is not None:
+            rows = rows[found < 0]
+        if len(rows):
+            self.log.restore(rows)
+            self.on_kept(rows.in_order())
+            self.offer(rows.scored)
+
+    def begin(self) -> None:
+        rows = self.log.rows
+        rows = rows[(rows.numbers == KNOWN) & (self.progress.trusted_from == 0)]
+        if len(rows):
+            self.search = replace(self.search, known=best_first(rows.scored, self.search.size))
+            if self.progress.best is None:
+                self.offer(rows.scored)
+        self.mark()
+
+    # What both kinds of search do
+
+    def count(self, scored: Population) -> None:
+        self.progress.count(scored)
+        self.offer(scored)
+
+    def offer(self, scored: Population, progress: Progress | None = None) -> None:
+        if not self.noise or self.noise.trusts_single_scores:
+            (progress or self.progress).offer(scored, self.search.size)
+
+    def count_the_uncounted(self) -> Evaluations:
+        """Count an earlier process's last evaluations, where this search takes another path."""
+        rows, self.uncounted = self.uncounted, self.no_rows
+        if len(rows):
+            self.log.restore(rows)
+            self.count(rows.scored)
+            self.progress.next_number = max(self.progress.next_number, int(rows.numbers[-1]) + 1)
+        return rows
+
+    def numbered(self, job: Job) -> Job:
+        first = self.progress.next_number
+        self.progress.next_number += len(job)
+        job.numbers = np.arange(first, self.progress.next_number)
+        return job
+
+    def as_genomes(self, request: Any) -> Genomes:
+        genomes, like = np.asarray(request), self.none.genomes
+        if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
+            return self.search.encoding.check(genomes, BREEDER).astype(like.dtype)
+        if self.progress.generation < CHECKED_GENERATIONS and len(genomes):
+            self.search.encoding.check(genomes[:CHECKED_ROWS], BREEDER)
+        return genomes
+
+    def check_constraints(self, job: Job) -> tuple[Mask, Population]:
+        """Which rows are feasible, and the others with their violation. Fills in the details."""
+        violation, job.details = self.constraints.check(job.genomes)
+        feasible = violation == 0
+        infeasible = Population(job.genomes, np.full(len(job), np.inf), violation)[~feasible]
+        if len(infeasible):
+            progress, new = self.progress, infeasible
+            samples = progress.infeasible_samples or self.none
+            if self.space <= TINY:
+                new = infeasible[is_new(infeasible.genomes, samples.genomes)]
+                progress.infeasible_samples = samples + new
+            else:
+                progress.infeasible_samples = (
+                    samples[:INFEASIBLE_SAMPLES] + new[:INFEASIBLE_SAMPLES]
+                )
+            progress.infeasible += len(new)
+            progress.failures += int(np.count_nonzero(new.violation == np.inf))
+            self.offer(new)
+        return feasible, infeasible
+
+    @property
+    def untried(self) -> float:
+        """How many genomes have been neither evaluated nor found infeasible, at most."""
+        infeasible = self.progress.infeasible_samples if self.space <= TINY else None
+        return self.space - self.log.distinct - len(infeasible or ())
+
+    def sample_untried(self, count: int) -> Genomes:
+        """Up to `count` random genomes that are new."""
+        rarity = self.space / max(self.untried, 1) if self.space < math.inf else 1
+        genomes = self.search.encoding.sample(
+            int(min(2 * count * rarity, 2 * TINY)), self.search.rng
         )
-        if bookmark:
-            budget, generations = bookmark.budget, bookmark.generations
-        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number + 1,)))
-        algorithm, search = set_up(problem, options, rng, budget, generations)
+        found = self.log.find(genomes)
+        genomes = genomes if found is None else genomes[found < 0]
+        infeasible = self.progress.infeasible_samples or self.none
+        return genomes[is_new(genomes, infeasible.genomes)][:count]
 
-        local = {slot: op for slot, op in vars(search.toolbox).items() if slot not in SLOTS}
-        skip_errors = options.on_error == "skip"
-        self.evaluator = Evaluator(problem, search.encoding, local, skip_errors, (seed, number))
-        signs, defaults = self.evaluator.signs, defaults_of(problem)
-        limits = resolve(
-            user_limits, plan_limits, defaults, algorithm.patience(search), signs, search
+    def reason_to_stop(self) -> str | None:
+        """Asked between two generations."""
+        if reason := self.limits.before_generation(self.progress):
+            return reason
+        if self.untried <= 0:
+            return "exhausted"
+        return "finished" if self.algorithm.finished(self.state, self.search) else None
+
+    def close_generation(self, state: State, size: int) -> str | None:
+        """Write the history's row, and mark the place. Returns a reason to stop from outside."""
+        if not self.history.rows:
+            self._check_is_data(state)
+        self.state, progress = state, self.progress
+        progress.generation += 1
+        note_idleness(progress, self.closed, size, self.limits, self.search.encoding)
+        row = self._history_row(progress, state.population or progress.best or self.none)
+        self.history.append(row)
+        self.closed = self.mark()
+        return self.after_generation(row)
+
+    # Saving
+
+    def mark(self) -> Progress:
+        """Remember the present as the place from which a resumed search goes on."""
+        if self.state is not None:
+            _freeze(self.state)
+        progress = copy(self.progress)
+        rng = self.search.rng.bit_generator.state
+        self._mark = self.state, rng, progress, dict(self.pending), self.queued
+        return progress
+
+    def snapshot(self) -> Snapshot:
+        """The search at the marked place. With the log, all that is needed to go on."""
+        state, rng, progress, pending, queued = self._mark
+        history = self.history.columns(progress.generation + 1)
+        return Snapshot(
+            title=self.title,
+            budget=self.search.budget,
+            generations=self.search.generations,
+            progress=progress,
+            history=history,
+            state=state,
+            rng=dict(rng),
+            steady=self.is_steady,
+            pending=Pending.of(pending if self.is_steady else self.pending),
+            queued=queued,
+            stop_reason=None,
+            seconds=0.0,
         )
 
-        tally, state, history = Tally(), None, None
-        if bookmark:
-            rng.bit_generator.state = bookmark.boundary.rng
-            tally, history = bookmark.boundary.tally, History(bookmark.history)
-            if bookmark.boundary.state is not None:
-                state = restore(algorithm.state_type(), bookmark.boundary.state)
-        probing = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number + 1, 1)))
-        rules = defaults.constraints + options.constraints
-        constraints = Constraints(rules, search.encoding, problem.batched, skip_errors, probing)
-        referee = Referee(search, constraints, limits, tally)
-        self.loop = Loop(algorithm, referee, signs, state, history)
-        self.check_slots_used: Callable[[], None] = lambda: None
-
-    def refuse_unused(self, given: RunOptions) -> None:
-        """Raise if the search would pass over some of the user's options."""
-        algorithm, referee = self.loop.algorithm, self.loop.referee
-        self.check_slots_used = refuse_unused_slots(algorithm, referee, given.toolbox)
-        if given.initial is not None:
-            refuse_unused_starts(algorithm, referee)
-
-    def recheck(self, pool: Pool) -> Recheck:
-        return Recheck(self.evaluator, pool, self.loop.referee.constraints, self.loop.search.noisy)
-
-    def check_saved_scores(self, journalling: Journalling, upgraded: bool) -> None:
-        """Refuse scores that no longer hold. After an upgrade, mend them instead."""
-        loop, recheck = self.loop, self.recheck(journalling.pool)
-        is_checked = loop.tally.best is not None and loop.tally.best.cost[0] < np.inf
-        try:
-            recheck.of_stage(loop.tally, loop.state.population if loop.state else None)
-        except ResumeRefused:
-            if not upgraded:
-                raise
-            loop.rescore(recheck.rescored)
-            is_checked = False
-        if not is_checked and upgraded:
-            journalling.known.clear()
-        elif not is_checked:
-            journalling.recheck = recheck.of_journal
-
-    def bookmark(self, entries: list[Entry]) -> Bookmark:
-        boundary = self.loop.boundary
-        history = self.loop.history.columns(boundary.tally.generation + 1)
-        search = self.loop.search
-        return Bookmark(boundary, history, entries, search.budget, search.generations)
-
-    def result(self, ending: Ending, seconds: float, label: str = "") -> Result:
-        return self._result(self.evaluator.encoding, ending, seconds, label)
-
-    def saved_result(self, ending: Ending) -> Result:
-        """The same with stand-ins for the user's objects, as a run folder keeps it."""
-        return self._result(for_saving(self.evaluator.encoding), ending, 0.0, "")
-
-    def _result(self, encoding: Encoding, ending: Ending, seconds: float, label: str) -> Result:
-        tally, problem = ending.tally, self.evaluator.problem
-        members = thinned(tally.front.trade_offs, self.loop.search.size) if tally.front else None
-        best = compromise(members) if members else tally.best
-        assert best is not None
-        dropped = tally.front and tally.front.trade_offs is not tally.front.members
-        return Result(
-            problem=problem.name,
-            algorithm=self.loop.algorithm.name,
-            direction=problem.directions if tally.front else problem.directions[0],
-            seed=self.seed,
-            best=encoding.candidates(best.genomes)[0],
-            fitness=fitness_of(best, self.evaluator.signs),
-            violation=best.key()[0],
-            evaluations=tally.evaluations,
-            generations=max(tally.generation, 0),
-            failures=tally.failures,
-            stop_reason=ending.stop_reason,
+    def ending(self, stop_reason: str, seconds: float) -> Snapshot:
+        """The search as it stands. A generation that was cut short counts, if it got anywhere."""
+        progress, last, history = copy(self.progress), self.closed, self.history
+        for scored in self._not_yet_counted():
+            progress.count(scored)
+            self.offer(scored, progress)
+        living = self.state.population if self.state else None
+        if progress.best is not None and progress.best is not last.best:
+            was_alive = living and not is_new(progress.best.genomes, living.genomes)[0]
+            living = living if was_alive else progress.best + (living or self.none)[:-1]
+        living = living or progress.best
+        if living and (progress.evaluations > last.evaluations or progress.best is not last.best):
+            progress.generation = last.generation + 1
+            history = History(history.columns(progress.generation))
+            history.append(self._history_row(progress, living))
+        return replace(
+            self.snapshot(),
+            progress=progress,
+            history=history.columns(),
+            state=State(living or self.none),
+            pending=None,
+            queued=None,
+            stop_reason=stop_reason,
             seconds=seconds,
-            population=encoding.decode(ending.genomes),
-            history=ending.history,
-            label=label,
-            front=self._front(members, encoding) if members else None,
-            notes=[MARKED] if dropped else [],
         )
 
-    def _front(self, members: Population, encoding: Encoding) -> Front:
-        members = members.ranked()
-        candidates = list(encoding.candidates(members.genomes))
-        return Front(candidates, fitness_columns(members, self.evaluator.signs))
+    def _not_yet_counted(self) -> list[Population]:
+        return [self.uncounted.scored] if len(self.uncounted) else []
+
+    @property
+    def title(self) -> str:
+        return f"{self.evaluator.problem.name} {self.setup.label}".strip()
+
+    def table(self) -> StageTable:
+        rows = self.log.rows
+        if len(self.uncounted):
+            rows = Evaluations.join([rows, self.uncounted])
+        return StageTable(self.heading, self.search.encoding, rows)
+
+    @cached_property
+    def heading(self) -> Heading:
+        objectives = objectives_of(self.evaluator.problem.direction)
+        return Heading(self.setup.label, objectives, describe(self.search.encoding))
+
+    def _history_row(self, progress: Progress, living: Population) -> dict[str, float]:
+        row = history_row(progress, self.closed.evaluations, living, self.search, self.signs)
+        return row | self.state.log() if self.state and self.state.population else row
+
+    def _check_is_data(self, state: Any) -> None:
+        name, declared = type(self.algorithm).__name__, self.algorithm.state_type()
+        if type(state) is not declared:
+            raise PluginError(
+                f"{name} must return the state named in its brackets, {declared.__name__}, "
+                f"not {type(state).__name__}."
+            )
+        if not is_data(plain(state, {})):
+            raise PluginError(f"{name}'s state may hold only arrays, JSON values and dataclasses.")
+
+
+def _pending_of(saved: Snapshot | None) -> dict[int, tuple[Genomes, Any]]:
+    if not (saved and saved.pending):
+        return {}
+    pending = saved.pending
+    return dict(
+        zip(pending.numbers, zip(pending.genomes, pending.traits, strict=True), strict=True)
+    )
+
+
+def _freeze(holder: Any) -> None:
+    """Make the state's arrays read-only: the marked place must stay as it was."""
+    for value in vars(holder).values():
+        if isinstance(value, np.ndarray):
+            value.setflags(write=False)
+        elif hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
+            _freeze(value)

@@ -1,4 +1,4 @@
-"""What a search has achieved so far, and when that is enough."""
+"""When a search has done enough."""
 
 import math
 from dataclasses import dataclass
@@ -12,89 +12,16 @@ from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.engine.options import BUDGETS, LIMITS, RunOptions
-from evoframe.evaluations.front import Archive, compromise
+from evoframe.evaluations.progress import Progress
 
 STALL_TOLERANCE = 1e-4
-MOST_BARREN = 1000
+MOST_EMPTY = 1000
 """Generations in a row that find nothing to evaluate and gain nothing, before any run gives up."""
-BARRED_GENERATION = 50
-WITNESSES = 3
+INFEASIBLE_PER_GENERATION = 50
 CLIFF = 1000
 """A step this many times the cost that it reaches has only left a penalty or a terrible start."""
 RESOLUTION = 1e-15
 """A smaller move, as a share of the range, is no progress. That ends an endless approach to 0."""
-
-
-@dataclass
-class Tally:
-    generation: int = -1
-    evaluations: int = 0
-    failures: int = 0
-    best: Population | None = None
-    front: Archive | None = None
-    seen: Population | None = None
-    """Everything scored so far, kept only where the space is tiny."""
-    first_cost: float = math.inf
-    """The cost from which the gain so far is measured."""
-    leaders: Population | None = None
-    """The best, or the front's leaders, when progress was last made."""
-    idle: float = 0
-    barren: float = 0
-    barred: int = 0
-    """The candidates that broke a constraint, and so were not evaluated."""
-    noise: float = 0.0
-    """In a noisy run, a running mean of how far a new score lies from a candidate's mean."""
-    assured_cost: float = math.inf
-    """In a noisy run, what the best's mean is known to reach."""
-    confirmations: int = 0
-    """The evaluations spent on that knowledge."""
-    witnesses: Population | None = None
-    """The first candidates scored, which no luck has chosen. By them resume notices an edit."""
-    barred_witnesses: Population | None = None
-    """The same for the constraints: the first and the latest that broke them."""
-
-    def offer(self, scored: Population, size: int) -> None:
-        """Keep the best of these, or with several objectives those that none beats."""
-        if len(scored) and self.front is not None:
-            self.front = self.front.joined_by(scored, size)
-            self.best = compromise(self.front.trade_offs)
-        elif len(scored):
-            best = scored.best()
-            if self.best is None or best.key() < self.best.key():
-                self.best = Population(best.genomes.copy(), best.cost, best.violation)
-
-    def close_generation(self, before: "Tally", limits: "Limits", encoding: Encoding) -> None:
-        self.generation += 1
-        evaluated, barred = self.evaluations - before.evaluations, self.barred - before.barred
-        if evaluated and math.isinf(limits.patience):  # nothing hangs on progress, so save the time
-            self.idle = self.barren = 0
-            return
-        leaders = self.best and (self.front.leaders(self.leaders) if self.front else self.best)
-        if leaders and self._progressed(leaders, limits.tolerance, encoding):
-            self.leaders, self.idle, self.barren = leaders, 0, 0
-        else:
-            self.idle += max(evaluated / limits.generation_size, 1)
-            self.barren = 0 if evaluated else self.barren + max(barred / BARRED_GENERATION, 1)
-
-    def _progressed(self, leaders: Population, tolerance: float, encoding: Encoding) -> bool:
-        (violation, cost), former = leaders.key(), self.leaders
-        old_violation, old_cost = before = former.key() if former else (math.inf, math.inf)
-        if not former or violation != old_violation or not math.isfinite(old_cost):
-            self.first_cost = cost
-            return (violation, cost) < before and violation <= old_violation * (1 - tolerance)
-        if self.front:
-            gained = self.front.advance(former, leaders) > tolerance
-        else:
-            # Relative to the gain so far where that is less, so that an offset hides no progress.
-            gained = old_cost - cost > tolerance * min(abs(old_cost), self.first_cost - old_cost)
-            if old_cost - cost > CLIFF * abs(cost):
-                self.first_cost = cost
-        return gained and (encoding.discrete or _has_moved(former, leaders, encoding))
-
-
-def _has_moved(before: Population, after: Population, encoding: Encoding) -> bool:
-    pairs = np.stack((before.genomes, after.genomes), axis=1)
-    return any(encoding.diversity(pair) * encoding.length > RESOLUTION for pair in pairs)
 
 
 @dataclass(frozen=True)
@@ -107,27 +34,72 @@ class Limits:
     target_cost: float | None = None
     patience: float = math.inf
     tolerance: float = 0.0
-    out_of_patience: str = "patience"
-    generation_size: float = math.inf
-    """A generation with more evaluations than this tries the patience as several do."""
+    is_users_patience: bool = False
     noisy: bool = False
 
-    def before_round(self, tally: Tally) -> str | None:
+    def before_evaluating(self, progress: Progress) -> str | None:
         """The reason, if there is one, to evaluate nothing more."""
-        if self.target_cost is not None and tally.best is not None:
-            violation, cost = tally.best.key()
-            if not violation and (tally.assured_cost if self.noisy else cost) <= self.target_cost:
+        if self.target_cost is not None and progress.best is not None:
+            violation, cost = progress.best.key()
+            cost = progress.confirmed_cost if self.noisy else cost
+            if not violation and cost <= self.target_cost:
                 return "stop_at"
-        return "max_evaluations" if tally.evaluations >= self.evaluations else None
+        return "max_evaluations" if progress.evaluations >= self.evaluations else None
 
-    def before_generation(self, tally: Tally) -> str | None:
-        if reason := self.before_round(tally):
+    def before_generation(self, progress: Progress) -> str | None:
+        if reason := self.before_evaluating(progress):
             return reason
-        if tally.generation >= self.generations:
+        if progress.generation >= self.generations:
             return "max_generations"
-        if tally.idle >= self.patience:
-            return self.out_of_patience
-        return "stalled" if tally.barren >= MOST_BARREN and math.isinf(self.generations) else None
+        if progress.idle_generations >= self.patience:
+            return "patience" if self.is_users_patience else "stalled"
+        is_stuck = progress.empty_generations >= MOST_EMPTY and math.isinf(self.generations)
+        return "stalled" if is_stuck else None
+
+
+def note_idleness(
+    progress: Progress, before: Progress, size: float, limits: Limits, encoding: Encoding
+) -> None:
+    """Count the generation since `before` as idle or not. One of over `size` counts as several."""
+    evaluated = progress.evaluations - before.evaluations
+    # Without a patience nothing hangs on the gain, so save the time.
+    if (evaluated and math.isinf(limits.patience)) or _has_gained(progress, limits, encoding):
+        progress.idle_generations = progress.empty_generations = 0
+        return
+    progress.idle_generations += 1 if limits.is_users_patience else max(evaluated / size, 1)
+    tried = max((progress.infeasible - before.infeasible) / INFEASIBLE_PER_GENERATION, 1)
+    progress.empty_generations = 0 if evaluated else progress.empty_generations + tried
+
+
+def _has_gained(progress: Progress, limits: Limits, encoding: Encoding) -> bool:
+    """Whether the leaders are ahead of the former ones by the tolerance. If so, they are noted."""
+    front, former, tolerance = progress.front, progress.leaders, limits.tolerance
+    leaders = progress.best and (front.leaders(former) if front else progress.best)
+    if not leaders:
+        return False
+    violation, cost = leaders.key()
+    old_violation, old_cost = before = former.key() if former else (math.inf, math.inf)
+    if not former or violation != old_violation or not math.isfinite(old_cost):
+        progress.reference_cost = cost
+        gained = (violation, cost) < before and violation <= old_violation * (1 - tolerance)
+    else:
+        if front:
+            gained = front.advance(former, leaders) > tolerance
+        else:
+            # Relative to the gain so far where that is less, so that an offset hides no progress.
+            scale = min(abs(old_cost), progress.reference_cost - old_cost)
+            gained = old_cost - cost > tolerance * scale
+            if old_cost - cost > CLIFF * abs(cost):
+                progress.reference_cost = cost
+        gained = gained and (encoding.discrete or _has_moved(former, leaders, encoding))
+    if gained:
+        progress.leaders = leaders
+    return gained
+
+
+def _has_moved(before: Population, after: Population, encoding: Encoding) -> bool:
+    pairs = np.stack((before.genomes, after.genomes), axis=1)
+    return any(encoding.diversity(pair) * encoding.length > RESOLUTION for pair in pairs)
 
 
 def resolve(
@@ -163,7 +135,6 @@ def resolve(
         target_cost=signs.item(0) * limits["stop_at"] if "stop_at" in limits else None,
         patience=limits.get("patience") or math.inf,
         tolerance=limits.get("tolerance", 0.0),
-        out_of_patience="patience" if "patience" in user else "stalled",
-        generation_size=math.inf if "patience" in user else search.size,
+        is_users_patience="patience" in user,
         noisy=search.noisy,
     )

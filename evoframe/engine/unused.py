@@ -8,7 +8,7 @@ import numpy as np
 
 from evoframe.algorithms import Algorithm
 from evoframe.core.errors import UsageError
-from evoframe.engine.rounds import Referee
+from evoframe.engine.stage import Stage
 from evoframe.engine.toolbox import SLOTS, offered_by, registered
 from evoframe.operators import is_new
 
@@ -21,26 +21,24 @@ DEAP_SLOTS = {
 }
 
 
-def refuse_unused_starts(algorithm: Algorithm[Any], referee: Referee) -> None:
-    search, budget = referee.search, referee.limits.evaluations
-    starts = search.initial[is_new(search.initial, search.initial[:0])]
+def refuse_unused_starts(stage: Stage) -> None:
+    algorithm, search, budget = stage.algorithm, stage.search, stage.limits.evaluations
+    starts = search.initial[is_new(search.initial, (search.known or stage.none).genomes)]
     if len(starts) > 1 and algorithm.default_size(search.encoding) == 1:
         raise UsageError(
             f"{algorithm.name} trains one candidate, and initial= holds {len(starts):,}. "
             "Give one, or use ega."
         )
-    if len(starts) > budget and np.sum(referee.constraints.violations(starts) == 0) > budget:
+    if len(starts) > budget and np.sum(stage.constraints.violations(starts) == 0) > budget:
         raise UsageError(
             f"initial= holds {len(starts):,} candidates, and max_evaluations leaves {budget:,.0f} "
             "evaluations for them. Give fewer, or allow more."
         )
 
 
-def refuse_unused_slots(
-    algorithm: Algorithm[Any], referee: Referee, toolbox: Any
-) -> Callable[[], None]:
+def refuse_unused_slots(stage: Stage, toolbox: Any) -> Callable[[], None]:
     """Returns a further check for after a generation, as an algorithm need not name its slots."""
-    search = referee.search
+    algorithm, search = stage.algorithm, stage.search
     given = {slot for slot, op in registered(toolbox, search.problem).items() if op is not None}
     for slot in sorted(given & DEAP_SLOTS.keys()):
         raise UsageError(
@@ -59,9 +57,9 @@ def refuse_unused_slots(
     doubtful = (given & {*SLOTS}) | ({"improve"} & vars(search.toolbox).keys())
     doubtful -= algorithm.operators().keys()
     for slot in doubtful - {"improve"}:
-        operator = partial(_noting, referee.slots_used, slot, getattr(search.toolbox, slot))
+        operator = partial(_noting, stage.slots_used, slot, getattr(search.toolbox, slot))
         setattr(search.toolbox, slot, operator)
-    return lambda: _refuse(algorithm, doubtful - referee.slots_used)
+    return lambda: _refuse(algorithm, doubtful - stage.slots_used)
 
 
 def _noting(used: set[str], slot: str, operator: Any, /, *arguments: Any, **keywords: Any) -> Any:

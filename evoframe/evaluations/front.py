@@ -9,11 +9,19 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.lazy import pareto
-from evoframe.operators.pareto import are_marked, costs_of, finite_costs, outliers, thinned
+from evoframe.operators.pareto import (
+    are_marked,
+    by_fronts,
+    costs_of,
+    finite_costs,
+    outliers,
+    thinned,
+)
 
 KEPT = 10
 """In populations. Far more are kept than are shown, since a forgotten one beats no newcomer."""
 MOST_GENES = 1_000_000
+MOST_RANKED = 5000
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,16 @@ def compromise(members: Population) -> Population:
     costs = finite_costs(members)
     row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
     return members[row : row + 1]
+
+
+def best_first(scored: Population, size: int) -> Population:
+    """Ranked. With several objectives, at most `size` of them, by fronts."""
+    if scored.costs is None:
+        return scored.ranked()
+    scored = (
+        Archive(scored[:0]).joined_by(scored, size).members if len(scored) > MOST_RANKED else scored
+    )
+    return by_fronts(scored[:0], scored, size, rng=None)  # type: ignore[arg-type]
 
 
 def _without(members: Population, rows: Any) -> Population:

@@ -32,6 +32,9 @@ class History:
             self._columns[name].append(value)
         self.rows += 1
 
+    def last(self, name: str) -> float:
+        return self._columns[name][-1] if self.rows else 0
+
     def columns(self, rows: int | None = None) -> dict[str, Floats]:
         """A copy of the first `rows` rows, or of them all."""
         end = self.rows if rows is None else rows

@@ -10,7 +10,6 @@ from evoframe.evaluations.rows import (
     COSTS,
     ERROR,
     FATAL,
-    KNOWN,
     NUMBER,
     VIOLATION,
     Buffer,
@@ -33,7 +32,7 @@ def slow_seconds(length: int) -> float:
 
 
 def capacity_for(length: int, genes_used: int) -> int:
-    """How many evaluations a stage keeps for certain. Even a late stage gets a tenth of the room."""
+    """How many evaluations a stage surely keeps. Even a late stage gets a tenth of the room."""
     return min(max(MOST_GENES - genes_used, MOST_GENES // 10) // length, MOST_ROWS)
 
 
@@ -74,10 +73,17 @@ class EvaluationLog:
         count = kernels.find_rows(self._slots, self._buffer.words, kernels.as_words(genomes), found)
         return found if count else None
 
-    def scores(self, rows: Ints) -> Population:
-        return self._buffer.scores(rows)
+    def recall(self, genomes: Genomes, found: Ints, rest: Population | None = None) -> Population:
+        """The genomes with the scores in the rows `found`. The `rest` fills in where none was."""
+        scores = self._buffer.scores(found)
+        violation, costs = scores[:, 0].copy(), scores[:, 1:].copy()
+        if rest:
+            new = found < 0
+            violation[new] = rest.violation
+            costs[new] = rest.cost[:, None] if rest.costs is None else rest.costs
+        return Population.of(genomes, costs, violation)
 
-    def add(self, rows: Evaluations) -> Evaluations:
+    def add(self, rows: Evaluations) -> Evaluations | None:
         """Take in evaluations whose numbers rise. Returns what it keeps of them."""
         if rows.details:
             rows = self._within_detail_limit(rows)
@@ -85,20 +91,20 @@ class EvaluationLog:
             self._append(rows, findable=True)
             return rows
         within = int(rows.figures[:, NUMBER].searchsorted(self.capacity))
-        if within:
-            self._append(rows[:within], findable=True)
         kept = self._worth_keeping(rows)
-        kept[:within] = False
-        if np.count_nonzero(kept):
-            self._append(rows[kept], findable=False)
+        if not (within or np.count_nonzero(kept)):
+            return None
         kept[:within] = True
-        return rows[kept]
+        rows = rows[kept]
+        self._append(rows[:within], findable=True)
+        self._append(rows[within:], findable=False)
+        return rows
 
     def restore(self, rows: Evaluations) -> None:
         """Take in, whatever their order, evaluations that were kept before."""
-        rows = rows.in_order()
+        rows = rows[rows.numbers != FATAL].in_order()
         numbers = rows.numbers
-        trusted = (numbers >= self.trusted_from) | (numbers == KNOWN)
+        trusted = np.maximum(numbers, 0) >= self.trusted_from
         within = numbers < self.capacity
         self._append(rows[within & ~trusted], findable=False)
         self._append(rows[within & trusted], findable=True)
@@ -147,16 +153,16 @@ class EvaluationLog:
     def _worth_keeping(self, rows: Evaluations) -> Mask:
         kept: Mask = rows.seconds >= self._slow
         violation = rows.figures[:, VIOLATION]
-        violated = np.count_nonzero(violation)
+        violated = bool(np.count_nonzero(violation))
         if violated and self._quick_failures < MOST_QUICK_FAILURES:
             kept |= violation == np.inf
-            self._quick_failures += np.count_nonzero(violation == np.inf)
+            self._quick_failures += int(np.count_nonzero(violation == np.inf))
         if not self._bests:
             self._bests = [
                 _best(self.rows, n, True)[1] for n in range(rows.figures.shape[1] - COSTS)
             ]
         for objective, former in enumerate(self._bests):
-            row, key = _best(rows, objective, violated > 0)
+            row, key = _best(rows, objective, violated)
             if key < former:
                 kept[row], self._bests[objective] = True, key
         return kept

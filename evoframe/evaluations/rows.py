@@ -79,6 +79,20 @@ def take(details: Details, rows: slice | Array) -> Details:
     return {name: column[rows] for name, column in details.items()}
 
 
+def put(columns: Details, room: int, first: int, details: Details) -> None:
+    """Write details into columns of `room` rows, which are added or widened as needed."""
+    for name, values in details.items():
+        column = columns.get(name)
+        if column is None:
+            column = np.full((room, *values.shape[1:]), np.nan, values.dtype)
+        if column.shape[1:] < values.shape[1:]:
+            column = _enlarged(column, (room, *values.shape[1:]), np.nan)
+        if values.dtype.hasobject and not column.dtype.hasobject:
+            column = column.astype(object)
+        column[first : first + len(values), *map(slice, values.shape[1:])] = values
+        columns[name] = column
+
+
 def as_objects(values: Iterable[Any]) -> Array:
     """A vector of the values, even if they are lists of one length."""
     return np.fromiter(values, object)
@@ -105,9 +119,9 @@ class Buffer:
         everything = Evaluations(self._figures, self._genomes[:, : self._length], self._details)
         return everything[: self.count]
 
-    def scores(self, rows: Ints) -> Population:
-        figures, genomes = self._figures.take(rows, axis=0), self._genomes[rows, : self._length]
-        return Population.of(genomes, figures[:, COSTS:].copy(), figures[:, VIOLATION].copy())
+    def scores(self, rows: Ints) -> Floats:
+        """For each of these rows its violation, and then its costs."""
+        return self._figures.take(rows, axis=0)[:, VIOLATION:]
 
     def append(self, rows: Evaluations, likely_most: float = np.inf) -> None:
         first, end = self.count, self.count + len(rows.figures)
@@ -115,9 +129,8 @@ class Buffer:
             self._grow(int(max(min(self.GROWTH * first, likely_most), 1.1 * end)))
         self._figures[first:end] = rows.figures
         self._genomes[first:end, : self._length] = rows.genomes
-        for name, values in rows.details.items():
-            place = slice(first, end), *map(slice, values.shape[1:])
-            self._column(name, values)[place] = values
+        if rows.details:
+            put(self._details, len(self._figures), first, rows.details)
         self.count = end
 
     def _grow(self, room: int) -> None:
@@ -128,18 +141,6 @@ class Buffer:
         self.words = self._genomes.view(np.uint32)
         for name, column in self._details.items():
             self._details[name] = _enlarged(column, (room, *column.shape[1:]), np.nan)
-
-    def _column(self, name: str, values: Array) -> Array:
-        """The named column, wide enough for these values and of a type that holds them."""
-        column = self._details.get(name)
-        if column is None:
-            column = np.full((len(self._figures), *values.shape[1:]), np.nan, values.dtype)
-        if column.shape[1:] < values.shape[1:]:
-            column = _enlarged(column, (len(column), *values.shape[1:]), np.nan)
-        if values.dtype.hasobject and not column.dtype.hasobject:
-            column = column.astype(object)
-        self._details[name] = column
-        return column
 
 
 def _enlarged(array: Array, shape: tuple[int, ...], fill: float) -> Array:

@@ -1,6 +1,6 @@
 """The table of evaluations, as its user reads it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,6 +73,14 @@ class StageTable:
         return {"candidate": as_objects(candidates)}
 
 
+def objectives_of(direction: str | Sequence[str] | Mapping[str, str]) -> dict[str, str]:
+    """Each objective's name in the table, and its direction."""
+    if isinstance(direction, Mapping):
+        return dict(direction)
+    ways = [direction] if isinstance(direction, str) else direction
+    return {f"objective_{n}" if len(ways) > 1 else "fitness": way for n, way in enumerate(ways, 1)}
+
+
 def signs_of(directions: Any) -> Floats:
     """For each objective, what turns a fitness into a cost, and back."""
     return np.array([1.0 if way == "minimize" else -1.0 for way in directions])
@@ -119,7 +127,7 @@ def as_frame(tables: Sequence[StageTable]) -> Any:
 
 
 def _constraint_columns(rows: Evaluations) -> dict[str, Array]:
-    columns = {}
+    columns: dict[str, Array] = {}
     for name in sorted(rows.details, key=lambda name: (name.rstrip("0123456789"), len(name), name)):
         if name not in (ERROR, CANDIDATE) and not name.startswith(EXTRA):
             amounts = rows.details[name].T.copy()

@@ -1,7 +1,7 @@
 """A plain function as a problem."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from evoframe.core.config import Config
 from evoframe.core.errors import UsageError
@@ -16,15 +16,14 @@ class FunctionProblem(Problem[Config]):
         self,
         function: Callable[..., Any],
         encoding: Encoding,
-        direction: Direction | Sequence[Direction],
+        direction: Direction | Sequence[Direction] | Mapping[str, Direction],
         batch: bool,
     ) -> None:
         if not callable(function):
             raise UsageError(f"The fitness function comes first, and {function!r} is not one.")
         super().__init__()
-        self.direction = (
-            tuple(direction) if isinstance(direction, list | tuple) else cast(Direction, direction)
-        )
+        ways: Any = tuple(direction) if isinstance(direction, list) else direction
+        self.direction = dict(ways) if isinstance(ways, Mapping) else ways
         self._encoding, self._batch = encoding, batch
         vars(self)["evaluate" if batch else "evaluate_one"] = function
 

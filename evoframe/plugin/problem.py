@@ -40,8 +40,8 @@ class Problem(Generic[C]):
     """Says what a candidate is and how good it is. Write `evaluate` or `evaluate_one`."""
 
     name: ClassVar[str] = "problem"
-    direction: Direction | tuple[Direction, ...] = "minimize"
-    """With several objectives, one for each. The fitness then has a column for each."""
+    direction: Direction | tuple[Direction, ...] | dict[str, Direction] = "minimize"
+    """With several objectives, one for each, by name in a dict. The fitness has as many."""
     noisy: bool = False
     """Whether the same candidate may score differently each time."""
     usual_algorithm: ClassVar[str] = "ega"
@@ -132,7 +132,12 @@ class Problem(Generic[C]):
 
     @property
     def directions(self) -> tuple[Direction, ...]:
-        return (self.direction,) if isinstance(self.direction, str) else tuple(self.direction)
+        ways = self.direction
+        return (
+            (ways,)
+            if isinstance(ways, str)
+            else (*(ways.values() if isinstance(ways, dict) else ways),)
+        )
 
     @property
     def batched(self) -> bool:

@@ -22,7 +22,7 @@ def write(file: IO[bytes], value: Any, compress: bool = False) -> None:
     save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
-def read(path: Path) -> Any:
+def read(path: Path | IO[bytes]) -> Any:
     """What `write` wrote, as dicts, lists, tuples and arrays."""
 
     def revived(item: dict[str, Any]) -> Any:
@@ -30,26 +30,35 @@ def read(path: Path) -> Any:
             return archive[item[ARRAY]]
         return tuple(item[TUPLE]) if TUPLE in item else item
 
+    def opened() -> IO[bytes]:
+        return path.open("rb") if isinstance(path, Path) else path
+
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        with opened() as file, np.load(file, allow_pickle=False) as archive:
             return json.loads(archive["json"].tobytes(), object_hook=revived)
     except Exception as error:  # zipfile, zlib and NumPy's parser each have errors of their own
         raise UsageError(f"{path} is damaged or missing, and cannot be read.") from error
 
 
-def restore(kind: type[T], saved: Any) -> T:
-    """The dataclass `kind` from its saved fields, guided by its annotations."""
+def restore(kind: type[T], saved: Any, name: str = "") -> T:
+    """The dataclass `kind` from its saved fields, guided by its annotations.
+
+    A saved field that the class lacks is refused, so that none is lost by being renamed. `name`
+    is what that message calls the saved thing.
+    """
     try:
         return cast(T, _adapter(cast(Any, kind)).validate_python([saved])[0])
     except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"][1:]))
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"][1:]))
+        is_unknown = fault["type"] == "unexpected_keyword_argument"
         raise UsageError(
-            f"The saved {kind.__name__} is damaged, or from other code: "
-            f"{place}: {error.errors()[0]['msg']}."
+            f"{name or f'The saved {kind.__name__}'} is damaged, or from other code: "
+            f"{place}: {'Unknown key' if is_unknown else fault['msg']}."
         ) from error
 
 
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
     # Wrapped in a list, because pydantic takes no config for a bare dataclass.
-    return TypeAdapter(list[kind], config=ConfigDict(arbitrary_types_allowed=True))
+    return TypeAdapter(list[kind], config=ConfigDict(arbitrary_types_allowed=True, extra="forbid"))

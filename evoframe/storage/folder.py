@@ -1,27 +1,28 @@
 """The run folder. Every write is atomic, and none that fails ends the run."""
 
-import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+from zlib import crc32
 
 from evoframe.core.errors import UsageError
 from evoframe.storage import archive
 
-FORMAT = 2
+FORMAT = 3
 
-RECORD = "run.json"
+MANIFEST = "run.json"
 CHECKPOINT = "checkpoint.npz"
 HISTORY = "history.csv"
-JOURNAL = "evaluations.jsonl"
+JOURNAL = "evaluations.bin"
+READABLE = "evaluations.jsonl"
 RESULT = "result.npz"
 MODEL = "model.npz"
 PANELS = "panels.npz"
 REPORT = "report.html"
-FILES = RECORD, CHECKPOINT, HISTORY, JOURNAL, RESULT, MODEL, PANELS, REPORT
+FILES = MANIFEST, CHECKPOINT, HISTORY, JOURNAL, READABLE, RESULT, MODEL, PANELS, REPORT
 LOCK = ".lock"
 
 
@@ -32,7 +33,7 @@ class Folder:
         self.path, self._files = self._given.absolute(), (*FILES, *own_files)
         self.faults: dict[str, str] = {}
         """Each file that could not be written, and why."""
-        self._journal: IO[bytes] | None = None
+        self._open: dict[str, IO[bytes]] = {}
 
     @property
     def as_given(self) -> Path:
@@ -44,26 +45,7 @@ class Folder:
 
     @property
     def holds_run(self) -> bool:
-        return os.path.exists(self.path / RECORD)  # noqa: PTH110 (Path.exists raises if refused)
-
-    def record(self) -> dict[str, Any]:
-        """The contents of run.json."""
-        if not self.holds_run:
-            raise UsageError(f"{self.path} is not a run folder: it has no {RECORD}.")
-        try:
-            record: dict[str, Any] = json.loads((self.path / RECORD).read_bytes())
-            newer = record["format"] > FORMAT
-            whole = newer or all(type(record[key]) is dict for key in ("search", "limits"))
-        except (OSError, ValueError, TypeError, KeyError):
-            newer = whole = False
-        if newer:
-            raise UsageError(
-                f"{self.path} is in format {record['format']}, and this evoframe reads up to "
-                f"format {FORMAT}. Upgrade evoframe."
-            )
-        if not whole:
-            raise UsageError(f"{self.path / RECORD} is damaged, and cannot be read.")
-        return record
+        return os.path.exists(self.path / MANIFEST)  # noqa: PTH110 (Path.exists raises if refused)
 
     def refuse_overwriting(self) -> None:
         if self.holds_run:
@@ -88,9 +70,8 @@ class Folder:
         try:
             yield
         finally:
-            if self._journal:
-                self._journal.close()
-                self._journal = None
+            while self._open:
+                self._open.popitem()[1].close()
             lock.release()
 
     def discard(self) -> None:
@@ -127,15 +108,42 @@ class Folder:
                     draft.unlink()
         return True
 
-    def append_to_journal(self, text: str) -> None:
-        data = text.encode()
+    def append(self, name: str, data: bytes) -> bool:
+        """Add all of the data to the end of a file, or none."""
         try:
-            self._journal = self._journal or (self.path / JOURNAL).open("ab", buffering=0)
-            if (written := self._journal.write(data)) < len(data):
-                self._journal.truncate(self._journal.tell() - written)
+            if name not in self._open:
+                self._open[name] = (self.path / name).open("ab", buffering=0)
+            file = self._open[name]
+            if (written := file.write(data)) < len(data):
+                file.truncate(file.tell() - written)
                 raise OSError(0, "The disk is full")
         except OSError as error:
-            self._failed(JOURNAL, error)
+            self._failed(name, error)
+            return False
+        self.faults.pop(name, None)
+        return True
+
+    def sync(self, name: str) -> None:
+        """Wait until what was appended is on the disk itself."""
+        if name in self._open:
+            try:
+                os.fsync(self._open[name].fileno())
+            except OSError as error:
+                self._failed(name, error)
+
+    def cut_short(self, name: str, size: int) -> None:
+        if self.size(name) > size:
+            os.truncate(self.path / name, size)
+
+    def size(self, name: str) -> int:
+        """0 for a file that is not there."""
+        path = self.path / name
+        return path.stat().st_size if path.is_file() else 0
+
+    def stamp(self) -> tuple[int, int]:
+        """A value that changes whenever a search is saved here."""
+        checkpoint = (self.path / CHECKPOINT).read_bytes() if self.size(CHECKPOINT) else b""
+        return crc32(checkpoint), self.size(JOURNAL)
 
     def _failed(self, name: str, error: OSError) -> None:
         fault = f"Could not write {self.path / name}: {error.strerror or error}."
@@ -145,8 +153,6 @@ class Folder:
 
 
 def _fill(file: IO[bytes], name: str, content: Any) -> None:
-    if name == RECORD:
-        content = json.dumps({"format": FORMAT} | content, indent=2, ensure_ascii=False) + "\n"
     if isinstance(content, str) and name != MODEL:
         file.write(content.encode(errors="backslashreplace"))
     else:

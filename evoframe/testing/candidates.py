@@ -102,7 +102,7 @@ def check_batches(subject: Subject) -> None:
             _agree(
                 subject,
                 together,
-                subject.stage.evaluator.read_each(genomes, answers, "evaluate_one"),
+                subject.setup.evaluator.read_each(genomes, answers, "evaluate_one").scored,
             ),
             "evaluate and evaluate_one disagree. Mend one of them, or keep just one.",
         )

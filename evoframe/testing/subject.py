@@ -15,8 +15,7 @@ from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.engine.evaluator import Job
 from evoframe.engine.options import BUDGETS, SEARCH
-from evoframe.engine.stage import Stage
-from evoframe.engine.stages import prepare
+from evoframe.engine.setup import Setup, prepare, set_up
 from evoframe.plugin.problem import Problem
 from evoframe.plugin.result import Result
 
@@ -53,19 +52,19 @@ class Subject:
         return problem_and_options(deepcopy(self._problem), self._options)
 
     @cached_property
-    def stage(self) -> Stage:
+    def setup(self) -> Setup:
         options = type(self.options)(**self.options.only(SEARCH))
-        return Stage(self.problem, options, {}, self.seed)
+        return set_up(self.problem, options, {}, self.seed)
 
     @property
     def search(self) -> Search:
-        return self.stage.loop.search
+        return self.setup.search
 
     def sample(self, count: int = ROWS) -> Genomes:
         return self.search.encoding.sample(count, np.random.default_rng(self.seed))
 
     def score(self, job: Genomes | Job) -> Population:
-        outcome = self.stage.evaluator(job if isinstance(job, Job) else Job(job))
+        outcome = self.setup.evaluator(job if isinstance(job, Job) else Job(job))
         for error in outcome.errors.values():
             raise error
         return outcome.scored

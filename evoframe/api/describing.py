@@ -1,0 +1,82 @@
+"""The manifest of a run that is about to start."""
+
+import hashlib
+import platform
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path, PurePath
+from typing import Any, get_args
+
+from evoframe.api.command import command_for
+from evoframe.api.options_json import as_json
+from evoframe.core.errors import name_of
+from evoframe.core.plain import plain
+from evoframe.encodings.description import describe
+from evoframe.encodings.stand_ins import for_saving
+from evoframe.engine.choice import as_algorithm
+from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.setup import set_up
+from evoframe.engine.toolbox import registered
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.registry import installed
+from evoframe.storage.folder import FORMAT
+from evoframe.storage.manifest import Asked, Changeable, Definition, Manifest
+
+PACKAGES = "evoframe", "numpy", "numba", "deap"
+
+
+def describe_run(
+    problem: Problem[Any], options: RunOptions, seed: int, data_hash: str | None
+) -> Manifest:
+    """Making it finds most mistakes in the options."""
+    own = RunOptions(**options.only((*SEARCH, "equality_tolerance")))
+    setup = set_up(problem, own, options.only(LIMITS), seed)
+    algorithm, search, asked = setup.algorithm, setup.search, as_algorithm(options.algorithm)
+    suppliers = installed().problems.get(problem.name, [])
+    packages = [offer.plugin.package for offer in suppliers if offer.supplied is type(problem)]
+    starts, initial = search.initial.tobytes(), options.initial
+    if initial is not None and for_saving(search.encoding) is not search.encoding:
+        initial = for_saving(search.encoding).candidates(search.initial)
+    data = getattr(problem.config, "data", None)
+    is_table = data is not None and (data_hash or hasattr(data, "__array__"))
+    withheld = {"data"} if is_table and not isinstance(data, str | PurePath) else set()
+    limits: Any = options.only(get_args(Changeable))
+    manifest = Manifest(
+        format=FORMAT,
+        search=Definition(
+            problem=problem.name,
+            direction=plain(problem.direction),
+            options=as_json(problem.config, withheld),
+            data_hash=data_hash,
+            files={},
+            encoding=plain(describe(search.encoding)),
+            algorithm={"name": algorithm.name, **as_json(algorithm)},
+            population=search.size,
+            seed=seed,
+            noisy=search.noisy,
+            initial=hashlib.sha256(starts).hexdigest() if starts else None,
+            constraints=len(options.constraints),
+            equalities=len(options.equalities),
+            equality_tolerance=options.equality_tolerance,
+            toolbox={
+                slot: name_of(op) for slot, op in registered(options.toolbox, problem).items()
+            },
+        ),
+        asked=Asked(
+            algorithm={"name": asked.name, **plain(asked.given())} if asked else "auto",
+            population=options.population,
+            noisy=options.noisy,
+            initial=plain(initial),
+        ),
+        limits=limits,
+        has_known=options.known is not None,
+        installed=bool(packages),
+        versions={"python": platform.python_version()}
+        | {name: version(name) for name in (*PACKAGES, *packages)},
+        has_model=overrides(problem, "model"),
+        finished=False,
+        result=None,
+        subject=Path(data).name if isinstance(data, str) else "",
+        command="",
+    )
+    return replace(manifest, command=command_for(manifest, problem.config))

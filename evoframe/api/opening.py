@@ -1,0 +1,66 @@
+"""Beginning a run, or taking up the one that its folder holds."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from evoframe.api.describing import describe_run
+from evoframe.api.resuming import former_pick, is_upgraded, refuse_changes
+from evoframe.core.errors import UsageError
+from evoframe.engine.options import RunOptions
+from evoframe.engine.run import Run
+from evoframe.engine.saving import Saver
+from evoframe.engine.setup import prepare
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.storage.folder import MANIFEST, Folder
+from evoframe.storage.manifest import Manifest, read_manifest
+
+
+@contextmanager
+def open_run(problem: Problem[Any], options: RunOptions) -> Iterator[Run]:
+    """The run, with its problem prepared and its folder locked."""
+    if options.out is None:
+        if options.resume:
+            raise UsageError("resume=True needs out=, the folder of the run.")
+        seed = _seed_of(options)
+        prepare(problem, seed)
+        yield Run(problem, options, seed)
+        return
+
+    folder = Folder(options.out, problem.file_names if overrides(problem, "file_text") else ())
+    former = read_manifest(folder) if options.resume and folder.holds_run else None
+    if former:
+        options = _as_it_began(problem, options, former)
+    else:
+        folder.refuse_overwriting()
+    seed = _seed_of(options)
+    data_hash = prepare(problem, seed)
+    manifest = describe_run(problem, options, seed, data_hash)
+    if former and (picked := former_pick(former, manifest)):
+        options = options.replace(**picked)
+        manifest = replace(describe_run(problem, options, seed, data_hash), asked=manifest.asked)
+    with folder.held():
+        if former:
+            former = read_manifest(folder)  # another process may have held it until now
+            manifest = refuse_changes(folder, former, manifest, problem.config)
+        else:
+            folder.refuse_overwriting()  # again, now that no one else can begin here
+            if not folder.write({MANIFEST: manifest.as_text()}):
+                raise UsageError(folder.faults[MANIFEST])
+        upgraded = former is not None and is_upgraded(former, manifest)
+        yield Run(problem, options, seed, Saver(folder, manifest, former), upgraded=upgraded)
+
+
+def _as_it_began(problem: Problem[Any], options: RunOptions, former: Manifest) -> RunOptions:
+    kept = problem.config.kept_on_resume.items()
+    if changes := {name: former.search.options.get(name, old) for name, old in kept}:
+        problem.config = problem.config.replace(**changes)
+    if former.limits.get("asynchronous"):
+        options = options.replace(asynchronous=True)
+    return options.replace(seed=former.search.seed) if options.seed is None else options
+
+
+def _seed_of(options: RunOptions) -> int:
+    return secrets.randbits(32) if options.seed is None else options.seed

@@ -1,0 +1,209 @@
+"""A search that waits for all scores of a request, so that timing has no say in its course.
+
+A resumed one starts again at its last generation, and finds the later scores in the log.
+"""
+
+import math
+from collections.abc import Generator
+from dataclasses import replace
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from evoframe.algorithms import State
+from evoframe.arrays import Genomes, Ints
+from evoframe.core.errors import PluginError, UsageError
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood, Improve, Request
+from evoframe.engine.evaluator import Job
+from evoframe.engine.stage import TINY, Stage
+from evoframe.operators.copies import is_new, originals
+
+T = TypeVar("T")
+Jobs: TypeAlias = Generator[Job, Population, T]
+"""Yields jobs, and is sent their scores."""
+
+MOST_REPEATS = 10
+"""With this many repeats for each new candidate, an algorithm has run out of ideas."""
+
+
+class BudgetSpent(Exception):
+    """A limit was reached in the middle of a generation."""
+
+
+class GenerationalStage(Stage):
+    def begin(self) -> None:
+        super().begin()
+        self._jobs = self._generations()
+        self._parts: list[tuple[Ints, Population]] = []
+        """The scores that the present job has so far, with their numbers."""
+        self._awaited = self._repeats = 0
+
+    def ask(self, count: int) -> list[Job]:
+        while not (self._awaited or self.stop_reason):
+            try:
+                job = self._jobs.send(self._all_scores()) if self._parts else next(self._jobs)
+            except StopIteration as end:
+                if end.value is None:
+                    raise UsageError("An earlier error has ended this search.") from None
+                self.stop_reason = end.value
+                break
+            job = self._replayed(job) if len(self.uncounted) else self.numbered(job)
+            if awaited := len(job):
+                self._awaited = awaited
+                return [job]
+        return []
+
+    def _take(self, numbers: Any, scored: Population) -> None:
+        self._parts.append((numbers, scored))
+        self._awaited -= len(scored)
+        for number in numbers.tolist() if self.pending else ():
+            self.pending.pop(number, None)
+
+    def _all_scores(self) -> Population:
+        scored, self._parts = _in_order(self._parts), []
+        self.count(scored)
+        return scored
+
+    def _not_yet_counted(self) -> list[Population]:
+        return [*([_in_order(self._parts)] if self._parts else []), *super()._not_yet_counted()]
+
+    def _replayed(self, job: Job) -> Job:
+        """What is left of the job after the scores that an earlier process has paid for."""
+        first = self.progress.next_number
+        paid = self.uncounted[: self.uncounted.numbers.searchsorted(first + len(job))]
+        rows = paid.numbers - first
+        if not (job.slot or np.array_equal(job.genomes[rows], paid.genomes)):
+            self.count_the_uncounted()
+            return self.numbered(job[: max(self._evaluations_left(len(job)), 1)])
+        self.uncounted = self.uncounted[len(paid) :]
+        job = self.numbered(job)
+        if len(paid):
+            self.log.restore(paid)
+            self._parts.append((paid.numbers, paid.scored))
+        return job[np.setdiff1d(np.arange(len(job)), rows)]
+
+    # From the algorithm's requests to jobs
+
+    def _generations(self) -> Jobs[str]:
+        """Search until there is a reason to stop, and return it."""
+        outside_reason = None
+        while not (reason := (self.state and self.reason_to_stop()) or outside_reason):
+            try:
+                state = yield from self._generation()
+            except BudgetSpent as limit:
+                return str(limit)
+            outside_reason = self.close_generation(state, self.search.size)
+        return reason
+
+    def _generation(self) -> Jobs[State]:
+        state, noise, self._repeats = self.state, self.noise, 0
+        if state is None:
+            living, requests = self.none, self.algorithm.start(self.search)
+        else:
+            if noise and self.algorithm.keeps_survivors:
+                again = yield from self._score_new(state.population.genomes)
+                state = replace(
+                    state, population=noise.reranked(noise.averaged(state.population, again))
+                )
+            living, requests = state.population, self.algorithm.step(state, self.search)
+        try:
+            request = next(requests)
+            while True:
+                request = requests.send((yield from self._answer(request, living)))
+        except StopIteration as end:
+            following: State = end.value
+        if self.space < math.inf and self._is_stuck():
+            yield from self._score_new(self.sample_untried(self.search.size))
+        if (
+            noise
+            and noise.choose_best(following.population)
+            and self.limits.target_cost is not None
+        ):
+            yield from noise.confirm(self.limits.target_cost, self._score_new)
+        return following
+
+    def _is_stuck(self) -> bool:
+        """Whether this generation found too little that is new, so that chance must help."""
+        evaluated = self.progress.evaluations - self.closed.evaluations
+        has_budget_to_spend = math.isinf(self.limits.patience)
+        return self.untried > 0 and (
+            (self.space <= TINY and not evaluated)
+            or (has_budget_to_spend and self._repeats > MOST_REPEATS * evaluated)
+        )
+
+    def _answer(self, request: Request, living: Population) -> Jobs[Population]:
+        if isinstance(request, Brood):
+            return self._score_brood(request, living)
+        if isinstance(request, Improve):
+            return self._improve(request)
+        return self._score_each(self.as_genomes(request), living)
+
+    def _score_brood(self, brood: Brood, living: Population) -> Jobs[Population]:
+        genomes = self.as_genomes(brood.genomes)
+        new = is_new(genomes, living.genomes).nonzero()[0]
+        genomes = genomes if len(new) == len(genomes) else genomes.take(new, axis=0)
+        traits = None if brood.traits is None else brood.traits.take(new, axis=0)
+        if self.improves:
+            improved = (yield from self._improve(Improve(genomes))).carrying(traits)
+            return improved[is_new(improved.genomes, living.genomes)]
+        return (yield from self._score_new(genomes)).carrying(traits)
+
+    def _improve(self, request: Improve) -> Jobs[Population]:
+        if not hasattr(self.search.toolbox, request.slot):
+            raise PluginError(f"The toolbox has no local search in the slot {request.slot!r}.")
+        genomes = self.as_genomes(request.genomes)
+        self.slots_used.add(request.slot)
+        seeds = self.search.rng.integers(2**32, size=len(genomes))
+        return self._score_feasible(Job(genomes, request.slot, seeds, request.settings))
+
+    def _score_each(self, genomes: Genomes, living: Population) -> Jobs[Population]:
+        """Drop copies of the living and of each other, and give them their originals' scores."""
+        if self.noise:
+            return (yield from self._score_new(genomes))
+        sources = originals(genomes, living.genomes)
+        new = sources == np.arange(len(living), len(living) + len(genomes))
+        if np.count_nonzero(new) == len(new):
+            return (yield from self._score_new(genomes))
+        scored = yield from self._score_new(genomes[new])
+        rows = np.concatenate((np.arange(len(living)), len(living) + np.cumsum(new) - 1))[sources]
+        return (living + scored)[rows].carrying(None)
+
+    def _score_new(self, genomes: Genomes) -> Jobs[Population]:
+        """Take from the log what it has."""
+        found = None if self.noise else self.log.find(genomes)
+        if found is None:
+            return (yield from self._score_feasible(Job(genomes)))
+        scored = yield from self._score_feasible(Job(genomes[found < 0]))
+        self._repeats += len(genomes) - len(scored)
+        return self.log.recall(genomes, found, scored)
+
+    def _score_feasible(self, job: Job) -> Jobs[Population]:
+        if self.constraints and len(job):
+            feasible, infeasible = self.check_constraints(job)
+            scored = yield from self._evaluate(job[feasible])
+            scored = (infeasible + scored)[feasible.argsort(kind="stable").argsort()]
+        else:
+            scored = yield from self._evaluate(job)
+        return self.noise.as_first_samples(scored) if self.noise else scored
+
+    def _evaluate(self, job: Job) -> Jobs[Population]:
+        if not len(job):
+            return self.none
+        if reason := self.limits.before_evaluating(self.progress):
+            raise BudgetSpent(reason)
+        allowed = self._evaluations_left(len(job))
+        scored = yield job if allowed == len(job) else job[:allowed]
+        if len(scored) < len(job):
+            raise BudgetSpent(self.limits.before_evaluating(self.progress))
+        return scored
+
+    def _evaluations_left(self, wanted: int) -> int:
+        return int(min(self.limits.evaluations - self.progress.evaluations, wanted))
+
+
+def _in_order(parts: list[tuple[Ints, Population]]) -> Population:
+    if len(parts) == 1:
+        return parts[0][1]
+    numbers, scored = zip(*parts, strict=True)
+    return Population.join(scored)[np.concatenate(numbers).argsort()]

@@ -1,0 +1,114 @@
+"""What a problem's `plan` is given: it shares out the user's budget and options among stages."""
+
+import math
+from typing import Any
+
+from evoframe.core.errors import PluginError, UsageError
+from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.run import Run
+from evoframe.engine.setup import prepare
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.result import Result
+
+RULES = "constraints", "equalities"
+
+
+def follow_plan(run: Run) -> Result:
+    """Make the searches that the run's problem asks for: mostly just one, of itself."""
+    problem, plan = run.problem, Plan(run)
+    answer = problem.plan(plan) if overrides(problem, "plan") else plan.search(problem)
+    if not isinstance(answer, Result):
+        raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
+    plan.refuse_ignored_options(answer)
+    return run.whole(answer, run.results)
+
+
+class Plan:
+    """The engine's `Stages`."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._user = run, run.options
+        self._has_asked = False
+        """A plan that has read the user's options may use them in its own way."""
+        self._reached: list[set[str]] = []
+        """For each stage, the user's options that hold in it."""
+
+    def search(
+        self, problem: Problem[Any], *, share: float = 1.0, label: str = "", **options: Any
+    ) -> Result:
+        if not 0 < share <= 1:
+            raise PluginError(f"A stage's share must be above 0 and at most 1, not {share}.")
+        run, user = self._run, self._user
+        own_kind = type(problem) is type(run.problem)
+        if problem is not run.problem:
+            prepare(problem, run.seed)
+        limits = self._share_of_limits(share, is_final=own_kind and share == 1)
+        merged = self._merged(problem, options, own_kind)
+        holds = {name: getattr(merged, name) is getattr(user, name) for name in (*SEARCH, "known")}
+        holds |= {
+            name: all(r in getattr(merged, name) for r in getattr(user, name)) for name in RULES
+        }
+        holds |= {
+            "population": merged.population == user.population,
+            "stop_at": "stop_at" in limits,
+        }
+        self._reached.append({name for name in holds if holds[name]})
+        # What the plan has left to this stage must be used in it.
+        owed = RunOptions(
+            toolbox=user.toolbox if holds["toolbox"] and holds["algorithm"] else None,
+            initial=user.initial if holds["initial"] else None,
+        )
+        return run.search(problem, merged, limits, label, owed)
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        self._has_asked = True
+        return self._user.only((*SEARCH, *LIMITS))
+
+    @property
+    def evaluations_left(self) -> float:
+        spent = sum(result.evaluations for result in self._run.results)
+        return (self._user.max_evaluations or math.inf) - spent
+
+    def refuse_ignored_options(self, answer: Result) -> None:
+        """Each option must have reached a stage, and the constraints those that gave the answer."""
+        given = self._user.only(("known",) if self._has_asked else (*SEARCH, "known", "stop_at"))
+        ignored = given.keys() - set().union(*self._reached)
+        for result, reached in zip(self._run.results, self._reached, strict=True):
+            ignored |= {*RULES} - reached if result.population is answer.population else set()
+        if ignored:
+            raise UsageError(
+                f"The plan of {self._run.problem.name!r} does not pass on {min(ignored)}=, so its "
+                "answer would not heed that. Leave it out."
+            )
+
+    def _merged(self, problem: Problem[Any], planned: dict[str, Any], own_kind: bool) -> RunOptions:
+        """A stage's options: the plan's, over the user's if it searches the run's own kind."""
+        user = self._user
+        inherited = user.only((*SEARCH, "asynchronous")) if own_kind else {}
+        if problem is self._run.problem:  # a variant of it may score otherwise
+            inherited |= user.only(("known",))
+        merged = RunOptions(**inherited | planned | user.only(("on_error", "equality_tolerance")))
+        for name in RULES if own_kind else ():
+            rules = getattr(merged, name)
+            if lacking := [rule for rule in getattr(user, name) if rule not in rules]:
+                merged = merged.replace(**{name: (*lacking, *rules)})
+        return merged
+
+    def _share_of_limits(self, share: float, is_final: bool) -> dict[str, Any]:
+        limits, results = self._user.only(LIMITS), self._run.results
+        if not is_final:
+            limits.pop("stop_at", None)
+        if "max_evaluations" in limits:
+            if self.evaluations_left < 1:
+                raise UsageError(
+                    f"max_evaluations={limits['max_evaluations']} ran out before the last stage "
+                    f"of {self._run.problem.name!r}. Allow more."
+                )
+            limits["max_evaluations"] = max(int(share * self.evaluations_left), 1)
+        if "max_generations" in limits:
+            spent = sum(result.generations for result in results)
+            limits["max_generations"] = max(int(share * (limits["max_generations"] - spent)), 0)
+        if "max_seconds" in limits:
+            limits["max_seconds"] = share * (limits["max_seconds"] - self._run.seconds_spent)
+        return limits

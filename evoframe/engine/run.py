@@ -1,0 +1,317 @@
+"""A run: its stages one after another, each driven by the one loop of ask, evaluate and tell."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from evoframe.core.errors import UsageError
+from evoframe.encodings.stand_ins import for_saving
+from evoframe.engine.evaluator import Job
+from evoframe.engine.generational import GenerationalStage
+from evoframe.engine.known import read_known
+from evoframe.engine.options import RunOptions
+from evoframe.engine.pools import Piece, Pool, open_pool
+from evoframe.engine.recheck import Recheck, going_back
+from evoframe.engine.results import combined, result_of, with_worker_time
+from evoframe.engine.saving import Paced, Saved, Saver
+from evoframe.engine.setup import set_up
+from evoframe.engine.stage import BREEDER, Stage
+from evoframe.engine.steady_state import SteadyStage, refuse_unsteady
+from evoframe.engine.unused import refuse_unused_slots, refuse_unused_starts
+from evoframe.evaluations.history import chain
+from evoframe.evaluations.log import capacity_for
+from evoframe.evaluations.table import fitness_of
+from evoframe.plugin.problem import Problem, overrides
+from evoframe.plugin.result import Result, Status
+from evoframe.storage.checkpoint import Checkpoint, Snapshot
+from evoframe.storage.folder import FORMAT
+from evoframe.storage.results import as_fields
+
+
+class Run:
+    def __init__(
+        self,
+        problem: Problem[Any],
+        options: RunOptions,
+        seed: int,
+        saver: Saver | None = None,
+        saved: Saved | None = None,
+        upgraded: bool = False,
+    ) -> None:
+        """`upgraded` says that an earlier release of the problem has made what is saved."""
+        self.problem, self.options, self.seed, self.saver = problem, options, seed, saver
+        self.observe: Callable[[Status], bool] | None = None
+        """Is told of each generation, and may stop the run."""
+        self.results: list[Result] = []
+        self.stages: list[Stage] = []
+        """Those of the results, and then the one that is searching."""
+        self._endings: list[Snapshot] = []
+        self._origins: dict[int, tuple[Any, Stage, Snapshot]] = {}
+        """What each stage's latest result was made from."""
+        self._saved = saved or (saver.read() if saver else Saved())
+        self.is_upgraded, self._is_stopped = upgraded, False
+        self._began = perf_counter() - self._saved.seconds
+        self._worker_time = replace(self._saved.checkpoint.worker_time)
+        self._pool: Pool | None = None
+        self._chores: list[Paced] = []
+        self._check_slots_used: Callable[[], None] = lambda: None
+
+    def search(
+        self,
+        problem: Problem[Any],
+        options: RunOptions,
+        limits: dict[str, Any],
+        label: str,
+        owed: RunOptions,
+    ) -> Result:
+        """One stage, from its start or from where it was saved."""
+        saved = self._saved_stage()
+        self._pool = self._pool or open_pool(self.options)
+        stage = self.open_stage(problem, options, limits, label, owed, self._pool)
+        if saved and saved.stop_reason:
+            trusted_from = stage.progress.trusted_from
+            ending = replace(saved, progress=replace(saved.progress, trusted_from=trusted_from))
+        else:
+            ending = stage.ending(self._drive(stage, self._pool), self.clock() - self.seconds_spent)
+            _check_answer(stage, ending)
+        self._endings.append(ending)
+        self.results.append(self._result_of(stage, ending))
+        return self.results[-1]
+
+    def _drive(self, stage: Stage, pool: Pool) -> str:
+        """Returns the reason to stop."""
+        finished: deque[Piece] = deque()
+        jobs: list[Job] = stage.ask_again() if isinstance(stage, SteadyStage) else []
+        is_saved, then, time = self.saver is None, self.clock(), self._worker_time
+
+        def may_start() -> bool:
+            # However late it is, a stage scores something, so that a plan can come to its end.
+            is_late = self._is_late(stage) and (stage.progress.evaluations or len(stage.log.rows))
+            return not (is_late or stage.stop_reason)
+
+        try:
+            while True:
+                jobs += stage.ask(pool.vacancies if stage.is_steady and may_start() else 0)
+                if jobs and not is_saved and may_start():
+                    is_saved = self._begin_saving()
+                while jobs:
+                    pool.submit(jobs.pop(0))
+                finished += pool.collect(may_start)
+                if not finished:
+                    break
+                now = self.clock()
+                time.workers, time.available = (
+                    max(time.workers, pool.width),
+                    time.available + pool.width * (now - then),
+                )
+                then = now
+                while finished:
+                    time.busy += finished[0][1].seconds
+                    stage.tell(*finished.popleft(), now)
+        except BaseException:
+            stage.stop_reason = "error"
+            for piece in *finished, *pool.drain():  # those are paid for
+                with suppress(Exception):
+                    stage.tell(*piece, self.clock())
+            raise
+        if len(stage.uncounted) and stage.stop_reason != "observer":
+            spent = sum(result.evaluations for result in self.results) + stage.progress.evaluations
+            raise going_back(spent + len(stage.uncounted), spent)
+        if stage.is_steady:
+            stage.mark()
+        return stage.stop_reason or "max_seconds"
+
+    def open_stage(
+        self,
+        problem: Problem[Any],
+        options: RunOptions,
+        limits: dict[str, Any],
+        label: str,
+        owed: RunOptions,
+        pool: Pool | None,
+        wish: str = "asynchronous=True",
+    ) -> Stage:
+        """The next stage, ready to be asked. It is refused if it would not use what is `owed`."""
+        number, saved = len(self.results), self._saved_stage()
+        setup = set_up(problem, options, limits, self.seed, number, label, saved)
+        is_over = bool(saved and saved.stop_reason)
+        if is_steady := not is_over and (options.asynchronous or bool(saved and saved.steady)):
+            refuse_unsteady(setup, options.toolbox, wish)
+        used = sum(
+            r.evaluations * s.search.encoding.length
+            for r, s in zip(self.results, self.stages, strict=True)
+        )
+        capacity = capacity_for(setup.search.encoding.length, used)
+        stage = (SteadyStage if is_steady else GenerationalStage)(setup, saved, capacity)
+        if saved and saved.title not in (stage.title, ""):
+            raise UsageError(
+                f"Cannot resume: stage {number + 1} was {saved.title!r}, and under these limits "
+                f"would be {stage.title!r}. Keep the old limits, or start a new run."
+            )
+        if (rows := self._saved.rows.get(number)) is not None:
+            stage.recall(rows)
+        if self.saver:
+            self.saver.attach(stage)
+        if is_over and self.is_upgraded:
+            stage.progress.trusted_from = stage.progress.next_number
+        elif pool and (self.options.recheck or not is_over):
+            pool.load(stage.evaluator)
+            if self.options.recheck:
+                Recheck(stage, pool).check(mend=self.is_upgraded)
+        if not is_over:
+            if options.known is not None and (known := read_known(options.known, setup)):
+                stage.learn(known)
+            stage.after_generation = lambda row: self._after_generation(stage, row)
+            stage.begin()
+            self._check_slots_used = lambda: None
+            if not (saved and saved.state):
+                self._check_slots_used = refuse_unused_slots(stage, owed.toolbox)
+                if owed.initial is not None:
+                    refuse_unused_starts(stage)
+        self.stages.append(stage)
+        return stage
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+
+    def _saved_stage(self) -> Snapshot | None:
+        stages = self._saved.checkpoint.stages
+        return stages[len(self.results)] if len(self.results) < len(stages) else None
+
+    def _after_generation(self, stage: Stage, row: dict[str, float]) -> str | None:
+        if row["gen"] == 1:
+            self._check_slots_used()
+        for chore in self._chores:
+            chore()
+        if self.observe:
+            self._is_stopped |= self.observe(self._status(stage, row))
+            if self._pool:
+                self._pool.refresh()
+        if self._is_stopped:
+            return "observer"
+        return "max_seconds" if self._is_late(stage) and not len(stage.uncounted) else None
+
+    def _is_late(self, stage: Stage) -> bool:
+        seconds = stage.limits.seconds
+        return seconds < float("inf") and self.clock() >= self.seconds_spent + seconds
+
+    def clock(self) -> float:
+        """Seconds that the run has taken, in earlier processes too."""
+        return perf_counter() - self._began
+
+    @property
+    def seconds_spent(self) -> float:
+        """By the stages that are over."""
+        return sum(ending.seconds for ending in self._endings)
+
+    def _status(self, stage: Stage, row: dict[str, float]) -> Status:
+        progress, options, seconds = stage.progress, self.options, self.clock()
+        evaluations = progress.evaluations + sum(result.evaluations for result in self.results)
+        generation = progress.generation + sum(result.generations for result in self.results)
+        spent = evaluations, generation, seconds
+        budgets = options.max_evaluations, options.max_generations, options.max_seconds
+        shares = [min(used / most, 1) for used, most in zip(spent, budgets, strict=True) if most]
+        return Status(
+            problem=self.problem.name,
+            stage=stage.setup.label,
+            generation=generation,
+            evaluations=evaluations,
+            fitness=fitness_of(progress.best, stage.signs),
+            feasible=progress.best is not None and progress.best.key()[0] == 0,
+            seconds=seconds,
+            done=max(shares, default=None),
+            record=row,
+        )
+
+    # Results
+
+    def _result_of(self, stage: Stage, ending: Snapshot) -> Result:
+        result = result_of(stage, ending, stage.search.encoding)
+        self._origins[stage.setup.number] = result.population, stage, ending
+        return result
+
+    def whole(self, answer: Result, results: list[Result]) -> Result:
+        whole = replace(
+            combined(answer, results),
+            problem=self.problem.name,
+            seconds=self.clock(),
+            stages=tuple(results) if overrides(self.problem, "plan") else (),
+            out=self.saver.folder.as_given if self.saver else None,
+        )
+        return with_worker_time(whole, self._worker_time, self.stages[-1])
+
+    def so_far(self, stop_reason: str) -> Result | None:
+        """The result of a run that has not come to its end, if it has one."""
+        results = self.results[:]
+        for stage in self.stages[len(results) :]:
+            ending = stage.ending(stop_reason, self.clock() - self.seconds_spent)
+            if ending.progress.best:
+                results.append(self._result_of(stage, ending))
+        if not results:
+            return None
+        return replace(self.whole(results[-1], results), stop_reason=stop_reason)
+
+    def as_saved(self, result: Result) -> Result:
+        """The result as a folder keeps it, with stand-ins for the objects of a `Choice`."""
+        result = replace(result, stages=tuple(map(self.as_saved, result.stages)))
+        for population, stage, ending in self._origins.values():
+            encoding = for_saving(stage.search.encoding)
+            if population is result.population and encoding is not stage.search.encoding:
+                saved = result_of(stage, ending, encoding)
+                front = (
+                    saved.front
+                    and result.front
+                    and replace(result.front, candidates=saved.front.candidates)
+                )
+                return replace(result, best=saved.best, population=saved.population, front=front)
+        return result
+
+    # Saving
+
+    def checkpoint(self, stop_reason: str = "unfinished") -> Checkpoint:
+        """The last stage is left open, so that a larger budget can extend it."""
+        last, latest = self.stages[-1], self.so_far(stop_reason)
+        return Checkpoint(
+            format=FORMAT,
+            stages=[*self._endings[: len(self.stages) - 1], last.snapshot()],
+            seconds=self.clock(),
+            worker_time=self._worker_time,
+            latest=latest and as_fields(self.as_saved(latest)),
+            listed=len(last.table().rows),
+        )
+
+    def save(self, stop_reason: str = "unfinished") -> bool:
+        """Write the checkpoint, unless the run has not come as far as the saved one."""
+        is_behind = len(self.stages) < max(len(self._saved.checkpoint.stages), 1)
+        return bool(self.saver and not is_behind and self.saver.save(self.checkpoint(stop_reason)))
+
+    def _begin_saving(self) -> bool:
+        saver = self.saver
+        assert saver is not None
+        saver.begin()
+        self.save()
+        self._chores = self._chores or [
+            Paced(self.save),
+            Paced(lambda: saver.save_history(self._history())),
+        ]
+        return True
+
+    def _history(self) -> dict[str, Any]:
+        return chain(
+            [*(result.history for result in self.results), self.stages[-1].history.columns()]
+        )
+
+
+def _check_answer(stage: Stage, ending: Snapshot) -> None:
+    progress = ending.progress
+    if not progress.has_scored:
+        cause = stage.first_error or stage.constraints.first_error
+        cause = (cause or "the fitness was NaN or infinitely bad every time").rstrip(".")
+        raise UsageError(f"None of {progress.evaluations:,} evaluations gave a score: {cause}.")
+    answers = progress.front.members if progress.front else progress.best
+    assert answers is not None
+    stage.search.encoding.check(answers.genomes, BREEDER)

@@ -1,0 +1,90 @@
+"""What a run has from earlier processes, and how it keeps its folder up to date."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from time import perf_counter
+
+from evoframe.arrays import Floats
+from evoframe.engine.stage import Stage
+from evoframe.evaluations.history import as_csv
+from evoframe.evaluations.rows import CANDIDATE, Evaluations
+from evoframe.storage import migrations
+from evoframe.storage.checkpoint import Checkpoint, read_checkpoint
+from evoframe.storage.folder import CHECKPOINT, HISTORY, JOURNAL, MANIFEST, Folder
+from evoframe.storage.journal import Journal, read_journal
+from evoframe.storage.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Saved:
+    checkpoint: Checkpoint = field(default_factory=Checkpoint.empty)
+    rows: dict[int, Evaluations] = field(default_factory=dict)
+    """Each stage's table."""
+
+    @property
+    def seconds(self) -> float:
+        ends = (float(rows.ended.max(initial=0)) for rows in self.rows.values())
+        return max([self.checkpoint.seconds, *ends])
+
+
+class Saver:
+    """Leaves a resumed run's folder as it is until `begin`, so that a refusal changes nothing."""
+
+    def __init__(
+        self, folder: Folder, manifest: Manifest, former: Manifest | None, journal_size: int = 0
+    ) -> None:
+        """`former` is the manifest that the folder has, if the run is resumed."""
+        self.folder, self.manifest, self.former = folder, manifest, former
+        self.has_begun = former is None
+        self.journal, self._had_journal = Journal(folder, journal_size), folder.size(JOURNAL) > 0
+
+    def read(self) -> Saved:
+        """What the folder holds, which this goes on from."""
+        if self.former is None:
+            return Saved()
+        checkpoint, rows = read_checkpoint(self.folder, self.former.finished), {}
+        if self.folder.size(JOURNAL):
+            tables, self.journal.size = read_journal(self.folder.path / JOURNAL)
+            for number, table in tables.items():
+                table.rows.details.pop(CANDIDATE, None)
+                rows[number] = table.rows
+        return Saved(checkpoint, rows)
+
+    def attach(self, stage: Stage) -> None:
+        """Have a stage's evaluations written as they come."""
+        number, encoding = stage.setup.number, stage.search.encoding
+        stage.on_kept = partial(self.journal.append, number, stage.heading, encoding)
+        if self.former and not self._had_journal:
+            direction = self.former.search.direction
+            for rows in migrations.rows_for(self.folder, number, encoding, direction):
+                stage.learn(rows)
+
+    def begin(self) -> None:
+        """Mark the folder as that of an unfinished run."""
+        self.has_begun = self.has_begun or self.folder.write({MANIFEST: self.manifest.as_text()})
+
+    def save(self, checkpoint: Checkpoint) -> bool:
+        is_whole = self.journal.flush(sync=True)
+        return self.folder.write({CHECKPOINT: checkpoint}) and is_whole
+
+    def save_history(self, history: dict[str, Floats]) -> None:
+        if CHECKPOINT not in self.folder.faults:
+            self.folder.write({HISTORY: as_csv(history)})
+
+
+class Paced:
+    """Does a chore when it is due: no more than once a second, nor for over 0.5% of the time."""
+
+    LEAST_PAUSE = 1.0
+    SHARE = 0.005
+
+    def __init__(self, chore: Callable[[], object]) -> None:
+        self.chore = chore
+        self.due = perf_counter() + self.LEAST_PAUSE
+
+    def __call__(self) -> None:
+        if (began := perf_counter()) >= self.due:
+            self.chore()
+            ended = perf_counter()
+            self.due = ended + max((ended - began) / self.SHARE, self.LEAST_PAUSE)

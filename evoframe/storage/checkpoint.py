@@ -1,0 +1,81 @@
+"""checkpoint.npz: where each stage stands. The names of the fields are part of the saved format."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes
+from evoframe.evaluations.progress import Progress
+from evoframe.storage import archive, migrations
+from evoframe.storage.folder import CHECKPOINT, FORMAT, Folder
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Candidates that were handed out, and whose scores are awaited."""
+
+    numbers: list[int]
+    genomes: Genomes
+    traits: list[Any]
+
+    @classmethod
+    def of(cls, pending: dict[int, tuple[Genomes, Any]]) -> "Pending | None":
+        if not pending:
+            return None
+        genomes, traits = zip(*pending.values(), strict=True)
+        listed = [None if each is None else np.asarray(each).tolist() for each in traits]
+        return cls(list(pending), np.array(genomes), listed)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One stage. The evaluations that came after it are in the journal."""
+
+    title: str
+    """Its problem and label, by which a plan that takes another course is noticed."""
+    budget: int | None
+    generations: int | None
+    progress: Progress
+    history: dict[str, Floats]
+    state: Any
+    """The algorithm's. Of a stage that has stopped, only the population."""
+    rng: dict[str, Any]
+    steady: bool
+    pending: Pending | None
+    queued: Genomes | None
+    stop_reason: str | None
+    seconds: float
+
+
+@dataclass
+class WorkerTime:
+    workers: int
+    """The most that there were at once."""
+    available: float
+    busy: float
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    format: int
+    stages: list[Snapshot]
+    """Those that are over for good, and the last one, which a larger budget may continue."""
+    seconds: float
+    worker_time: WorkerTime
+    latest: Any
+    """The result so far, which `load` gives while the run is unfinished."""
+    listed: int
+    """How many of the last stage's rows `latest` has taken into account."""
+
+    @classmethod
+    def empty(cls) -> "Checkpoint":
+        return cls(FORMAT, [], 0.0, WorkerTime(1, 0.0, 0.0), None, 0)
+
+
+def read_checkpoint(folder: Folder, is_needed: bool) -> Checkpoint:
+    path = folder.path / CHECKPOINT
+    if not (is_needed or path.exists()):
+        saved = migrations.without_checkpoint(folder)
+        return archive.restore(Checkpoint, saved) if saved else Checkpoint.empty()
+    return archive.restore(Checkpoint, migrations.checkpoint(archive.read(path), folder), str(path))
