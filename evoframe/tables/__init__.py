@@ -4,8 +4,10 @@ from evoframe.tables.choice import choose_inputs
 from evoframe.tables.column import Column
 from evoframe.tables.gaps import Gaps
 from evoframe.tables.inputs import Inputs, Source
+from evoframe.tables.kinds import as_words
 from evoframe.tables.options import ReadOptions
 from evoframe.tables.reading import read_table
+from evoframe.tables.safe import csv_text
 from evoframe.tables.table import Table
 from evoframe.tables.target import Target
 
@@ -17,6 +19,8 @@ __all__ = [
     "Source",
     "Table",
     "Target",
+    "as_words",
     "choose_inputs",
+    "csv_text",
     "read_table",
 ]

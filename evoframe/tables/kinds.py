@@ -107,4 +107,5 @@ def names_an_identifier(name: str) -> bool:
 
 
 def as_words(name: str) -> str:
+    """A column's name as lower-case words: `storeID` and `Store_id` both give "store id"."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()

@@ -7,8 +7,7 @@ import numpy as np
 
 from evoframe import UsageError
 from evoframe.arrays import Array
-from evoframe.tables import Column, ReadOptions, Table, read_table
-from evoframe.tables.kinds import as_words
+from evoframe.tables import Column, ReadOptions, Table, as_words, read_table
 from evoframe_neural.forecast.calendar import ONE_MONTH, ONE_SECOND
 
 DATE_NAME = re.compile(r"(.*[ _])?(year|yr|month|period|day|week|time|yyyymm(dd)?)", re.I)

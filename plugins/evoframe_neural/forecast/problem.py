@@ -9,7 +9,7 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Floats, Rng
 from evoframe.report import Panel
-from evoframe.tables.safe import csv_text
+from evoframe.tables import csv_text
 from evoframe_neural.forecast.columns import read_columns
 from evoframe_neural.forecast.config import ForecastConfig
 from evoframe_neural.forecast.lesson import Lesson

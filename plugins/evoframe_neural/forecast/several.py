@@ -9,8 +9,7 @@ import numpy as np
 
 from evoframe import UsageError
 from evoframe.arrays import Array, Ints, Mask
-from evoframe.tables import Column, Table
-from evoframe.tables.kinds import as_words
+from evoframe.tables import Column, Table, as_words
 from evoframe_neural.forecast.columns import MONTHS, names_a_series
 
 FEWEST_ROWS = 3
