@@ -48,7 +48,7 @@ def lvq1_speed(name, X, y):
     order, rates = rng.permutation(len(X)), np.linspace(RATE, 0, len(X))
     model = LVQClassifier(epochs=EPOCHS, algorithm="lvq1", random_state=0).fit(X, y)
 
-    ours = len(X) / timed(lambda: lvq.course.lvq1(start, order, rates), 41)[0]
+    ours = len(X) / timed(lambda: lvq.training_set.lvq1(start, order, rates), 41)[0]
     plain = len(X) / timed(lambda: plain_epoch(start, X, y, order, rates), 7)[0]
     whole = EPOCHS * len(X) / timed(lambda: model.fit(X, y), 7)[0]
     verdict(

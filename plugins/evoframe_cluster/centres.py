@@ -40,7 +40,11 @@ class CentredGrouping(Grouping):
         draws = rng.random((count, self.groups, SITES))
         labels = np.empty((count, self.size), np.int64)
         work = draws.size * self.points.size
-        spread(lambda part: kernels.sow(self.points, draws[part], labels[part]), count, work)
+        spread(
+            lambda part: kernels.kmeans_plus_plus(self.points, draws[part], labels[part]),
+            count,
+            work,
+        )
         return self.repair(labels).astype(self.dtype)
 
     def settle(self, groupings: Ints, tolerance: float = 0.0) -> Ints:

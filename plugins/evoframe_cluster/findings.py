@@ -9,17 +9,17 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import Samples
-from evoframe_cluster.clarity import (
-    Reference,
-    are_outliers,
-    clarity,
-    first_copies,
-    have_valleys,
-    silhouette,
-)
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.geometry import sums_of_squares
 from evoframe_cluster.model import Groups
+from evoframe_cluster.separation import (
+    Reference,
+    are_outliers,
+    first_copies,
+    have_valleys,
+    robust_silhouette,
+    silhouette,
+)
 
 MOST_LISTED = 8
 
@@ -33,7 +33,7 @@ class Findings:
     model: Groups
     smallest: int
     curve: dict[int, float]
-    """The clarity of each number of groups that was tried."""
+    """The silhouette, without outliers, of each number of groups that was tried."""
     most_groups: int
     """The most that could have been tried, with budget enough."""
     seed: int
@@ -72,7 +72,7 @@ class Findings:
         return metrics
 
     def notes(self) -> Iterator[str]:
-        yield from self._on_clarity()
+        yield from self._on_separation()
         yield from self._on_the_choice()
         yield from self._on_sizes()
         if strays := np.count_nonzero(self.model.predict(self.samples.X) != self.labels):
@@ -81,14 +81,14 @@ class Findings:
                 "predict goes by the nearest mean; groups.csv holds the groups as found."
             )
 
-    def _on_clarity(self) -> Iterator[str]:
+    def _on_separation(self) -> Iterator[str]:
         if self._stand_apart or self.groups == 1:
             return
         reason = "the rows do not thin out between them"
         if not self._beat_the_reference:
             reason = (
                 f"their silhouette{', outliers apart,' * bool(self._outliers.any())} is "
-                f"{self._clarity:.2f}, and data without any structure reaches "
+                f"{self._silhouette:.2f}, and data without any structure reaches "
                 f"{self._level_and_bar[0]:.2f}"
             )
         config = self.config
@@ -153,16 +153,16 @@ class Findings:
 
     @property
     def _beat_the_reference(self) -> bool:
-        return self._clarity > self._level_and_bar[1]
+        return self._silhouette > self._level_and_bar[1]
 
     @cached_property
     def _sse(self) -> float:
         return float(sums_of_squares(self.samples.X, self.labels[None], self.groups)[0])
 
     @cached_property
-    def _clarity(self) -> float:
+    def _silhouette(self) -> float:
         if self._outliers.any() or len(self._once[1]) < len(self.labels):
-            return clarity(*self._once, self._rng())
+            return robust_silhouette(*self._once, self._rng())
         return self.silhouette
 
     @cached_property

@@ -9,9 +9,9 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints
 from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, look, shorten
-from evoframe_cluster.clarity import some_rows
 from evoframe_cluster.geometry import means, nearest
 from evoframe_cluster.profiles import RANKS, Profiles
+from evoframe_cluster.separation import some_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

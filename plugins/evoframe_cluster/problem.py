@@ -12,7 +12,6 @@ from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import TableProblem
 from evoframe.report import Panel
 from evoframe_cluster import class_metrics, panels
-from evoframe_cluster.clarity import clarity, first_copies, some_rows
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.findings import Findings
 from evoframe_cluster.genome import Grouping
@@ -20,6 +19,7 @@ from evoframe_cluster.geometry import as_points, count_distinct, means, nearest
 from evoframe_cluster.maps import Map, load_map, train_map
 from evoframe_cluster.model import Groups
 from evoframe_cluster.objective import Objective
+from evoframe_cluster.separation import first_copies, robust_silhouette, some_rows
 
 TRIAL_ROWS = 10_000
 """The numbers of groups are tried on a sample of at most this many rows."""
@@ -191,7 +191,7 @@ class Cluster(TableProblem[ClusterConfig]):
             trial = self._stage(replace(sample, groups=groups, phase="trial"))
             share = 1 / (2 * len(numbers) - done)
             found[groups] = stages.search(trial, share=share, label=f"trying {groups} groups").best
-            self._curve[groups] = self._clarity(sample.points, found[groups], once)
+            self._curve[groups] = self._silhouette(sample.points, found[groups], once)
         if not found:
             return {}
         groups = max(self._curve, key=self._curve.__getitem__)
@@ -215,10 +215,10 @@ class Cluster(TableProblem[ClusterConfig]):
         stage._is_stage, stage.objective = True, objective
         return stage
 
-    def _clarity(self, points: Floats, labels: Ints, once: Mask) -> float:
+    def _silhouette(self, points: Floats, labels: Ints, once: Mask) -> float:
         if self.config.of_neurons:  # it is the rows' groups that should stand apart
             points, labels = self.samples.X, labels[self._neuron_of_row]
-        return clarity(points[once], labels[once], np.random.default_rng(self._seed))
+        return robust_silhouette(points[once], labels[once], np.random.default_rng(self._seed))
 
 
 def _origin(X: Floats) -> Floats:

@@ -39,13 +39,13 @@ class Trainer(ef.Algorithm[Training]):
         return state.epoch >= state.epochs
 
 
-def affordable(epochs: int, search: ef.Search) -> int:
+def epochs_within_limits(epochs: int, search: ef.Search) -> int:
     """A schedule that ends within the limits. The start takes one evaluation."""
     limits = epochs, search.budget and search.budget - 1, search.generations
     return max(min(limit for limit in limits if limit is not None), 1)
 
 
-def served(search: ef.Search, kind: type[P], algorithm: str, problem: str) -> P:
+def required_problem(search: ef.Search, kind: type[P], algorithm: str, problem: str) -> P:
     if not isinstance(search.problem, kind):
         raise ef.UsageError(f"{algorithm} trains the problem {problem}, and no other.")
     return search.problem

@@ -94,7 +94,7 @@ def test_a_tolerance_settles_part_of_the_way(rng):
 
 def test_sowing_is_greedy_k_means_plus_plus(points, rng):
     draws, sown = rng.random((1, GROUPS, 3)), np.empty((1, len(points)), np.int64)
-    kernels.sow(points, draws, sown)
+    kernels.kmeans_plus_plus(points, draws, sown)
     labels, errors = 0, squares(points[[int(draws[0, 0, 0] * len(points))]], points)[0]
     for group in range(1, GROUPS):
         labels, errors = plant(points, labels, errors, group, draws[0, group])

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 import evoframe as ef
 from evoframe.learn import Samples
 from evoframe_kohonen import Lattice, Map
-from evoframe_kohonen.som.labelling import Ballot
+from evoframe_kohonen.som.labelling import NeuronVotes
 from evoframe_kohonen.som.starts import MainAxes
 
 
@@ -80,14 +80,14 @@ def test_scoring_never_holds_a_matrix_of_rows_by_neurons(rng):
 
 
 def test_the_vote_follows_the_hits_and_inverse_distances_the_large_class():
-    ballot = Ballot.of(line(0, 10), labelled([-1, 1] + [9] * 30, [1, 1] + [0] * 30))
-    assert ballot.shares(by_vote=True).argmax(axis=1).tolist() == [1, 0]
-    assert ballot.shares(by_vote=False).argmax(axis=1).tolist() == [0, 0]
+    neuron_votes = NeuronVotes.of(line(0, 10), labelled([-1, 1] + [9] * 30, [1, 1] + [0] * 30))
+    assert neuron_votes.shares(by_vote=True).argmax(axis=1).tolist() == [1, 0]
+    assert neuron_votes.shares(by_vote=False).argmax(axis=1).tolist() == [0, 0]
 
 
 def test_inverse_distances_settle_ties_and_empty_neurons():
     # The first neuron has a tie and a row on top of it, and the last has no rows.
-    shares = Ballot.of(line(0, 10, 13), labelled([0, 1, 11], [1, 0, 2])).shares(by_vote=True)
+    shares = NeuronVotes.of(line(0, 10, 13), labelled([0, 1, 11], [1, 0, 2])).shares(by_vote=True)
     assert shares.argmax(axis=1).tolist() == [1, 2, 2]
     np.testing.assert_allclose(shares.sum(axis=1), 1)
 
@@ -104,10 +104,10 @@ def test_leave_one_out_is_labelling_anew_without_each_row(by_vote, voters, rng):
     places, samples = rng.normal(size=12), labelled(rng.normal(size=40), rng.integers(3, size=40))
     bare, right = line(*places, voters=voters), []
     for row in range(40):
-        shares = Ballot.of(bare, samples[np.arange(40) != row]).shares(by_vote)
+        shares = NeuronVotes.of(bare, samples[np.arange(40) != row]).shares(by_vote)
         answers = line(*places, shares=shares, voters=voters).predict(samples.X)
         right.append(answers[row] == samples.y[row])
-    assert Ballot.of(bare, samples).accuracy(by_vote, leave_one_out=True) == np.mean(right)
+    assert NeuronVotes.of(bare, samples).accuracy(by_vote, leave_one_out=True) == np.mean(right)
 
 
 def test_rows_of_the_wrong_width_are_refused():

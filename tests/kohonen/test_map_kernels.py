@@ -9,7 +9,7 @@ from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.nearest import nearest
 from evoframe_kohonen.points import extent
 from evoframe_kohonen.som import kernels
-from evoframe_kohonen.som.energy import Landscape
+from evoframe_kohonen.som.energy import MapEnergy
 
 LATTICES = [
     Lattice(5, 7),
@@ -40,9 +40,9 @@ def grid_squares(lattice):
     return np.square(steps).sum(axis=2)
 
 
-def landscape(X, lattice, fuzziness=None):
+def objective(X, lattice, fuzziness=None):
     frame = Frame.around(X, *extent(X))
-    return Landscape(frame.enter(X), frame, lattice, 1.2, fuzziness)
+    return MapEnergy(frame.enter(X), frame, lattice, 1.2, fuzziness)
 
 
 def neighbourhood_errors(X, codebook, lattice):
@@ -77,7 +77,7 @@ def test_the_nearest_few(X, rng):
 @every_lattice
 def test_the_online_rule(X, lattice, rng):
     codebook, order = rng.normal(size=(lattice.size, 7)), rng.permutation(len(X))[:70]
-    moved = landscape(X, lattice).online_epoch(codebook, order, np.full(2, 0.3), np.full(2, 1.5))
+    moved = objective(X, lattice).online_epoch(codebook, order, np.full(2, 0.3), np.full(2, 1.5))
     pulls = 0.3 * np.exp(-grid_squares(lattice) / 1.5**2)
     for row in X[order]:
         winner = squares_between(row[None], codebook).argmin()
@@ -89,7 +89,7 @@ def test_the_online_rule(X, lattice, rng):
 def test_the_batch_rule(X, lattice, rng):
     codebook = rng.normal(size=(lattice.size, 7))
     weights = np.exp(-grid_squares(lattice) / 2**2)[squares_between(X, codebook).argmin(axis=1)]
-    moved = landscape(X, lattice).batch_epoch(codebook, 2.0)
+    moved = objective(X, lattice).batch_epoch(codebook, 2.0)
     np.testing.assert_allclose(moved, weighted_means(X, weights), atol=1e-4)
 
 
@@ -97,7 +97,7 @@ def test_the_batch_rule(X, lattice, rng):
 def test_the_energy(X, lattice, rng):
     codebook = rng.normal(size=(lattice.size, 7))
     errors, _ = neighbourhood_errors(X, codebook, lattice)
-    assert landscape(X, lattice).energy(codebook) == pytest.approx(errors.min(axis=1).mean(), 1e-5)
+    assert objective(X, lattice).energy(codebook) == pytest.approx(errors.min(axis=1).mean(), 1e-5)
 
 
 @every_lattice
@@ -106,7 +106,7 @@ def test_the_fuzzy_energy_and_its_step(X, lattice, rng):
     errors, weights = neighbourhood_errors(X, codebook, lattice)
     degrees = errors ** (-1 / (m - 1))
     degrees /= degrees.sum(axis=1, keepdims=True)
-    fuzzy = landscape(X, lattice, m)
+    fuzzy = objective(X, lattice, m)
     assert fuzzy.energy(codebook) == pytest.approx((degrees**m * errors).sum() / len(X), 1e-5)
     expected = weighted_means(X, degrees**m @ weights)
     np.testing.assert_allclose(fuzzy.batch_epoch(codebook, 1.2), expected, atol=1e-4)
@@ -114,7 +114,7 @@ def test_the_fuzzy_energy_and_its_step(X, lattice, rng):
 
 @pytest.mark.parametrize("fuzziness", [None, 1.3])
 def test_settling_never_raises_the_energy(X, fuzziness, rng):
-    ground, codebook = landscape(X, LATTICES[1], fuzziness), rng.normal(size=(28, 7))
+    ground, codebook = objective(X, LATTICES[1], fuzziness), rng.normal(size=(28, 7))
     energies = [ground.energy(ground.settle(codebook, np.empty(0), steps)) for steps in range(6)]
     assert (np.diff(energies) < 0).all()
 

@@ -10,7 +10,7 @@ CLASSES = np.array([0, 0, 1, 1, 1, 2, 2])
 
 
 @pytest.fixture(params=[1, 5, 37])
-def lesson(request, rng):
+def epoch(request, rng):
     """Prototypes, rows, their classes, an order and its rates."""
     points, X = (rng.normal(size=(n, request.param)).astype(np.float32) for n in (7, 300))
     return points, X, rng.integers(3, size=300), rng.permutation(300)[:75], np.linspace(0.2, 0, 75)
@@ -31,8 +31,8 @@ def cost(row, label, points, projection, steepness):
     return 1 / (1 + np.exp(-steepness * (near - far) / (near + far)))
 
 
-def test_errors_and_margins(lesson):
-    points, X, y, *_ = lesson
+def test_errors_and_margins(epoch):
+    points, X, y, *_ = epoch
     points[2] = points[1]  # a tie between classes goes to the earlier prototype
     squares, own = squares_to(X[:, None], points), y[:, None] == CLASSES
     near, far = (np.where(mask, squares, np.inf).min(axis=1) for mask in (own, ~own))
@@ -42,8 +42,8 @@ def test_errors_and_margins(lesson):
 
 
 @pytest.mark.parametrize("penalty", [False, True])
-def test_vq(lesson, penalty):
-    points, X, _, order, rates = lesson
+def test_vq(epoch, penalty):
+    points, X, _, order, rates = epoch
     points, X, high = points.astype(float), X.astype(float), np.full(X.shape[1], 50.0)
     expected = points.copy()
     for row, rate in zip(X[order], rates, strict=True):
@@ -53,8 +53,8 @@ def test_vq(lesson, penalty):
     np.testing.assert_allclose(points, expected)
 
 
-def test_lvq1(lesson):
-    points, X, y, order, rates = lesson
+def test_lvq1(epoch):
+    points, X, y, order, rates = epoch
     high = np.full(X.shape[1], 2, np.float32)
     expected = points.copy()
     for row, label, rate in zip(X[order], y[order], rates, strict=True):
@@ -67,8 +67,8 @@ def test_lvq1(lesson):
     np.testing.assert_allclose(points, expected, atol=1e-4)
 
 
-def test_glvq(lesson):
-    points, X, y, order, rates = lesson
+def test_glvq(epoch):
+    points, X, y, order, rates = epoch
     expected = points.copy()
     for row, label, rate in zip(X[order], y[order], rates, strict=True):
         squares = squares_to(row, expected)
@@ -81,8 +81,8 @@ def test_glvq(lesson):
     np.testing.assert_allclose(points, expected, atol=1e-4)
 
 
-def test_gmlvq_with_a_still_metric_is_glvq(lesson):
-    points, X, y, order, rates = lesson
+def test_gmlvq_with_a_still_metric_is_glvq(epoch):
+    points, X, y, order, rates = epoch
     expected, even = points.copy(), np.eye(X.shape[1], dtype=np.float32) / X.shape[1] ** 0.5
     kernels.glvq(expected, CLASSES, X, y, order, rates, 3.0)
     kernels.gmlvq(points, even, CLASSES, X, y, order, rates, 3.0, 0.0)
@@ -105,6 +105,6 @@ def test_gmlvq_moves_the_metric_down_the_gradient(rng):
     np.testing.assert_allclose(projection - start, expected - start, rtol=0.01, atol=3e-7)
 
 
-def test_projecting(lesson):
-    points, X, *_ = lesson
+def test_projecting(epoch):
+    points, X, *_ = epoch
     np.testing.assert_allclose(kernels.project(X, points), X @ points.T, atol=1e-4)

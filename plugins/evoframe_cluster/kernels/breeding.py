@@ -16,7 +16,7 @@ def all_means(points: Floats, groupings: Ints, out: Floats) -> None:
 
 
 @kernel()
-def sow(points: Floats, draws: Floats, groupings: Ints) -> None:
+def kmeans_plus_plus(points: Floats, draws: Floats, groupings: Ints) -> None:
     """Greedy k-means++. `draws` is groupings × groups × the sites tried for each centre."""
     for number, labels in enumerate(groupings):
         first = int(draws[number, 0, 0] * len(points))
@@ -24,7 +24,7 @@ def sow(points: Floats, draws: Floats, groupings: Ints) -> None:
         for row in range(len(points)):
             labels[row], errors[row] = 0, squared(points, row, points, first)
         for group in range(1, draws.shape[1]):
-            _plant(points, labels, errors, group, draws[number, group])
+            _add_centre(points, labels, errors, group, draws[number, group])
 
 
 @kernel()
@@ -53,7 +53,7 @@ def relocate(points: Floats, groups: int, rivals: Ints, draws: Floats, groupings
             count += labels[row] == group
         centres[group, 0] = np.inf
         assign(points, rows[:count], centres, labels, errors)
-        _plant(points, labels, errors, group, draws[number])
+        _add_centre(points, labels, errors, group, draws[number])
         _fill(points, labels, groups)
 
 
@@ -71,7 +71,7 @@ def _least_needed(centres: Floats, sizes: Ints, rivals: Ints) -> int:
 
 
 @kernel()
-def _plant(points: Floats, labels: Ints, errors: Floats, group: int, draws: Floats) -> None:
+def _add_centre(points: Floats, labels: Ints, errors: Floats, group: int, draws: Floats) -> None:
     """Found a group at the best of a few rows, drawn in proportion to their squared `errors`."""
     total = errors.sum()
     distances, kept, least = np.empty(len(points)), np.empty(len(points)), np.inf
@@ -104,4 +104,4 @@ def _fill(points: Floats, labels: Ints, groups: int) -> None:
         centres, errors = means(points, labels, groups)[0], np.empty(len(points))
         for row in range(len(points)):
             errors[row] = squared(points, row, centres, labels[row])
-        _plant(points, labels, errors, int(empty), np.full(1, 0.5))
+        _add_centre(points, labels, errors, int(empty), np.full(1, 0.5))

@@ -10,7 +10,7 @@ from evoframe_kernel.gaussians import gaussians, in_blocks
 
 
 @dataclass(frozen=True)
-class Duels:
+class OneVsOne:
     """A two-class machine for each pair of classes, laid out as LIBSVM does."""
 
     classes: Ints
@@ -58,7 +58,7 @@ class Machine:
     """The inputs that it reads. `widths` and `vectors` have a column for each."""
     widths: Floats
     vectors: Floats
-    duels: Duels
+    duels: OneVsOne
     C: float
 
     def scores(self, X: Floats) -> Floats:

@@ -11,7 +11,7 @@ from evoframe.arrays import Floats, Ints, Mask, Rng
 from evoframe.learn import Samples, Scaler
 from evoframe_kernel.gaussians import gaussians
 from evoframe_kernel.svm.genome import Candidate, kept_columns
-from evoframe_kernel.svm.machine import Duels, Machine
+from evoframe_kernel.svm.machine import Machine, OneVsOne
 from evoframe_kernel.svm.relevance import relevance
 
 FOLDS = 5
@@ -51,7 +51,7 @@ class Validation:
             with config_context(assume_finite=True, skip_parameter_validation=True):
                 solver = SVC(C=candidate["C"], kernel="precomputed", random_state=0)
                 solver.fit(kernel[np.ix_(train, train)], self.y[train])
-            duels = Duels.of(solver)
+            duels = OneVsOne.of(solver)
             margins = duels.margins(kernel[np.ix_(held, train[solver.support_])])
             own = y[:, None] == duels.classes
             closest = np.where(own, np.inf, margins[np.arange(len(y)), own.argmax(axis=1)]).min(
@@ -93,7 +93,7 @@ class Validation:
         solver = SVC(C=candidate["C"], gamma=0.5, random_state=0)
         solver.fit(self.scaler.scale(rows.X)[:, kept] / widths, rows.y)
         vectors, widths = rows.X[solver.support_][:, kept], widths * self.scaler.deviation[kept]
-        return Machine(kept, widths, vectors, Duels.of(solver), float(candidate["C"]))
+        return Machine(kept, widths, vectors, OneVsOne.of(solver), float(candidate["C"]))
 
     def _widths(self, candidate: Candidate) -> tuple[Ints, Floats]:
         """The inputs kept, and their widths. These grow with the inputs, as distances do."""

@@ -21,7 +21,7 @@ from evoframe_kohonen.points import extent, refuse_too_many
 from evoframe_kohonen.training import Trainer, evolution_limits, unfinished
 
 if TYPE_CHECKING:
-    from evoframe_kohonen.lvq.course import Course
+    from evoframe_kohonen.lvq.training_set import TrainingSet
 
 LEARNING_RATE, STEEPNESS = 0.1, 20.0
 """glvq's, also as a local search."""
@@ -55,11 +55,11 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
 
     count: int
     """How many prototypes there are."""
-    course: Course
+    training_set: TrainingSet
 
     def set_up(self, rng: Rng) -> None:
-        from evoframe_kohonen.lvq.course import Course
-        from evoframe_kohonen.lvq.starts import allot, class_centres
+        from evoframe_kohonen.lvq.starts import class_centres, prototype_classes
+        from evoframe_kohonen.lvq.training_set import TrainingSet
 
         X, y = np.asarray(self.samples.X, np.float64), self.samples.y.astype(np.int64)
         sizes = np.bincount(y)
@@ -71,16 +71,16 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         frame = self._frame if self._stretch is None else self._frame.stretched(self._stretch)
         # The best borders often come from prototypes that lie outside the data.
         bounds = np.array([low - (high - low), high + (high - low)])
-        self.course = Course(frame.enter(X), y, frame, frame.enter(bounds))
-        classes = allot(sizes, self.count)
-        start = frame.leave(class_centres(self.course.X, y, classes, rng)).clip(low, high)
+        self.training_set = TrainingSet(frame.enter(X), y, frame, frame.enter(bounds))
+        classes = prototype_classes(sizes, self.count)
+        start = frame.leave(class_centres(self.training_set.X, y, classes, rng)).clip(low, high)
         self._encoding = Prototypes(start, bounds[0], bounds[1], classes.tolist())
 
     def encoding(self) -> Prototypes:
         return self._encoding
 
     def evaluate_one(self, candidate: Candidate) -> float:
-        return self._course_for(candidate).score(candidate)
+        return self._training_set_for(candidate).score(candidate)
 
     def improve(self, batch: Candidate, seeds: Ints) -> tuple[list[Candidate], Floats]:
         """A few epochs of glvq, at a rate and a steepness of any size, kept if they gain."""
@@ -99,7 +99,7 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
 
     def predictor(self, result: ef.Result) -> Codebook:
         best: Candidate = result.best
-        labels, n_classes = self._course_for(best).classes(best), len(self.samples.classes)
+        labels, n_classes = self._training_set_for(best).classes(best), len(self.samples.classes)
         stretch = self._stretch if "classes" in best else None
         return Codebook(best["prototypes"], labels, n_classes, best.get("projection"), stretch)
 
@@ -127,22 +127,23 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         codebook = result.model.predictor
         yield from prototype_panels(codebook, self.samples, self.terms, self.target_name)
 
-    def _course_for(self, candidate: Candidate) -> Course:
+    def _training_set_for(self, candidate: Candidate) -> TrainingSet:
         """vq ignores the classes, and so the stretch that comes from them."""
         if "classes" in candidate or self._stretch is None:
-            return self.course
-        return replace(self.course, X=self._frame.enter(self.samples.X), frame=self._frame)
+            return self.training_set
+        return replace(self.training_set, X=self._frame.enter(self.samples.X), frame=self._frame)
 
     def _polished(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
         rows = len(self.samples)
         order = np.concatenate([rng.permutation(rows) for _ in range(LOCAL_EPOCHS)])
         rates = np.linspace(LEARNING_RATE * 10 ** rng.uniform(-1, 0.5), 0, len(order))
-        moved = self.course.glvq(candidate, order, rates, STEEPNESS * 2 ** rng.uniform(-2, 1))
+        moved = self.training_set.glvq(candidate, order, rates, STEEPNESS * 2 ** rng.uniform(-2, 1))
         moved["prototypes"] = moved["prototypes"].clip(
             self._encoding.least, self._encoding.greatest
         )
         return min(
-            ((self.course.score(each), each) for each in (moved, candidate)), key=lambda s: s[0]
+            ((self.training_set.score(each), each) for each in (moved, candidate)),
+            key=lambda s: s[0],
         )
 
     def _count(self, classes: int) -> int:

@@ -11,10 +11,10 @@ import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes
 from evoframe_kohonen.lvq.problem import LEARNING_RATE, STEEPNESS, VectorQuantisation
-from evoframe_kohonen.training import Trainer, Training, affordable, served
+from evoframe_kohonen.training import Trainer, Training, epochs_within_limits, required_problem
 
 if TYPE_CHECKING:
-    from evoframe_kohonen.lvq.course import Course
+    from evoframe_kohonen.lvq.training_set import TrainingSet
 
 USUAL_EPOCHS, FEWEST_EPOCHS = 40, 5
 FIRST_STEEPNESS = 2.0
@@ -40,7 +40,7 @@ class VQ(Trainer):
         """All the training, so that its end is the answer even where its start was better."""
         from evoframe_kohonen.lvq.kernels import vq
 
-        lvq = served(search, VectorQuantisation, self.name, "lvq")
+        lvq = required_problem(search, VectorQuantisation, self.name, "lvq")
         X, encoding = np.ascontiguousarray(lvq.samples.X, np.float64), _prototypes(search)
         count = self.steps
         if "steps" in self.model_fields_set:
@@ -71,7 +71,7 @@ class VQ(Trainer):
         return Prototypes(encoding.first, low - room, high + room)
 
 
-class Lesson(NamedTuple):
+class Schedule(NamedTuple):
     """An epoch's rows, with a rate for each, and the share of the schedule that it completes."""
 
     order: Ints
@@ -85,19 +85,25 @@ class Supervised(Trainer):
     learning_rate: float
 
     def start(self, search: ef.Search) -> ef.Rounds[Training]:
-        lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
+        lvq, encoding = (
+            required_problem(search, VectorQuantisation, self.name, "lvq"),
+            _prototypes(search),
+        )
         usual = min(max(math.ceil(MOST_STEPS / len(lvq.samples)), FEWEST_EPOCHS), USUAL_EPOCHS)
         usual_start = encoding.encode([{"prototypes": encoding.first}])
         first = yield search.initial[:1] if len(search.initial) else usual_start
-        return Training(first, 0, affordable(lvq.config.epochs or usual, search))
+        return Training(first, 0, epochs_within_limits(lvq.config.epochs or usual, search))
 
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
-        lvq, encoding = served(search, VectorQuantisation, self.name, "lvq"), _prototypes(search)
-        order = _shown(lvq.course.y, self.class_power(state.span[1]), search.rng)
+        lvq, encoding = (
+            required_problem(search, VectorQuantisation, self.name, "lvq"),
+            _prototypes(search),
+        )
+        order = _shown(lvq.training_set.y, self.class_power(state.span[1]), search.rng)
         first, last = (self.learning_rate * (1 - share) for share in state.span)
         rates = np.linspace(first, last, len(order), endpoint=False)
         now = encoding.candidates(state.population.genomes)[0]
-        moved = self.epoch(lvq.course, now, Lesson(order, rates, state.span[1]))
+        moved = self.epoch(lvq.training_set, now, Schedule(order, rates, state.span[1]))
         trained = yield encoding.repair(encoding.encode([moved]))
         return Training(trained, state.epoch + 1, state.epochs)
 
@@ -106,7 +112,7 @@ class Supervised(Trainer):
         """A row is shown as often as this power of its class's size. At −1 classes are even."""
 
     @abstractmethod
-    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
+    def epoch(self, training_set: "TrainingSet", now: Candidate, schedule: Schedule) -> Candidate:
         """The candidate after these steps."""
 
 
@@ -117,8 +123,8 @@ class LVQ1(Supervised):
 
     learning_rate: float = Field(0.03, gt=0, le=1, description="The rate at first; it falls to 0")
 
-    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
-        return course.lvq1(now, lesson.order, lesson.rates)
+    def epoch(self, training_set: "TrainingSet", now: Candidate, schedule: Schedule) -> Candidate:
+        return training_set.lvq1(now, schedule.order, schedule.rates)
 
     def class_power(self, progress: float) -> float:
         """With all rows shown alike, this rule gives a rare class too much ground."""
@@ -146,19 +152,19 @@ class GLVQ(Supervised):
         description="Of the first sigmoid; else the gentler of 2 and the last",
     )
 
-    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
-        return course.glvq(now, lesson.order, lesson.rates, self._steepness(lesson))
+    def epoch(self, training_set: "TrainingSet", now: Candidate, schedule: Schedule) -> Candidate:
+        return training_set.glvq(now, schedule.order, schedule.rates, self._steepness(schedule))
 
     def class_power(self, progress: float) -> float:
         """Under a gentle sigmoid, a common class pushes a rare one's prototypes out of the data."""
         return progress - 1
 
-    def _steepness(self, lesson: Lesson) -> float:
+    def _steepness(self, schedule: Schedule) -> float:
         """A gentle sigmoid first, since a steep one gives up on rows that start far astray."""
         first = self.first_steepness
         if first == FIRST_STEEPNESS:
             first = min(first, self.steepness)
-        return float(first * (self.steepness / first) ** lesson.progress)
+        return float(first * (self.steepness / first) ** schedule.progress)
 
 
 class GMLVQ(GLVQ):
@@ -173,9 +179,9 @@ class GMLVQ(GLVQ):
         MOST_RANK_CHOSEN, description="The most dimensions that the metric may use"
     )
 
-    def epoch(self, course: "Course", now: Candidate, lesson: Lesson) -> Candidate:
-        steepness = self._steepness(lesson)
-        return course.gmlvq(now, lesson.order, lesson.rates, steepness, self.metric_rate)
+    def epoch(self, training_set: "TrainingSet", now: Candidate, schedule: Schedule) -> Candidate:
+        steepness = self._steepness(schedule)
+        return training_set.gmlvq(now, schedule.order, schedule.rates, steepness, self.metric_rate)
 
     def genome(self, encoding: ef.Encoding) -> ef.Encoding:
         if not isinstance(encoding, Prototypes):

@@ -11,7 +11,7 @@ TRIALS = 4
 """Rows that compete to be each new centre."""
 
 
-def allot(sizes: Ints, prototypes: int) -> Ints:
+def prototype_classes(sizes: Ints, prototypes: int) -> Ints:
     """Each prototype's class: one for each class with rows, the rest by the root of its size."""
     counts = np.minimum(sizes, 1)
     for _ in range(prototypes - counts.sum()):

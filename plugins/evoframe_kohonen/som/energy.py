@@ -14,7 +14,7 @@ LEAST_GAIN = 1e-6
 
 
 @dataclass(frozen=True)
-class Landscape:
+class MapEnergy:
     """Codebooks go in and come out in the data's own units, with a row for each neuron.
 
     A row's error at a neuron is its mean squared distance to that neuron's neighbourhood: the

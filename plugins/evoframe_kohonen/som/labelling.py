@@ -20,7 +20,7 @@ TIE_BREAK = 0.5
 
 
 @dataclass(frozen=True)
-class Ballot:
+class NeuronVotes:
     """What the labelled rows say of each neuron. Both tables are neurons × classes."""
 
     votes: Floats

@@ -24,7 +24,7 @@ from evoframe_kohonen.som.starts import MainAxes, random_rows
 from evoframe_kohonen.training import FEWEST_EVALUATIONS, Trainer, evolution_limits, unfinished
 
 if TYPE_CHECKING:
-    from evoframe_kohonen.som.energy import Landscape
+    from evoframe_kohonen.som.energy import MapEnergy
 
 MOST_NEURONS = 250_000
 COOLING_STEPS, SETTLING_STEPS = 8, 12
@@ -44,12 +44,12 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
     missing = "keep"
 
     lattice: Lattice
-    landscape: Landscape
+    objective: MapEnergy
     radius: float
     """σ of the energy, and at the end of training."""
 
     def set_up(self, rng: Rng) -> None:
-        from evoframe_kohonen.som.energy import Landscape
+        from evoframe_kohonen.som.energy import MapEnergy
 
         config = self.config
         if (blank := blank_rows(self.samples.X)).all():
@@ -66,7 +66,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         self.lattice = self._lattice()
         self.radius = config.radius or usual_radius(self.lattice)
         fuzziness = (config.fuzziness or self._axes.fuzziness) if config.fuzzy else None
-        self.landscape = Landscape(frame.enter(X), frame, self.lattice, self.radius, fuzziness)
+        self.objective = MapEnergy(frame.enter(X), frame, self.lattice, self.radius, fuzziness)
 
         # By way of the frame, which rounds off what depends on the linear algebra's threads.
         self._plane = frame.leave(frame.enter(self._axes.plane(self.lattice)))
@@ -78,7 +78,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return self._encoding
 
     def evaluate(self, codebooks: Floats) -> Floats:
-        return np.array([self.landscape.energy(self._points(each)) for each in codebooks])
+        return np.array([self.objective.energy(self._points(each)) for each in codebooks])
 
     def improve(self, codebooks: Floats, seeds: Ints) -> tuple[Floats, Floats]:
         """Batch steps, from a radius of any size down to the map's own. Wide ones undo twists."""
@@ -88,7 +88,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
             heat = np.random.default_rng(seed).uniform(-0.5, 1)
             shares = np.linspace(heat, 0, COOLING_STEPS if heat > 0 else 0, endpoint=False)
             radii = self.radius * widest**shares
-            genome[:] = self.landscape.settle(self._points(codebook), radii, SETTLING_STEPS).ravel()
+            genome[:] = self.objective.settle(self._points(codebook), radii, SETTLING_STEPS).ravel()
         improved = self._encoding.decode(self._encoding.repair(settled))
         before, after = self.evaluate(codebooks), self.evaluate(improved)
         improved[before < after] = codebooks[before < after]
@@ -111,7 +111,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return max(self.lattice.shape) / (3 if ordered else 2)
 
     def defaults(self) -> dict[str, Any]:
-        rows, features = self.landscape.X.shape
+        rows, features = self.objective.X.shape
         work = rows * self.lattice.size * (features + FUZZY_FEATURES * self.config.fuzzy)
         algorithm = "kohonen"
         if self.config.fuzzy:
@@ -120,18 +120,18 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return {"algorithm": algorithm, **evolution_limits(EVOLUTION_WORK / work)}
 
     def predictor(self, result: ef.Result) -> Map:
-        from evoframe_kohonen.som.labelling import Ballot
+        from evoframe_kohonen.som.labelling import NeuronVotes
 
-        trained = Map(self.lattice, result.best, self.landscape.fuzziness)
+        trained = Map(self.lattice, result.best, self.objective.fuzziness)
         if not self._labelled:
             return trained
         trained, known = replace(trained, voters=self.config.voters), self._known
-        ballot = Ballot.of(trained, known)
-        trained = replace(trained, shares=ballot.shares(self._by_vote))
+        neuron_votes = NeuronVotes.of(trained, known)
+        trained = replace(trained, shares=neuron_votes.shares(self._by_vote))
         if trained.voters == 1 or self.from_format_1:  # one voter means the neurons' own labels
             return trained
         rows = replace(known, X=trained.impute(known.X), originals=known.copies)
-        unseen = np.concatenate([*ballot.row_shares(self._by_vote, leave_one_out=True)])
+        unseen = np.concatenate([*neuron_votes.row_shares(self._by_vote, leave_one_out=True)])
         correction = correction_for(rows, unseen, np.random.default_rng(self._labelling_seed))
         return replace(trained, correction=correction)
 
@@ -139,7 +139,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return replace(super().model(result), classes=self.samples.classes * self._labelled)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
-        from evoframe_kohonen.som.labelling import Ballot
+        from evoframe_kohonen.som.labelling import NeuronVotes
 
         trained: Map = result.model.predictor
         metrics: dict[str, Any] = {
@@ -153,7 +153,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         if self._labelled:
             known = self._known
             if trained.correction is None:
-                unseen = Ballot.of(trained, known).accuracy(self._by_vote, leave_one_out=True)
+                unseen = NeuronVotes.of(trained, known).accuracy(self._by_vote, leave_one_out=True)
             else:
                 unseen = trained.correction.accuracy
             metrics |= {

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 import evoframe as ef
 from evoframe.arrays import Floats
 from evoframe_kohonen.som.problem import SelfOrganisingMap
-from evoframe_kohonen.training import Trainer, Training, affordable, served
+from evoframe_kohonen.training import Trainer, Training, epochs_within_limits, required_problem
 
 STEPS_PER_NEURON = 500
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 100
@@ -33,12 +33,12 @@ class MapRule(Trainer):
                 f"first_radius={self.first_radius:g} is below the radius at which the map ends, "
                 f"{som.radius:.3g}. Raise it, or give a smaller radius."
             )
-        epochs = affordable(som.config.epochs or self._usual_epochs(som), search)
+        epochs = epochs_within_limits(som.config.epochs or self._usual_epochs(som), search)
         genome = search.initial[:1] if len(search.initial) else som.first_genome(search.rng)
         return Training((yield genome), 0, epochs)
 
     def _som(self, search: ef.Search) -> SelfOrganisingMap:
-        return served(search, SelfOrganisingMap, self.name, "som")
+        return required_problem(search, SelfOrganisingMap, self.name, "som")
 
     def _usual_epochs(self, som: SelfOrganisingMap) -> int:
         return BATCH_EPOCHS
@@ -59,7 +59,7 @@ class Batch(MapRule):
         codebook = state.population.genomes.reshape(som.lattice.size, -1)
         # The last fifth of the epochs lets the map settle at its own radius.
         share = np.minimum(1.25 * np.array(state.span[1]), 1)
-        moved = som.landscape.batch_epoch(codebook, float(self._radii(som, share)))
+        moved = som.objective.batch_epoch(codebook, float(self._radii(som, share)))
         trained = yield search.encoding.repair(moved.reshape(1, -1))
         return Training(trained, state.epoch + 1, state.epochs)
 
@@ -86,8 +86,8 @@ class Kohonen(MapRule):
     def step(self, state: Training, search: ef.Search) -> ef.Rounds[Training]:
         som = self._som(search)
         codebook = state.population.genomes.reshape(som.lattice.size, -1)
-        order = search.rng.permutation(len(som.landscape.X))
-        moved = som.landscape.online_epoch(codebook, order, *self._schedule(state, som))
+        order = search.rng.permutation(len(som.objective.X))
+        moved = som.objective.online_epoch(codebook, order, *self._schedule(state, som))
         trained = yield search.encoding.repair(moved.reshape(1, -1))
         still = np.abs(moved - codebook).max() <= STILL * np.ptp(moved, axis=0).max()
         return Training(trained, state.epoch + 1, state.epoch + 1 if still else state.epochs)
@@ -110,5 +110,5 @@ class Kohonen(MapRule):
     def _usual_epochs(self, som: SelfOrganisingMap) -> int:
         if self.rate_factor is not None:
             return CLASSIC_EPOCHS
-        epochs = math.ceil(STEPS_PER_NEURON * som.lattice.size / len(som.landscape.X))
+        epochs = math.ceil(STEPS_PER_NEURON * som.lattice.size / len(som.objective.X))
         return min(max(epochs, FEWEST_EPOCHS), MOST_EPOCHS)

@@ -120,7 +120,7 @@ class EPNet(ef.Algorithm[EPNetState]):
                 tried[name] += 1
                 child = yield self._training(mutant)
                 if child.key() < population.key(worst):
-                    return Outcome(_hopeful(child), worst, name)
+                    return Outcome(_marked_success(child), worst, name)
 
         # 5. More connections, or one more node
         grown = {name: _mutant(name, parent, search) for name in ADDITIONS}
@@ -129,7 +129,7 @@ class EPNet(ef.Algorithm[EPNetState]):
             return Outcome(parent.carrying(np.array([[STUCK]])), place, None)
         tried.update({name: tried[name] + 1 for name in mutants})
         children = yield self._training(np.concatenate(list(mutants.values())))
-        return Outcome(_hopeful(children.best()), worst, list(mutants)[children.order()[0]])
+        return Outcome(_marked_success(children.best()), worst, list(mutants)[children.order()[0]])
 
     def _training(self, genomes: Genomes) -> ef.Improve:
         return ef.Improve(genomes, TRAIN, {"epochs": self.epochs})
@@ -145,7 +145,7 @@ def _mark(network: ef.Population) -> float:
     return float(network.traits.item())
 
 
-def _hopeful(child: ef.Population) -> ef.Population:
+def _marked_success(child: ef.Population) -> ef.Population:
     """A new architecture is only partly trained, so it starts as a success."""
     return child.carrying(np.array([[SUCCESS]]))
 

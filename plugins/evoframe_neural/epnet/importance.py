@@ -14,8 +14,8 @@ def importance(graph: Graph, X: Floats, targets: Floats, classes: bool) -> Float
     """
     count = len(X)
     signals = _signals(graph, X)
-    blame = _blame(graph, signals, targets, classes)
-    sums, squares = blame @ signals.T, np.square(blame) @ np.square(signals).T
+    deltas = _deltas(graph, signals, targets, classes)
+    sums, squares = deltas @ signals.T, np.square(deltas) @ np.square(signals).T
     spread = graph.rate * np.sqrt(np.maximum(squares - np.square(sums) / count, 1e-12 * squares))
     total = np.abs(count * graph.weights - graph.rate * sums)
     # A link that has no bearing on any sample is worth nothing, whatever its weight.
@@ -36,20 +36,20 @@ def _signals(graph: Graph, X: Floats) -> Floats:
     return signals
 
 
-def _blame(graph: Graph, signals: Floats, targets: Floats, classes: bool) -> Floats:
+def _deltas(graph: Graph, signals: Floats, targets: Floats, classes: bool) -> Floats:
     """The derivative of each sample's absolute error with respect to what each node receives."""
     outputs = signals[-graph.outputs :].T
-    blame = np.zeros((len(graph.links), len(outputs)))
+    deltas = np.zeros((len(graph.links), len(outputs)))
     if classes:
         shares = class_shares(outputs)[:, -graph.outputs :]
         signs = 1 - 2 * targets
         slopes = shares * (signs - (shares * signs).sum(axis=1, keepdims=True))
     else:
         slopes = np.sign(outputs - targets)
-    blame[graph.hidden :] = slopes.T
-    for row in reversed(range(len(blame))):
+    deltas[graph.hidden :] = slopes.T
+    for row in reversed(range(len(deltas))):
         node = graph.first + row
-        blame[row] += graph.weights[row + 1 :, node] @ blame[row + 1 :]
+        deltas[row] += graph.weights[row + 1 :, node] @ deltas[row + 1 :]
         if row < graph.hidden:
-            blame[row] *= 1 - np.square(signals[node])
-    return blame
+            deltas[row] *= 1 - np.square(signals[node])
+    return deltas

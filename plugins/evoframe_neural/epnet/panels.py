@@ -16,20 +16,20 @@ LABELS = [
     "add connections",
     "split a node",
 ]
-COURSES = {"min": "fitness", "connections": "connections", "hidden_nodes": "hidden nodes"}
+CURVES = {"min": "fitness", "connections": "connections", "hidden_nodes": "hidden nodes"}
 
 
 def evolution_panels(history: dict[str, Floats]) -> Iterator[Panel]:
     """None for another algorithm than epnet, or for a run that never finished a generation."""
     if "connections" in history:
-        yield _course(history)
+        yield _curves(history)
         yield _mutations(history)
 
 
-def _course(history: dict[str, Floats]) -> Panel:
-    figure, rows = canvas(5.2, 4.4, nrows=len(COURSES), sharex=True)
+def _curves(history: dict[str, Floats]) -> Panel:
+    figure, rows = canvas(5.2, 4.4, nrows=len(CURVES), sharex=True)
     evaluations = history["evaluations"]
-    for axes, (column, title) in zip(rows, COURSES.items(), strict=True):
+    for axes, (column, title) in zip(rows, CURVES.items(), strict=True):
         marker = "." if len(evaluations) < 10 else ""
         axes.step(evaluations, history[column], where="post", color=BLUE, marker=marker)
         axes.set_title(title, loc="left", pad=2)

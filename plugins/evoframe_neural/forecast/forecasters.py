@@ -8,7 +8,7 @@ import numpy as np
 from evoframe.arrays import Floats, Ints
 from evoframe.learn import Scaler
 from evoframe_neural.epnet import EvolvedNetwork
-from evoframe_neural.forecast.outlook import Outlook
+from evoframe_neural.forecast.long_run import LongRunModel
 from evoframe_neural.forecast.seasons import without_gaps
 from evoframe_neural.forecast.windows import Transform, common_scaler, known_places
 from evoframe_neural.perceptron import Perceptron
@@ -44,7 +44,7 @@ class NetworkForecaster:
     target: Scaler
     predictor: Perceptron | EvolvedNetwork
     never_negative: bool
-    outlook: Outlook | None = None
+    outlook: LongRunModel | None = None
     """Without it, the network alone forecasts, however far ahead."""
     reach: int = SHORTEST_REACH
     """The periods over which the network hands over to the outlook."""
@@ -65,7 +65,7 @@ class NetworkForecaster:
         coming[: len(own)] = shares * own + (1 - shares) * coming[: len(own)]
         return np.maximum(coming, 0) if self.never_negative else coming
 
-    def guided_by(self, outlook: Outlook, values: Floats) -> Self:
+    def guided_by(self, outlook: LongRunModel, values: Floats) -> Self:
         """With this outlook, and a reach that doubles while the network clearly beats it."""
         values, reach = without_gaps(values, self.transform.season), SHORTEST_REACH
         earliest = max(len(values) // 2, self.transform.first)

@@ -12,10 +12,10 @@ from evoframe.report import Panel
 from evoframe.tables import csv_text
 from evoframe_neural.forecast.columns import read_columns
 from evoframe_neural.forecast.config import ForecastConfig
-from evoframe_neural.forecast.lesson import Lesson
 from evoframe_neural.forecast.model import ForecastModel
 from evoframe_neural.forecast.panels import series_panels
 from evoframe_neural.forecast.series import read_series
+from evoframe_neural.forecast.training import Windows
 from evoframe_neural.forecast.trial import Trial, mape
 from evoframe_neural.forecast.windows import FEWEST_WINDOWS, known_places
 
@@ -51,8 +51,8 @@ class Forecast(ef.Problem[ForecastConfig]):
             )
         for_test, for_refit = rng.spawn(2)
         tested = len(self._training) < len(values)
-        self._test = Lesson(self._training, lags, calendar, config, for_test) if tested else None
-        self._refit = Lesson(values, lags, calendar, config, for_refit)
+        self._test = Windows(self._training, lags, calendar, config, for_test) if tested else None
+        self._refit = Windows(values, lags, calendar, config, for_refit)
         return table.digest
 
     # A candidate is one of the refit, which is the run's answer.

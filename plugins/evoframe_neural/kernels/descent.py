@@ -32,7 +32,7 @@ def _add(vector: Floats, factor: float, other: Floats) -> None:
 
 
 @inner
-def _bend(direction: Floats, moves: Floats, turns: Floats, known: int) -> None:
+def _two_loop_recursion(direction: Floats, moves: Floats, turns: Floats, known: int) -> None:
     """Multiply by the inverse Hessian that the last moves, and the gradient's turns, imply."""
     shares, curvatures = np.empty(MEMORY), np.empty(MEMORY)
     oldest = max(known - MEMORY, 0)
@@ -100,6 +100,6 @@ def descend(weights: Floats, task: Task, steps: int, limit: float) -> None:
             known += 1
         else:
             known = 0  # the error curves downwards here, so what was learnt misleads
-        _bend(direction, moves, turns, known)
+        _two_loop_recursion(direction, moves, turns, known)
         if not _dot(direction, gradient) < 0.0:  # flat, or not a number
             return

@@ -23,8 +23,8 @@ from evoframe_neural.names import Norm
 
 
 @inner
-def _blame_outputs(
-    task: Task, error: float, signals: Floats, start: int, count: int, blame: Floats
+def _output_deltas(
+    task: Task, error: float, signals: Floats, start: int, count: int, deltas: Floats
 ) -> None:
     """Each sample's derivative with respect to each output; for `mee`, over `error` × ln 10."""
     norm, targets = task.norm, task.targets
@@ -50,7 +50,7 @@ def _blame_outputs(
                 term = sign * exp2(abs(miss) * LOG2_10 - log2_error)
             else:
                 term = sign * exp2((log2(larger(abs(miss), TINY)) - log2_error) * (task.power - 1))
-            store(blame, first + output, sample, only_first(count - sample, term))
+            store(deltas, first + output, sample, only_first(count - sample, term))
 
 
 @inner
@@ -60,10 +60,10 @@ def _backpropagate(
     activations: Ints,
     signals: Floats,
     count: int,
-    blame: Floats,
+    deltas: Floats,
     gradient: Floats,
 ) -> None:
-    """Pass the outputs' blame back through the layers, adding a tile's share to `gradient`."""
+    """Pass the outputs' deltas back through the layers, adding a tile's share to `gradient`."""
     first_neuron, first_weight = len(signals), len(weights)
     for layer in range(len(activations) - 1, -1, -1):
         fan_in, width, activation = sizes[layer], sizes[layer + 1], activations[layer]
@@ -75,37 +75,37 @@ def _backpropagate(
             total = filled(0.0)
             for sample in range(0, count, LANES):
                 steepness = slope(activation, load(signals, neuron, sample))
-                delta = load(blame, neuron, sample) * steepness
-                store(blame, neuron, sample, delta)
+                delta = load(deltas, neuron, sample) * steepness
+                store(deltas, neuron, sample, delta)
                 total += delta
             gradient[bias] += sum_of(total)
             for source in range(fan_in):
                 total = filled(0.0)
                 for sample in range(0, count, LANES):
                     signal = load(signals, first_input + source, sample)
-                    total = fma(load(blame, neuron, sample), signal, total)
+                    total = fma(load(deltas, neuron, sample), signal, total)
                 gradient[bias + 1 + source] += sum_of(total)
         for source in range(fan_in if layer else 0):
             for sample in range(0, count, LANES):
                 total = filled(0.0)
                 for place in range(width):
                     weight = broadcast(weights, first_weight + place * (fan_in + 1) + 1 + source)
-                    total = fma(load(blame, first_neuron + place, sample), weight, total)
-                store(blame, first_input + source, sample, total)
+                    total = fma(load(deltas, first_neuron + place, sample), weight, total)
+                store(deltas, first_input + source, sample, total)
 
 
 @kernel()
 def write_gradient(weights: Floats, task: Task, error: float, gradient: Floats) -> None:
     """Fill `gradient`, decay included. `error` is the norm at these weights, without decay."""
-    signals, blame = new_tile(task.sizes), new_tile(task.sizes)
+    signals, deltas = new_tile(task.sizes), new_tile(task.sizes)
     for index in range(len(weights)):
         gradient[index] = 0.0
     for start in range(0, task.samples, TILE):
         count = min(TILE, task.samples - start)
         feed(task.inputs, start, count, signals)
         propagate(weights, task.sizes, task.activations, signals, count)
-        _blame_outputs(task, error, signals, start, count, blame)
-        _backpropagate(weights, task.sizes, task.activations, signals, count, blame, gradient)
+        _output_deltas(task, error, signals, start, count, deltas)
+        _backpropagate(weights, task.sizes, task.activations, signals, count, deltas, gradient)
     scale = (error * math.log(10.0) if task.norm == Norm.mee else 1.0) / task.samples
     for index in range(len(weights)):
         gradient[index] = scale * gradient[index] + 2.0 * task.decay[index] * weights[index]

@@ -68,19 +68,19 @@ def _propagate(weights: Floats, wiring: Wiring, signals: Floats, count: int) -> 
 
 
 @inner
-def _judge_quantity(rows: Rows, signals: Floats, start: int, count: int, blame: Floats) -> float:
+def _squared_error(rows: Rows, signals: Floats, start: int, count: int, deltas: Floats) -> float:
     """A tile's total error. Fills in each sample's derivative with respect to the output."""
     output, total = len(signals) - 1, filled(0.0)
     for sample in range(0, count, LANES):
         miss = load(signals, output, sample) - load(rows.targets, 0, start + sample)
         miss = only_first(count - sample, miss)
-        store(blame, output, sample, miss * 2.0)
+        store(deltas, output, sample, miss * 2.0)
         total = fma(miss, miss, total)
     return sum_of(total)
 
 
 @inner
-def _judge_classes(rows: Rows, signals: Floats, start: int, count: int, blame: Floats) -> float:
+def _cross_entropy(rows: Rows, signals: Floats, start: int, count: int, deltas: Floats) -> float:
     """The same for the outputs' softmax. A lone output stands against the first class's 0."""
     targets, outputs = rows.targets, len(rows.targets)
     first, total = len(signals) - outputs, filled(0.0)
@@ -90,51 +90,51 @@ def _judge_classes(rows: Rows, signals: Floats, start: int, count: int, blame: F
             peak = larger(peak, load(signals, output, sample))
         odds = exp2(peak * -LOG2_E) if outputs == 1 else filled(0.0)
         for output in range(first, len(signals)):
-            store(blame, output, sample, exp2((load(signals, output, sample) - peak) * LOG2_E))
-            odds += load(blame, output, sample)
+            store(deltas, output, sample, exp2((load(signals, output, sample) - peak) * LOG2_E))
+            odds += load(deltas, output, sample)
 
         surprise, squares, common = fma(log2(odds), 1 / LOG2_E, peak), filled(0.0), filled(0.0)
         for output in range(first, len(signals)):
             target = load(targets, output - first, start + sample)
-            share = load(blame, output, sample) / odds
+            share = load(deltas, output, sample) / odds
             surprise = surprise - target * load(signals, output, sample)
             squares = fma(share - target, share - target, squares)
             common = fma(share - target, share, common)
-            store(blame, output, sample, share)
+            store(deltas, output, sample, share)
         both = 2.0 if outputs == 1 else 1.0  # the first class misses by as much as the second
         total += only_first(count - sample, squares * both if rows.squared else surprise)
 
         for output in range(first, len(signals)):
-            share = load(blame, output, sample)
+            share = load(deltas, output, sample)
             miss = share - load(targets, output - first, start + sample)
             if rows.squared:
                 miss = share * (miss - common) * (2.0 * both)
-            store(blame, output, sample, only_first(count - sample, miss))
+            store(deltas, output, sample, only_first(count - sample, miss))
     return sum_of(total)
 
 
 @inner
 def _backpropagate(
-    weights: Floats, wiring: Wiring, signals: Floats, count: int, blame: Floats, sums: Floats
+    weights: Floats, wiring: Wiring, signals: Floats, count: int, deltas: Floats, sums: Floats
 ) -> None:
-    """Pass the outputs' blame back, adding a tile's share of the gradient to `sums`."""
+    """Pass the outputs' deltas back, adding a tile's share of the gradient to `sums`."""
     starts, sources, hidden = wiring
     first = len(signals) - (len(starts) - 1)
     for node in range(first, first + hidden):
         for sample in range(0, count, LANES):
-            store(blame, node, sample, filled(0.0))
+            store(deltas, node, sample, filled(0.0))
     for node in range(len(signals) - 1, first - 1, -1):
         for sample in range(0, count if node < first + hidden else 0, LANES):
             steepness = slope(Activation.tanh, load(signals, node, sample))
-            store(blame, node, sample, load(blame, node, sample) * steepness)
+            store(deltas, node, sample, load(deltas, node, sample) * steepness)
         for link in range(starts[node - first], starts[node - first + 1]):
             source, total = sources[link], load(sums, link, 0)
             for sample in range(0, count, LANES):
-                total = fma(load(blame, node, sample), load(signals, source, sample), total)
+                total = fma(load(deltas, node, sample), load(signals, source, sample), total)
             store(sums, link, 0, total)
             for sample in range(0, count if source >= first else 0, LANES):
-                passed = load(blame, node, sample) * broadcast(weights, link)
-                store(blame, source, sample, load(blame, source, sample) + passed)
+                passed = load(deltas, node, sample) * broadcast(weights, link)
+                store(deltas, source, sample, load(deltas, source, sample) + passed)
 
 
 @kernel()
@@ -154,7 +154,7 @@ def write_outputs(weights: Floats, wiring: Wiring, inputs: Floats, outputs: Floa
 @kernel()
 def error(weights: Floats, wiring: Wiring, rows: Rows, decay: float, gradient: Floats) -> float:
     """The mean error, plus the charge for decay. Fills `gradient`, unless that is empty."""
-    signals, blame = _new_tile(wiring, rows.inputs), _new_tile(wiring, rows.inputs)
+    signals, deltas = _new_tile(wiring, rows.inputs), _new_tile(wiring, rows.inputs)
     sums = np.empty((len(gradient), LANES), np.float32)
     for link in range(len(gradient)):
         store(sums, link, 0, filled(0.0))
@@ -164,11 +164,11 @@ def error(weights: Floats, wiring: Wiring, rows: Rows, decay: float, gradient: F
         feed(rows.inputs, start, count, signals)
         _propagate(weights, wiring, signals, count)
         if rows.classes:
-            total += _judge_classes(rows, signals, start, count, blame) / rows.samples
+            total += _cross_entropy(rows, signals, start, count, deltas) / rows.samples
         else:
-            total += _judge_quantity(rows, signals, start, count, blame) / rows.samples
+            total += _squared_error(rows, signals, start, count, deltas) / rows.samples
         if len(gradient):
-            _backpropagate(weights, wiring, signals, count, blame, sums)
+            _backpropagate(weights, wiring, signals, count, deltas, sums)
     for link in range(len(weights)):
         pull = decay * weights[link] if wiring.sources[link] else 0.0  # biases do not decay
         total += pull * weights[link]

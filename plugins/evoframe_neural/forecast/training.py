@@ -13,7 +13,7 @@ from evoframe_neural.forecast.calendar import Calendar
 from evoframe_neural.forecast.config import ForecastConfig
 from evoframe_neural.forecast.cycles import Cycles, find_cycles
 from evoframe_neural.forecast.forecasters import NetworkForecaster
-from evoframe_neural.forecast.outlook import Outlook
+from evoframe_neural.forecast.long_run import LongRunModel
 from evoframe_neural.forecast.seasons import without_gaps
 from evoframe_neural.forecast.windows import common_scaler, known_places
 from evoframe_neural.weights import Weights
@@ -31,7 +31,7 @@ def learner_for(samples: Samples, decay: float, config: ForecastConfig) -> Weigh
     return Weights(samples=samples, **options | {"decay": decay})
 
 
-class Lesson:
+class Windows:
     """Whatever is chosen, scaled or learnt here comes from `values` alone."""
 
     def __init__(
@@ -50,7 +50,7 @@ class Lesson:
         seasons = list(cycles.seasons or dict.fromkeys((usual, self.season)))
         self.transform, decay = choose(values, lags, seasons, config, rng)
         self._values, self._began_in_format_1 = values, config.reading_version == 1
-        self._outlook = Outlook.fit(without_gaps(values, self.transform.season), cycles)
+        self._long_run = LongRunModel.fit(without_gaps(values, self.transform.season), cycles)
         places = known_places(values, self.transform.first)
         X, bases = self.transform.windows(values, places)
         y = self.transform.compress(values[places]) - bases
@@ -66,7 +66,7 @@ class Lesson:
         network = NetworkForecaster(
             self.transform, self._inputs, self._target, predictor, self._never_negative
         )
-        return network.guided_by(self._outlook, self._values)
+        return network.guided_by(self._long_run, self._values)
 
     def _refreshed(self, found: ef.Result) -> ef.Result:
         """A run that 0.1.0 began may hold weights that were found for other windows.

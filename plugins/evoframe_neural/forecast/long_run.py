@@ -26,7 +26,7 @@ FEWEST_FOR_TREND = 12
 
 
 @dataclass(frozen=True)
-class Outlook:
+class LongRunModel:
     cycles: Cycles
     logarithms: bool
     """Whether the cycles and the trend multiply, rather than add."""

@@ -14,7 +14,7 @@ from evoframe_kohonen.nearest import nearest
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingSet:
     """Candidates go in and come out in the data's own units. A rule has a rate for each step."""
 
     X: Floats

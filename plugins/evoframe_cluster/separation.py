@@ -54,7 +54,7 @@ def are_outliers(sizes: Ints) -> Mask:
     return tiny
 
 
-def clarity(points: Floats, labels: Ints, rng: Rng) -> float:
+def robust_silhouette(points: Floats, labels: Ints, rng: Rng) -> float:
     """The silhouette without the groups of outliers, whose rows count as 0.
 
     Otherwise one wild row against all the rest would be the best grouping there is.
@@ -111,7 +111,7 @@ class Reference:
             objective = Objective(as_points(points), groups)
             starts = objective.encoding.sample(REFERENCE_STARTS, rng)
             groupings, sums = objective.k_means_step(starts, np.arange(len(starts)))
-            values[draw] = clarity(objective.points, groupings[sums.argmin()], rng)
+            values[draw] = robust_silhouette(objective.points, groupings[sums.argmin()], rng)
         return values
 
     def level_and_bar(self, groups: int, rng: Rng) -> tuple[float, float]:
