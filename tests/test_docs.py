@@ -3,12 +3,14 @@
 import inspect
 import re
 import runpy
+import tomllib
 
 import pytest
 
 import evoframe as ef
-from evoframe import encodings, hookspecs, problem
+from evoframe import encodings
 from evoframe.engine.toolbox import SLOTS
+from evoframe.plugin import hookspecs
 from evoframe.testing import CHECKS
 from support import ROOT
 
@@ -38,15 +40,19 @@ def test_every_hook_is_documented_with_its_arguments():
 
 
 def test_every_optional_method_slot_and_check_is_documented():
-    protocols = [
-        kind
-        for kind in vars(problem).values()
-        if getattr(kind, "_is_protocol", False) and kind.__module__ == problem.__name__
-    ]
-    names = [name for protocol in protocols for name in public(protocol)]
+    names = [name for name in public(ef.Problem) if inspect.isroutine(getattr(ef.Problem, name))]
+    names = [name for name in names if not name.startswith(("encoding", "evaluate"))]
     names += [*SLOTS, *(check.__name__.removeprefix("check_") for check in CHECKS)]
     assert "improve" in names
     assert [name for name in names if f"| `{name}" not in page("plugins")] == []
+
+
+def test_plugins_may_import_just_the_documented_modules():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    allowed = [rule for each in contracts["contracts"] for rule in each.get("allowed_imports", ())]
+    paragraph = page("plugins").split("Public names")[1].split("\n\n")[0]
+    listed = re.findall(r"`(?:evoframe)?([.\w]*)`", paragraph)
+    assert sorted(allowed) == sorted(f"** -> evoframe{name}" for name in listed)
 
 
 def test_every_encoding_is_documented_with_its_arguments():

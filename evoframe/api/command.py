@@ -6,6 +6,7 @@ from typing import Any
 from evoframe.core.config import Config
 from evoframe.core.plain import is_data, plain
 from evoframe.core.shell import command_line
+from evoframe.plugin.files import instance_option
 
 
 def command_for(record: dict[str, Any], config: Config) -> str:
@@ -28,7 +29,10 @@ def command_for(record: dict[str, Any], config: Config) -> str:
         common.pop("initial", None)
         given = ", ".join(f"{name}={value!r}" for name, value in common.items())
         return f"# This run was started from Python. Run its script again, with:\n{given}"
-    words = ["evoframe", "run", search["problem"], *filter(None, [own.pop("data", None)])]
+    words = ["evoframe", "run", search["problem"]]
+    option = instance_option(type(config))
+    if option and isinstance(own.get(option), str) and not own[option].startswith("-"):
+        words.append(own.pop(option))
     for name, value in (own | settings | common).items():
         words += _flag(name.replace("_", "-"), value)
     return command_line(words)

@@ -1,15 +1,17 @@
 """The functions that users call."""
 
-import os
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, Unpack, overload
 
 from evoframe.api.execution import execute
 from evoframe.api.resuming import options_to_resume
 from evoframe.core.errors import PluginError, UsageError, unknown
 from evoframe.encodings import Encoding
 from evoframe.engine import RunOptions
+from evoframe.plugin.contract import check_contract
+from evoframe.plugin.files import explaining_unreadable
 from evoframe.plugin.function import FunctionProblem
+from evoframe.plugin.keywords import FolderPath, ResumeKeywords, RunKeywords
 from evoframe.plugin.problem import Direction, Problem
 from evoframe.plugin.registry import find_problem
 from evoframe.plugin.result import Result
@@ -19,43 +21,144 @@ Named: TypeAlias = str | Problem[Any] | type[Problem[Any]]
 
 
 def minimize(
-    function: Callable[[Any], Any], encoding: Encoding, *, batch: bool = False, **options: Any
+    function: Callable[[Any], Any],
+    encoding: Encoding,
+    *,
+    batch: bool = False,
+    **options: Unpack[RunKeywords],
 ) -> Result:
-    """Find the candidate for which `function` is least. `options` are `RunOptions`.
+    """Find the candidate for which `function` is least.
 
-    With `batch=True` the function gets a row per candidate, and returns a value per row.
+    Parameters
+    ----------
+    function
+        Takes a candidate, and returns a number or a `Score`. NaN ranks last.
+    encoding
+        What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
+    batch
+        Whether the function takes a row per candidate, and returns a value per row.
+    **options
+        Any of the `RunOptions`, such as `seed`, `max_evaluations`, `constraints`, `workers` or
+        `out`. Without a limit, the search goes on until it stalls.
+
+    Returns
+    -------
+    Result
+        The candidate as `best`, its `fitness`, and the search's `history`.
+
+    Examples
+    --------
+    >>> import evoframe as ef
+    >>> result = ef.minimize(lambda x: ((x - 2) ** 2).sum(), ef.Reals(-5, 5, size=3), seed=1)
+    >>> result.best.round(2)
+    array([2., 2., 2.])
     """
     return run(FunctionProblem(function, encoding, "minimize", batch), **options)
 
 
 def maximize(
-    function: Callable[[Any], Any], encoding: Encoding, *, batch: bool = False, **options: Any
+    function: Callable[[Any], Any],
+    encoding: Encoding,
+    *,
+    batch: bool = False,
+    **options: Unpack[RunKeywords],
 ) -> Result:
-    """Find the candidate for which `function` is greatest. Otherwise the same as `minimize`."""
+    """Find the candidate for which `function` is greatest.
+
+    Parameters
+    ----------
+    function
+        Takes a candidate, and returns a number or a `Score`. NaN ranks last.
+    encoding
+        What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
+    batch
+        Whether the function takes a row per candidate, and returns a value per row.
+    **options
+        Any of the `RunOptions`, as for `minimize`.
+
+    Returns
+    -------
+    Result
+        The candidate as `best`, its `fitness`, and the search's `history`.
+
+    Examples
+    --------
+    >>> import evoframe as ef
+    >>> ef.maximize(lambda rows: rows.sum(axis=1), ef.Bits(20), batch=True, seed=1).fitness
+    20.0
+    """
     return run(FunctionProblem(function, encoding, "maximize", batch), **options)
 
 
 def optimize(
     function: Callable[[Any], Any],
     encoding: Encoding,
-    directions: Sequence[Direction],
+    directions: Sequence[Direction] | Mapping[str, Direction],
     *,
     batch: bool = False,
-    **options: Any,
+    **options: Unpack[RunKeywords],
 ) -> Result:
-    """Find the best trade-offs of several objectives, which the result holds as `front`.
+    """Find the best trade-offs of several objectives.
 
-    The function returns a value for each of `directions`: with `batch=True`, a column for each.
+    Parameters
+    ----------
+    function
+        Takes a candidate, and returns a value for each objective, or a `Score` of them.
+    encoding
+        What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
+    directions
+        "minimize" or "maximize" for each objective. A mapping also names them.
+    batch
+        Whether the function takes a row per candidate, and returns a column per objective.
+    **options
+        Any of the `RunOptions`, as for `minimize`.
+
+    Returns
+    -------
+    Result
+        The trade-offs as `front`, and the most balanced of them as `best`.
+
+    Examples
+    --------
+    >>> import evoframe as ef
+    >>> def cost_and_gain(bits):
+    ...     return bits.sum(), bits @ [1, 2, 4]
+    >>> result = ef.optimize(cost_and_gain, ef.Bits(3), ["minimize", "maximize"], seed=1)
+    >>> result.front.fitness.tolist()
+    [[0.0, 0.0], [1.0, 4.0], [2.0, 6.0], [3.0, 7.0]]
     """
     return run(FunctionProblem(function, encoding, directions, batch), **options)
 
 
+@overload
+def run(problem: Named, /, **options: Unpack[RunKeywords]) -> Result: ...
+@overload
+def run(problem: str | type[Problem[Any]], /, **options: Any) -> Result: ...
 def run(problem: Named, /, **options: Any) -> Result:
-    """Search a problem, given by name, class or instance.
+    """Search a problem.
 
-    `options` are `RunOptions` and, with a name or a class, the problem's own.
+    Parameters
+    ----------
+    problem
+        The name of an installed problem, a subclass of `Problem`, or an instance of one.
+    **options
+        Any of the `RunOptions` and, with a name or a class, the problem's own options.
+
+    Returns
+    -------
+    Result
+        As from `minimize`, with whatever `answer`, `metrics` and `model` the problem gives.
+
+    Examples
+    --------
+    >>> import evoframe as ef
+    >>> ef.run("onemax", size=20, seed=1).fitness
+    20.0
     """
-    return execute(*problem_and_options(problem, options))
+    made, run_options = problem_and_options(problem, options)
+    check_contract(made)
+    with explaining_unreadable(made.config):
+        return execute(made, run_options)
 
 
 def problem_and_options(problem: Named, options: dict[str, Any]) -> tuple[Problem[Any], RunOptions]:
@@ -74,11 +177,31 @@ def problem_and_options(problem: Named, options: dict[str, Any]) -> tuple[Proble
     return kind(**{name: value for name, value in options.items() if name in own}), run_options
 
 
-def resume(folder: str | os.PathLike[str], /, **changes: Any) -> Result:
-    """Continue the run in `folder`. Limits and the way of evaluating may change, nothing else.
+def resume(folder: FolderPath, /, **changes: Unpack[ResumeKeywords]) -> Result:
+    """Continue the run of an installed problem.
 
-    A new `max_evaluations`, `max_generations` or `max_seconds` replaces all three, and counts
-    from the start of the run.
+    A folder holds no code. To continue a run of a function, call `minimize` again with the same
+    `out` and `resume=True`.
+
+    Parameters
+    ----------
+    folder
+        The `out` of the run.
+    **changes
+        Limits and the way of evaluating may change, and nothing else. A new `max_evaluations`,
+        `max_generations` or `max_seconds` replaces all three, and counts from the start of the run.
+
+    Returns
+    -------
+    Result
+        That of the whole run.
+
+    Examples
+    --------
+    >>> import evoframe as ef
+    >>> first = ef.run("onemax", seed=1, max_evaluations=200, out="runs/onemax")
+    >>> ef.resume("runs/onemax", max_evaluations=500).evaluations
+    500
     """
-    name, options = options_to_resume(Folder(folder), changes)
+    name, options = options_to_resume(Folder(folder), dict(changes))
     return run(name, **options | {"out": folder, "resume": True})

@@ -13,6 +13,7 @@ from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.engine import Stages
 from evoframe.engine.evaluator import in_a_line
+from evoframe.plugin.presenting import presented
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.result import Result
 from evoframe.report.cards import Card, card_of
@@ -47,6 +48,9 @@ def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Resul
     if overrides(problem, "metrics") and not faults:
         with _noting(faults, "Measuring the answer"):
             result = replace(result, metrics=plain(dict(problem.metrics(result))))
+    if overrides(problem, "present"):
+        with _noting(faults, "Presenting the answer"):
+            result = presented(problem, result)
     if overrides(problem, "notes"):
         with _noting(faults, "Writing the notes"):
             notes = problem.notes(result)

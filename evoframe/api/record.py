@@ -3,7 +3,7 @@
 import hashlib
 import platform
 from importlib.metadata import version
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from evoframe.engine.choice import as_algorithm
 from evoframe.engine.options import LIMITS
 from evoframe.engine.setup import set_up
 from evoframe.engine.toolbox import registered
+from evoframe.plugin.files import file_hashes, instance_name
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.registry import installed
 
@@ -48,6 +49,7 @@ def describe(
             "direction": plain(problem.direction),
             "options": as_json(problem.config, withheld),
             "data_hash": data_hash,
+            "files": {} if data_hash else file_hashes(problem.config),
             "encoding": {"kind": type(search.encoding).__name__, **plain(saved_form)},
             "algorithm": {"name": algorithm.name, **as_json(algorithm)},
             "population": search.size,
@@ -71,5 +73,5 @@ def describe(
         "finished": False,
         "result": None,
     }
-    subject = Path(data).name if isinstance(data, str) else ""
+    subject = instance_name(problem.config)
     return record | {"subject": subject, "command": command_for(record, problem.config)}

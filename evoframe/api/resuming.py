@@ -38,7 +38,7 @@ def refuse_changes(folder: Folder, record: dict[str, Any], config: Config) -> No
     ]
     if old.get("toolbox") != new["toolbox"]:
         changed, before, now = ["toolbox"], old, new
-    if changed[:1] == ["data_hash"]:
+    if changed and changed[0].partition(".")[0] in ("data_hash", "files"):
         raise UsageError(
             f"The data has changed since the run in {folder.path} began, or another file that it "
             "reads has. Restore it, or start a new run in another folder."

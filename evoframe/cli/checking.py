@@ -10,6 +10,7 @@ from evoframe.cli.running import options_of, run_fields, summary_of
 from evoframe.core.errors import UsageError
 from evoframe.plugin.registry import find_problem
 from evoframe.testing import CHECKS, CheckFailed
+from evoframe.testing.methods import check_contract
 
 
 def check(name: str, tokens: Sequence[str]) -> int:
@@ -32,6 +33,10 @@ def check(name: str, tokens: Sequence[str]) -> int:
             fault = f"{error!r} was raised at {place.filename}:{place.lineno}, in {place.name}."
         failures += bool(fault)
         title = one.__name__.removeprefix("check_")
-        say(f"{'FAIL' if fault else 'ok':4}  {title:13}  {fault or summary_of(one)}", sys.stdout)
+        start = f"{'FAIL' if fault else 'ok':4}  {title:13}  "
+        say(start + (fault or summary_of(one)).replace("\n", "\n" + " " * len(start)), sys.stdout)
+        if fault and one is check_contract:
+            say("The other checks need this one to pass.", sys.stdout)
+            return 1
     say(f"{name} passes {len(CHECKS) - failures} of {len(CHECKS)} checks.", sys.stdout)
     return int(failures > 0)

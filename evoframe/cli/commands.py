@@ -16,8 +16,7 @@ from evoframe.cli.output import print_rows, say
 from evoframe.core.errors import UsageError
 from evoframe.plugin.registry import installed
 from evoframe.storage.folder import Folder
-from evoframe.tables import ReadOptions, limits
-from evoframe.tables.safe import csv_text
+from evoframe.tables import ReadOptions, csv_text, limits
 
 Tokens = Annotated[str, Parameter(allow_leading_hyphen=True, show=False)]
 HELP = "--help", "-h"
@@ -53,7 +52,7 @@ def _first(tokens: tuple[str, ...], usage: str) -> str | None:
 @_passing_on
 def run(*tokens: Tokens) -> int:
     """Search a problem, and keep the run in a folder."""
-    usage = "run PROBLEM [DATA] [OPTIONS]\n`evoframe run PROBLEM --help` shows the options."
+    usage = "run PROBLEM [FILE] [OPTIONS]\n`evoframe run PROBLEM --help` shows the options."
     if problem := _first(tokens, usage):
         return running.run(problem, tokens[1:])
     print(f"Usage: evoframe {usage}\n")
@@ -79,8 +78,10 @@ def predict(*tokens: Tokens) -> None:
         return
     options = PredictOptions(**given)
     result = api.load(folder)
-    if not hasattr(result.model, "answers"):
+    if not callable(getattr(result.model, "answers", None)):
         lack = f"The problem {result.problem!r} in {folder} has no model to predict with."
+        if result.model is not None:
+            lack += f" Its {type(result.model).__name__} lacks a method `answers(data)`."
         if not Folder(folder).record().get("finished"):
             lack = f"The run in {folder} has not finished, so it has no model. Resume it first."
         raise UsageError(lack)
@@ -113,7 +114,7 @@ def new(name: Path, /) -> None:
 @_passing_on
 def check(*tokens: Tokens) -> int:
     """Check that a problem keeps the plugin contract."""
-    usage = "check PROBLEM [DATA] [OPTIONS]"
+    usage = "check PROBLEM [FILE] [OPTIONS]"
     if problem := _first(tokens, usage):
         return checking.check(problem, tokens[1:])
     print(f"Usage: evoframe {usage}\n\n{running.summary_of(check)}")

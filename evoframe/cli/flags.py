@@ -6,11 +6,13 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from cyclopts import App, Group, Parameter
+from cyclopts import App, Group, Parameter, UnusedCliTokensError
 from pydantic.fields import FieldInfo
+
+from evoframe.core.config import alternatives
+from evoframe.core.errors import UsageError
 
 Fields = Mapping[str, FieldInfo]
 METAVARS = {int: "INT", float: "NUMBER", Path: "PATH", str: "TEXT"}
@@ -39,6 +41,7 @@ def parse(
 
     Where two groups have a field of one name, the earlier has the flag.
     """
+    argument = positional and ("DATA" if positional == "data" else "FILE")
     parameters: dict[str, inspect.Parameter] = {}
     for order, (title, fields) in enumerate(groups.items()):
         group = Group(title, sort_key=order)
@@ -52,17 +55,28 @@ def parse(
     ordered = sorted(parameters.values(), key=lambda parameter: parameter.kind)
     vars(collect)["__signature__"] = inspect.Signature(ordered)
     collect.__annotations__ = {name: item.annotation for name, item in parameters.items()}
-    app = new_app(f"evoframe {command}", help=summary, version_flags=[])
+    usage = " ".join(filter(None, ["evoframe", command, argument, "[OPTIONS]"]))
+    app = new_app(f"evoframe {command}", help=summary, usage=f"Usage: {usage}", version_flags=[])
     app.default(collect)
-    options: dict[str, Any] | None = app(tokens)
+    try:
+        options: dict[str, Any] | None = app(tokens)
+    except UnusedCliTokensError as error:
+        stray = (error.unused_tokens or [""])[0]
+        takes = "one file" if positional else "no file"
+        raise UsageError(
+            f"Unexpected argument {stray!r}: this takes {takes}, and the rest as flags.\n"
+            f"Usage: {usage}"
+        ) from error
     return options
 
 
 def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> inspect.Parameter:
-    kinds = _alternatives(field.annotation)
+    kinds = alternatives(field.annotation)
     many = any((get_origin(kind) or kind) in (list, tuple, set, Sequence) for kind in kinds)
     text: Any = bool if kinds == [bool] else list[str] if many else str
     description = field.description or ""
+    if positional and name != "data":
+        description = f"FILE: {description}"
     shown = next((METAVARS[kind] for kind in kinds if kind in METAVARS), "LIST" if many else "TEXT")
     if choices := choices_of(field):
         description += f" [{', '.join(map(str, choices))}]"
@@ -85,16 +99,8 @@ def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> i
 
 
 def choices_of(field: FieldInfo) -> list[Any]:
-    literals = [kind for kind in _alternatives(field.annotation) if get_origin(kind) is Literal]
+    literals = [kind for kind in alternatives(field.annotation) if get_origin(kind) is Literal]
     return [choice for kind in literals for choice in get_args(kind)]
-
-
-def _alternatives(annotation: Any) -> list[Any]:
-    if get_origin(annotation) is Annotated:
-        return _alternatives(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        return [kind for part in get_args(annotation) for kind in _alternatives(part)]
-    return [] if annotation is NoneType else [annotation]
 
 
 def _shown(default: Any) -> str:

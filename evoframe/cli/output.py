@@ -10,6 +10,8 @@ from evoframe.core.plain import plain
 from evoframe.core.shell import command_line
 from evoframe.core.text import as_text, counted
 from evoframe.plugin.result import Result
+from evoframe.report.answer import answer_lines
+from evoframe.report.cards import named
 from evoframe.tables.safe import for_terminal
 
 LONGEST_VALUE = 200
@@ -36,7 +38,8 @@ def print_result(result: Result, as_json: bool) -> None:
     for note in result.notes:
         say(for_terminal(note))
     if as_json:
-        print(json.dumps(result.summary()))
+        best = {"best": named(plain(result.best))} if _shows_best(result) else {}
+        print(json.dumps(result.summary() | best))
         return
     effort = counted(result.evaluations, "evaluation")
     effort += f", {counted(result.generations, 'generation')}"
@@ -51,8 +54,10 @@ def print_result(result: Result, as_json: bool) -> None:
         rows.append(("failures", f"{counted(result.failures, 'evaluation')} gave no score"))
     if result.front is not None:
         rows.append(("front", f"{len(result.front)} candidates; this is the most balanced"))
-    if result.model is None:
-        rows.append(("best", _brief(plain(result.best))))
+    if result.answer is not None:
+        rows += zip_longest(["answer"], _cut(answer_lines(result.answer)), fillvalue="")
+    if _shows_best(result):
+        rows.append(("best", _brief(named(plain(result.best)))))
     for name, value in result.metrics.items():
         if isinstance(value, dict) and 0 < len(value) <= LONGEST_TABLE:
             lines = [f"{key}  {_brief(item)}" for key, item in value.items()]
@@ -64,6 +69,21 @@ def print_result(result: Result, as_json: bool) -> None:
 
 def how_to_resume(folder: object, *more: str) -> str:
     return "To go on: " + command_line(["evoframe", "resume", folder, *more])
+
+
+def _shows_best(result: Result) -> bool:
+    """The raw candidate is the answer only where there is no better form of it."""
+    return result.answer is None and result.model is None
+
+
+def _cut(lines: list[str]) -> list[str]:
+    shown = [
+        line if len(line) <= LONGEST_VALUE else f"{line[:LONGEST_VALUE]} … (all in run.json)"
+        for line in lines[:LONGEST_TABLE]
+    ]
+    if more := len(lines) - len(shown):
+        shown.append(f"… {counted(more, 'more line')} (all in run.json)")
+    return shown
 
 
 def _brief(value: Any) -> str:

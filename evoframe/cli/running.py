@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from datetime import datetime
@@ -14,11 +13,13 @@ from pydantic import Field
 
 from evoframe import api
 from evoframe.cli.flags import Fields, parse
+from evoframe.cli.instances import instance_file, read_config
 from evoframe.cli.output import how_to_resume, print_result, say
 from evoframe.core.config import Config
 from evoframe.core.errors import Interrupted, UsageError
 from evoframe.engine import RunOptions
 from evoframe.engine.options import LIMITS
+from evoframe.plugin.files import instance_option
 from evoframe.plugin.registry import installed
 from evoframe.plugin.result import Result
 from evoframe.storage.folder import Folder
@@ -60,7 +61,8 @@ def options_of(
 ) -> dict[str, Any] | None:
     """The options for a problem, from the flags and the config file. None after `--help`."""
     problem = installed().problem(name)
-    from_file = _read_config(_peek(tokens, "--config"))
+    own = problem.config_type.model_fields
+    from_file = read_config(_peek(tokens, "--config"), own)
     in_file = from_file.pop("algorithm", "auto")
     settings = dict(in_file) if isinstance(in_file, dict) else {"name": in_file}
     named_in_file = str(settings.pop("name", "auto"))
@@ -70,7 +72,6 @@ def options_of(
     usual = problem.usual_algorithm if isinstance(problem.direction, str) else "nsga2"
     algorithm = installed().algorithm(usual if chosen == "auto" else chosen)
 
-    own = problem.config_type.model_fields
     search = run_fields("algorithm", "population", "seed", "noisy")
     groups = {
         f"Options of {name}": {**own, **_command_fields("config")},
@@ -78,7 +79,7 @@ def options_of(
         **more,
         f"Options of the algorithm {algorithm.name}": algorithm.model_fields,
     }
-    positional = "data" if "data" in own else None
+    positional = instance_option(problem.config_type)
     for option in _stray_flags(tokens, groups):
         owners = [n for n in sorted(installed().algorithms) if option in _fields_of(n)]
         if owners:
@@ -91,6 +92,14 @@ def options_of(
         return None
     options = from_file | given
     options.pop("config", None)
+    if positional and positional in options:
+        as_flag = _peek(tokens, f"--{positional.replace('_', '-')}") is not None
+        as_argument = positional in given and not as_flag
+        options[positional] = instance_file(options[positional], positional, as_argument)
+    elif positional and own[positional].is_required():
+        raise UsageError(
+            f"The option {positional!r} is required. Usage: evoframe {command} {name} FILE"
+        )
     for option in algorithm.model_fields.keys() & options.keys() - own.keys():
         settings[option] = options.pop(option)
     return options | {"algorithm": algorithm(**settings) if settings else chosen}
@@ -109,7 +118,8 @@ def resume(folder: Path, tokens: Sequence[str]) -> int:
     if given is None:
         return 0
     as_json = given.pop("json", False)
-    return _show(lambda: api.resume(folder, **{"progress": True} | given), folder, as_json)
+    given.setdefault("progress", True)
+    return _show(lambda: api.resume(folder, **given), folder, as_json)
 
 
 def summary_of(kind: object) -> str:
@@ -155,23 +165,6 @@ def _peek(tokens: Sequence[str], flag: str) -> str | None:
         if token.startswith(f"{flag}="):
             return token.partition("=")[2]
     return None
-
-
-def _read_config(name: str | None) -> dict[str, Any]:
-    if name is None:
-        return {}
-    path = Path(name)
-    try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from error
-    options = {key.replace("-", "_"): value for key, value in table.items()}
-    for key in options.keys() & {"data", "out"}:
-        if isinstance(options[key], str) and not options[key].startswith("sklearn:"):
-            options[key] = str(path.parent / Path(options[key]).expanduser())
-    return options
 
 
 def _new_folder(problem: str) -> Path:

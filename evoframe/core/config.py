@@ -3,7 +3,8 @@
 import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -62,6 +63,15 @@ def _with_paths(items: dict[Any, Any]) -> dict[Any, Any]:
     holders = {key: item for key, item in items.items() if not isinstance(item, float | int | str)}
     resolved = {key: with_absolute_paths(item) for key, item in holders.items()}
     return {key: item for key, item in resolved.items() if item is not items[key]}
+
+
+def alternatives(annotation: Any) -> list[Any]:
+    """The types that an option may have, besides None."""
+    if get_origin(annotation) is Annotated:
+        return alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for part in get_args(annotation) for kind in alternatives(part)]
+    return [] if annotation is NoneType else [annotation]
 
 
 def explain(error: ValidationError, known: Iterable[str]) -> str:

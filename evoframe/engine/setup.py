@@ -11,6 +11,7 @@ from evoframe.encodings import Encoding
 from evoframe.engine.choice import choose
 from evoframe.engine.options import SEARCH, RunOptions
 from evoframe.engine.toolbox import assemble
+from evoframe.plugin.contract import check_contract
 from evoframe.plugin.problem import Problem, overrides
 
 MOST_GENES = 200_000_000
@@ -37,6 +38,8 @@ def set_up(
         raise UsageError(f"A direction is 'minimize' or 'maximize', not {problem.direction!r}.")
 
     algorithm, size = choose(problem, encoding, options, defaults.algorithm, budget)
+    check_contract(algorithm)
+    check_contract(encoding)
     encoding = algorithm.genome(encoding)
     if size * encoding.length > MOST_GENES:
         raise UsageError(

@@ -136,9 +136,10 @@ class Stages:
         for population, stage, ending in self._origins.values():
             if population is result.population:
                 saved = stage.saved_result(ending)
-                return replace(
-                    result, best=saved.best, population=saved.population, front=saved.front
-                )
+                front = saved.front
+                if front and result.front:
+                    front = replace(front, answers=result.front.answers)
+                return replace(result, best=saved.best, population=saved.population, front=front)
         return result
 
     def save(self, latest: Result | None = None) -> bool:

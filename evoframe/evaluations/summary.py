@@ -17,6 +17,8 @@ class Front:
     candidates: list[Any]
     fitness: Floats
     """A row for each candidate, and a column for each objective."""
+    answers: list[Any] | None = None
+    """Each candidate as the problem presents it, if it does."""
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -79,7 +81,7 @@ class Summary:
         """The headline facts, as JSON values."""
         names = ["problem", "algorithm", "seed", "fitness", "feasible", "evaluations"]
         names += ["failures", "generations", "stop_reason", "seconds", "out", "metrics"]
-        names += ["front"] * (self.front is not None)
+        names += [name for name in ("answer", "front") if getattr(self, name) is not None]
         return {name: plain(getattr(self, name)) for name in names}
 
     def __repr__(self) -> str:

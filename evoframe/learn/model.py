@@ -14,13 +14,17 @@ from evoframe.tables.drift import check_new_rows
 
 
 class Predictor(Protocol):
-    """The problem's own part of a model: a frozen dataclass of arrays and JSON values.
-
-    It may also have `details(X)`, giving further columns for `evoframe predict` by name.
-    """
+    """The problem's own part of a model: a frozen dataclass of arrays and JSON values."""
 
     def predict(self, X: Floats, /) -> Array:
         """For each row of inputs, its class's place among the classes, or any other number."""
+
+
+class DetailedPredictor(Protocol):
+    """What a predictor may offer besides."""
+
+    def details(self, X: Floats, /) -> dict[str, Array]:
+        """Further columns for `evoframe predict`, by name."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ class TableModel:
     def answers(self, data: Any, **reading: Any) -> dict[str, Array]:
         """The column `prediction`, and any others that the predictor offers."""
         X = self.matrix(data, **reading)
-        details = self.predictor.details(X) if hasattr(self.predictor, "details") else {}
+        offered = getattr(self.predictor, "details", None)
+        details = offered(X) if callable(offered) else {}
         return {"prediction": self._labelled(self.predictor.predict(X)), **details}
 
     def matrix(self, data: Any, *, strict: bool = True, **reading: Any) -> Floats:

@@ -12,11 +12,12 @@ from evoframe.core.errors import PluginError, UsageError
 from evoframe.learn.config import SupervisedConfig, TableConfig
 from evoframe.learn.copies import copies_in_columns
 from evoframe.learn.metrics import supervised_metrics
-from evoframe.learn.model import Predictor, TableModel
+from evoframe.learn.model import DetailedPredictor, Predictor, TableModel
 from evoframe.learn.panels import quality_panel
 from evoframe.learn.samples import Samples
 from evoframe.learn.splits import split_rows
 from evoframe.learn.terms import Terms
+from evoframe.plugin.contract import check_contract
 from evoframe.plugin.problem import Problem
 from evoframe.plugin.result import Result
 from evoframe.report import Panel
@@ -101,6 +102,8 @@ class TableProblem(Problem[T]):
         return other
 
     def prepare(self, rng: Rng) -> str | None:
+        if hasattr(self, "predictor_type"):
+            check_contract(self.predictor_type, DetailedPredictor)
         splitting, own = rng.spawn(2)
         digest = None
         if self._reads_table:

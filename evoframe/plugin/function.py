@@ -1,6 +1,6 @@
 """A plain function as a problem."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from evoframe.core.config import Config
@@ -16,7 +16,7 @@ class FunctionProblem(Problem[Config]):
         self,
         function: Callable[..., Any],
         encoding: Encoding,
-        direction: Direction | Sequence[Direction],
+        direction: Direction | Sequence[Direction] | Mapping[str, Direction],
         batch: bool,
     ) -> None:
         if not callable(function):

@@ -1,25 +1,51 @@
 """What a problem is, and all that it may offer besides."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar, cast, get_args
+from typing import (
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    Unpack,
+    cast,
+    get_args,
+)
 
 from evoframe.algorithms import Algorithm
 from evoframe.arrays import Ints, Rng
 from evoframe.core.config import Config, with_absolute_paths
 from evoframe.core.encoding import Encoding, Operators
 from evoframe.core.errors import PluginError
+from evoframe.plugin.keywords import StageKeywords
 from evoframe.plugin.result import Result
 from evoframe.report import Panel
 
 C = TypeVar("C", bound=Config)
 Direction: TypeAlias = Literal["minimize", "maximize"]
 
+PARTNERS = {
+    "model": "load_model",
+    "load_model": "model",
+    "file_text": "file_names",
+    "file_names": "file_text",
+}
+"""The optional members that count only in pairs."""
+
 
 class Stages(Protocol):
     """What a problem's `plan` is given. On resume the plan runs again, and must ask the same."""
 
     def search(
-        self, problem: "Problem[Any]", *, share: float = 1.0, label: str = "", **options: Any
+        self,
+        problem: "Problem[Any]",
+        *,
+        share: float = 1.0,
+        label: str = "",
+        **options: Unpack[StageKeywords],
     ) -> Result:
         """Search `problem`, with `share` of whatever is left of the user's budget.
 
@@ -145,8 +171,32 @@ def fitness_function(problem: Problem[Any]) -> Callable[..., Any]:
 
 
 def overrides(problem: Problem[Any] | type[Problem[Any]], method: str) -> bool:
-    """Whether it has written an optional method. Its own data under that name does not count."""
+    """Whether it has written an optional method. Its data or helper under that name does not count.
+
+    `model` often names a simulation or a network, so it counts only in a class with `load_model`.
+    """
+    if method == "model":
+        kind = problem if isinstance(problem, type) else type(problem)
+        if not (overrides(kind, "load_model") and kind.model is not Problem.model):
+            return False
+    if method == "file_text" and not problem.file_names:
+        return False
     own, declared = (getattr(holder, method) for holder in (problem, Problem))
-    return callable(own) and getattr(own, "__func__", own) is not getattr(
-        declared, "__func__", declared
-    )
+    if not callable(own) or _function(own) is _function(declared):
+        return False
+    return method != "present" or accepts(own, 1 + isinstance(problem, type))
+
+
+def accepts(function: Callable[..., Any], count: int) -> bool:
+    """Whether it can be called with this many positional arguments."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:  # compiled code may have no signature
+        pass
+    return True
+
+
+def _function(method: Any) -> Any:
+    return getattr(method, "__func__", method)

@@ -11,6 +11,7 @@ import jinja2
 from evoframe.core.plain import plain
 from evoframe.core.text import as_text, counted
 from evoframe.evaluations.summary import Summary
+from evoframe.report.answer import answer_lines
 from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, named, showable_svg
 from evoframe.report.front import front_panels
 from evoframe.report.search import has_population, search_panels
@@ -55,6 +56,8 @@ def _render(name: str, **values: Any) -> str:
 
 def _answer(result: Summary) -> dict[str, Any]:
     best = json.dumps(named(plain(result.best)), ensure_ascii=False)
+    if result.answer is not None:
+        best = "\n".join(answer_lines(result.answer))
     return {
         "result": result,
         "best": best if len(best) <= LONGEST_ANSWER else f"{best[:LONGEST_ANSWER]} …",

@@ -14,15 +14,18 @@ from evoframe.testing.candidates import (
     check_options,
     check_shapes,
 )
+from evoframe.testing.methods import check_contract, check_present
 from evoframe.testing.runs import check_determinism, check_resume, check_workers
 from evoframe.testing.subject import Check, CheckFailed
 
 CHECKS: tuple[Check, ...] = (
+    check_contract,
     check_options,
     check_shapes,
     check_genome_schema,
     check_batches,
     check_operators,
+    check_present,
     check_determinism,
     check_workers,
     check_resume,

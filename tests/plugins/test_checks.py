@@ -95,6 +95,8 @@ def using_the_generator(self, bits):
 
 
 BROKEN = [
+    ("contract", "Did you mean `noisy`", {"noisey": True}),
+    ("present", "must return text", {"present": lambda self, bits: iter(bits)}),
     ("options", "cannot be saved", {"config_type": WithFunction}),
     ("options", "changes when it is saved", {"config_type": Doubling}),
     ("options", "Describe the option 'size'", {"config_type": Undescribed}),

@@ -8,7 +8,7 @@ def test_a_new_plugin_passes_the_checks_and_runs(cli, install, tmp_path):
     project = tomllib.loads((tmp_path / "my-problem/pyproject.toml").read_text())["project"]
     module = project["entry-points"]["evoframe"]["my-problem"]
     install("mine", (tmp_path / f"my-problem/{module}.py").read_text())
-    assert cli("check my-problem")[1].endswith("passes 8 of 8 checks.\n")
+    assert cli("check my-problem")[1].endswith("passes 10 of 10 checks.\n")
     assert "fitness  0" in cli("run my-problem --seed 1")[1]
 
 

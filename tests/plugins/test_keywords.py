@@ -1,0 +1,31 @@
+"""The typed keywords keep in step with the run options."""
+
+import doctest
+
+import evoframe as ef
+from evoframe.api import entry
+from evoframe.engine.options import LIMITS, SEARCH
+from evoframe.plugin import keywords
+
+
+def names(kind):
+    assert not kind.__required_keys__
+    return set(kind.__optional_keys__)
+
+
+def test_every_run_option_is_a_keyword_and_nothing_else_is():
+    assert names(keywords.RunKeywords) == set(ef.RunOptions.model_fields)
+
+
+def test_the_limits_are_the_limits():
+    assert names(keywords.LimitKeywords) == set(LIMITS)
+
+
+def test_a_stage_takes_what_defines_or_limits_a_search():
+    assert names(keywords.StageKeywords) == {*SEARCH, *LIMITS}
+
+
+def test_the_examples_in_the_docstrings_hold(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, tried = doctest.testmod(entry)
+    assert (failed, tried > 0) == (0, True)
