@@ -4,7 +4,7 @@ import hashlib
 import platform
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any, get_args
 
 from evoframe.api.command import command_for
@@ -17,6 +17,7 @@ from evoframe.engine.choice import as_algorithm
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.setup import set_up
 from evoframe.engine.toolbox import registered
+from evoframe.plugin.files import file_hashes, instance_name
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.registry import installed
 from evoframe.storage.folder import FORMAT
@@ -48,7 +49,7 @@ def describe_run(
             direction=plain(problem.direction),
             options=as_json(problem.config, withheld),
             data_hash=data_hash,
-            files={},
+            files={} if data_hash else file_hashes(problem.config),
             encoding=plain(describe(search.encoding)),
             algorithm={"name": algorithm.name, **as_json(algorithm)},
             population=search.size,
@@ -76,7 +77,7 @@ def describe_run(
         has_model=overrides(problem, "model"),
         finished=False,
         result=None,
-        subject=Path(data).name if isinstance(data, str) else "",
+        subject=instance_name(problem.config),
         command="",
     )
     return replace(manifest, command=command_for(manifest, problem.config))

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from evoframe.api.finishing import finish, keep_unfinished
@@ -17,7 +17,8 @@ from evoframe.engine.plan import follow_plan
 from evoframe.engine.recheck import going_back
 from evoframe.engine.run import Run
 from evoframe.plugin.function import FunctionProblem
-from evoframe.plugin.problem import Problem
+from evoframe.plugin.presenting import presented
+from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.result import Result
 from evoframe.storage.folder import FORMAT, PANELS, Folder
 from evoframe.storage.results import load
@@ -60,7 +61,7 @@ def _search(run: Run) -> Result:
             return finish(run, result, observers)
         except BaseException as error:
             reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
-            so_far = run.so_far(reason)
+            so_far = _presentable(run.problem, run.so_far(reason))
             if run.saver and not (run.saver.former or so_far) and isinstance(error, UsageError):
                 run.saver.folder.discard()
             else:
@@ -88,6 +89,13 @@ def _stays_as_it_was(run: Run, result: Result) -> bool:
     return bool(
         is_whole and is_older and is_loadable and not has_objects and result.evaluations == made
     )
+
+
+def _presentable(problem: Problem[Any], result: Result | None) -> Result | None:
+    if result and overrides(problem, "present"):
+        with suppress(Exception):  # it must not hide why the run has ended
+            return presented(problem, result)
+    return result
 
 
 def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:

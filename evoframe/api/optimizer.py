@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -22,12 +22,13 @@ from evoframe.engine.setup import genomes_of
 from evoframe.engine.stage import Stage
 from evoframe.operators import is_new
 from evoframe.plugin.function import FunctionProblem
+from evoframe.plugin.keywords import OptimizerKeywords
 from evoframe.plugin.problem import Direction
 from evoframe.plugin.result import Result
 from evoframe.storage.folder import Folder
 
 NO_LOCAL_SEARCH = "An Optimizer runs no local search. Take it out of the toolbox."
-OWN = *SEARCH, "known", "equality_tolerance", "asynchronous"
+OWN = *SEARCH, "known", "equality_tolerance"
 MOST_ASKED = 100_000
 
 
@@ -48,7 +49,7 @@ class Optimizer:
         self,
         encoding: Encoding,
         direction: Direction | Sequence[Direction] | Mapping[str, Direction] = "minimize",
-        **options: Any,
+        **options: Unpack[OptimizerKeywords],
     ) -> None:
         given = RunOptions(**options)
         if idle := options.keys() - {*OWN, *LIMITS, "seed", "out", "resume"}:
@@ -138,7 +139,7 @@ class Optimizer:
 
     def _open(self, run: Run, wish: str = "asynchronous=True") -> None:
         options = run.options
-        own, limits = RunOptions(**options.only(OWN)), options.only(LIMITS)
+        own, limits = RunOptions(**options.only((*OWN, "asynchronous"))), options.only(LIMITS)
         stage = run.open_stage(run.problem, own, limits, "", options, None, wish)
         if stage.improves:
             raise UsageError(NO_LOCAL_SEARCH)

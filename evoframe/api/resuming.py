@@ -35,11 +35,10 @@ def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Conf
         for name in before
         if name.startswith("encoding") and json.dumps(before[name]) != json.dumps(after.get(name))
     ]
-    for name in "toolbox", "direction":
-        if json.dumps(old[name], sort_keys=name == "toolbox") != json.dumps(
-            new[name], sort_keys=name == "toolbox"
-        ):
-            changed, before, after = [name], old, new
+    if old["toolbox"] != new["toolbox"]:
+        changed, before, after = ["toolbox"], old, new
+    if json.dumps(old["direction"]) != json.dumps(new["direction"]):
+        changed, before, after = ["direction"], old, new
     if changed and changed[0].partition(".")[0] in ("data_hash", "files"):
         raise UsageError(
             f"The data has changed since the run in {folder.path} began, or another file that it "

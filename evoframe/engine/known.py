@@ -32,7 +32,9 @@ def read_known(known: Any, setup: Setup) -> Evaluations | None:
         return None
     rows = _averaged(rows)
     scored, values = setup.constraints.applied_to(rows.scored)
-    return Evaluations.of(KNOWN, scored, rows.seconds, 0.0, rows.details | values)
+    return Evaluations.of(
+        KNOWN, scored, len(setup.evaluator.signs), (rows.seconds, 0), rows.details | values
+    )
 
 
 def _of_pairs(pairs: Any, setup: Setup) -> Evaluations | None:
@@ -47,7 +49,9 @@ def _of_pairs(pairs: Any, setup: Setup) -> Evaluations | None:
     candidates, scores = map(list, zip(*pairs, strict=True))
     genomes = genomes_of(candidates, setup.search.encoding, "known=")
     outcome = setup.evaluator.read_each(genomes, scores, "A pair in known=")
-    return Evaluations.of(KNOWN, outcome.scored, np.nan, 0.0, outcome.details)
+    return Evaluations.of(
+        KNOWN, outcome.scored, len(setup.evaluator.signs), (np.nan, 0), outcome.details
+    )
 
 
 def _of_result(result: Summary, setup: Setup) -> Evaluations | None:

@@ -13,7 +13,6 @@ BUDGETS = "max_evaluations", "max_generations", "max_seconds"
 LIMITS = *BUDGETS, "stop_at", "patience", "tolerance"
 SEARCH = "algorithm", "toolbox", "population", "initial", "constraints", "equalities", "noisy"
 """With the problem and the seed, these define a search. They cannot change on resume."""
-EVERY_STAGE = "on_error", "equality_tolerance", "asynchronous"
 EQUALITY_TOLERANCE = 1e-4
 
 

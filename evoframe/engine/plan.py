@@ -7,6 +7,7 @@ from evoframe.core.errors import PluginError, UsageError
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.run import Run
 from evoframe.engine.setup import prepare
+from evoframe.plugin.contract import check_contract
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.result import Result
 
@@ -41,6 +42,7 @@ class Plan:
         run, user = self._run, self._user
         own_kind = type(problem) is type(run.problem)
         if problem is not run.problem:
+            check_contract(problem)
             prepare(problem, run.seed)
         limits = self._share_of_limits(share, is_final=own_kind and share == 1)
         merged = self._merged(problem, options, own_kind)

@@ -15,6 +15,7 @@ from evoframe.engine.evaluator import Evaluator
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.stopping import Limits, resolve
 from evoframe.engine.toolbox import SLOTS, assemble
+from evoframe.plugin.contract import check_contract
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.storage.checkpoint import Snapshot
 
@@ -108,6 +109,8 @@ def _search(
         raise UsageError(f"A direction is 'minimize' or 'maximize', not {problem.direction!r}.")
 
     algorithm, size = choose(problem, encoding, options, defaults.algorithm, budget)
+    check_contract(algorithm)
+    check_contract(encoding)
     encoding = algorithm.genome(encoding)
     if size * encoding.length > MOST_GENES:
         raise UsageError(

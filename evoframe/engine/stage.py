@@ -62,8 +62,7 @@ class Stage(ABC):
             self.search.rng.bit_generator.state = saved.rng
             self.state = restore(self.algorithm.state_type(), saved.state)
         self.noise = Noise(self.progress, self.search.size) if self.search.noisy else None
-        no_rows = Population.of(self.none.genomes, np.empty((0, len(self.signs))), self.none.cost)
-        self.no_rows = Evaluations.of(0, no_rows, 0, 0, {})
+        self.no_rows = Evaluations.of(0, self.none, len(self.signs), (0, 0), {})
         self.log = EvaluationLog(self.no_rows, capacity, self.progress.trusted_from)
         self.uncounted = self.no_rows
         """Evaluations that an earlier process made after the snapshot, until this reaches them."""
@@ -104,7 +103,7 @@ class Stage(ABC):
             seconds = outcome.seconds / len(scored)
         elif len(scored) > 1:
             ended = now - seconds.sum() + seconds.cumsum()
-        rows = Evaluations.of(job.numbers, scored, seconds, ended, details)
+        rows = Evaluations.of(job.numbers, scored, len(self.signs), (seconds, ended), details)
         if fatal := [row for row, error in errors.items() if not self.evaluator.skips(error)]:
             self._record_before_error(rows, fatal, errors[fatal[0]])
             raise blaming(errors[fatal[0]], job.genomes[fatal], self.search.encoding)

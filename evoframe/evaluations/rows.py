@@ -31,11 +31,17 @@ class Evaluations:
 
     @classmethod
     def of(
-        cls, numbers: Any, scored: Population, seconds: Any, ended: Any, details: Details
+        cls,
+        numbers: Any,
+        scored: Population,
+        objectives: int,
+        times: tuple[Any, Any],
+        details: Details,
     ) -> "Evaluations":
+        """`times` are the seconds and the clock."""
         costs = scored.cost[:, None] if scored.costs is None else scored.costs
-        figures = np.empty((len(costs), COSTS + costs.shape[1]))
-        figures[:, NUMBER], figures[:, SECONDS], figures[:, ENDED] = numbers, seconds, ended
+        figures = np.empty((len(costs), COSTS + objectives))
+        figures[:, NUMBER], figures[:, SECONDS], figures[:, ENDED] = numbers, *times
         figures[:, VIOLATION], figures[:, COSTS:] = scored.violation, costs
         return cls(figures, scored.genomes, details)
 

@@ -14,7 +14,7 @@ from pydantic import SecretStr
 
 import evoframe as ef
 from evoframe.core.shell import command_line
-from evoframe.engine import folder as folders
+from evoframe.storage import folder as folders
 from support import python, same_run, sphere
 
 BOX = ef.Reals(-5, 5, size=3)
