@@ -1,4 +1,4 @@
-"""CMA-ES with bounds and restarts, and one-gene mutations between its lives."""
+"""CMA-ES with bounds and restarts, and one-gene mutations before each restart."""
 
 from dataclasses import dataclass, replace
 
@@ -24,19 +24,19 @@ PROBES = 4
 PERSISTENCE = 10
 WIDE_SIGMA, NEAR_SIGMA, POLISHING_SIGMA = 0.2, 0.005, 0.001
 STAGNANT = 8
-"""A life is over when it is no better than this many windows of generations ago."""
+"""It restarts when it is no better than this many windows of generations ago."""
 
 
 @dataclass(frozen=True)
 class CMAState(State):
     gaussian: Gaussian
-    champion: Population
-    """The best of all lives."""
-    bests: Floats
-    """The violation and cost of the best in each of this life's latest generations."""
+    best: Population
+    """The best so far, over all restarts."""
+    recent: Floats
+    """The violation and cost of the best in each of the latest generations since the restart."""
     restarts: int = 0
-    ended: Population | None = None
-    """The champion when the last life ended."""
+    converged_best: Population | None = None
+    """The best so far when the Gaussian last converged."""
     scanning: int = 0
     """How many more genes may fail before the scan is over. 0 while the Gaussian searches."""
     scanned: int = 0
@@ -73,28 +73,28 @@ class CMA(Algorithm[CMAState]):
             centre = search.encoding.to_unit(given.best().genomes)[0]
         sigma = self.sigma or (NEAR_SIGMA if given else WIDE_SIGMA)
         gaussian = self._gaussian(centre, sigma, search.size)
-        gaussian, living = yield from _generation(gaussian, search)
-        champion = (given + living if given else living).best()
-        return CMAState(living, gaussian, champion, np.array([living.key()]))
+        gaussian, population = yield from _generation(gaussian, search)
+        best = (given + population if given else population).best()
+        return CMAState(population, gaussian, best, np.array([population.key()]))
 
     def step(self, state: CMAState, search: Search) -> Rounds[CMAState]:
         if state.scanning:
             state = yield from _scan(state, search)
-            return state if state.scanning else self._reborn(state, search)
+            return state if state.scanning else self._restart(state, search)
         gaussian = _rounded_off(state.gaussian) if search.noisy else state.gaussian
-        gaussian, living = yield from _generation(gaussian, search)
+        gaussian, population = yield from _generation(gaussian, search)
         if search.noisy:
-            return (yield from _under_noise(state, gaussian, living, search))
-        champion = living[:1] if living.key() < state.champion.key() else state.champion
-        bests = np.concatenate((state.bests, [living.key()]))[-STAGNANT * _window(gaussian) :]
-        state = replace(state, population=living, gaussian=gaussian, champion=champion, bests=bests)
+            return (yield from _under_noise(state, gaussian, population, search))
+        best = population[:1] if population.key() < state.best.key() else state.best
+        recent = np.concatenate((state.recent, [population.key()]))[-STAGNANT * _window(gaussian) :]
+        state = replace(state, population=population, gaussian=gaussian, best=best, recent=recent)
         if not (self.restart and _has_converged(state)):
             return state
-        is_new = state.ended is None or champion.key() < state.ended.key()
+        is_new = state.converged_best is None or best.key() < state.converged_best.key()
         state = replace(
-            state, ended=champion, scanning=_probes(search, PROBES) * (self.scan and is_new)
+            state, converged_best=best, scanning=_probes(search, PROBES) * (self.scan and is_new)
         )
-        return state if state.scanning else self._reborn(state, search)
+        return state if state.scanning else self._restart(state, search)
 
     def finished(self, state: CMAState, search: Search) -> bool:
         if self.restart:
@@ -110,17 +110,19 @@ class CMA(Algorithm[CMAState]):
     def patience(self, search: Search) -> int:
         return 20 + (1000 + 200 * min(search.encoding.length, MOST_COUPLED)) // search.size
 
-    def _reborn(self, state: CMAState, search: Search) -> CMAState:
-        """A life close to the champion if the scan has moved it, or else a larger one anywhere."""
-        assert state.ended is not None
-        if state.champion.key() < state.ended.key():
-            centre = search.encoding.to_unit(state.champion.genomes)[0]
+    def _restart(self, state: CMAState, search: Search) -> CMAState:
+        """A small Gaussian at the best if the scan has moved it, or else a larger one anywhere."""
+        assert state.converged_best is not None
+        if state.best.key() < state.converged_best.key():
+            centre = search.encoding.to_unit(state.best.genomes)[0]
             gaussian = self._gaussian(centre, POLISHING_SIGMA, search.size)
         else:
             size = _grown_size(state.gaussian, search)
             centre = search.rng.uniform(0.1, 0.9, search.encoding.length)
             gaussian = self._gaussian(centre, self.sigma or WIDE_SIGMA, size)
-        return replace(state, gaussian=gaussian, bests=state.bests[:0], restarts=state.restarts + 1)
+        return replace(
+            state, gaussian=gaussian, recent=state.recent[:0], restarts=state.restarts + 1
+        )
 
     def _gaussian(self, centre: Floats, sigma: float, size: int) -> Gaussian:
         length = len(centre)
@@ -149,13 +151,13 @@ def _under_noise(
         genomes = (yield search.improving(genomes)).genomes
     scored = yield genomes.repeat(repeats, axis=0)
     centre = Population(scored.genomes[:1], scored.cost.mean()[None], scored.violation.mean()[None])
-    bests = np.concatenate((state.bests, [sampled.key(len(sampled) // 2)]))[-_window(gaussian) :]
-    early, _, late = (part.sum(axis=0).tolist() for part in np.split(bests[len(bests) % 3 :], 3))
-    if len(bests) == _window(gaussian) and late >= early:
+    recent = np.concatenate((state.recent, [sampled.key(len(sampled) // 2)]))[-_window(gaussian) :]
+    early, _, late = (part.sum(axis=0).tolist() for part in np.split(recent[len(recent) % 3 :], 3))
+    if len(recent) == _window(gaussian) and late >= early:
         size = _grown_size(gaussian, search)
-        gaussian, bests = replace(gaussian, size=size, sigma=2 * gaussian.sigma), bests[:0]
-    living = centre if centre.key()[0] <= sampled.key()[0] else sampled[:1]  # on a constraint
-    return replace(state, population=living, gaussian=gaussian, bests=bests)
+        gaussian, recent = replace(gaussian, size=size, sigma=2 * gaussian.sigma), recent[:0]
+    population = centre if centre.key()[0] <= sampled.key()[0] else sampled[:1]  # on a constraint
+    return replace(state, population=population, gaussian=gaussian, recent=recent)
 
 
 def _rounded_off(gaussian: Gaussian) -> Gaussian:
@@ -168,14 +170,14 @@ def _rounded_off(gaussian: Gaussian) -> Gaussian:
 
 
 def _scan(state: CMAState, search: Search) -> Rounds[CMAState]:
-    encoding, champion = search.encoding, state.champion
+    encoding, best = search.encoding, state.best
     gene = state.scanned % encoding.length
-    tried = yield from scan_gene(champion, gene, search.size, encoding=encoding, rng=search.rng)
-    living = (champion + tried).ranked()[: search.size]
-    gained = living.key() < champion.key()
+    tried = yield from scan_gene(best, gene, search.size, encoding=encoding, rng=search.rng)
+    population = (best + tried).ranked()[: search.size]
+    gained = population.key() < best.key()
     scanning = _probes(search, PERSISTENCE) if gained else state.scanning - 1
     return replace(
-        state, population=living, champion=living[:1], scanning=scanning, scanned=gene + 1
+        state, population=population, best=population[:1], scanning=scanning, scanned=gene + 1
     )
 
 
@@ -194,16 +196,16 @@ def _window(gaussian: Gaussian) -> int:
 
 
 def _has_converged(state: CMAState) -> bool:
-    """Whether this life's best has stopped moving, or moves too little to catch the champion."""
+    """Whether the samples have stopped improving, or gain too little to catch the best so far."""
     if state.gaussian.is_spent:
         return True
     window = _window(state.gaussian)
-    column = 0 if state.bests[-window:, 0].any() else 1
-    bests = state.bests[:, column]
+    column = 0 if state.recent[-window:, 0].any() else 1
+    bests = state.recent[:, column]
     recent = bests[-window:]
     if len(recent) < window or not np.isfinite(recent).all():
         return False
     if len(bests) == STAGNANT * window and np.median(recent) >= np.median(bests[:window]):
         return True
-    behind = recent.min() - state.champion.key()[column]
+    behind = recent.min() - state.best.key()[column]
     return bool(np.ptp(recent) <= max(1e-12 * abs(recent[-1]), 0.05 * behind))

@@ -10,7 +10,7 @@ from pydantic import Field
 from evoframe import operators
 from evoframe.algorithms.base import Algorithm, Search, State
 from evoframe.algorithms.breeding import counted, cross
-from evoframe.algorithms.scouts import BREEDING, CLIMBING, SCOUTING, USUAL_POPULATION, Scouts
+from evoframe.algorithms.climbers import BREEDING, CLIMBING, MULTISTART, USUAL_POPULATION, Climbers
 from evoframe.arrays import Floats, Genomes
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
@@ -27,10 +27,10 @@ LARGEST_BROOD = 8
 BROOD_GENES = 1_000_000
 QUIET = 8
 """On a discrete genome a brood grows only after this many idle generations: it costs diversity."""
-REUNION = 3
-"""Without scouts, every third life begins with the best of the earlier ones."""
-FIRST_LIFE = 20
-"""The idle generations before the first restart beside scouts. Each life lasts 1.5 times longer."""
+SEEDED_RESTART = 3
+"""Without climbers, every third restart is seeded with the best of earlier restarts."""
+FIRST_PATIENCE = 20
+"""The idle generations before the first restart beside climbers. It then grows by half."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,16 @@ class EGAState(State):
     offspring: int
     eta: float
     first_cost: float
-    """The best founder's."""
+    """The best cost in the first generation since the last restart."""
     breeding_gain: float = 0.0
     """A running mean of what breeding gains per evaluation."""
     idle: float = 0.0
     """The populations' worth of children since the best improved."""
     restarts: int = 0
     has_climbed: bool = False
-    scouts: Scouts | None = None
-    elders: Population | None = None
-    """Without scouts: the best of each of the latest lives."""
+    climbers: Climbers | None = None
+    earlier_bests: Population | None = None
+    """Without climbers: the best at each of the latest restarts."""
 
     @property
     def rates(self) -> Floats:
@@ -91,7 +91,7 @@ class EGA(Algorithm[EGAState]):
     offspring: int | None = Field(None, ge=2, description="Fix the children in a generation")
     adapt: bool = Field(True, description="Let the rates that are not fixed adapt")
     scout: bool = Field(True, description="On discrete genomes, also climb from random starts")
-    linkage: bool = Field(True, description="Mix the summits, by genes that vary together")
+    linkage: bool = Field(True, description="Mix local optima, by genes that vary together")
     restart: bool = Field(True, description="Start afresh when stalled with budget left")
 
     def step(self, state: EGAState, search: Search) -> Rounds[EGAState]:
@@ -115,8 +115,8 @@ class EGA(Algorithm[EGAState]):
         bred = toolbox.survive(parents, children, search.size, rng=rng)
 
         # 5. Hill climber
-        if state.scouts:
-            state = yield from self._climb_beside(bred, state.scouts, state, search)
+        if state.climbers:
+            state = yield from self._climb_beside(bred, state.climbers, state, search)
         else:
             state = yield from self._climb_within(bred, state, search)
 
@@ -130,9 +130,9 @@ class EGA(Algorithm[EGAState]):
         return replace(state, offspring=offspring, idle=idle)
 
     def start(self, search: Search) -> Rounds[EGAState]:
-        state = yield from self._found(search.first_genomes(), search)
-        if self._has_scouts(search):
-            return replace(state, scouts=Scouts.beside(state.population))
+        state = yield from self._initialise(search.first_genomes(), search)
+        if self._has_climbers(search):
+            return replace(state, climbers=Climbers.beside(state.population))
         return state
 
     def operators(self) -> Operators:
@@ -150,7 +150,7 @@ class EGA(Algorithm[EGAState]):
 
     def slots(self, search: Search) -> set[str]:
         climbs = _is_plain(search) if self.eta is None else self.eta > 0
-        mixes = climbs and self.scout and self._has_scouts(search)
+        mixes = climbs and self.scout and self._has_climbers(search)
         called = {"climb": climbs, "mix": mixes, "adapt": self.adapt}
         return {slot for slot in self.operators() if called.get(slot, True)} | {"improve"}
 
@@ -158,35 +158,35 @@ class EGA(Algorithm[EGAState]):
         return USUAL_POPULATION if encoding.discrete and not self.classic else 50
 
     def patience(self, search: Search) -> int:
-        # Beside scouts, breeding gets only a third of the evaluations.
-        return (super().patience(search) or 0) * (3 if self._has_scouts(search) else 1)
+        # Beside climbers, breeding gets only a third of the evaluations.
+        return (super().patience(search) or 0) * (3 if self._has_climbers(search) else 1)
 
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits() if self.classic else encoding
 
-    def _found(self, genomes: Genomes, search: Search) -> Rounds[EGAState]:
+    def _initialise(self, genomes: Genomes, search: Search) -> Rounds[EGAState]:
         pc = (0.2, 1.0) if self.pc is None else (self.pc, self.pc)
         pm = search.encoding.mutation_rates if self.pm is None else (self.pm, self.pm)
         bounds = np.column_stack((pc, pm)).astype(np.float64)
         usual = np.tile(np.clip([0.9, 1.5 * pm[0]], *bounds), (len(genomes), 1))
-        founders = yield Brood(genomes, self._inherit(usual, bounds, search))
+        first = yield Brood(genomes, self._inherit(usual, bounds, search))
         eta = FIRST_ETA * _is_plain(search) if self.eta is None else self.eta
-        first_cost = float(founders.cost.min(initial=np.inf))
-        return EGAState(founders.ranked(), bounds, self.offspring or search.size, eta, first_cost)
+        first_cost = float(first.cost.min(initial=np.inf))
+        return EGAState(first.ranked(), bounds, self.offspring or search.size, eta, first_cost)
 
     def _restart(self, state: EGAState, search: Search) -> Rounds[EGAState]:
-        fresh = yield from self._found(search.encoding.sample(search.size, search.rng), search)
-        # In a tiny space everyone drawn may be alive already.
+        fresh = yield from self._initialise(search.encoding.sample(search.size, search.rng), search)
+        # In a tiny space everyone drawn may be in the population already.
         fresh = replace(fresh if len(fresh.population) else state, restarts=state.restarts + 1)
         best = state.population[:1]
-        if state.scouts:
-            return replace(fresh, scouts=state.scouts.remembering(best))
-        elders = (best + state.elders if state.elders else best)[: search.size // 2]
-        if fresh.restarts % REUNION:
-            return replace(fresh, elders=elders)
-        everyone = (elders + fresh.population).ranked()
+        if state.climbers:
+            return replace(fresh, climbers=state.climbers.remembering(best))
+        earlier_bests = (best + (state.earlier_bests or best[:0]))[: search.size // 2]
+        if fresh.restarts % SEEDED_RESTART:
+            return replace(fresh, earlier_bests=earlier_bests)
+        everyone = (earlier_bests + fresh.population).ranked()
         everyone = everyone[operators.is_new(everyone.genomes, everyone.genomes[:0])]
-        return replace(fresh, elders=elders, population=everyone[: search.size])
+        return replace(fresh, earlier_bests=earlier_bests, population=everyone[: search.size])
 
     def _climb_within(self, bred: Population, state: EGAState, search: Search) -> Rounds[EGAState]:
         """With the chance η, the best climbs, and stays in the population."""
@@ -199,8 +199,8 @@ class EGA(Algorithm[EGAState]):
             climbing = search.toolbox.climb(
                 bred[:1], _round(state, search), encoding=encoding, rng=rng
             )
-            summit, trials = yield from counted(climbing)
-            population = _with_best(summit, bred)
+            optimum, trials = yield from counted(climbing)
+            population = _with_best(optimum, bred)
             if self._adapts_eta:
                 eta = adapt_eta(eta, gain(bred, population) / max(trials, 1), breeding_gain)
         return replace(
@@ -208,24 +208,24 @@ class EGA(Algorithm[EGAState]):
         )
 
     def _climb_beside(
-        self, bred: Population, scouts: Scouts, state: EGAState, search: Search
+        self, bred: Population, climbers: Climbers, state: EGAState, search: Search
     ) -> Rounds[EGAState]:
         def has_turn(way: int) -> bool:
-            return scouts.is_due(way) if self._adapts_eta else search.rng.random() < state.eta
+            return climbers.is_due(way) if self._adapts_eta else search.rng.random() < state.eta
 
-        scouts = scouts.after(BREEDING, bred, state.offspring)
+        climbers = climbers.after(BREEDING, bred, state.offspring)
         if has_turn(CLIMBING):
-            scouts = yield from scouts.climb(bred, search)
-        if self.scout and has_turn(SCOUTING):
-            scouts = yield from scouts.explore(search)
-        eta = scouts.share if self._adapts_eta else state.eta
-        return replace(state, population=bred, scouts=scouts, eta=eta)
+            climbers = yield from climbers.climb(bred, search)
+        if self.scout and has_turn(MULTISTART):
+            climbers = yield from climbers.climb_anew(search)
+        eta = climbers.share if self._adapts_eta else state.eta
+        return replace(state, population=bred, climbers=climbers, eta=eta)
 
     @property
     def _adapts_eta(self) -> bool:
         return self.adapt and self.eta is None
 
-    def _has_scouts(self, search: Search) -> bool:
+    def _has_climbers(self, search: Search) -> bool:
         return search.encoding.discrete and not self.classic and _is_plain(search)
 
     def _inherit(self, rates: Floats, bounds: Floats, search: Search) -> Floats:
@@ -235,10 +235,10 @@ class EGA(Algorithm[EGAState]):
     def _has_converged(self, state: EGAState, search: Search) -> bool:
         if self.classic or search.noisy or not self.restart:
             return False
-        if not state.scouts:
+        if not state.climbers:
             return state.idle >= max(60, 3 * search.encoding.neighbours // search.size)
-        life = max(FIRST_LIFE, 6 * search.encoding.neighbours // search.size)
-        return state.idle >= life * 1.5**state.restarts
+        patience = max(FIRST_PATIENCE, 6 * search.encoding.neighbours // search.size)
+        return state.idle >= patience * 1.5**state.restarts
 
 
 def _is_plain(search: Search) -> bool:
@@ -254,14 +254,14 @@ def _round(state: EGAState, search: Search) -> int:
 
 
 def _largest_brood(state: EGAState, search: Search) -> int:
-    if not _is_plain(search) or (state.scouts and state.idle < QUIET):
+    if not _is_plain(search) or (state.climbers and state.idle < QUIET):
         return search.size
     affordable = BROOD_GENES // (search.size * search.encoding.length)
-    return search.size * min(max(affordable, 1), LARGEST_BROOD // (2 if state.scouts else 1))
+    return search.size * min(max(affordable, 1), LARGEST_BROOD // (2 if state.climbers else 1))
 
 
-def _with_best(summit: Population, population: Population) -> Population:
-    """The population with the climber's summit in place of its start, unless it lives already."""
-    if operators.is_new(summit.genomes, population.genomes)[0]:
-        return summit.carrying(population[:1].traits) + population[1:]
+def _with_best(optimum: Population, population: Population) -> Population:
+    """The population with the climber's result in place of its start, unless it is a copy."""
+    if operators.is_new(optimum.genomes, population.genomes)[0]:
+        return optimum.carrying(population[:1].traits) + population[1:]
     return population

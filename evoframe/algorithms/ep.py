@@ -34,8 +34,8 @@ class EP(Algorithm[State]):
         return {*self.operators(), "improve"}
 
     def start(self, search: Search) -> Rounds[State]:
-        founders = yield Brood(search.first_genomes())
-        return State(founders.ranked()[: self._kept(search)])
+        first = yield Brood(search.first_genomes())
+        return State(first.ranked()[: self._kept(search)])
 
     def step(self, state: State, search: Search) -> Rounds[State]:
         parents = state.population

@@ -36,8 +36,8 @@ class NSGA2(Algorithm[State]):
         return 100
 
     def start(self, search: Search) -> Rounds[State]:
-        founders = yield Brood(search.first_genomes())
-        return State(search.toolbox.survive(founders[:0], founders, search.size, rng=search.rng))
+        first = yield Brood(search.first_genomes())
+        return State(search.toolbox.survive(first[:0], first, search.size, rng=search.rng))
 
     def step(self, state: State, search: Search) -> Rounds[State]:
         parents = state.population

@@ -38,8 +38,8 @@ class SGA(Algorithm[State]):
         return encoding.as_bits()
 
     def start(self, search: Search) -> Rounds[State]:
-        founders = yield search.improving(search.first_genomes())
-        return State(founders.ranked())
+        first = yield search.improving(search.first_genomes())
+        return State(first.ranked())
 
     def step(self, state: State, search: Search) -> Rounds[State]:
         usual = BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.length

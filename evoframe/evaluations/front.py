@@ -23,7 +23,9 @@ class Archive:
     def joined_by(self, scored: Population, size: int) -> "Archive":
         """With those of `scored` that nothing beats, and without those that they beat."""
         members = self.members + scored.carrying(None)
-        members = members[pareto.unbeaten(costs_of(members), members.violation, len(self.members))]
+        members = members[
+            pareto.non_dominated(costs_of(members), members.violation, len(self.members))
+        ]
         most = max(min(KEPT * size, MOST_GENES // members.genomes.shape[1]), 2 * size)
         return Archive(thinned(members, most // 2) if len(members) > most else members)
 

@@ -6,16 +6,22 @@ nothing on negative indices or reference counts.
 """
 
 from evoframe.kernels.basics import as_bytes, seed_from, widen
-from evoframe.kernels.climbing import count_better, majority, unite
+from evoframe.kernels.climbing import count_better, majority, merge_moves
 from evoframe.kernels.copies import as_words, first_equal
 from evoframe.kernels.crossing import draw_arcs, fill_rings, swap_arcs, toss_genes
-from evoframe.kernels.mutating import bursts, drift, flip, rearrange, step_numbers, strike
+from evoframe.kernels.mutating import (
+    drift,
+    flip,
+    mutation_sites,
+    perturbation_sites,
+    rearrange,
+    step_numbers,
+)
 from evoframe.kernels.statistics import summarise
 
 __all__ = [
     "as_bytes",
     "as_words",
-    "bursts",
     "count_better",
     "draw_arcs",
     "drift",
@@ -23,13 +29,14 @@ __all__ = [
     "first_equal",
     "flip",
     "majority",
+    "merge_moves",
+    "mutation_sites",
+    "perturbation_sites",
     "rearrange",
     "seed_from",
     "step_numbers",
-    "strike",
     "summarise",
     "swap_arcs",
     "toss_genes",
-    "unite",
     "widen",
 ]

@@ -20,19 +20,19 @@ def count_better(
 
 
 @kernel()
-def unite(base: Genomes, rows: Genomes, order: Ints, count: int) -> Genomes:
+def merge_moves(base: Genomes, rows: Genomes, order: Ints, count: int) -> Genomes:
     """The base, a genome, with the changes of the first `count` rows in `order`.
 
     A row is passed over if it changes a gene that an earlier one has.
     """
-    united: Genomes = base.copy()
+    merged: Genomes = base.copy()
     for row in order[:count]:
         clashes = False
         for i in range(U(len(base))):
-            clashes |= (rows[row, i] != base[i]) & (united[i] != base[i])
+            clashes |= (rows[row, i] != base[i]) & (merged[i] != base[i])
         for i in range(U(0 if clashes else len(base))):
-            united[i] = rows[row, i] if rows[row, i] != base[i] else united[i]
-    return united
+            merged[i] = rows[row, i] if rows[row, i] != base[i] else merged[i]
+    return merged
 
 
 @kernel()

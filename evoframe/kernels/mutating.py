@@ -8,13 +8,13 @@ from evoframe.kernels.basics import uniform
 
 
 @kernel()
-def strike(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
-    """Rows and genes, each struck with its row's probability, found by drawing the gaps.
+def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
+    """Rows and genes, each chosen with its row's probability, found by drawing the gaps.
 
     A gap is an exponential draw, used up at each row's own pace, and what is left of it at the
     end of one row carries over to the next.
     """
-    struck = []
+    sites = []
     gap = -np.log(1 - uniform(seed))
     for row in range(len(rates)):
         rate = min(rates[row], 1 - 2.0**-53)
@@ -22,17 +22,17 @@ def strike(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
         gene = 0
         while gap < pace * (genes - gene):
             gene += min(int(gap / pace), genes - gene - 1) + 1
-            struck.append((row, gene - 1))
-            gap = -np.log(1 - uniform(seed + len(struck)))
+            sites.append((row, gene - 1))
+            gap = -np.log(1 - uniform(seed + len(sites)))
         gap -= pace * (genes - gene)
-    rows, columns = np.empty(len(struck), np.int64), np.empty(len(struck), np.int64)
-    for i in range(len(struck)):
-        rows[i], columns[i] = struck[i]
+    rows, columns = np.empty(len(sites), np.int64), np.empty(len(sites), np.int64)
+    for i in range(len(sites)):
+        rows[i], columns[i] = sites[i]
     return rows, columns
 
 
 @kernel()
-def bursts(count: int, length: int, favoured: Ints, seed: int) -> tuple[Ints, Ints]:
+def perturbation_sites(count: int, length: int, favoured: Ints, seed: int) -> tuple[Ints, Ints]:
     """Rows and genes: two or more to a row, and k of them with a chance near 1/k².
 
     In every other row they are adjacent. In the rest a gene's chance grows ninefold if it is

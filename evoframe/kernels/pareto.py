@@ -32,7 +32,7 @@ def fronts(costs: Floats, violation: Floats) -> Ints:
 
 
 @kernel()
-def unbeaten(costs: Floats, violation: Floats, known: int) -> Mask:
+def non_dominated(costs: Floats, violation: Floats, known: int) -> Mask:
     """The first front, given that the first `known` rows are one among themselves."""
     rows, objectives = costs.shape
     columns = costs.T.copy()

@@ -59,7 +59,9 @@ class Ascent:
         if kept > 1:
             counts = [gains, kept] if 1 < gains < kept else [kept]
             start = base.genomes[0].copy()
-            self.guess(np.array([kernels.unite(start, scored.genomes, order, n) for n in counts]))
+            self.guess(
+                np.array([kernels.merge_moves(start, scored.genomes, order, n) for n in counts])
+            )
         return gains > 0
 
 
@@ -85,23 +87,25 @@ def hill_climb(
     return ascent.best
 
 
-def leap(
+def perturb(
     start: Population,
-    advisers: Genomes,
+    optima: Genomes,
     guesses: Genomes,
     trials: int,
     *,
     encoding: Encoding,
     rng: Rng,
 ) -> Rounds[Population]:
-    """Get off a summit by changing several genes at once, mostly where the advisers differ."""
+    """Leave a local optimum by changing several genes at once, mostly where `optima` differ."""
     ascent, length = Ascent(start, trials, encoding), encoding.length
     ascent.trials = ascent.most
     ascent.guess(guesses)
-    doubted = np.flatnonzero(advisers != start.genomes) % length
+    disputed = np.flatnonzero(optima != start.genomes) % length
     for _ in range(math.ceil(longest_turn(encoding, trials) / SWEEPS / ascent.most)):
         moved = ascent.copies()
-        rows, genes = kernels.bursts(len(moved), length, doubted, kernels.seed_from(rng))
+        rows, genes = kernels.perturbation_sites(
+            len(moved), length, disputed, kernels.seed_from(rng)
+        )
         encoding.change(moved, rows, genes, rng)
         yield from ascent.attempt(moved)
     return ascent.best

@@ -9,7 +9,7 @@ from evoframe.lazy import kernels
 
 def mutate_genes(genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng) -> Genomes:
     """Change each gene with its row's probability."""
-    rows, genes = kernels.strike(
+    rows, genes = kernels.mutation_sites(
         np.array(rates, np.float64), genomes.shape[1], kernels.seed_from(rng)
     )
     mutants = genomes.copy()

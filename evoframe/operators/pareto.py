@@ -52,12 +52,12 @@ def outliers(costs: Floats) -> Mask:
         column = costs[:, number]
         values = np.unique(column[np.isfinite(column)])
         sizes = np.maximum.accumulate(np.abs(values[:-1]))
-        # Prices such as 1, 2 and 2000 leap too, but from few values, or on to others.
+        # Prices such as 1, 2 and 2000 jump too, but from few values, or on to others.
         needed = GAP * np.maximum(20 / np.arange(1, len(values)), 1)
         needed *= np.where(values[1:] >= 0.99 * values[-1:], 1, GAP)
-        leaps = (values[1:] / needed > sizes) & (values[1:] > GAP) & (sizes > 0)
-        if leaps.any():
-            far[:, number] = column >= values[1 + leaps.argmax()]
+        jumps = (values[1:] / needed > sizes) & (values[1:] > GAP) & (sizes > 0)
+        if jumps.any():
+            far[:, number] = column >= values[1 + jumps.argmax()]
     return far
 
 

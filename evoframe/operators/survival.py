@@ -1,4 +1,4 @@
-"""Who lives on."""
+"""Which candidates survive a generation."""
 
 from evoframe.arrays import Rng
 from evoframe.core.population import Population

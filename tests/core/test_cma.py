@@ -71,7 +71,7 @@ def test_without_restarts_the_run_ends_when_it_has_converged():
     assert (result.stop_reason, result.fitness) == ("finished", pytest.approx(1, abs=1e-9))
 
 
-def test_rounding_noise_near_zero_does_not_keep_a_life_going():
+def test_rounding_noise_near_zero_does_not_put_off_a_restart():
     def f(x):
         return (np.square(x) + 10 - 10 * np.cos(6.283 * (x - 1))).sum(axis=1)
 

@@ -127,9 +127,9 @@ def test_the_climber_never_ends_lower_than_it_began(rng):
             return end.value
 
     start = scored(bits.sample(1, rng))
-    summit = climb(start)
-    assert summit.key() <= start.key()
-    assert summit.key() == pytest.approx(scored(summit.genomes).key())
+    optimum = climb(start)
+    assert optimum.key() <= start.key()
+    assert optimum.key() == pytest.approx(scored(optimum.genomes).key())
 
 
 @given(seeds)

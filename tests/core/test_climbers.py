@@ -42,11 +42,11 @@ def test_the_vote_gives_each_columns_majority(rng):
     np.testing.assert_array_equal(kernels.majority(genomes), genomes.sum(axis=0) > 4)
 
 
-def test_a_burst_strikes_several_genes_and_favours_the_doubted():
-    rows, genes = kernels.bursts(4000, 100, np.array([7]), 1)
-    sizes, struck = np.bincount(rows), np.bincount(genes[rows % 2 == 0])
+def test_a_perturbation_changes_several_genes_and_favours_the_disputed():
+    rows, genes = kernels.perturbation_sites(4000, 100, np.array([7]), 1)
+    sizes, changes = np.bincount(rows), np.bincount(genes[rows % 2 == 0])
     assert (sizes.min(), sizes.max(), np.median(sizes)) == (2, 50, 3)
-    assert struck[7] / np.median(struck) == pytest.approx(9, rel=0.2)
+    assert changes[7] / np.median(changes) == pytest.approx(9, rel=0.2)
     assert set(np.diff(genes[rows == 1]) % 100) == {1}
 
 
@@ -57,7 +57,7 @@ def test_a_long_genome_is_climbed_in_turns_of_bounded_size():
     assert result.fitness > 5800
 
 
-def test_no_scout_breaks_a_subclasses_rule():
+def test_no_climber_breaks_a_subclasses_rule():
     class NoNeighbours(ef.Bits):
         def is_valid(self, genomes):
             return ~(genomes[:, 1:] & genomes[:, :-1]).any(axis=1)
@@ -84,7 +84,7 @@ def test_no_scout_breaks_a_subclasses_rule():
     assert ef.maximize(worth, space, batch=True, seed=1, max_evaluations=5000).fitness > 10
 
 
-def test_scouts_resume_exactly(tmp_path):
+def test_climbers_resume_exactly(tmp_path):
     def interrupt(status):
         if status.generation % 9 == 0:
             raise KeyboardInterrupt
