@@ -38,7 +38,10 @@ def finish(run: Run, result: Result, observers: Observers | None = None) -> Resu
 def keep_unfinished(run: Run, stop_reason: str) -> None:
     """Save a run that has no answer to keep. A resumed one with nothing new is left alone."""
     saver = run.saver
-    if saver and saver.has_begun and run.save(stop_reason) and (result := run.so_far(stop_reason)):
+    if not (saver and saver.has_begun):
+        return
+    is_saved = run.save(stop_reason) or not saver.journal.has_backlog
+    if is_saved and (result := run.so_far(stop_reason)):
         saver.folder.write(summary_files(run.as_saved(result), saver.manifest))
 
 

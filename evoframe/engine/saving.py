@@ -1,7 +1,7 @@
 """What a run has from earlier processes, and how it keeps its folder up to date."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from time import perf_counter
 
@@ -62,7 +62,9 @@ class Saver:
 
     def begin(self) -> None:
         """Mark the folder as that of an unfinished run."""
-        self.has_begun = self.has_begun or self.folder.write({MANIFEST: self.manifest.as_text()})
+        if not self.has_begun:
+            manifest = replace(self.manifest, result=self.former and self.former.result)
+            self.has_begun = self.folder.write({MANIFEST: manifest.as_text()})
 
     def save(self, checkpoint: Checkpoint) -> bool:
         is_whole = self.journal.flush(sync=True)

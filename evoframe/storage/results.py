@@ -90,7 +90,9 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
             latest = replace(latest, notes=[*latest.notes, "The run has not finished. Resume it."])
             return _with_tables(latest, folder, partial(dict, tables)), False
         if stored is None:
-            raise UsageError(f"The run in {folder.as_given} has not finished an evaluation yet.")
+            raise UsageError(
+                f"The run in {folder.as_given} has not finished an evaluation. Resume it."
+            )
         note = "This is the result from before the run was resumed. Resume it again to finish it."
         stored = replace(stored, notes=[*stored.notes, note])
     assert stored is not None
@@ -145,6 +147,7 @@ def _latest(
         result,
         **found,
         evaluations=result.evaluations + len(later),
+        generations=result.generations + is_of_this_stage,
         failures=result.failures + int(np.count_nonzero(later.scored.violation == np.inf)),
         seconds=float(later.ended.max(initial=result.seconds)),
         stop_reason="unfinished",

@@ -178,7 +178,9 @@ class Cluster(TableProblem[ClusterConfig]):
     def _choose_groups(self, stages: ef.Stages) -> dict[str, Any]:
         """Try each number, on half of the budget. Gives the options to go on from the best."""
         whole, found = self.objective, {}
-        needs_all = self.config.of_neurons or "constraints" in stages.asked
+        needs_all = self.config.of_neurons or bool(
+            {"constraints", "equalities"} & stages.asked.keys()
+        )
         most_rows = len(whole.points) if needs_all else TRIAL_ROWS
         rows = some_rows(len(whole.points), most_rows, np.random.default_rng(self._seed))
         sample = whole.on(rows)

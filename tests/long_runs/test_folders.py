@@ -149,7 +149,7 @@ ef.run(Spelling, words={"a": set("abcdefgh")}, max_generations=0, out="run", res
 
 @pytest.fixture
 def disk_full_at(monkeypatch):
-    fill = folders._fill
+    fill, append = folders._fill, folders.Folder.append
 
     def from_now_on(*names):
         def failing(file, name, content):
@@ -157,7 +157,11 @@ def disk_full_at(monkeypatch):
                 raise OSError(errno.ENOSPC, "No space left on device")
             fill(file, name, content)
 
+        def appending(folder, name, data):
+            return name not in names and append(folder, name, data)
+
         monkeypatch.setattr(folders, "_fill", failing)
+        monkeypatch.setattr(folders.Folder, "append", appending)
 
     return from_now_on
 
@@ -166,7 +170,8 @@ def disk_full_at(monkeypatch):
     ("names", "evaluations", "predicts"),
     [
         (["result.npz"], 40, False),
-        (["model.npz", "checkpoint.npz"], 20, True),
+        (["model.npz", "checkpoint.npz"], 40, False),
+        (["model.npz", "checkpoint.npz", "evaluations.bin"], 20, True),
         (["report.html"], 40, True),
     ],
 )
@@ -196,8 +201,9 @@ def test_load_gives_the_latest_state_of_an_interrupted_extension(cli):
     latest = ef.load("run")
     assert same_run(latest, caught.value.result)
     assert (latest.stop_reason, latest.model) == ("interrupted", None)
-    for command in "report run", "predict run sklearn:iris":
-        assert "has not finished" in cli(command)[2]
+    assert "has not finished" in cli("predict run sklearn:iris")[2]
+    assert cli("report run")[0] == 0
+    assert "has not finished" in Path("run/report.html").read_text("utf-8")
 
 
 def test_load_gives_the_latest_state_of_an_extension_that_is_running(tmp_path):

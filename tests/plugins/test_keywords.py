@@ -22,7 +22,7 @@ def test_the_limits_are_the_limits():
 
 
 def test_a_stage_takes_what_defines_or_limits_a_search():
-    assert names(keywords.StageKeywords) == {*SEARCH, *LIMITS}
+    assert names(keywords.StageKeywords) == {*SEARCH, *LIMITS, "known", "equality_tolerance"}
 
 
 def test_the_examples_in_the_docstrings_hold(tmp_path, monkeypatch):
