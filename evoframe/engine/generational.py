@@ -171,6 +171,8 @@ class GenerationalStage(Stage):
 
     def _score_new(self, genomes: Genomes) -> Jobs[Population]:
         """Take from the log what it has."""
+        if self.paid_among:
+            self.learn(self.paid_among(genomes))
         found = None if self.noise else self.log.find(genomes)
         if found is None:
             return (yield from self._score_feasible(Job(genomes)))

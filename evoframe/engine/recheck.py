@@ -143,7 +143,7 @@ class Recheck:
         size = np.abs(np.nan_to_num(before, posinf=0, neginf=0))
         scale = np.where(scale > 0, scale, size)
         slack = 1e-5 * np.minimum(size, scale) + 1e-12 * size + 1e-7 * np.minimum(scale, 1)
-        tries = self._score(saved)
+        tries, calls = self._score(saved), 1  # the rows of a batch may share their noise
         while True:
             low, high = tries.min(axis=0), tries.max(axis=0)
             spread = np.subtract(high, low, where=high > low, out=np.zeros(len(low)))
@@ -152,10 +152,10 @@ class Recheck:
             with np.errstate(all="ignore"):
                 outside = np.where(before < low, low - before, before - high)
                 gap = np.where((before < low) | (before > high), outside / reach, 0).max()
-            if gap <= 1 or len(tries) >= (most if perf_counter() < deadline else FEW_TRIES):
+            if gap <= 1 or calls >= (most if perf_counter() < deadline else FEW_TRIES):
                 return float(gap)
-            more = self._score(saved, BATCH if self.evaluator.problem.batched else 1)
-            tries = np.vstack((tries, more))
+            rows = BATCH if self.evaluator.problem.batched and calls % FEW_TRIES == 3 else 1
+            tries, calls = np.vstack((tries, self._score(saved, rows))), calls + 1
 
     def _score(self, saved: Population, times: int = 1) -> Floats:
         """A row of today's costs and violation for each time that one candidate is scored."""

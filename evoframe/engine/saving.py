@@ -57,8 +57,10 @@ class Saver:
         stage.on_kept = partial(self.journal.append, number, stage.heading, encoding)
         if self.former and not self._had_journal:
             direction = self.former.search.direction
-            for rows in migrations.rows_for(self.folder, number, encoding, direction):
+            earlier = migrations.EarlierEvaluations(self.folder, number, encoding, direction)
+            for rows in earlier.with_genomes():
                 stage.learn(rows)
+            stage.paid_among = earlier.among
 
     def begin(self) -> None:
         """Mark the folder as that of an unfinished run."""

@@ -77,6 +77,8 @@ class Stage(ABC):
         self.after_generation: Callable[[dict[str, float]], str | None] = lambda row: None
         """Gets each row of the history, and may give a reason to stop."""
         self.on_kept: Callable[[Evaluations], None] = lambda rows: None
+        self.paid_among: Callable[[Genomes], Evaluations] | None = None
+        """Finds scores that are saved without their genomes, until a generation has ended."""
         self.closed = replace(self.progress, evaluations=int(self.history.last("evaluations")))
         """The progress when the latest generation ended."""
 
@@ -235,7 +237,7 @@ class Stage(ABC):
         """Write the history's row, and mark the place. Returns a reason to stop from outside."""
         if not self.history.rows:
             self._check_is_data(state)
-        self.state, progress = state, self.progress
+        self.state, progress, self.paid_among = state, self.progress, None
         progress.generation += 1
         note_idleness(progress, self.closed, size, self.limits, self.search.encoding)
         row = self._history_row(progress, state.population or progress.best or self.none)

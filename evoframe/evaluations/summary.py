@@ -90,7 +90,10 @@ class Summary:
         names = ["problem", "algorithm", "seed", "fitness", "feasible", "evaluations"]
         names += ["failures", "generations", "stop_reason", "seconds", "out", "metrics"]
         names += [name for name in ("answer", "front") if getattr(self, name) is not None]
-        return {name: plain(getattr(self, name)) for name in names}
+        summary = {name: plain(getattr(self, name)) for name in names}
+        if self.front is not None and self.front.answers is None:
+            del summary["front"]["answers"]
+        return summary
 
     def __repr__(self) -> str:
         names = ["best", "fitness", "feasible", "evaluations", "stop_reason", "algorithm", "seed"]

@@ -6,26 +6,28 @@ not their genomes, and their evaluations.jsonl holds the slow and the failed one
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import compress
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
+from evoframe.arrays import Floats, Genomes
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import OBJECT, OPTION, plain
+from evoframe.core.population import Population
 from evoframe.encodings import Choice, Record
 from evoframe.evaluations.rows import (
     CANDIDATE,
     COSTS,
     ERROR,
-    NUMBER,
-    SECONDS,
     Evaluations,
     as_objects,
 )
-from evoframe.evaluations.table import Heading, StageTable, objectives_of
+from evoframe.evaluations.table import Heading, StageTable, objectives_of, signs_of
 from evoframe.storage import archive
 from evoframe.storage.folder import CHECKPOINT, FORMAT, MANIFEST, READABLE, Folder
 
@@ -145,21 +147,59 @@ def tables(folder: Folder, direction: Any) -> dict[int, StageTable]:
     return found
 
 
-def rows_for(folder: Folder, stage: int, encoding: Encoding, direction: Any) -> list[Evaluations]:
-    """All of a stage's evaluations whose genomes can be told. The checkpoint has counted them."""
-    table = tables(folder, direction).get(stage)
-    found = [_with_genomes(table.rows, encoding)] if table else []
-    path = folder.path / CHECKPOINT
-    saved = archive.read(path) if path.exists() else {}
-    if "format" in saved or stage != len(saved.get("finished", ())) or not saved:
-        return found
-    if seen := saved["bookmark"]["boundary"]["tally"]["seen"]:
-        costs = seen["cost"][:, None] if seen["costs"] is None else seen["costs"]
-        figures = np.column_stack((np.zeros((len(costs), COSTS - 1)), seen["violation"], costs))
-        figures[:, NUMBER], figures[:, SECONDS] = np.cumsum(costs[:, 0] < np.inf) - 1, np.nan
-        found.append(Evaluations(figures, seen["genomes"], {})[costs[:, 0] < np.inf])
-    answers = _answers_among(folder, saved["bookmark"]["entries"], direction)
-    return [*found, _with_genomes(answers, encoding)]
+class EarlierEvaluations:
+    """What a folder without a table tells of a stage's evaluations. Its checkpoint counts them."""
+
+    def __init__(self, folder: Folder, stage: int, encoding: Encoding, direction: Any) -> None:
+        self._folder, self._stage, self._encoding, self._direction = (
+            folder,
+            stage,
+            encoding,
+            direction,
+        )
+        self._signs = signs_of(objectives_of(direction).values())
+        saved = archive.read(folder.path / CHECKPOINT) if folder.size(CHECKPOINT) else {}
+        is_last = stage == len(saved.get("finished", ())) and "bookmark" in saved
+        self._entries = saved["bookmark"]["entries"] if is_last else []
+        self._seen = saved["bookmark"]["boundary"]["tally"]["seen"] if is_last else None
+
+    def with_genomes(self) -> Iterator[Evaluations]:
+        if table := tables(self._folder, self._direction).get(self._stage):
+            yield _encoded(table.rows, self._encoding)
+        if seen := self._seen:  # all of a tiny space
+            scored = archive.restore(Population, seen)
+            scored = scored[scored.cost < np.inf]
+            yield Evaluations.of(np.arange(len(scored)), scored, len(self._signs), (np.nan, 0), {})
+        yield _encoded(self._answers(), self._encoding)
+
+    def among(self, genomes: Genomes) -> Evaluations:
+        """Those of the checkpoint's last scores whose checksums these genomes have."""
+        entries = {entry["checksum"]: entry for entry in self._entries}
+        found = [entries.get(crc32(genome.tobytes())) for genome in genomes]
+        rows = np.flatnonzero([entry is not None for entry in found])
+        return Evaluations(self._figures(filter(None, found)), genomes[rows], {})
+
+    def _answers(self) -> Evaluations:
+        """Those of the checkpoint's last scores that run.json has as the best or on the front."""
+        result = json.loads((self._folder.path / MANIFEST).read_bytes())["result"] or {}
+        alone = {"candidates": [result.get("best")], "fitness": [result.get("fitness")]}
+        front = result.get("front") or alone
+        entries = {
+            tuple(entry["costs"]): entry
+            for entry in self._entries
+            if entry["violation"] < math.inf and (entry["violation"] == 0) == result.get("feasible")
+        }
+        costs = self._signs * np.array(front["fitness"], np.float64).reshape(
+            len(front["fitness"]), -1
+        )
+        found = [entries.get(tuple(row)) for row in costs.tolist()]
+        figures = self._figures(filter(None, found))
+        candidates = as_objects(compress(front["candidates"], found))
+        return Evaluations(figures, figures[:, :0], {CANDIDATE: candidates})
+
+    def _figures(self, entries: Iterable[dict[str, Any]]) -> Floats:
+        rows = [[each["number"], np.nan, 0, each["violation"], *each["costs"]] for each in entries]
+        return np.array(rows).reshape(-1, COSTS + len(self._signs))
 
 
 def _checkpoint(stages: list[Any], seconds: float, latest: Any) -> dict[str, Any]:
@@ -256,26 +296,7 @@ def _lines(folder: Folder) -> Iterator[dict[str, Any]]:
                 yield from [line] * ("replay" in line)
 
 
-def _answers_among(folder: Folder, entries: list[dict[str, Any]], direction: Any) -> Evaluations:
-    """Those of the checkpoint's last scores that run.json has as the best or on the front."""
-    result = json.loads((folder.path / MANIFEST).read_bytes())["result"] or {}
-    front = result.get("front") or {
-        "candidates": [result.get("best")],
-        "fitness": [result.get("fitness")],
-    }
-    signs = Heading("", objectives_of(direction), {}).signs
-    by_costs = {tuple(entry["costs"]): entry for entry in entries if entry["violation"] < math.inf}
-    figures, candidates = [], []
-    for candidate, fitness in zip(front["candidates"], front["fitness"], strict=True):
-        entry = by_costs.get(tuple((signs * np.array(fitness, np.float64)).tolist()))
-        if entry and (entry["violation"] == 0) == result["feasible"]:
-            figures.append([entry["number"], np.nan, 0, entry["violation"], *entry["costs"]])
-            candidates.append(candidate)
-    table = np.array(figures).reshape(-1, COSTS + len(signs))
-    return Evaluations(table, table[:, :0], {CANDIDATE: as_objects(candidates)})
-
-
-def _with_genomes(rows: Evaluations, encoding: Encoding) -> Evaluations:
+def _encoded(rows: Evaluations, encoding: Encoding) -> Evaluations:
     genomes, encoded = (
         np.empty((len(rows), encoding.length), encoding.dtype),
         np.zeros(len(rows), bool),
