@@ -213,8 +213,7 @@ class Optimizer:
             if same := waiting.get(genome.tobytes()):
                 numbers[row] = number = same.pop(0)
                 genomes[row] = stage.pending[number][0]
-        found = stage.log.find(genomes)
-        twice = ~is_new(genomes, genomes[:0]) | (False if found is None else found >= 0)
+        twice = ~is_new(genomes, genomes[:0]) | stage.log.has(genomes)
         if twice.any() and not stage.noise:
             culprit = reprlib.repr(self._candidates(genomes[twice][:1])[0])
             raise UsageError(

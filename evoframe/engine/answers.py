@@ -16,23 +16,22 @@ from evoframe.evaluations.rows import Details
 MAX_VIOLATION = float(np.finfo(np.float64).max)
 """Infinity is kept for candidates that could not be scored."""
 EXACT_INTEGERS = 2**53
+INTEGERS = int, np.integer
 
 
 class FaultyFunction(UsageError):
     """A fault of the function and not of one candidate, so that skipping would only hide it."""
 
 
-def read_one(
-    answer: Any, objectives: int, tolerance: float, source: str
+def read_score(
+    answer: Score, objectives: int, tolerance: float, source: str
 ) -> tuple[float | Floats, float, dict[str, Any]]:
     """One candidate's fitness, its total violation, and its constraint values by kind."""
-    if not isinstance(answer, Score):
-        return _fitness(answer, objectives, source), 0.0, {}
     violation, details = 0.0, {}
     for name, given, room in _constraints_in(answer, tolerance):
         details[name] = read_amount_list(given, source)
         violation += violation_of(details[name], room)
-    return _fitness(answer.value, objectives, source), min(violation, MAX_VIOLATION), details
+    return read_fitness(answer.value, objectives, source), min(violation, MAX_VIOLATION), details
 
 
 def read_batch(
@@ -103,7 +102,7 @@ def total_violation(amounts: Floats) -> Any:
         return np.minimum(np.maximum(amounts, 0).sum(axis=-1), MAX_VIOLATION)
 
 
-def _fitness(value: Any, objectives: int, source: str) -> float | Floats:
+def read_fitness(value: Any, objectives: int, source: str) -> float | Floats:
     numbers = _floats(value, source)
     if objectives == 1 and isinstance(numbers, float):
         return numbers
@@ -140,7 +139,9 @@ def _floats(answer: Any, source: str, amounts: bool = False) -> float | Floats:
     """Numbers as floats, and masked ones as NaN. Lists go item by item: NumPy would blend types."""
     if isinstance(answer, float):
         return answer
-    if isinstance(answer, int | np.integer) and not isinstance(answer, bool):
+    if type(answer) is np.ndarray and answer.dtype.kind == "f":
+        return answer.astype(np.float64)
+    if isinstance(answer, INTEGERS) and not isinstance(answer, bool):
         return _rounded(answer, source, amounts)
     if isinstance(answer, list | tuple):
         items = [_floats(item, source, amounts) for item in answer]

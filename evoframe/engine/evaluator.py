@@ -15,7 +15,7 @@ from evoframe.core.encoding import Encoding
 from evoframe.core.errors import name_of
 from evoframe.core.population import Population
 from evoframe.core.score import Score
-from evoframe.engine.answers import FaultyFunction, as_matrix, read_batch, read_one
+from evoframe.engine.answers import FaultyFunction, as_matrix, read_batch, read_fitness, read_score
 from evoframe.engine.extras import as_column, read_extra_columns, read_extras
 from evoframe.engine.options import EQUALITY_TOLERANCE
 from evoframe.evaluations.rows import EXTRA, Details, put, take
@@ -156,22 +156,33 @@ class Evaluator:
         errors: dict[int, BaseException] = {}
         details: dict[int, dict[str, Any]] = {}
         moments = [perf_counter()]
+        column = values[:, 0] if objectives == 1 else values
         for row, argument in enumerate(arguments):
             try:
                 answer = function(argument)
-                values[row], violation[row], own = read_one(answer, objectives, tolerance, source)
-                if isinstance(answer, Score):
-                    details[row] = own
-                    if answer.extras is not None:  # last, so that faulty ones do not cost the score
-                        own |= read_extras(answer.extras, source)
+                if not isinstance(answer, Score):
+                    column[row] = read_fitness(answer, objectives, source)
+                    continue
+                column[row], violation[row], details[row] = read_score(
+                    answer, objectives, tolerance, source
+                )
+                if answer.extras is not None:  # last, so that faulty ones do not cost the score
+                    details[row] |= read_extras(answer.extras, source)
             except (Exception, KeyboardInterrupt) as error:
                 errors[row] = error
-            moments.append(perf_counter())
-            if row in errors and not self.skips(errors[row]):
-                break
+                if not self.skips(error):
+                    break
+            finally:
+                moments.append(perf_counter())
         clock, count = np.array(moments), len(moments) - 1
         scored = self._population(genomes[:count], values[:count], violation[:count])
-        return Outcome(scored, errors, 0.0, _as_columns(details, count), clock[1:] - clock[:-1])
+        return Outcome(
+            scored,
+            errors,
+            0.0,
+            _as_columns(details, count) if details else {},
+            clock[1:] - clock[:-1],
+        )
 
     def _together(self, job: Job) -> Outcome:
         batch = self.encoding.decode(job.genomes)

@@ -11,13 +11,13 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from evoframe.algorithms import State
-from evoframe.arrays import Genomes, Ints
+from evoframe.arrays import Floats, Genomes, Ints
 from evoframe.core.errors import PluginError, UsageError
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Improve, Request
 from evoframe.engine.evaluator import Job
 from evoframe.engine.stage import TINY, Stage
-from evoframe.operators.copies import is_new, originals
+from evoframe.operators.copies import is_new
 
 T = TypeVar("T")
 Jobs: TypeAlias = Generator[Job, Population, T]
@@ -48,15 +48,15 @@ class GenerationalStage(Stage):
                     raise UsageError("An earlier error has ended this search.") from None
                 self.stop_reason = end.value
                 break
-            job = self._replayed(job) if len(self.uncounted) else self.numbered(job)
-            if awaited := len(job):
+            job = self._replayed(job) if len(self.uncounted.figures) else self.numbered(job)
+            if awaited := len(job.genomes):
                 self._awaited = awaited
                 return [job]
         return []
 
     def _take(self, numbers: Any, scored: Population) -> None:
         self._parts.append((numbers, scored))
-        self._awaited -= len(scored)
+        self._awaited -= len(numbers)
         for number in numbers.tolist() if self.pending else ():
             self.pending.pop(number, None)
 
@@ -102,7 +102,7 @@ class GenerationalStage(Stage):
             living, requests = self.none, self.algorithm.start(self.search)
         else:
             if noise and self.algorithm.keeps_survivors:
-                again = yield from self._score_new(state.population.genomes)
+                again = yield from self._score_all(state.population.genomes)
                 state = replace(
                     state, population=noise.reranked(noise.averaged(state.population, again))
                 )
@@ -114,13 +114,13 @@ class GenerationalStage(Stage):
         except StopIteration as end:
             following: State = end.value
         if self.space < math.inf and self._is_stuck():
-            yield from self._score_new(self.sample_untried(self.search.size))
+            yield from self._score_all(self.sample_untried(self.search.size))
         if (
             noise
             and noise.choose_best(following.population)
             and self.limits.target_cost is not None
         ):
-            yield from noise.confirm(self.limits.target_cost, self._score_new)
+            yield from noise.confirm(self.limits.target_cost, self._score_all)
         return following
 
     def _is_stuck(self) -> bool:
@@ -137,17 +137,19 @@ class GenerationalStage(Stage):
             return self._score_brood(request, living)
         if isinstance(request, Improve):
             return self._improve(request)
-        return self._score_each(self.as_genomes(request), living)
+        genomes = self.as_genomes(request)
+        return self._score_all(genomes) if self.noise else self._score(genomes, None, living, False)
 
     def _score_brood(self, brood: Brood, living: Population) -> Jobs[Population]:
         genomes = self.as_genomes(brood.genomes)
+        if not (self.improves or self.noise):
+            return (yield from self._score(genomes, brood.traits, living, True))
         new = is_new(genomes, living.genomes).nonzero()[0]
-        genomes = genomes if len(new) == len(genomes) else genomes.take(new, axis=0)
-        traits = None if brood.traits is None else brood.traits.take(new, axis=0)
-        if self.improves:
-            improved = (yield from self._improve(Improve(genomes))).carrying(traits)
-            return improved[is_new(improved.genomes, living.genomes)]
-        return (yield from self._score_new(genomes)).carrying(traits)
+        traits = None if brood.traits is None else brood.traits[new]
+        if not self.improves:
+            return (yield from self._score_all(genomes[new])).carrying(traits)
+        improved = (yield from self._improve(Improve(genomes[new]))).carrying(traits)
+        return improved[is_new(improved.genomes, living.genomes)]
 
     def _improve(self, request: Improve) -> Jobs[Population]:
         if not hasattr(self.search.toolbox, request.slot):
@@ -157,28 +159,30 @@ class GenerationalStage(Stage):
         seeds = self.search.rng.integers(2**32, size=len(genomes))
         return self._score_feasible(Job(genomes, request.slot, seeds, request.settings))
 
-    def _score_each(self, genomes: Genomes, living: Population) -> Jobs[Population]:
-        """Drop copies of the living and of each other, and give them their originals' scores."""
-        if self.noise:
-            return (yield from self._score_new(genomes))
-        sources = originals(genomes, living.genomes)
-        new = sources == np.arange(len(living), len(living) + len(genomes))
-        if np.count_nonzero(new) == len(new):
-            return (yield from self._score_new(genomes))
-        scored = yield from self._score_new(genomes[new])
-        rows = np.concatenate((np.arange(len(living)), len(living) + np.cumsum(new) - 1))[sources]
-        return (living + scored)[rows].carrying(None)
-
-    def _score_new(self, genomes: Genomes) -> Jobs[Population]:
-        """Take from the log what it has."""
+    def _score(
+        self, genomes: Genomes, traits: Floats | None, living: Population, drops_copies: bool
+    ) -> Jobs[Population]:
+        """Evaluate only what is neither alive, nor in the log, nor a copy of an earlier row."""
         if self.paid_among:
             self.learn(self.paid_among(genomes))
-        found = None if self.noise else self.log.find(genomes)
-        if found is None:
-            return (yield from self._score_feasible(Job(genomes)))
-        scored = yield from self._score_feasible(Job(genomes[found < 0]))
-        self._repeats += len(genomes) - len(scored)
-        return self.log.recall(genomes, found, scored)
+        places, new, distinct = self.log.look_up(genomes, living.genomes)
+        self._repeats += len(distinct) - len(new)
+        is_all_new = len(new) == len(genomes)
+        scored = yield from self._score_feasible(
+            Job(genomes if is_all_new else genomes.take(new, 0))
+        )
+        if drops_copies and len(distinct) < len(genomes):
+            traits = None if traits is None else traits.take(distinct, 0)
+            is_all_new = len(new) == len(distinct)
+            genomes, places = (
+                (genomes, places) if is_all_new else (genomes.take(distinct, 0), places[distinct])
+            )
+        if not is_all_new:
+            scored = self.log.scores_at(genomes, places, living, scored)
+        return scored if traits is None else scored.carrying(traits)
+
+    def _score_all(self, genomes: Genomes) -> Jobs[Population]:
+        return self._score_feasible(Job(genomes))
 
     def _score_feasible(self, job: Job) -> Jobs[Population]:
         if self.constraints and len(job):
@@ -190,15 +194,14 @@ class GenerationalStage(Stage):
         return self.noise.as_first_samples(scored) if self.noise else scored
 
     def _evaluate(self, job: Job) -> Jobs[Population]:
-        if not len(job):
+        if not (wanted := len(job.genomes)):
             return self.none
         if reason := self.limits.before_evaluating(self.progress):
             raise BudgetSpent(reason)
-        allowed = self._evaluations_left(len(job))
-        scored = yield job if allowed == len(job) else job[:allowed]
-        if len(scored) < len(job):
-            raise BudgetSpent(self.limits.before_evaluating(self.progress))
-        return scored
+        if (allowed := self._evaluations_left(wanted)) == wanted:
+            return (yield job)
+        yield job[:allowed]
+        raise BudgetSpent(self.limits.before_evaluating(self.progress))
 
     def _evaluations_left(self, wanted: int) -> int:
         return int(min(self.limits.evaluations - self.progress.evaluations, wanted))

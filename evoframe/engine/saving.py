@@ -65,7 +65,7 @@ class Saver:
     def begin(self) -> None:
         """Mark the folder as that of an unfinished run."""
         if not self.has_begun:
-            manifest = replace(self.manifest, result=self.former and self.former.result)
+            manifest = replace(self.manifest, result=self.former.result if self.former else None)
             self.has_begun = self.folder.write({MANIFEST: manifest.as_text()})
 
     def save(self, checkpoint: Checkpoint) -> bool:

@@ -63,7 +63,9 @@ class Stage(ABC):
             self.state = restore(self.algorithm.state_type(), saved.state)
         self.noise = Noise(self.progress, self.search.size) if self.search.noisy else None
         self.no_rows = Evaluations.of(0, self.none, len(self.signs), (0, 0), {})
-        self.log = EvaluationLog(self.no_rows, capacity, self.progress.trusted_from)
+        self.log = EvaluationLog(
+            self.no_rows, capacity, self.progress.trusted_from, self.limits.evaluations
+        )
         self.uncounted = self.no_rows
         """Evaluations that an earlier process made after the snapshot, until this reaches them."""
         self.pending: dict[int, tuple[Genomes, Any]] = _pending_of(saved)
@@ -88,10 +90,9 @@ class Stage(ABC):
 
     def tell(self, job: Job, outcome: Outcome, now: float) -> None:
         """Record the outcome of any part of a job. Raises an error that is not to be skipped."""
-        scored, errors, details = outcome.scored, outcome.errors, job.details | outcome.details
-        if len(scored) < len(job):
-            job = job[: len(scored)]
-            details = job.details | outcome.details
+        scored, errors, count = outcome.scored, outcome.errors, len(outcome.scored)
+        job = job[:count] if errors else job
+        details = job.details | outcome.details
         if job.slot and self.constraints:  # local search may have led anywhere
             scored, values = self.constraints.applied_to(scored)
             details |= values
@@ -102,11 +103,13 @@ class Stage(ABC):
         seconds: Any = outcome.row_seconds
         ended = now
         if seconds is None:
-            seconds = outcome.seconds / len(scored)
-        elif len(scored) > 1:
+            seconds = outcome.seconds / count
+        elif count > 1:
             ended = now - seconds.sum() + seconds.cumsum()
         rows = Evaluations.of(job.numbers, scored, len(self.signs), (seconds, ended), details)
-        if fatal := [row for row, error in errors.items() if not self.evaluator.skips(error)]:
+        if errors and (
+            fatal := [r for r, error in errors.items() if not self.evaluator.skips(error)]
+        ):
             self._record_before_error(rows, fatal, errors[fatal[0]])
             raise blaming(errors[fatal[0]], job.genomes[fatal], self.search.encoding)
         self._keep(rows)
@@ -117,7 +120,7 @@ class Stage(ABC):
         """Pass on scores that are in the log."""
 
     def _keep(self, rows: Evaluations) -> None:
-        if kept := self.log.add(rows):
+        if (kept := self.log.add(rows)) is not None:
             self.on_kept(kept)
 
     def _record_before_error(self, rows: Evaluations, fatal: list[int], error: Any) -> None:
@@ -139,8 +142,7 @@ class Stage(ABC):
 
     def learn(self, rows: Evaluations) -> None:
         """Take in scores that cost this search nothing, unless it has them."""
-        if (found := self.log.find(rows.genomes)) is not None:
-            rows = rows[found < 0]
+        rows = rows[~self.log.has(rows.genomes)]
         if len(rows):
             self.log.restore(rows)
             self.on_kept(rows.in_order())
@@ -220,10 +222,8 @@ class Stage(ABC):
         genomes = self.search.encoding.sample(
             int(min(2 * count * rarity, 2 * TINY)), self.search.rng
         )
-        found = self.log.find(genomes)
-        genomes = genomes if found is None else genomes[found < 0]
         infeasible = self.progress.infeasible_samples or self.none
-        return genomes[is_new(genomes, infeasible.genomes)][:count]
+        return genomes[self.log.look_up(genomes, infeasible.genomes)[1][:count]]
 
     def reason_to_stop(self) -> str | None:
         """Asked between two generations."""
@@ -251,7 +251,7 @@ class Stage(ABC):
         """Remember the present as the place from which a resumed search goes on."""
         if self.state is not None:
             _freeze(self.state)
-        progress = copy(self.progress)
+        progress = Progress(**vars(self.progress))
         rng = self.search.rng.bit_generator.state
         self._mark = self.state, rng, progress, dict(self.pending), self.queued
         return progress

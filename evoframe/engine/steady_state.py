@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.algorithms import SteadyState
-from evoframe.arrays import Floats, Genomes
+from evoframe.arrays import Floats, Genomes, Ints
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.engine.evaluator import Job
@@ -14,7 +14,7 @@ from evoframe.engine.setup import Setup
 from evoframe.engine.stage import Stage
 from evoframe.engine.stopping import INFEASIBLE_PER_GENERATION, MOST_EMPTY, STALL_TOLERANCE
 from evoframe.engine.toolbox import offered_by, registered
-from evoframe.operators.copies import is_new, originals
+from evoframe.operators.copies import originals
 from evoframe.storage.checkpoint import Snapshot
 
 MOST_REPEATS = 200
@@ -117,12 +117,13 @@ class SteadyStage(Stage):
         def traits_of(rows: Any) -> Floats | None:
             return None if traits is None else traits[rows]
 
-        rows = np.arange(len(genomes))
+        rows: Ints = np.arange(len(genomes))
         if not self.noise:
-            rows = rows[is_new(genomes, self._taken())]
-            if not self.improves and (found := self.log.find(genomes[rows])) is not None:
-                old, rows = rows[found >= 0], rows[found < 0]
-                recalled = self.log.recall(genomes[old], found[found >= 0])
+            places, new, distinct = self.log.look_up(genomes, self._taken())
+            rows = distinct if self.improves else new
+            if len(rows) < len(distinct):
+                old = distinct[places[distinct] < 0]
+                recalled = self.log.scores_at(genomes[old], places[old], self.none)
                 self._tell_algorithm(recalled.carrying(traits_of(old)))
         repeated = len(genomes) - len(rows) if len(genomes) else 1
         job = self._job_for(genomes[rows])

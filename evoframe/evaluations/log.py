@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evoframe.arrays import Array, Genomes, Ints, Mask
+from evoframe.arrays import Array, Floats, Genomes, Ints, Mask
 from evoframe.core.population import Population
 from evoframe.evaluations.rows import (
     COSTS,
@@ -39,16 +39,16 @@ def capacity_for(length: int, genes_used: int) -> int:
 class EvaluationLog:
     """Complete for the first `capacity` evaluations, and for ever if those were slow on average.
 
-    Past that it keeps slow and failed evaluations, and new bests. Those are not found by `find`:
+    Past that it keeps slow and failed evaluations, and new bests. Those are not looked up:
     which they are depends on timing, and the search must not.
     """
 
-    def __init__(self, none: Evaluations, capacity: int, trusted_from: int = 0) -> None:
+    def __init__(self, none: Evaluations, capacity: int, trusted_from: int, budget: float) -> None:
         """Scores from before the evaluation `trusted_from` are listed, but not used again."""
         self.capacity, self.trusted_from = capacity, trusted_from
         self.distinct = 0
-        """How many different candidates `find` knows."""
-        self._buffer = Buffer(none, min(FIRST_ROOM, capacity))
+        """How many different candidates can be looked up."""
+        self._buffer = Buffer(none, min(FIRST_ROOM, capacity), min(capacity, budget))
         self._slots = np.zeros(4 * FIRST_ROOM, np.uint64)
         self._slow = slow_seconds(none.genomes.shape[1])
         self._details = self._quick_failures = 0
@@ -67,21 +67,25 @@ class EvaluationLog:
         seconds = rows.seconds[(rows.numbers >= 0) & (rows.numbers < self.capacity)]
         return bool(len(seconds) and seconds.mean() >= self._slow)
 
-    def find(self, genomes: Genomes) -> Ints | None:
-        """Each genome's row, or −1. None if all are new."""
-        found = np.empty(len(genomes), np.int64)
-        count = kernels.find_rows(self._slots, self._buffer.words, kernels.as_words(genomes), found)
-        return found if count else None
+    def look_up(self, genomes: Genomes, living: Genomes) -> tuple[Ints, Ints, Ints]:
+        """The places that `scores_at` takes, the rows to evaluate, and the rows that are no copies.
 
-    def recall(self, genomes: Genomes, found: Ints, rest: Population | None = None) -> Population:
-        """The genomes with the scores in the rows `found`. The `rest` fills in where none was."""
-        scores = self._buffer.scores(found)
-        violation, costs = scores[:, 0].copy(), scores[:, 1:].copy()
-        if rest:
-            new = found < 0
-            violation[new] = rest.violation
-            costs[new] = rest.cost[:, None] if rest.costs is None else rest.costs
-        return Population.of(genomes, costs, violation)
+        A copy equals an earlier row or a living genome. A place below 0 is in the log.
+        """
+        as_words = kernels.as_words
+        return kernels.look_up(self._slots, self._buffer.words, as_words(living), as_words(genomes))
+
+    def has(self, genomes: Genomes) -> Mask:
+        return self.look_up(genomes, genomes[:0])[0] < 0
+
+    def scores_at(self, genomes: Genomes, places: Ints, *others: Population) -> Population:
+        """The genomes with their scores. The `others` are the living, and then the new rows."""
+        figures = self._buffer.figures
+        costs = [_costs(part, figures.shape[1] - COSTS) for part in others]
+        violation = np.concatenate([part.violation for part in others])
+        return Population.of(
+            genomes, *kernels.gather_scores(places, figures, np.concatenate(costs), violation)
+        )
 
     def add(self, rows: Evaluations) -> Evaluations | None:
         """Take in evaluations whose numbers rise. Returns what it keeps of them."""
@@ -127,14 +131,14 @@ class EvaluationLog:
     def _append(self, rows: Evaluations, findable: bool) -> None:
         buffer = self._buffer
         first = buffer.count
-        buffer.append(rows, math.inf if self._keeps_all else self.capacity)
+        buffer.append(rows)
         if findable:
             if 2 * buffer.count > len(self._slots):
                 self._enlarge_slots(buffer.count)
             self.distinct += kernels.insert_rows(self._slots, buffer.words, first, buffer.count)
 
     def _enlarge_slots(self, count: int) -> None:
-        larger: Array = np.zeros(1 << (4 * count).bit_length(), np.uint64)
+        larger: Array = np.zeros(1 << (6 * count).bit_length(), np.uint64)
         kernels.move_slots(self._slots, larger)
         self._slots = larger
 
@@ -166,6 +170,12 @@ class EvaluationLog:
             if key < former:
                 kept[row], self._bests[objective] = True, key
         return kept
+
+
+def _costs(scored: Population, objectives: int) -> Floats:
+    if scored.costs is not None:
+        return scored.costs
+    return scored.cost[:, None] if objectives == 1 else np.full((len(scored), objectives), np.inf)
 
 
 def _best(rows: Evaluations, objective: int, violated: bool) -> tuple[int, tuple[float, float]]:

@@ -51,15 +51,19 @@ class Progress:
         return self.best is not None and self.best.key() not in nothing
 
     def count(self, scored: Population) -> None:
-        self.evaluations += len(scored)
-        self.failures += int(np.count_nonzero(scored.violation == np.inf))
+        self.evaluations += len(scored.cost)
+        if np.count_nonzero(scored.violation):
+            self.failures += int(np.count_nonzero(scored.violation == np.inf))
 
     def offer(self, scored: Population, size: int) -> None:
         """Keep the best of these, or with several objectives those that none beats."""
-        if len(scored) and self.front is not None:
+        if not len(scored.cost):
+            return
+        if self.front is not None:
             self.front = self.front.joined_by(scored, size)
             self.best = compromise(self.front.trade_offs)
-        elif len(scored):
-            best = scored.best()
-            if self.best is None or best.key() < self.best.key():
-                self.best = Population(best.genomes.copy(), best.cost, best.violation)
+            return
+        row = int(scored.order()[0] if np.count_nonzero(scored.violation) else scored.cost.argmin())
+        if self.best is None or scored.key(row) < self.best.key():
+            best = scored[row : row + 1]
+            self.best = Population(best.genomes.copy(), best.cost, best.violation)

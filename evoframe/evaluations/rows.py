@@ -21,7 +21,7 @@ They hold floats or Python objects, and NaN where a row has no value.
 """
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Evaluations:
     figures: Floats
     """A row each: its number in the stage, the seconds that it took, the run's clock when it
@@ -41,8 +41,9 @@ class Evaluations:
         """`times` are the seconds and the clock."""
         costs = scored.cost[:, None] if scored.costs is None else scored.costs
         figures = np.empty((len(costs), COSTS + objectives))
-        figures[:, NUMBER], figures[:, SECONDS], figures[:, ENDED] = numbers, *times
-        figures[:, VIOLATION], figures[:, COSTS:] = scored.violation, costs
+        columns = figures.T
+        columns[NUMBER], columns[VIOLATION], figures[:, COSTS:] = numbers, scored.violation, costs
+        columns[SECONDS], columns[ENDED] = times
         return cls(figures, scored.genomes, details)
 
     @staticmethod
@@ -107,42 +108,39 @@ def as_objects(values: Iterable[Any]) -> Array:
 class Buffer:
     """Rows in one block of memory. They never change, so a view of them stays true."""
 
-    GROWTH = 4
+    GROWTH = 8
 
-    def __init__(self, like: Evaluations, room: int) -> None:
+    def __init__(self, like: Evaluations, room: int, likely_most: float = 0) -> None:
+        self._likely_most = likely_most
         self.count, self._length = 0, like.genomes.shape[1]
         per_word = max(4 // like.genomes.itemsize, 1)
         self._genomes = np.zeros(
             (room, self._length + -self._length % per_word), like.genomes.dtype
         )
-        self._figures = np.empty((room, like.figures.shape[1]))
+        self.figures = np.empty((room, like.figures.shape[1]))
         self._details: Details = {}
         self.words = self._genomes.view(np.uint32)
         """The genomes as the hash table compares them."""
 
     @property
     def rows(self) -> Evaluations:
-        everything = Evaluations(self._figures, self._genomes[:, : self._length], self._details)
+        everything = Evaluations(self.figures, self._genomes[:, : self._length], self._details)
         return everything[: self.count]
 
-    def scores(self, rows: Ints) -> Floats:
-        """For each of these rows its violation, and then its costs."""
-        return self._figures.take(rows, axis=0)[:, VIOLATION:]
-
-    def append(self, rows: Evaluations, likely_most: float = np.inf) -> None:
+    def append(self, rows: Evaluations) -> None:
         first, end = self.count, self.count + len(rows.figures)
-        if end > len(self._figures):
-            self._grow(int(max(min(self.GROWTH * first, likely_most), 1.1 * end)))
-        self._figures[first:end] = rows.figures
+        if end > len(self.figures):
+            self._grow(int(max(min(self.GROWTH * end, self._likely_most), 1.25 * end)))
+        self.figures[first:end] = rows.figures
         self._genomes[first:end, : self._length] = rows.genomes
         if rows.details:
-            put(self._details, len(self._figures), first, rows.details)
+            put(self._details, len(self.figures), first, rows.details)
         self.count = end
 
     def _grow(self, room: int) -> None:
-        self._figures, self._genomes = (
+        self.figures, self._genomes = (
             _enlarged(array[: self.count], (room, array.shape[1]), 0)
-            for array in (self._figures, self._genomes)
+            for array in (self.figures, self._genomes)
         )
         self.words = self._genomes.view(np.uint32)
         for name, column in self._details.items():

@@ -18,7 +18,7 @@ from evoframe.kernels.mutating import (
     step_numbers,
 )
 from evoframe.kernels.statistics import summarise
-from evoframe.kernels.table import find_rows, insert_rows, move_slots
+from evoframe.kernels.table import gather_scores, insert_rows, look_up, move_slots
 
 __all__ = [
     "as_bytes",
@@ -27,10 +27,11 @@ __all__ = [
     "draw_arcs",
     "drift",
     "fill_rings",
-    "find_rows",
     "first_equal",
     "flip",
+    "gather_scores",
     "insert_rows",
+    "look_up",
     "majority",
     "merge_moves",
     "move_slots",

@@ -34,8 +34,13 @@ def hash_rows(words: Array, hashes: Array) -> None:
 @kernel()
 def first_equal(known: Array, new: Array) -> Ints:
     """For each new row of words, the first row equal to it, counting the known rows first."""
+    return first_equal_hashed(known, new, np.empty(len(known) + len(new), np.uint32))
+
+
+@kernel()
+def first_equal_hashed(known: Array, new: Array, hashes: Array) -> Ints:
+    """The same, leaving all rows' hashes in `hashes`."""
     old, total = len(known), len(known) + len(new)
-    hashes = np.empty(total, np.uint32)
     hash_rows(known, hashes[:old])
     hash_rows(new, hashes[old:])
     table, firsts = np.full(3 * total, -1), np.empty(total, np.int64)

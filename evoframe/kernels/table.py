@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evoframe.arrays import Array, Ints
+from evoframe.arrays import Array, Floats, Ints
 from evoframe.compiled import kernel
 from evoframe.kernels.basics import U
-from evoframe.kernels.copies import hash_rows
+from evoframe.kernels.copies import first_equal_hashed, hash_rows
 
 
 @kernel()
@@ -50,12 +50,37 @@ def move_slots(old: Array, new: Array) -> None:
 
 
 @kernel()
-def find_rows(slots: Array, stored: Array, words: Array, found: Ints) -> int:
-    """Fill in the stored row that equals each row of words, or −1. Returns how many have one."""
-    hashes, count = np.empty(len(words), np.uint32), 0
-    hash_rows(words, hashes)
+def look_up(slots: Array, stored: Array, living: Array, words: Array) -> tuple[Ints, Ints, Ints]:
+    """Where each row's score is, the rows that have none yet, and those that are no copies.
+
+    A place counts through the living and then the new rows. A stored row r has the place −1 − r.
+    """
+    hashes, old = np.empty(len(living) + len(words), np.uint32), len(living)
+    places = first_equal_hashed(living, words, hashes)
+    new, distinct = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+    news = distincts = 0
     for row in range(len(words)):
-        entry = slots[_slot(slots, stored, words, row, hashes[row])]
-        found[row] = np.int64(entry & U(0xFFFFFFFF)) - 1
-        count += entry != 0
-    return count
+        if places[row] == old + row:
+            distinct[distincts], distincts = row, distincts + 1
+            entry = slots[_slot(slots, stored, words, row, hashes[old + row])]
+            places[row] = -np.int64(entry & U(0xFFFFFFFF)) if entry else old + news
+            new[news] = row
+            news += entry == 0
+        elif places[row] >= old:
+            places[row] = places[places[row] - old]
+    return places, new[:news], distinct[:distincts]
+
+
+@kernel()
+def gather_scores(
+    places: Ints, stored: Floats, costs: Floats, violation: Floats
+) -> tuple[Floats, Floats]:
+    """The costs and the violation at each place. `stored` has rows that end in both, costs last."""
+    objectives = costs.shape[1]
+    first = stored.shape[1] - objectives
+    own_costs, own_violation = np.empty((len(places), objectives)), np.empty(len(places))
+    for row, place in enumerate(places):
+        own_violation[row] = stored[-1 - place, first - 1] if place < 0 else violation[place]
+        for n in range(objectives):
+            own_costs[row, n] = stored[-1 - place, first + n] if place < 0 else costs[place, n]
+    return own_costs, own_violation

@@ -2,12 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
 
-import numpy as np
-
-from evoframe.arrays import Ints
 from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
 Piece: TypeAlias = tuple[Job, Outcome]
@@ -83,19 +80,6 @@ class Pool(ABC):
     def close(self) -> None:
         """End whatever was started."""
         self._drop_queue()
-
-    def run(
-        self, job: Job, rows: Ints, in_time: Callable[[], bool]
-    ) -> Iterator[tuple[Ints, Job, Outcome]]:
-        """Score the job's `rows` piece by piece, as long as there is time to start another."""
-        assert job.numbers is not None
-        order = job.numbers.argsort()
-        self.refresh()
-        self.submit(job if len(rows) == len(job) else job[rows])
-        while pieces := self.collect(in_time):
-            for part, outcome in pieces:
-                assert part.numbers is not None
-                yield order[np.searchsorted(job.numbers, part.numbers, sorter=order)], part, outcome
 
     def _take(self, size: int) -> Job:
         """Up to `size` rows from the front of the queue."""
