@@ -64,3 +64,9 @@ def install(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Drawing one would take most of a small run's time."""
+    monkeypatch.setattr("evoframe.api.finishing.write_report", lambda *_: None)

@@ -1,0 +1,153 @@
+"""Scores that the user already has guide the search, may be its answer, and cost nothing."""
+
+import numpy as np
+import pytest
+
+import evoframe as ef
+from support import Counted, same_run, sphere
+
+pytestmark = pytest.mark.usefixtures("no_report")
+
+BOX = ef.Reals(-5, 5, size=4)
+BOTH = ["minimize", "minimize"]
+
+
+def bowl(x):
+    return sphere(x - 3)
+
+
+def bowls(x):
+    return bowl(x), sphere(x)
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+@pytest.mark.parametrize("space", [BOX, ef.Integers(-9, 9, size=6)])
+@pytest.mark.parametrize("form", ["pairs", "result", "folder"])
+def test_an_earlier_run_is_carried_on_and_not_paid_for_again(tmp_path, form, space, asynchronous):
+    before, f = Counted(bowl), Counted(bowl)
+    first = ef.minimize(before, space, seed=1, max_evaluations=120, out=tmp_path)
+    forms = {"pairs": zip(before.candidates, before.values, strict=True), "result": first}
+    options = {"known": forms.get(form, tmp_path), "asynchronous": asynchronous}
+    result = ef.minimize(f, space, seed=1, max_evaluations=120, **options)
+    assert result.evaluations == len(f.values) == 120
+    assert len(np.unique(before.candidates + f.candidates, axis=0)) == 240
+    assert result.fitness == min(before.values + f.values)
+    assert np.median(f.values[:30]) < np.median(before.values[:30]) / 2
+    assert result.table().known.tolist() == [True] * 120 + [False] * 120
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_known_candidate_may_be_the_answer_at_no_cost(tmp_path, asynchronous):
+    f, known = Counted(bowl), [([3, 3, 3, 3], -1.0)]
+    for budget in 30, 60:
+        options = {"out": tmp_path, "resume": True, "asynchronous": asynchronous}
+        result = ef.minimize(f, BOX, known=known, max_evaluations=budget, **options)
+    assert (result.fitness, result.best.tolist(), len(result.table())) == (-1, [3] * 4, 61)
+    assert 0 not in f.values
+    reached = ef.minimize(f, BOX, known=known, stop_at=0, asynchronous=asynchronous)
+    assert (reached.evaluations, reached.stop_reason) == (0, "stop_at")
+
+
+def test_a_start_that_is_known_is_not_scored():
+    f = Counted(sum)
+    ef.maximize(f, ef.Bits(20), initial=[[1] * 20], known=[([1] * 20, 20)], max_evaluations=50)
+    assert 20 not in f.values
+
+
+def test_a_space_that_is_all_known_needs_no_call():
+    result = ef.minimize(abs, ef.Integers(-2, 2), known=[(n, abs(n)) for n in range(-2, 3)])
+    assert (result.best, result.evaluations, result.stop_reason) == (0, 0, "exhausted")
+
+
+def test_this_runs_constraints_and_direction_judge_them():
+    first = ef.minimize(
+        lambda x: ef.Score(x[0], equalities=x[1]), BOX, equality_tolerance=9, max_evaluations=50
+    )
+    table = first.table()
+    options = {"known": first, "stop_at": -99, "equality_tolerance": 2}
+    result = ef.maximize(sum, BOX, constraints=[lambda x: x[0] - 1], **options)
+    assert (
+        result.fitness == table.fitness[(table.fitness <= 1) & (table.equality_1.abs() <= 2)].max()
+    )
+
+
+def test_a_front_keeps_what_was_known():
+    first = ef.optimize(bowls, BOX, BOTH, seed=1, max_evaluations=2000)
+    later = ef.optimize(bowls, BOX, BOTH, seed=2, max_evaluations=20, population=100, known=first)
+    assert (later.front.fitness.min(axis=0) <= first.front.fitness.min(axis=0)).all()
+    assert len(later.front) == 100
+
+
+def test_repeated_scores_count_as_their_mean():
+    known = [(0, 1.0), (0, 3.0), (0, np.nan), (1, ef.Score(9, extras={"by": "hand"}))]
+    table = ef.minimize(abs, ef.Integers(0, 1), known=known).table()
+    assert (table.fitness.tolist(), table.by[1]) == ([2, 9], "hand")
+
+
+def test_a_resumed_run_has_them_from_its_folder(tmp_path):
+    def search(budget, **more):
+        return ef.run("onemax", seed=1, population=8, max_evaluations=budget, **more)
+
+    first = search(100)
+    search(5, known=first, out=tmp_path)
+    assert same_run(ef.resume(tmp_path, max_evaluations=99), search(99, known=first))
+
+
+def test_the_space_may_have_grown():
+    def space(high, *metals):
+        return ef.Record(size=ef.Integers(0, high), metal=ef.Choice(metals))
+
+    f = Counted(lambda x: x["size"] + len(x["metal"]))
+    first = ef.minimize(f, space(3, "tin", "iron"))
+    result = ef.minimize(f, space(4, "steel", "iron", "tin"), known=first)
+    assert (result.evaluations, result.best) == (7, {"size": 0, "metal": "tin"})
+
+
+@pytest.mark.parametrize(
+    ("earlier", "now"),
+    [
+        (ef.Reals(-9, 9, size=4), BOX),
+        (ef.Reals(-5, 5, size=3), BOX),
+        (ef.Bits(4), BOX),
+        (ef.Record(a=BOX), ef.Record(b=BOX)),
+        (ef.Choice(["a", "b"]), ef.Choice(["a", "c"])),
+        (ef.Choice([min, max]), ef.Choice([max, min])),
+    ],
+)
+def test_another_space_is_refused_before_anything_is_written(tmp_path, earlier, now):
+    first, f = (
+        ef.minimize(lambda x: 0, earlier, seed=1, max_evaluations=60, out=tmp_path / "a"),
+        Counted(id),
+    )
+    for known in first, tmp_path / "a":
+        with pytest.raises(ef.UsageError, match="another space"):
+            ef.minimize(f, now, known=known, out=tmp_path / "b")
+    assert (f.values, (tmp_path / "b").exists()) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("known", "cause"),
+    [
+        ([([9, 0, 0, 0], 1)], "not valid"),
+        ([[0, 0, 0, 0]], "not a pair"),
+        ([([0, 0, 0, 0], "low")], "numbers are needed"),
+        ([([0, 0, 0, 0], (1, 2))], "one number"),
+        ({"a": 1}, "not a dict"),
+        ("nowhere", "not a run folder"),
+    ],
+)
+def test_a_mistake_is_named(known, cause):
+    with pytest.raises(ef.UsageError, match=cause):
+        ef.minimize(bowl, BOX, known=known)
+
+
+def test_another_number_of_objectives_is_refused():
+    with pytest.raises(ef.UsageError, match="1 objectives?, and this one has 2"):
+        ef.optimize(bowls, BOX, BOTH, known=ef.minimize(bowl, BOX, max_evaluations=9))
+
+
+def test_the_command_line_takes_a_folder(cli):
+    cli("run onemax --size 5 --out first")
+    status, out, _ = cli("run onemax --size 5 --known first")
+    assert (status, "0 evaluations" in out) == (0, True)
+    assert "another space" in cli("run onemax --size 6 --known first")[2]

@@ -1,0 +1,155 @@
+"""A free worker gets its next candidate at once, and a kill loses and repeats nothing."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
+import numpy as np
+import pytest
+
+import evoframe as ef
+from evoframe.engine import results
+from support import Counted, same_run, sphere, wait_for
+
+pytestmark = pytest.mark.usefixtures("no_report")
+
+BOX = ef.Reals(-5, 5, size=4)
+
+
+@pytest.fixture
+def threads():
+    with ThreadPoolExecutor(4) as executor:
+        yield executor
+
+
+@pytest.mark.parametrize(
+    ("space", "ways"),
+    [(BOX, ["minimize"]), (ef.Bits(60), ["minimize"]), (BOX, ["minimize", "maximize"])],
+    ids=["cma", "ega", "nsga2"],
+)
+def test_one_slow_evaluation_holds_no_other_up(threads, space, ways):
+    numbers, released = count(), threading.Event()
+
+    def first_is_stuck(x):
+        number = next(numbers)
+        assert number or released.wait(60)
+        if number == 399:
+            released.set()
+        return [sphere(x - n) for n in range(len(ways))]
+
+    options = {"executor": threads, "asynchronous": True, "max_evaluations": 400}
+    result = ef.optimize(first_is_stuck, space, ways, **options)
+    table = result.table()
+    assert (result.evaluations, next(numbers), result.failures) == (400, 400, 0)
+    assert len(np.unique(np.stack(table.candidate), axis=0)) == 400
+    assert result.history["evaluations"][-1] == 400
+    assert result.history["best"][-1] == table.iloc[:, 1].min() < result.history["best"][0]
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({}, "stalled"),
+        ({"stop_at": 0.01}, "stop_at"),
+        ({"max_generations": 3}, "max_generations"),
+        ({"max_seconds": 0.2}, "max_seconds"),
+        ({"patience": 3}, "patience"),
+        ({"observers": [lambda status: status.generation == 2]}, "observer"),
+    ],
+)
+def test_it_stops_as_any_run_and_keeps_what_was_under_way(threads, options, reason):
+    f = Counted(lambda x: round(sphere(x), 3))
+    result = ef.minimize(f, BOX, executor=threads, asynchronous=True, **options)
+    assert (result.stop_reason, result.evaluations) == (reason, len(f.values))
+    assert result.fitness == min(f.values)
+    assert result.generations <= options.get("max_generations", np.inf)
+
+
+@pytest.mark.parametrize("algorithm", ["cma", "ega"])
+def test_under_noise_a_lucky_score_does_not_win(rng, algorithm):
+    options = {"algorithm": algorithm, "noisy": True, "seed": 1, "max_evaluations": 3000}
+    result = ef.minimize(lambda x: sphere(x) + rng.normal(), BOX, asynchronous=True, **options)
+    assert sphere(result.best) < 1
+    assert result.fitness > result.table().fitness.min() + 1
+
+
+def test_constraints_that_nothing_meets_end_the_run():
+    result = ef.minimize(sphere, BOX, constraints=[lambda x: 1], asynchronous=True)
+    assert (result.feasible, result.evaluations, result.stop_reason) == (False, 0, "stalled")
+
+
+def test_a_climber_of_the_users_is_not_silently_dropped():
+    with pytest.raises(ef.UsageError, match="own 'climb'"):
+        ef.maximize(sum, ef.Bits(9), toolbox={"climb": ef.operators.hill_climb}, asynchronous=True)
+
+
+def test_a_run_can_become_asynchronous_and_then_stays_so(tmp_path):
+    f, options = Counted(sphere), {"out": tmp_path, "resume": True, "recheck": False}
+    for budget, more in (45, {}), (90, {"asynchronous": True}), (300, {}):
+        result = ef.minimize(f, BOX, max_evaluations=budget, **options, **more)
+    assert len(np.unique(f.candidates, axis=0)) == len(f.values) == result.evaluations == 300
+    assert json.loads((tmp_path / "run.json").read_text())["limits"]["asynchronous"]
+
+
+def test_workers_that_mostly_idle_get_advice(monkeypatch):
+    def uneven(x):
+        time.sleep(0.02 * (x[0] > 0))
+        return 0
+
+    monkeypatch.setattr(results, "NOTICEABLE_SECONDS", 0)
+    with ThreadPoolExecutor(32) as executor:
+        result = ef.minimize(uneven, BOX, executor=executor, seed=1, max_generations=3)
+    assert (result.workers, 0 < result.busy < 0.25) == (32, True)
+    assert "asynchronous=True" in result.notes[0]
+    assert ef.minimize(uneven, BOX, max_generations=0).busy is None
+
+
+VICTIM = """
+import os, sys, time, evoframe as ef
+from concurrent.futures import ThreadPoolExecutor
+def costly(x):
+    with open("calls", "a") as file:
+        file.write(f"{x.tolist()}\\n")
+    while len(open("calls").readlines()) > 25 and not os.path.exists("go"):
+        time.sleep(0.01)
+    time.sleep(0.003)
+    return ef.Score(float(x @ x), extras={"first": x[0]})
+ef.minimize(costly, ef.Reals(-5, 5, size=4), seed=1, max_evaluations=60, out="run", resume=True,
+            recheck=False, executor=ThreadPoolExecutor(3), asynchronous=sys.argv[1] == "True")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_killed_run_loads_reports_and_repeats_only_what_was_under_way(
+    cli, tmp_path, asynchronous
+):
+    def calls():
+        return (
+            (tmp_path / "calls").read_text().splitlines() if (tmp_path / "calls").exists() else []
+        )
+
+    command = [sys.executable, "-c", VICTIM, str(asynchronous)]
+    with subprocess.Popen(command) as victim:
+        wait_for(lambda: len(calls()) >= 28)  # all three are stuck, so 25 have finished
+        wait_for(lambda: ef.load("run").evaluations == 25)
+        victim.send_signal(signal.SIGKILL)
+    killed, before = ef.load("run"), calls()
+    table = killed.table()
+    assert (len(table), killed.fitness) == (25, table.fitness.min())
+    assert (table["first"] == np.stack(table.candidate)[:, 0]).all()
+    assert killed.history["evaluations"][-1] == 25
+    assert cli("report run")[0] == 0
+
+    (tmp_path / "go").touch()
+    subprocess.run(command, check=True)
+    later, result = calls()[len(before) :], ef.load("run")
+    assert (len(later), len(result.table())) == (35, 60)
+    assert not {str(x.tolist()) for x in table.candidate} & set(later)
+    if not asynchronous:
+        assert same_run(result, ef.minimize(lambda x: x @ x, BOX, seed=1, max_evaluations=60))
