@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from multiprocessing import get_context
 
 import numpy as np
@@ -16,6 +16,9 @@ import psutil
 import pytest
 
 import evoframe as ef
+from evoframe.engine.evaluator import Evaluator, Job
+from evoframe.engine.options import RunOptions
+from evoframe.engine.pools import open_pool
 from support import is_gone, same_run, wait_for
 
 BOX = ef.Reals(-5, 5, size=3)
@@ -340,3 +343,33 @@ def test_a_worker_may_grow_without_being_restarted(tmp_path):
     kept = []
     search(hoard, timeout=60, max_evaluations=10)
     assert len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize(("seeds", "expected"), [(False, 2), (True, 1)])
+def test_dask_threads_draw_side_by_side_if_the_run_need_not_repeat(cluster, seeds, expected):
+    def draw():
+        return np.random.random()  # noqa: NPY002
+
+    def seed_and_draw():
+        np.random.seed(1)  # noqa: NPY002
+        return draw()
+
+    noise, inside = seed_and_draw if seeds else draw, []
+
+    class Crowded(ef.Problem):
+        def encoding(self):
+            return BOX
+
+        def evaluate_one(self, x):
+            inside.append(noise())
+            time.sleep(0.1)
+            company = len(inside)
+            inside.pop()
+            return company
+
+    with closing(open_pool(RunOptions(executor=cluster))) as pool:
+        pool.repeatable = False
+        pool.load(Evaluator(Crowded(), BOX, {}))
+        pool.submit(Job(np.zeros((12, 3)), numbers=np.arange(12)))
+        pieces = [piece for each in iter(lambda: pool.collect(lambda: True), []) for piece in each]
+    assert max(outcome.scored.cost.max() for _, outcome in pieces) == expected

@@ -36,7 +36,7 @@ from evoframe.engine.pools.reach import (
     package_of,
     stored_by,
 )
-from evoframe.engine.pools.surroundings import ABSENT, Gate, Surroundings, is_own_scratch
+from evoframe.engine.pools.surroundings import ABSENT, Surroundings, gate, is_own_scratch
 from evoframe.plugin.problem import fitness_function
 
 PER_PROCESS = ctypes.CDLL, ctypes._CFuncPtr, Executor, threading.local, io.IOBase  # type: ignore[attr-defined]
@@ -44,8 +44,6 @@ PER_PROCESS = ctypes.CDLL, ctypes._CFuncPtr, Executor, threading.local, io.IOBas
 CACHED = type(functools.cache(abs))
 STABLE_MARSHAL = 2
 """In later versions the bytes depend on reference counts."""
-
-_gate = Gate()
 
 
 @dataclass(frozen=True)
@@ -79,14 +77,16 @@ class Unpacked:
 
     def __init__(self, parcel: bytes) -> None:
         surroundings, contents, repeatable = pickle.loads(parcel)
+        gate.leave()  # the changes are to the worker's own state
         if surroundings.path:
             surroundings.path += [entry for entry in sys.path if entry not in surroundings.path]
-        with _gate.enter(surroundings, alone=lambda: True):
+        with gate.enter(surroundings, alone=lambda: True):
             importlib.invalidate_caches()
             unpickler, attributes = pickle.Unpickler(io.BytesIO(contents)), []
             evaluator = unpickler.load()
             while not isinstance(loaded := unpickler.load(), Findings):
                 attributes += loaded
+        gate.leave()
         surroundings.attributes = _changes(attributes, loaded)
         self._surroundings: Surroundings = surroundings
         self._on_float_errors = loaded.on_float_errors
@@ -98,7 +98,7 @@ class Unpacked:
 
     def __call__(self, job: Job) -> Outcome:
         with (
-            _gate.enter(self._surroundings, self._must_be_alone),
+            gate.enter(self._surroundings, self._must_be_alone),
             np.errstate(**self._on_float_errors),
         ):
             with unsent.refusing():

@@ -37,7 +37,7 @@ class Process:
         with _starting, _as_no_daemon():
             _start_quiet_tracker()
             self.executor = ProcessPoolExecutor(
-                1, initializer=process_tree.lead, initargs=(os.getpid(),), env=env
+                1, initializer=_prepare, initargs=(os.getpid(),), env=env
             )
             self._pid: Future[int] = self.executor.submit(os.getpid)
         self.token = ""
@@ -140,6 +140,13 @@ class ProcessPool(RemotePool):
     def _replenish(self) -> None:
         while len(self._processes) < self.width:
             self._processes.append(Process(self.width))
+
+
+def _prepare(parent: int) -> None:
+    from evoframe.engine.pools.surroundings import gate
+
+    process_tree.lead(parent)
+    gate.restores = False
 
 
 def _score(token: str, job: Job, parcel: bytes | None) -> bytes | None:

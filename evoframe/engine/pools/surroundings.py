@@ -90,6 +90,8 @@ class Gate:
         self._inside = 0
         self._current: Surroundings | None = None
         self._alone = False
+        self.restores = True
+        """Whether the worker gets its own state back after each task. A run's own need not."""
 
     @contextmanager
     def enter(self, surroundings: Surroundings, alone: Callable[[], bool]) -> Iterator[None]:
@@ -101,8 +103,8 @@ class Gate:
                 )
             )
             if not self._inside:
-                surroundings.swap()
-                self._current, self._alone = surroundings, alone()
+                self._switch_to(surroundings)
+                self._alone = alone()
             self._inside += 1
         try:
             yield
@@ -110,5 +112,20 @@ class Gate:
             with self._change:
                 self._inside -= 1
                 if not self._inside:
-                    surroundings.swap()
+                    self._switch_to(None if self.restores else surroundings)
                     self._change.notify_all()
+
+    def _switch_to(self, surroundings: Surroundings | None) -> None:
+        if surroundings is not self._current:
+            for each in filter(None, (self._current, surroundings)):
+                each.swap()
+            self._current = surroundings
+
+    def leave(self) -> None:
+        """Give the worker its own state back, if no task is running."""
+        with self._change:
+            if not self._inside:
+                self._switch_to(None)
+
+
+gate = Gate()
