@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import evoframe as ef
-from evoframe.engine.pools.surroundings import Surroundings
+from evoframe.engine.pools.process_state import ProcessState
 from support import same_run
 
 MODEL = """
@@ -211,7 +211,7 @@ def test_what_an_initializer_sets_stays(model):
 def test_another_machine_gets_only_the_variables_that_the_code_names(monkeypatch):
     monkeypatch.setenv("MODEL_TARGET", "3")
     monkeypatch.setenv("PASSWORD", "secret")
-    sent = Surroundings.here({"environ", "MODEL_TARGET"}, same_machine=False)
+    sent = ProcessState.capture({"environ", "MODEL_TARGET"}, same_machine=False)
     assert sent.variables == {"MODEL_TARGET": "3"}
 
 

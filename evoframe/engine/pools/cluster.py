@@ -47,7 +47,7 @@ class DaskPool(RemotePool):
         self.same_machine = all(any(host in at for host in LOOPBACK) for at in self._threads)
         super()._send_problem()
         # Workers that join later, or that this misses, ask for the problem when they need it.
-        self._client.run(worker.receive, self.token, self.parcel, on_error="ignore")
+        self._client.run(worker.receive, self.token, self.payload, on_error="ignore")
 
     def close(self) -> None:
         super().close()
@@ -55,13 +55,13 @@ class DaskPool(RemotePool):
         if self._own:
             self._client.close()
 
-    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
+    def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
         self._await_workers()
         self._tasks = {future: self._tasks[future] for future in self.running}
         busy = Counter(address for address, _ in self._tasks.values())
         address = min(self._threads, key=lambda at: busy[at] / self._threads[at])
         task = self._client.submit(
-            worker.score, self.token, part, parcel, workers=[address], pure=False
+            worker.score, self.token, part, payload, workers=[address], pure=False
         )
         future: Future[Any] = Future()
         self._tasks[future] = address, task

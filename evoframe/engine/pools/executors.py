@@ -19,8 +19,8 @@ class ExecutorPool(RemotePool):
         self.width = getattr(executor, "_max_workers", None) or ASSUMED_WORKERS
         self.initializer = getattr(executor, "_initializer", None)
 
-    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
-        return self.executor.submit(worker.score, self.token, part, parcel)
+    def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
+        return self.executor.submit(worker.score, self.token, part, payload)
 
     def _fate(self, future: Future[Any], error: BaseException) -> Fate:
         if isinstance(error, BrokenExecutor):
@@ -36,5 +36,5 @@ class ThreadPool(ExecutorPool):
     def _pack(self) -> bytes:
         return b""
 
-    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
+    def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
         return self.executor.submit(self.evaluator, part)

@@ -46,10 +46,10 @@ class Process:
         """The one that is running comes first."""
         self.deadline = math.inf
 
-    def load(self, token: str, parcel: bytes) -> None:
+    def load(self, token: str, payload: bytes) -> None:
         """Start loading the problem. If that fails, so does the next task."""
         if token != self.token:
-            self.token, self.loading = token, self.executor.submit(worker.install, token, parcel)
+            self.token, self.loading = token, self.executor.submit(worker.install, token, payload)
 
     def end(self) -> None:
         self.executor.shutdown(kill_workers=True)
@@ -77,17 +77,17 @@ class ProcessPool(RemotePool):
         for process in self._processes:
             if not process.tasks:
                 with suppress(BrokenExecutor):  # `_submit` replaces it
-                    process.load(self.token, self.parcel)
+                    process.load(self.token, self.payload)
 
-    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
+    def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
         self._replenish()
         process = min(self._processes, key=lambda each: len(each.tasks))
         try:
-            process.load(self.token, self.parcel)
-            future: Future[Any] = process.executor.submit(_score, self.token, part, parcel)
+            process.load(self.token, self.payload)
+            future: Future[Any] = process.executor.submit(_score, self.token, part, payload)
         except BrokenExecutor:  # it died before it was given this one
             self._end(process)
-            return self._submit(part, parcel)
+            return self._submit(part, payload)
         process.tasks.append(future)
         process.deadline = math.inf
         return future
@@ -143,15 +143,15 @@ class ProcessPool(RemotePool):
 
 
 def _prepare(parent: int) -> None:
-    from evoframe.engine.pools.surroundings import gate
+    from evoframe.engine.pools.process_state import state_lock
 
     process_tree.lead(parent)
-    gate.restores = False
+    state_lock.restores = False
 
 
-def _score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
+def _score(token: str, job: Job, payload: bytes | None) -> bytes | None:
     try:
-        return worker.score(token, job, parcel)
+        return worker.score(token, job, payload)
     except worker.WorkerDied:  # the fitness called `sys.exit`
         process_tree.kill_own()
         raise

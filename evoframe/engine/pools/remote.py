@@ -20,7 +20,7 @@ from evoframe.engine.evaluator import BLAS_ROWS, Evaluator, Job, Outcome
 from evoframe.engine.pools import worker
 from evoframe.engine.pools.base import CHUNK_SECONDS, Piece, Pool
 from evoframe.engine.pools.prefetch import Prefetch
-from evoframe.engine.pools.reach import BUNDLED, package_of
+from evoframe.engine.pools.reachability import BUNDLED, package_of
 
 POLL_SECONDS = 0.5
 LONG_CHUNK_SECONDS = 0.04
@@ -76,7 +76,7 @@ class RemotePool(Pool):
 
     def refresh(self) -> None:
         watched = self.observed and package_of(self.evaluator.problem) not in BUNDLED
-        if watched and self._pack() != self.parcel:
+        if watched and self._pack() != self.payload:
             self._send_problem()
 
     def submit(self, job: Job) -> None:
@@ -124,17 +124,17 @@ class RemotePool(Pool):
     # What a kind of pool fills in
 
     @abstractmethod
-    def _submit(self, part: Job, parcel: bytes | None) -> Future[Any]:
-        """Send a piece to a worker, with the problem if `parcel` is given."""
+    def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
+        """Send a piece to a worker, with the problem if `payload` is given."""
 
     def _send_problem(self) -> None:
         self.token = uuid.uuid4().hex
-        self.parcel = self._pack()
+        self.payload = self._pack()
 
     def _pack(self) -> bytes:
-        from evoframe.engine.pools.parcel import pack
+        from evoframe.engine.pools.payload import pack
 
-        worker.at_home[self.token, os.getpid()] = self.evaluator
+        worker.local_evaluators[self.token, os.getpid()] = self.evaluator
         return pack(self.evaluator, self.same_machine, self.initializer, self.repeatable)
 
     def _wait(self, seconds: float) -> list[Future[Any]]:
@@ -192,10 +192,10 @@ class RemotePool(Pool):
         size = self._chunk_size(job.slot, CHUNK_SECONDS if self.durable else LONG_CHUNK_SECONDS)
         return min(size, math.ceil(self._queued / (2 * self.width)))
 
-    def _start(self, part: Job, is_retry: bool = False, parcel: bytes | None = None) -> None:
+    def _start(self, part: Job, is_retry: bool = False, payload: bytes | None = None) -> None:
         is_free = len(self.running) < self.width and self._prefetch.finished > 0
         task = Task(part, perf_counter(), is_free, is_retry)
-        future = self._submit(part, parcel)
+        future = self._submit(part, payload)
         self.running[future] = task
         if is_retry:
             self._retry = future
@@ -215,7 +215,7 @@ class RemotePool(Pool):
         if fate is Fate.DIED:
             self._suspects.extend(task.part[row : row + 1] for row in range(len(task.part)))
         elif fate is Fate.RESEND:
-            self._start(task.part, task.is_retry, None if error else self.parcel)
+            self._start(task.part, task.is_retry, None if error else self.payload)
         elif error:
             raise error
 

@@ -16,7 +16,7 @@ UNLOADED = None
 """The answer of a worker that has yet to be sent the problem."""
 MOST_KEPT = 8
 
-at_home: WeakValueDictionary[tuple[str, int], Evaluator] = WeakValueDictionary()
+local_evaluators: WeakValueDictionary[tuple[str, int], Evaluator] = WeakValueDictionary()
 """By token and process. A worker that is a thread of the caller must leave its state alone."""
 _evaluators: dict[str, bytes | Callable[[Job], Outcome]] = {}
 _loading = threading.Lock()
@@ -26,22 +26,22 @@ class WorkerDied(Exception):
     """A worker's process ended, or was told to, before it answered."""
 
 
-def receive(token: str, parcel: bytes) -> None:
+def receive(token: str, payload: bytes) -> None:
     """Keep a stage's problem and data, so that they travel only once."""
-    _evaluators.setdefault(token, at_home.get((token, os.getpid()), parcel))
+    _evaluators.setdefault(token, local_evaluators.get((token, os.getpid()), payload))
     for old in list(_evaluators)[:-MOST_KEPT]:
         forget(old)
 
 
-def install(token: str, parcel: bytes | None) -> None:
-    from evoframe.engine.pools.parcel import Unpacked
+def install(token: str, payload: bytes | None) -> None:
+    from evoframe.engine.pools.payload import WorkerEvaluator
 
-    if parcel is not None:
-        receive(token, parcel)
+    if payload is not None:
+        receive(token, payload)
     with _loading:
         if isinstance(packed := _evaluators.get(token), bytes):
             try:
-                _evaluators[token] = Unpacked(packed)
+                _evaluators[token] = WorkerEvaluator(packed)
             except UsageError:
                 raise
             except Exception as error:
@@ -55,11 +55,11 @@ def forget(token: str) -> None:
     _evaluators.pop(token, None)
 
 
-def score(token: str, job: Job, parcel: bytes | None) -> bytes | None:
+def score(token: str, job: Job, payload: bytes | None) -> bytes | None:
     """The job's `Outcome`, pickled here because not every executor can send a script's classes."""
     import cloudpickle
 
-    install(token, parcel)
+    install(token, payload)
     if not callable(evaluator := _evaluators.get(token)):
         return UNLOADED
     try:

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from types import CodeType, FunctionType
 from typing import Any
 
-from evoframe.engine.pools.reach import codes_in, stored_by
+from evoframe.engine.pools.reachability import codes_in, stored_by
 from evoframe.engine.pools.seeding import GENERATORS
 
 METHODS = {name for kind in GENERATORS for name in dir(kind) if not name.startswith("_")}

@@ -17,7 +17,7 @@ ABSENT: Any = object()
 
 
 @dataclass
-class Surroundings:
+class ProcessState:
     variables: dict[str, str | None]
     directory: str
     path: list[str]
@@ -25,7 +25,7 @@ class Surroundings:
     """Each with its module or class."""
 
     @classmethod
-    def here(cls, names: set[str], same_machine: bool) -> Self:
+    def capture(cls, names: set[str], same_machine: bool) -> Self:
         """Another machine gets only the variables that the code names: the rest may be secret."""
         now = dict(os.environ)
         wanted = names if names & {"environ", "getenv"} else set()
@@ -82,28 +82,27 @@ def _swap(holder: Any, name: str, value: Any) -> tuple[Any, str, Any]:
     return holder, name, former
 
 
-class Gate:
-    """Lets a worker's threads in together, if they are after the same surroundings."""
+class StateLock:
+    """Lets a worker's threads in together, if they are after the same state."""
 
     def __init__(self) -> None:
         self._change = threading.Condition()
         self._inside = 0
-        self._current: Surroundings | None = None
+        self._current: ProcessState | None = None
         self._alone = False
         self.restores = True
         """Whether the worker gets its own state back after each task. A run's own need not."""
 
     @contextmanager
-    def enter(self, surroundings: Surroundings, alone: Callable[[], bool]) -> Iterator[None]:
+    def enter(self, state: ProcessState, alone: Callable[[], bool]) -> Iterator[None]:
         with self._change:
             self._change.wait_for(
                 lambda: (
-                    not self._inside
-                    or (self._current is surroundings and not self._alone and not alone())
+                    not self._inside or (self._current is state and not self._alone and not alone())
                 )
             )
             if not self._inside:
-                self._switch_to(surroundings)
+                self._switch_to(state)
                 self._alone = alone()
             self._inside += 1
         try:
@@ -112,14 +111,14 @@ class Gate:
             with self._change:
                 self._inside -= 1
                 if not self._inside:
-                    self._switch_to(None if self.restores else surroundings)
+                    self._switch_to(None if self.restores else state)
                     self._change.notify_all()
 
-    def _switch_to(self, surroundings: Surroundings | None) -> None:
-        if surroundings is not self._current:
-            for each in filter(None, (self._current, surroundings)):
+    def _switch_to(self, state: ProcessState | None) -> None:
+        if state is not self._current:
+            for each in filter(None, (self._current, state)):
                 each.swap()
-            self._current = surroundings
+            self._current = state
 
     def leave(self) -> None:
         """Give the worker its own state back, if no task is running."""
@@ -128,4 +127,4 @@ class Gate:
                 self._switch_to(None)
 
 
-gate = Gate()
+state_lock = StateLock()

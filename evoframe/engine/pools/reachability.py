@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.engine.pools.seeding import GENERATORS
-from evoframe.engine.pools.unsent import Unsent
+from evoframe.engine.pools.unpicklable import Unpicklable
 from evoframe.plugin.problem import Problem, fitness_function
 
 LIBRARIES = {"deap", "numba", "numpy", "pandas", "pydantic", "pydantic_core", "scipy", "sklearn"}
@@ -35,7 +35,7 @@ class Origin(Enum):
     LIBRARY = "only what the user has patched into it is sent"
 
 
-class Reach:
+class Reachability:
     """Grows as functions, classes and modules are added, by reading their code."""
 
     def __init__(self, own_package: str = "") -> None:
@@ -93,7 +93,7 @@ class Reach:
                 for name in sorted(self._read_of(holder) - done):
                     done.add(name)
                     value = vars(holder)[name]
-                    if type(value) is not Unsent and self._is_sent(holder, name, value):
+                    if type(value) is not Unpicklable and self._is_sent(holder, name, value):
                         found.append((holder, name, value))
         return found
 

@@ -14,7 +14,7 @@ LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): thread
 _used = threading.local()
 
 
-class Unsent:
+class Unpicklable:
     """Stands in for it in a worker. Any use refuses the run."""
 
     def __init__(self, what: str) -> None:
@@ -45,7 +45,7 @@ def refusal(cause: str) -> str:
 
 
 def describe(thing: Any) -> str:
-    if type(thing) is Unsent:
+    if type(thing) is Unpicklable:
         return str(object.__getattribute__(thing, "what"))
     library = f" of {thing._name}" if isinstance(thing, ctypes.CDLL) else ""
     return f"a {type(thing).__module__}.{type(thing).__qualname__}{library}"
@@ -59,11 +59,11 @@ def reduce_leniently(thing: Any, reducer: Any) -> Any:
     is_plain = kind.__reduce__ is object.__reduce__ and not hasattr(kind, "__setstate__")
     # A copy of what cleans up after itself, like a temporary file, would clean up for both.
     if is_plain and hasattr(kind, "__del__") and not reducer:
-        return Unsent, (describe(thing),)
+        return Unpicklable, (describe(thing),)
     try:
         recipe = reducer(thing) if reducer else thing.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
     except Exception:
-        return Unsent, (describe(thing),)
+        return Unpicklable, (describe(thing),)
     if isinstance(recipe, str):
         return NotImplemented
     make, arguments, state, items, pairs, setter = (*recipe, None, None, None, None)[:6]
@@ -74,14 +74,14 @@ def _make(make: Any, arguments: tuple[Any, ...], what: str) -> Any:
     try:
         return make(*arguments)
     except Exception:
-        return Unsent(what)
+        return Unpicklable(what)
 
 
 def _set_state(thing: Any, state: Any) -> None:
     """As pickle does, but without asking a `__getattr__` that needs the state."""
     if hasattr(type(thing), "__setstate__"):
         thing.__setstate__(state)
-    elif type(thing) is not Unsent:
+    elif type(thing) is not Unpicklable:
         attributes, slots = state if isinstance(state, tuple) else (state, None)
         if attributes:
             vars(thing).update(attributes)

@@ -26,17 +26,17 @@ import numpy as np
 
 from evoframe.core.errors import UsageError
 from evoframe.engine.evaluator import Evaluator, Job, Outcome
-from evoframe.engine.pools import habits, seeding, unsent
-from evoframe.engine.pools.reach import (
+from evoframe.engine.pools import random_usage, seeding, unpicklable
+from evoframe.engine.pools.process_state import ABSENT, ProcessState, is_own_scratch, state_lock
+from evoframe.engine.pools.reachability import (
     Origin,
-    Reach,
+    Reachability,
     codes_in,
     is_importable,
     module_name,
     package_of,
     stored_by,
 )
-from evoframe.engine.pools.surroundings import ABSENT, Surroundings, gate, is_own_scratch
 from evoframe.plugin.problem import fitness_function
 
 PER_PROCESS = ctypes.CDLL, ctypes._CFuncPtr, Executor, threading.local, io.IOBase  # type: ignore[attr-defined]
@@ -47,7 +47,7 @@ STABLE_MARSHAL = 2
 
 
 @dataclass(frozen=True)
-class Findings:
+class CodeAnalysis:
     """What is known only when all the code has been read."""
 
     generators: list[Any]
@@ -64,31 +64,33 @@ class Findings:
 
 def pack(evaluator: Evaluator, same_machine: bool, initializer: Any, repeatable: bool) -> bytes:
     """What an executor's `initializer` sets in each worker is left as it is there."""
-    file, reach = io.BytesIO(), Reach(package_of(evaluator.problem))
+    file, reach = io.BytesIO(), Reachability(package_of(evaluator.problem))
     try:
-        _Packer(file, reach).dump_whole(evaluator, _set_by(initializer))
+        _Pickler(file, reach).dump_whole(evaluator, _set_by(initializer))
     except Exception as error:
-        raise UsageError(unsent.refusal(str(error))) from error
-    return pickle.dumps((Surroundings.here(reach.names, same_machine), file.getvalue(), repeatable))
+        raise UsageError(unpicklable.refusal(str(error))) from error
+    return pickle.dumps(
+        (ProcessState.capture(reach.names, same_machine), file.getvalue(), repeatable)
+    )
 
 
-class Unpacked:
-    """An evaluator in a worker, which scores in the caller's surroundings."""
+class WorkerEvaluator:
+    """An evaluator in a worker, which scores in the caller's state."""
 
-    def __init__(self, parcel: bytes) -> None:
-        surroundings, contents, repeatable = pickle.loads(parcel)
-        gate.leave()  # the changes are to the worker's own state
-        if surroundings.path:
-            surroundings.path += [entry for entry in sys.path if entry not in surroundings.path]
-        with gate.enter(surroundings, alone=lambda: True):
+    def __init__(self, payload: bytes) -> None:
+        state, contents, repeatable = pickle.loads(payload)
+        state_lock.leave()  # the changes are to the worker's own state
+        if state.path:
+            state.path += [entry for entry in sys.path if entry not in state.path]
+        with state_lock.enter(state, alone=lambda: True):
             importlib.invalidate_caches()
             unpickler, attributes = pickle.Unpickler(io.BytesIO(contents)), []
             evaluator = unpickler.load()
-            while not isinstance(loaded := unpickler.load(), Findings):
+            while not isinstance(loaded := unpickler.load(), CodeAnalysis):
                 attributes += loaded
-        gate.leave()
-        surroundings.attributes = _changes(attributes, loaded)
-        self._surroundings: Surroundings = surroundings
+        state_lock.leave()
+        state.attributes = _changes(attributes, loaded)
+        self._state: ProcessState = state
         self._on_float_errors = loaded.on_float_errors
         self._may_draw = loaded.may_draw
         self._needs_own_streams = repeatable or loaded.sets_seeds or bool(loaded.fixed_data)
@@ -98,10 +100,10 @@ class Unpacked:
 
     def __call__(self, job: Job) -> Outcome:
         with (
-            gate.enter(self._surroundings, self._must_be_alone),
+            state_lock.enter(self._state, self._must_be_alone),
             np.errstate(**self._on_float_errors),
         ):
-            with unsent.refusing():
+            with unpicklable.refusing():
                 outcome = self._evaluator(job)
             if self._unsearched is not None:
                 self._evaluator.hold(_generators_in(self._unsearched))
@@ -114,8 +116,8 @@ class Unpacked:
         return draws and self._needs_own_streams
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: Any, reach: Reach, lenient: bool = False) -> None:
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: Any, reach: Reachability, lenient: bool = False) -> None:
         super().__init__(file)
         self._reach, self.generators = reach, list[Any]()
         self._cached: list[CodeType] = []
@@ -123,12 +125,12 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self._draws, self._lenient = False, lenient
         """Lenient from the first module on: a script's own closure is refused at once."""
 
-    def dump_whole(self, thing: Any, theirs: set[str]) -> None:
-        """Dump it, then lists of the attributes that it reaches, and last the findings."""
+    def dump_whole(self, thing: Any, initialized: set[str]) -> None:
+        """Dump it, then lists of the attributes that it reaches, and last the analysis."""
         self.dump(thing)
         while found := self._reach.attributes():
-            self.dump([self._entry(*each) for each in found if each[1] not in theirs])
-        self.dump(self._findings(theirs))
+            self.dump([self._entry(*each) for each in found if each[1] not in initialized])
+        self.dump(self._analysis(initialized))
 
     def _entry(self, holder: Any, name: str, value: Any) -> tuple[Any, str, Any, bool]:
         """An attribute to send, and whether it replaces even an equal one."""
@@ -139,27 +141,27 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             self._reach.add(value)
             for method in vars(value.__base__).values() if _is_jitclass(value) else ():
                 self._reach.add_imported(method)
-            value = _Call(_own, holder, name, unsent.describe(value))
+            value = _Call(_own, holder, name, unpicklable.describe(value))
         users = self._reach.origin(holder) is Origin.USER
         return holder, name, value, users or isinstance(value, seeding.GENERATORS)
 
-    def _findings(self, theirs: set[str]) -> Findings:
+    def _analysis(self, initialized: set[str]) -> CodeAnalysis:
         reach = self._reach
         spawns = "spawn" in reach.names
-        fixed_data = habits.makes_fixed_data(reach.functions, self._cached, self.generators)
+        fixed_data = random_usage.makes_fixed_data(reach.functions, self._cached, self.generators)
         states = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
         absent = [
-            (holder, reach.names - vars(holder).keys() - theirs - reach.assigned)
+            (holder, reach.names - vars(holder).keys() - initialized - reach.assigned)
             for holder in reach.holders
             if reach.origin(holder) is Origin.USER and module_name(holder) != "__main__"
         ]
-        return Findings(
+        return CodeAnalysis(
             [g for g in self.generators if spawns or not isinstance(g, np.random.SeedSequence)],
-            self._draws or any(map(habits.draws_globally, reach.codes)),
-            any(map(habits.sets_seeds, reach.codes)),
-            any(map(habits.makes_generator, reach.codes)),
+            self._draws or any(map(random_usage.draws_globally, reach.codes)),
+            any(map(random_usage.sets_seeds, reach.codes)),
+            any(map(random_usage.makes_generator, reach.codes)),
             states if fixed_data else None,
-            any(map(habits.draws_globally, self._compiled)),
+            any(map(random_usage.draws_globally, self._compiled)),
             {kind: way for kind, way in np.geterr().items() if way not in ("call", "log")},
             reach.assigned,
             absent,
@@ -167,7 +169,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, thing: Any) -> Any:
         kind = type(thing)
-        if kind in (unsent.Unsent, seeding.SeededEvaluator):  # met only in a worker
+        if kind in (unpicklable.Unpicklable, seeding.SeededEvaluator):  # met only in a worker
             return tuple, ()
         if issubclass(kind, ModuleType | type):
             self._reach.add(thing)
@@ -191,7 +193,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return np.memmap, (thing.filename, thing.dtype, mode, thing.offset, thing.shape, order)
         if not self._lenient:
             return NotImplemented
-        return unsent.reduce_leniently(thing, self.dispatch_table.get(kind))
+        return unpicklable.reduce_leniently(thing, self.dispatch_table.get(kind))
 
     def _is_users(self, function: Any) -> bool:
         return isinstance(function, FunctionType) and self._reach.origin(function) is Origin.USER
@@ -204,9 +206,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
                 self._reach.add_imported(function)
             return super().reducer_override(function)
         module = sys.modules.get(module_name(function))
-        at_home = getattr(module, "__dict__", None) is function.__globals__
+        in_own_module = getattr(module, "__dict__", None) is function.__globals__
         imported = is_importable(function) or module in self._reach.holders
-        if not (at_home and imported) or module_name(function) == "__main__":
+        if not (in_own_module and imported) or module_name(function) == "__main__":
             self._reach.add(function)
             return super().reducer_override(function)
         self._reach.add_imported(function)
@@ -230,7 +232,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             self._reach.add_imported(function)
         if not inspect.signature(function).parameters and cached.cache_info().currsize:
             known = [cached()] if _can_pickle(cached()) else None
-        elif cached.cache_info().currsize and any(map(habits.draws, codes_in(function.__code__))):
+        elif cached.cache_info().currsize and any(
+            map(random_usage.draws, codes_in(function.__code__))
+        ):
             raise ValueError(f"the cache of {function.__name__} holds random data")
         return _new_cache, (function, cached.cache_parameters(), known)
 
@@ -258,25 +262,27 @@ class _Call:
 
 def _generators_in(roots: Any) -> list[Any]:
     """Those too that the fitness has made on its first call, from one seed in every worker."""
-    packer = _Packer(SimpleNamespace(write=id), Reach(), lenient=True)
+    packer = _Pickler(SimpleNamespace(write=id), Reachability(), lenient=True)
     with suppress(Exception):  # what it has found by then will do
         packer.dump_whole(roots, set())
     return [each for each in packer.generators if not isinstance(each, np.random.SeedSequence)]
 
 
-def _changes(attributes: list[Any], findings: Findings) -> list[tuple[Any, str, Any]]:
+def _changes(attributes: list[Any], analysis: CodeAnalysis) -> list[tuple[Any, str, Any]]:
     changes = []
     for holder, name, value, always in attributes:
         own = vars(holder).get(name, ABSENT)
         if is_own_scratch(own, value):
             continue
-        if type(value) is unsent.Unsent:
-            if name in findings.assigned and (own is None or own is ABSENT):
+        if type(value) is unpicklable.Unpicklable:
+            if name in analysis.assigned and (own is None or own is ABSENT):
                 continue  # the function opens it on first use
-            value = unsent.Unsent(f"{holder.__name__}.{name}, {unsent.describe(value)}")
+            value = unpicklable.Unpicklable(
+                f"{holder.__name__}.{name}, {unpicklable.describe(value)}"
+            )
         if value is not own and (always or not _are_equal(value, own)):
             changes.append((holder, name, value))
-    for holder, names in findings.absent:
+    for holder, names in analysis.absent:
         extra = [name for name in names & vars(holder).keys() if not name.startswith("__")]
         changes += [(holder, n, ABSENT) for n in extra if type(vars(holder)[n]) is not ModuleType]
     return changes
@@ -360,7 +366,7 @@ def _import_same(module: str, name: str, code: list[Any]) -> Any:
 
 def _own(holder: Any, name: str, what: str) -> Any:
     own = vars(holder).get(name)
-    return own if unsent.describe(own) == what else unsent.Unsent(what)
+    return own if unpicklable.describe(own) == what else unpicklable.Unpicklable(what)
 
 
 def _global_generator(place: int) -> Any:
