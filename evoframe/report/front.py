@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import json
+import re
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.evaluations.summary import Summary
+from evoframe.evaluations.table import objectives_of
 from evoframe.report.cards import named
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import BLUE, GREY, ORANGE, canvas, shorten
@@ -19,29 +23,40 @@ if TYPE_CHECKING:
 CAPTION = "No candidate here beats another in every objective. The marked one is the most balanced."
 
 
-def front_panels(result: Summary) -> list[Panel]:
+def front_panels(result: Summary, with_table: bool) -> list[Panel]:
     if result.front is None:
         return []
     figure, axes = canvas(5.2, 4)
     draw_front(axes, result)
+    drawn = Panel("Pareto front", figure, CAPTION)
+    if not with_table:
+        return [drawn]
     rows = [
         [*fitness, shorten(json.dumps(_rounded(named(plain(candidate))), ensure_ascii=False), 60)]
         for fitness, candidate in zip(result.front.fitness, result.front.candidates, strict=True)
     ]
-    table = Grid([*objective_names(result), "candidate"], rows)
-    return [
-        Panel("Pareto front", figure, CAPTION),
-        Panel("The front's candidates", table, "They stand in full in run.json."),
-    ]
+    table = Grid([*_labels(result), "candidate"], rows)
+    return [drawn, Panel("The front's candidates", table, "They stand in full in run.json.")]
 
 
 def objective_names(result: Summary) -> list[str]:
-    return [f"objective {n} ({way[:3]})" for n, way in enumerate(result.direction, 1)]
+    """As the user named them, which only the table knows."""
+    names = list(objectives_of(result.direction))
+    with suppress(UsageError):  # a loaded result can be plotted after its folder has gone
+        for heading in (table.heading for table in result.tables()):
+            if tuple(heading.objectives.values()) == tuple(result.direction):
+                names = list(heading.objectives)
+    return [shorten(re.sub(r"^objective_(?=\d+$)", "objective ", name), 30) for name in names]
+
+
+def _labels(result: Summary) -> list[str]:
+    ways = zip(objective_names(result), result.direction, strict=True)
+    return [f"{name} ({way[:3]})" for name, way in ways]
 
 
 def draw_front(axes: Axes, result: Summary) -> None:
     assert result.front is not None
-    values, names = result.front.fitness, objective_names(result)
+    values, names = result.front.fitness, _labels(result)
     if len(names) > 3:
         _parallel_axes(axes, result)
         return
@@ -66,7 +81,9 @@ def _parallel_axes(axes: Axes, result: Summary) -> None:
     objectives = np.arange(1, len(signs) + 1)
     axes.plot(objectives, places[:-1].T, color=GREY, linewidth=0.6, alpha=0.6)
     axes.plot(objectives, places[-1], color=ORANGE, linewidth=2.5, marker="o")
-    axes.set(xlabel="objective", xticks=objectives, yticks=[0, 1], yticklabels=["worst", "best"])
+    names = [shorten(name, 16) for name in objective_names(result)]
+    axes.set_xticks(objectives, names, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set(yticks=[0, 1], yticklabels=["worst", "best"])
 
 
 def _rounded(value: object) -> object:

@@ -1,8 +1,10 @@
 """report.html: one page, which loads nothing and runs nothing."""
 
 import json
+import math
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,8 +14,10 @@ from evoframe.core.plain import plain
 from evoframe.core.text import as_text, counted
 from evoframe.evaluations.summary import Summary
 from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, named, showable_svg
-from evoframe.report.front import front_panels
+from evoframe.report.evaluations import section_of
+from evoframe.report.front import front_panels, objective_names
 from evoframe.report.search import has_population, search_panels
+from evoframe.report.slices import AGES
 from evoframe.report.style import styled
 
 LONGEST_ANSWER = 20_000
@@ -30,21 +34,41 @@ ENDINGS = {
     "interrupted": "it was interrupted",
     "error": "an error was raised",
 }
+UNFINISHED = "unfinished", "running", "interrupted", "error"
 
 
 def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
     """`record` is the run's run.json, and `own` the problem's panels."""
+    result = replace(result, tables=cache(result.tables))
     with styled():
+        section = section_of(result, record)
         search = [card_of(panel) for panel in search_panels(result)]
-        front = [card_of(panel) for panel in front_panels(result)]
+        front = [card_of(panel) for panel in front_panels(result, not section.best)]
     cards = {"search": search, "front": front, "own": own}
     population = record["search"]["population"] if has_population(result) else None
-    return _render("page.html", **_answer(result), **cards, record=record, population=population)
+    return _render(
+        "page.html",
+        **_answer(result),
+        **cards,
+        record=record,
+        population=population,
+        section=section,
+        ages=AGES,
+        scores=_scores(result),
+        is_unfinished=result.stop_reason in UNFINISHED,
+        is_unscored=result.violation == math.inf,
+    )
 
 
 def snippet(result: Summary) -> str:
     """The answer alone, for a notebook."""
     return _render("snippet.html", **_answer(result))
+
+
+def _scores(result: Summary) -> list[tuple[str, Any]]:
+    if result.front is None:
+        return [("fitness", result.fitness)]
+    return list(zip(objective_names(result), result.fitness, strict=True))
 
 
 def _render(name: str, **values: Any) -> str:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.evaluations.summary import Summary
-from evoframe.report.front import draw_front
+from evoframe.report.front import draw_front, objective_names
 from evoframe.report.panel import Panel
-from evoframe.report.style import BLUE, GREY, ORANGE, canvas, plain_ticks, styled
+from evoframe.report.style import BLUE, GREY, LARGEST, ORANGE, canvas, plain_ticks, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,6 +47,7 @@ def search_panels(result: Summary) -> list[Panel]:
 
 def overview(result: Summary) -> Figure:
     """All of the search's figures in one."""
+    result = replace(result, tables=cache(result.tables))
     drawings, rates = _drawings(result), _rates(result)
     if result.front is not None:
         drawings.insert(0, ("Pareto front", draw_front, ""))
@@ -104,13 +106,13 @@ def _convergence(axes: Axes, result: Summary) -> None:
 
 
 def _extremes(axes: Axes, result: Summary) -> None:
-    for number in range(1, len(result.direction) + 1):
+    for number, name in enumerate(objective_names(result), 1):
         bests = result.history["best" if number == 1 else f"best_{number}"]
         gaps = np.where(np.isfinite(bests), bests, np.nan)
         gaps = np.abs(gaps - gaps[-1])
         shares = gaps / (np.nanmax(gaps, initial=0) or 1)
         scaled = replace(result, history=result.history | {"share": shares})
-        _line(axes, scaled, "share", label=f"objective {number}")
+        _line(axes, scaled, "share", label=name)
     axes.set_ylabel("share of the way left")
     axes.legend()
 
@@ -139,10 +141,13 @@ def _line(axes: Axes, result: Summary, name: str, **style: object) -> None:
     rows = np.unique(np.concatenate((spaced, starts - 1, starts)))
     breaks = np.searchsorted(rows, starts)
     x, y = (np.insert(history[column][rows], breaks, np.nan) for column in ("evaluations", name))
+    y[np.abs(y) > LARGEST] = np.nan
     axes.plot(x, y, marker="." if count < 10 + 2 * len(starts) else "", **style)  # type: ignore[arg-type]
     if len(starts) < 8:
         for start in starts:
             axes.axvline(history["evaluations"][start - 1], color=GREY, linewidth=0.5, ls=":")
+    if count == 1:
+        axes.set_xlim(0, 1.1 * x[0] + 1)
     axes.set_xlabel("evaluations")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

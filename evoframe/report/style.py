@@ -20,6 +20,8 @@ GREY = "#8A8A8A"
 MARKERS = "o", "s", "^", "D", "v", "P", "X"
 SEQUENTIAL = "cividis"
 DIVERGING = "RdBu"
+LARGEST = 1e300
+"""Beyond this, matplotlib's axes overflow."""
 
 SETTINGS: dict[str, Any] = {
     "text.parse_math": False,  # a user's "$" is a dollar sign

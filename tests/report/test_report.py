@@ -1,4 +1,3 @@
-import base64
 import csv
 import html
 import io
@@ -6,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,6 +12,7 @@ import pytest
 import evoframe as ef
 from evoframe.report import Grid, Panel, canvas, shorten
 from evoframe.storage import archive
+from report.reading import pictures
 from support import same_run, sphere
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -37,13 +36,6 @@ onload = () => {
   ].join(" ");
 };
 </script>"""
-
-
-def pictures(folder):
-    """The text in each of the report's figures."""
-    sources = re.findall(r'src="(.*?)"', (folder / "report.html").read_text("utf-8"))
-    drawings = (base64.b64decode(s.removeprefix("data:image/svg+xml;base64,")) for s in sources)
-    return [" ".join(ElementTree.fromstring(drawing).itertext()) for drawing in drawings]
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,84 @@
+"""Candidates taken apart into single variables, and which of those tell most about the fitness."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats
+from evoframe.report.listing import brief
+
+NUMBERS = "reals", "integers", "fixed_point", "fixed_point_bits"
+BINS, BLOCK = 8, 25
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    values: Floats
+    """One for each candidate. Those of a category are places among its labels."""
+    labels: Sequence[str | int] | None = None
+    is_log: bool = False
+    is_whole: bool = False
+
+
+def variables_of(
+    candidates: Sequence[Any], encoding: dict[str, Any], name: str = ""
+) -> Iterator[Variable]:
+    """`encoding` is as `describe` gives it.
+
+    A place in a permutation means nothing on its own, and what a plugin's genes mean is unknown.
+    """
+    kind, parts = encoding.get("kind"), encoding.get("parts", {})
+    if kind == "record":
+        for field, part in parts.items():
+            values = [candidate[field] for candidate in candidates]
+            yield from variables_of(values, part, f"{name}.{field}" if name else field)
+        return
+    labels: Sequence[str | int] | None
+    if kind == "choice":
+        texts = [list(map(brief, each if encoding["size"] else [each])) for each in candidates]
+        # Beside a plugin's encoding, candidates are saved as JSON, which respells a few options.
+        labels = list(dict.fromkeys(chain(map(brief, encoding["options"]), *texts)))
+        codes = {label: code for code, label in enumerate(labels)}
+        chosen = np.array([[codes[text] for text in row] for row in texts], float)
+        columns = chosen if encoding["size"] else chosen[:, 0]
+    elif kind in (*NUMBERS, "bits", "assignment"):
+        columns = np.array(candidates, float)
+        labels = None if kind in NUMBERS else range(encoding.get("groups", 2))
+    else:
+        return
+    for place, column in enumerate(np.atleast_2d(columns.T)):
+        full = (name or "x") + f"[{place}]" * (columns.ndim > 1)
+        yield Variable(full, column, labels, encoding.get("log", False), kind == "integers")
+
+
+def most_telling(variables: Sequence[Variable], costs: Floats, count: int) -> list[Variable]:
+    """Those whose value explains most of the rank of the first candidates, whose costs are given.
+
+    Each is ranked among those of its own time: as a search closes in, every variable settles
+    while the fitness improves, whether or not it matters.
+    """
+    blocks = np.array_split(costs, max(len(costs) // BLOCK, 1))
+    ranks = np.concatenate([_centred_ranks(block) for block in blocks])
+    explained = [_explained(v.values[: len(costs)], v.labels is not None, ranks) for v in variables]
+    return [variables[place] for place in np.argsort(-np.array(explained), kind="stable")[:count]]
+
+
+def _centred_ranks(costs: Floats) -> Floats:
+    _, kinds, ties = np.unique(costs, return_inverse=True, return_counts=True)
+    ranks: Floats = (ties.cumsum() - ties / 2)[kinds] - len(costs) / 2
+    return ranks
+
+
+def _explained(values: Floats, is_category: bool, ranks: Floats) -> float:
+    """The sum of squares between groups of like values, less what chance gives so many groups."""
+    ordered = np.sort(values)
+    groups = ordered.searchsorted(values)
+    if not is_category:
+        groups = groups * BINS // len(values)
+    sizes, sums = np.bincount(groups), np.bincount(groups, ranks)
+    between = (sums[sizes > 0] ** 2 / sizes[sizes > 0]).sum()
+    return float(between - (np.count_nonzero(sizes) - 1) * ranks.var())
