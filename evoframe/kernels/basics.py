@@ -6,9 +6,6 @@ from evoframe.arrays import Array, Genomes, Rng
 from evoframe.compiled import kernel
 
 U = np.uint64
-# Once a block this large was freed, glibc keeps smaller ones for reuse. Otherwise it hands each
-# generation's arrays back to the system, and taking them again costs a fifth of a quick search.
-np.empty(2**24, np.uint8)
 
 
 def as_bytes(genomes: Genomes) -> Array:
