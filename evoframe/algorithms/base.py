@@ -12,7 +12,7 @@ from evoframe.core.config import Config
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Improve, Rounds
 from evoframe.encodings import Encoding
-from evoframe.operators import Operators, Toolbox
+from evoframe.operators import Operators, Toolbox, is_new
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,19 @@ class Search:
     """Scores that the user had before the run, best first. Asking for these costs nothing."""
 
     def first_genomes(self) -> Genomes:
-        """The initial genomes, filled up with random ones."""
-        missing = max(self.size - len(self.initial), 0)
-        return np.concatenate((self.initial, self.encoding.sample(missing, self.rng)))
+        """The initial genomes, filled up with the best known ones, and then with random ones."""
+        genomes = self.initial
+        if self.known:
+            known = self.known.genomes[self.known.violation < np.inf][: self.size]
+            known = known[is_new(known, genomes)][: max(self.size - len(genomes), 0)]
+            genomes = np.concatenate((genomes, known))
+        missing = max(self.size - len(genomes), 0)
+        return np.concatenate((genomes, self.encoding.sample(missing, self.rng)))
+
+    def empty_population(self) -> Population:
+        """A population of none, which can be joined to any other."""
+        none = np.empty(0)
+        return Population(self.initial[:0], none, none, repeats=none if self.noisy else None)
 
     def improving(self, genomes: Genomes) -> Genomes | Improve:
         """A request to score every one of the genomes, by way of `improve` if there is one."""

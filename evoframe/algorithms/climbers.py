@@ -10,7 +10,7 @@ import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.breeding import counted
-from evoframe.arrays import Genomes
+from evoframe.arrays import Genomes, Rng
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
 from evoframe.lazy import kernels
@@ -67,15 +67,14 @@ class Climbers:
         return replace(climbers, best=found[:1].carrying(None), settled=False)
 
     def remembering(self, found: Population) -> "Climbers":
-        if not is_new(found.genomes[:1], self.optima.genomes)[0]:
-            return self
-        return replace(self, optima=(found[:1] + self.optima).ranked()[:MOST_OPTIMA])
+        return replace(self, optima=with_optimum(found, self.optima))
 
     def climb(self, population: Population, search: Search) -> Rounds["Climbers"]:
         """A turn for the best so far: single changes, or if they have all failed, perturbations."""
         encoding, rng, start = search.encoding, search.rng, self.best
         if self.settled:
-            optima, votes = self.optima.genomes[:COMPARED_OPTIMA], self._votes(population, search)
+            optima = self.optima.genomes[:COMPARED_OPTIMA]
+            votes = majority_votes(self.optima, population, rng)
             climbing = perturb(start, optima, votes, _round(search), encoding=encoding, rng=rng)
             found, trials = yield from counted(climbing)
             settled = np.array_equal(found.genomes, start.genomes)
@@ -106,13 +105,21 @@ class Climbers:
             finds, trials = [*finds, mixed], trials + more
         return climbers.after(MULTISTART, Population.join(finds).best(), search.size + trials)
 
-    def _votes(self, population: Population, search: Search) -> Genomes:
-        """What most good candidates agree on. On a rough slope that can lie above them all."""
-        votes = []
-        for optima, others in (0, 31), (1, 2), (2, 3), (4, 5), (8, 9):
-            drawn = population.genomes[search.rng.integers(len(population), size=others)]
-            votes.append(kernels.majority(np.concatenate((self.optima.genomes[:optima], drawn))))
-        return np.array(votes)
+
+def with_optimum(found: Population, optima: Population) -> Population:
+    """The archive of local optima, with the first row found."""
+    if not is_new(found.genomes[:1], optima.genomes)[0]:
+        return optima
+    return (found[:1] + optima).ranked()[:MOST_OPTIMA]
+
+
+def majority_votes(optima: Population, population: Population, rng: Rng) -> Genomes:
+    """What most good candidates agree on. On a rough slope that can lie above them all."""
+    votes = []
+    for best, others in (0, 31), (1, 2), (2, 3), (4, 5), (8, 9):
+        drawn = population.genomes[rng.integers(len(population), size=others)]
+        votes.append(kernels.majority(np.concatenate((optima.genomes[:best], drawn))))
+    return np.array(votes)
 
 
 def _round(search: Search) -> int:

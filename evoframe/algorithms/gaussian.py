@@ -28,7 +28,7 @@ FIELDS = {
 @dataclass(frozen=True)
 class Gaussian:
     size: int
-    """How many points it is told of at a time."""
+    """How many points a generation has."""
     mean: Floats
     sigma: float
     shape: Floats
@@ -43,15 +43,43 @@ class Gaussian:
         return cls(size, mean, sigma, shape, np.zeros(len(mean)), np.zeros(len(mean)))
 
     def sample(self, rng: Rng) -> Floats:
-        steps = rng.standard_normal((self.size, len(self.mean)))
-        if self.axes[1] is not None:
+        return self.points_at(self.draw(self.size, rng))
+
+    def draw(self, count: int, rng: Rng) -> Floats:
+        """Standard normal steps, for `points_at`."""
+        steps = rng.standard_normal((count, len(self.mean)))
+        if self.shape.ndim == 2:
             _square_up(steps)
-        steps *= self.axes[0]
-        return self.mean + self.sigma * (steps if self.axes[1] is None else steps @ self.axes[1].T)
+        return steps
+
+    def points_at(self, steps: Floats) -> Floats:
+        """The points that lie these many standard deviations along each axis from the mean."""
+        lengths, directions = self.axes
+        moves = steps * lengths
+        return self.mean + self.sigma * (moves if directions is None else moves @ directions.T)
+
+    def steps_to(self, points: Floats) -> Floats:
+        """The inverse of `points_at`."""
+        lengths, directions = self.axes
+        moves = (points - self.mean) / self.sigma
+        return (moves if directions is None else moves @ directions) / lengths
+
+    def remoteness(self, points: Floats) -> Floats:
+        """Each point's Mahalanobis distance, as a share of the most that is likely for a sample.
+
+        The limit is the one by which Hansen clips points that are injected into CMA-ES.
+        """
+        n = len(self.mean)
+        distances: Floats = np.linalg.norm(self.steps_to(points), axis=1)
+        return distances / (math.sqrt(n) + 2 * n / (n + 2))
+
+    def clipped(self, points: Floats) -> Floats:
+        """The points, with those that it could hardly have drawn itself pulled in."""
+        return self.mean + (points - self.mean) / np.maximum(self.remoteness(points), 1)[:, None]
 
     def told(self, ranked: Floats) -> "Gaussian":
         """The distribution after it has seen these points, best first."""
-        strategy = _twin(_strategy(len(self.mean), self.size, self.shape.ndim == 1))
+        strategy = _twin(_strategy(len(self.mean), len(ranked), self.shape.ndim == 1))
         vars(strategy).update({name: copy(getattr(self, own)) for own, name in FIELDS.items()})
         strategy._D, strategy._B = self.axes
         strategy.tell([(point, rank) for rank, point in enumerate(ranked)])

@@ -3,22 +3,21 @@
 from pydantic import Field
 
 from evoframe import operators
-from evoframe.algorithms.base import Algorithm, Search, State
-from evoframe.algorithms.breeding import breed
-from evoframe.core.requests import Rounds
+from evoframe.algorithms.base import Search
+from evoframe.algorithms.breeding import FixedRateGA
 from evoframe.encodings import Bits, Encoding
 from evoframe.operators import Operators
 
 BIT_RATE = 0.005
 
 
-class SGA(Algorithm[State]):
+class SGA(FixedRateGA):
     """Holland's simple GA: a roulette wheel, one-point crossover and no elitism."""
 
     name = "sga"
     keeps_survivors = False
+    elitist = False
 
-    pc: float = Field(0.9, ge=0, le=1, description="The chance that a pair crosses")
     pm: float | None = Field(
         None, ge=0, le=1, description="The chance that a gene mutates; 0.005 for bits if not given"
     )
@@ -31,20 +30,8 @@ class SGA(Algorithm[State]):
             "survive": operators.replace_worst,
         }
 
-    def slots(self, search: Search) -> set[str]:
-        return {*self.operators(), "improve"}
-
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits()
 
-    def start(self, search: Search) -> Rounds[State]:
-        first = yield search.improving(search.first_genomes())
-        return State(first.ranked())
-
-    def step(self, state: State, search: Search) -> Rounds[State]:
-        usual = BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.length
-        pm = usual if self.pm is None else self.pm
-        children = yield search.improving(breed(state.population, self.pc, pm, search))
-        return State(
-            search.toolbox.survive(state.population, children, search.size, rng=search.rng)
-        )
+    def usual_pm(self, search: Search) -> float:
+        return BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.length

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.arrays import Genomes, Rng
+from evoframe.arrays import Genomes, Ints, Rng
 from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.core.requests import Improve, Rounds
@@ -40,10 +40,9 @@ class Ascent:
         """Have these scored in the next round."""
         self.guesses = genomes[self.encoding.is_valid(genomes)]
 
-    def copies(self, wanted: float = math.inf) -> Genomes:
-        """The best, repeated for each place that a round has beside the guesses."""
-        trials = int(min(self.trials, max(wanted, self.least)))
-        return self.best.genomes.repeat(max(trials - len(self.guesses), 1), axis=0)
+    def room(self, wanted: float = math.inf) -> int:
+        """How many places a round has beside the guesses."""
+        return max(int(min(self.trials, max(wanted, self.least))) - len(self.guesses), 1)
 
     def attempt(self, moved: Genomes) -> Rounds[bool]:
         """Score changed copies of the best. Returns whether one was better."""
@@ -79,11 +78,9 @@ def hill_climb(
     ascent, order = Ascent(start, trials, encoding), rng.permutation(encoding.length)
     done = failed = 0
     while failed < patience and done < most:
-        moved = ascent.copies(patience - failed)
-        rows = np.arange(len(moved))
-        encoding.change(moved, rows, order[(done + rows) % len(order)], rng)
-        gained = yield from ascent.attempt(moved)
-        done, failed = done + len(rows), 0 if gained else failed + len(rows)
+        genes = order[(done + np.arange(ascent.room(patience - failed))) % len(order)]
+        gained = yield from ascent.attempt(changed_at(ascent.best.genomes, genes, encoding, rng))
+        done, failed = done + len(genes), 0 if gained else failed + len(genes)
     return ascent.best
 
 
@@ -97,18 +94,35 @@ def perturb(
     rng: Rng,
 ) -> Rounds[Population]:
     """Leave a local optimum by changing several genes at once, mostly where `optima` differ."""
-    ascent, length = Ascent(start, trials, encoding), encoding.length
+    ascent = Ascent(start, trials, encoding)
     ascent.trials = ascent.most
     ascent.guess(guesses)
-    disputed = np.flatnonzero(optima != start.genomes) % length
+    disputed = disputed_genes(start.genomes, optima)
     for _ in range(math.ceil(longest_turn(encoding, trials) / SWEEPS / ascent.most)):
-        moved = ascent.copies()
-        rows, genes = kernels.perturbation_sites(
-            len(moved), length, disputed, kernels.seed_from(rng)
-        )
-        encoding.change(moved, rows, genes, rng)
+        moved = perturbed(ascent.best.genomes, ascent.room(), disputed, encoding, rng)
         yield from ascent.attempt(moved)
     return ascent.best
+
+
+def changed_at(genome: Genomes, genes: Ints, encoding: Encoding, rng: Rng) -> Genomes:
+    """A copy of the one genome for each of `genes`, changed there."""
+    moved = genome.repeat(len(genes), axis=0)
+    encoding.change(moved, np.arange(len(genes)), genes, rng)
+    return moved
+
+
+def perturbed(genome: Genomes, count: int, favoured: Ints, encoding: Encoding, rng: Rng) -> Genomes:
+    """Copies of the one genome changed in several genes: mostly favoured ones, or adjacent."""
+    moved = genome.repeat(count, axis=0)
+    sites = kernels.perturbation_sites(count, encoding.length, favoured, kernels.seed_from(rng))
+    encoding.change(moved, *sites, rng)
+    return moved
+
+
+def disputed_genes(genome: Genomes, optima: Genomes) -> Ints:
+    """Each gene, as often as one of the optima differs from the genome there."""
+    genes: Ints = np.flatnonzero(optima != genome) % genome.shape[1]
+    return genes
 
 
 def longest_turn(encoding: Encoding, trials: int) -> int:

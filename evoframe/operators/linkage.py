@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoframe.arrays import Floats, Genomes, Mask, Rng
+from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
@@ -17,23 +17,35 @@ def mix_linked(
 ) -> Rounds[Population]:
     """Optimal mixing: take each group of linked genes from a donor, and keep what is no worse."""
     ascent = Ascent(start, trials, encoding)
-    genes = np.flatnonzero((donors != start.genomes).any(axis=0))
-    genes = np.roll(genes, rng.integers(len(genes) + 1))[:MOST_GENES]
-    if len(genes) < 3:
-        return start
-    offers = donors[:, genes]
-    groups = linked_groups(offers == start.genomes[:, genes], rng)
+    genes, groups = draw_linkage(start.genomes, donors, rng)
     while len(groups):
-        moved = ascent.copies()[: len(groups)]
-        now, groups = groups[: len(moved)], groups[len(moved) :]
-        # Any donor will do that differs somewhere in the group.
-        differs = now.astype(np.float32) @ (offers != moved[0, genes]).T.astype(np.float32) > 0
-        chosen = (differs + rng.random(differs.shape)).argmax(axis=1)
-        moved[:, genes] = np.where(now, offers[chosen], moved[:, genes])
-        yield from ascent.attempt(moved[differs.any(axis=1) & encoding.is_valid(moved)])
+        now, groups = np.split(groups, [ascent.room()])
+        yield from ascent.attempt(
+            with_donations(ascent.best.genomes, donors, genes, now, encoding, rng)
+        )
     if len(ascent.guesses):
         yield from ascent.attempt(ascent.guesses[:0])
     return ascent.best
+
+
+def draw_linkage(taker: Genomes, donors: Genomes, rng: Rng) -> tuple[Ints, Mask]:
+    """Genes in which the donors differ from the taker, and a row for each linked group of them."""
+    genes = np.flatnonzero((donors != taker).any(axis=0))
+    genes = np.roll(genes, rng.integers(len(genes) + 1))[:MOST_GENES]
+    if len(genes) < 3:
+        return genes, np.empty((0, len(genes)), bool)
+    return genes, linked_groups(donors[:, genes] == taker[:, genes], rng)
+
+
+def with_donations(
+    taker: Genomes, donors: Genomes, genes: Ints, groups: Mask, encoding: Encoding, rng: Rng
+) -> Genomes:
+    """A copy of the taker for each group, with its genes from any donor that differs there."""
+    moved, offers = taker.repeat(len(groups), axis=0), donors[:, genes]
+    differs = groups.astype(np.float32) @ (offers != taker[:, genes]).T.astype(np.float32) > 0
+    chosen = (differs + rng.random(differs.shape)).argmax(axis=1)
+    moved[:, genes] = np.where(groups, offers[chosen], moved[:, genes])
+    return moved.compress(differs.any(axis=1) & encoding.is_valid(moved), axis=0)
 
 
 def linked_groups(agrees: Mask, rng: Rng) -> Mask:

@@ -15,20 +15,33 @@ def scan_gene(
     start: Population, gene: int, trials: int, *, encoding: Encoding, rng: Rng
 ) -> Rounds[Population]:
     """Score `start` with other values of a gene, denser near its own, and then the best dips."""
-    places = encoding.to_unit(start.genomes)
-    own, count = places[0, gene], max(trials, LEAST_VALUES)
+    scored = yield across_range(start, gene, max(trials, LEAST_VALUES), encoding, rng)
+    bottoms = in_dips(start, gene, scored, encoding)
+    return scored + (yield bottoms) if len(bottoms) else scored
 
-    def with_values(values: Floats) -> Genomes:
-        moved, genomes = (rows.repeat(len(values), axis=0) for rows in (places, start.genomes))
-        moved[:, gene] = values
-        genomes[:, gene] = encoding.from_unit(moved)[:, gene]
-        return genomes
 
+def across_range(start: Population, gene: int, count: int, encoding: Encoding, rng: Rng) -> Genomes:
+    """Copies of `start` with `count` values of the gene."""
+    own = encoding.to_unit(start.genomes)[0, gene]
     spread = 2 * (np.arange(count) + rng.random()) / count - 1
     values = own + np.abs(spread) ** 1.5 * np.where(spread < 0, -own, 1 - own)
-    scored = yield with_values(values)
-    bottoms = _bottoms(values, np.where(scored.violation > 0, np.inf, scored.cost), own)
-    return scored + (yield with_values(bottoms)) if len(bottoms) else scored
+    return _with_values(start, gene, values, encoding)
+
+
+def in_dips(start: Population, gene: int, scored: Population, encoding: Encoding) -> Genomes:
+    """Copies of `start` with the gene at the bottoms of the dips that `scored` shows."""
+    values, rows = np.unique(encoding.to_unit(scored.genomes)[:, gene], return_index=True)
+    cost = np.where(scored.violation > 0, np.inf, scored.cost)[rows]
+    own = encoding.to_unit(start.genomes)[0, gene]
+    return _with_values(start, gene, _bottoms(values, cost, own), encoding)
+
+
+def _with_values(start: Population, gene: int, values: Floats, encoding: Encoding) -> Genomes:
+    genomes = start.genomes.repeat(len(values), axis=0)
+    places = encoding.to_unit(start.genomes).repeat(len(values), axis=0)
+    places[:, gene] = values
+    genomes[:, gene] = encoding.from_unit(places)[:, gene]
+    return genomes
 
 
 def _bottoms(values: Floats, cost: Floats, own: float) -> Floats:

@@ -1,0 +1,180 @@
+"""The options, state and restarts of ega, which its generational and steady forms share."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from evoframe import operators
+from evoframe.algorithms.base import Search, SteadyState
+from evoframe.algorithms.breeding import BreedingState, unsampled_at_first
+from evoframe.algorithms.climbers import USUAL_POPULATION, Climbers
+from evoframe.algorithms.steady.climbers import SteadyClimbers
+from evoframe.arrays import Floats
+from evoframe.core.population import Population
+from evoframe.encodings import Encoding
+from evoframe.operators import Operators
+
+PC, PM = range(2)
+"""The columns of the rates that each individual carries."""
+FIRST_ETA = 0.2
+SEEDED_RESTART = 3
+"""Without climbers, every third restart is seeded with the best of earlier restarts."""
+FIRST_PATIENCE = 20
+"""The idle generations before the first restart beside climbers. It then grows by half."""
+
+
+@dataclass(frozen=True)
+class EGAState(BreedingState):
+    bounds: Floats
+    """The least and the greatest value of each rate, as two rows."""
+    offspring: int
+    eta: float
+    first_cost: float
+    """The best cost in the first generation since the last restart."""
+    breeding_gain: float = 0.0
+    """A running mean of what breeding gains per evaluation."""
+    idle: float = 0.0
+    """The populations' worth of children since the best improved."""
+    restarts: int = 0
+    has_climbed: bool = False
+    climbers: Climbers | None = None
+    earlier_bests: Population | None = None
+    """Without climbers: the best at each of the latest restarts."""
+    # The rest is for `ask` and `tell`.
+    steady_climbers: SteadyClimbers | None = None
+    is_restarting: bool = False
+    """Whether the population only waits to be replaced."""
+
+    @property
+    def rates(self) -> Floats:
+        assert self.population.traits is not None
+        return self.population.traits
+
+    def log(self) -> dict[str, float]:
+        pc, pm = (np.add.reduce(self.rates) / len(self.rates)).tolist()
+        return {
+            "pc": pc,
+            "pm": pm,
+            "offspring": self.offspring,
+            "eta": self.eta,
+            "restarts": self.restarts,
+        }
+
+
+class BaseEGA(SteadyState[EGAState]):
+    classic: bool = Field(
+        False, description="As first described: bit strings, half-ring arcs and no restarts"
+    )
+    selection: Literal["deterministic", "random"] = Field(
+        "deterministic", description="Pair the best with the worst, or pair at random"
+    )
+    pc: float | None = Field(
+        None, ge=0, le=1, description="Fix the chance that a pair crosses; 0 for no crossover"
+    )
+    pm: float | None = Field(
+        None, ge=0, le=1, description="Fix the chance that a gene mutates; 0 for no mutation"
+    )
+    elitism: bool = Field(True, description="Let parents compete with their children")
+    eta: float | None = Field(
+        None, ge=0, le=1, description="Fix the chance of a climb in a generation; 0 for never"
+    )
+    offspring: int | None = Field(None, ge=2, description="Fix the children in a generation")
+    adapt: bool = Field(True, description="Let the rates that are not fixed adapt")
+    scout: bool = Field(True, description="On discrete genomes, also climb from random starts")
+    linkage: bool = Field(True, description="Mix local optima, by genes that vary together")
+    restart: bool = Field(True, description="Start afresh when stalled with budget left")
+
+    def operators(self) -> Operators:
+        ranked_pairs = self.selection == "deterministic"
+        half_rings = partial(operators.annular, half=True)
+        return {
+            "select": operators.deterministic if ranked_pairs else operators.uniform,
+            "mate": half_rings if self.classic else operators.annular_or_uniform,
+            "mutate": operators.mutate_genes,
+            "survive": operators.total_elitism if self.elitism else operators.replace_worst,
+            "climb": partial(operators.hill_climb, brief=self.classic),
+            "mix": operators.mix_linked if self.linkage else None,
+            "adapt": operators.inherit_rates,
+        }
+
+    def slots(self, search: Search) -> set[str]:
+        climbs = self._climbs(search)
+        mixes = climbs and self.scout and self._has_climbers(search)
+        called = {"climb": climbs, "mix": mixes, "adapt": self.adapt}
+        return {slot for slot in self.operators() if called.get(slot, True)} | {"improve"}
+
+    def default_size(self, encoding: Encoding) -> int:
+        return USUAL_POPULATION if encoding.discrete and not self.classic else 50
+
+    def patience(self, search: Search) -> int:
+        # Beside climbers, breeding gets only a third of the evaluations.
+        return (super().patience(search) or 0) * (3 if self._has_climbers(search) else 1)
+
+    def genome(self, encoding: Encoding) -> Encoding:
+        return encoding.as_bits() if self.classic else encoding
+
+    def begin(self, search: Search) -> EGAState:
+        pc = (0.2, 1.0) if self.pc is None else (self.pc, self.pc)
+        pm = search.encoding.mutation_rates if self.pm is None else (self.pm, self.pm)
+        bounds = np.column_stack((pc, pm)).astype(np.float64)
+        eta = FIRST_ETA * is_plain(search) if self.eta is None else self.eta
+        none = search.empty_population().carrying(bounds[:0])
+        offspring, unsampled = self.offspring or search.size, unsampled_at_first(search)
+        return EGAState(none, bounds, offspring, eta, np.inf, unsampled=unsampled)
+
+    @property
+    def _adapts_eta(self) -> bool:
+        return self.adapt and self.eta is None
+
+    def _climbs(self, search: Search) -> bool:
+        return is_plain(search) if self.eta is None else self.eta > 0
+
+    def _has_climbers(self, search: Search) -> bool:
+        return search.encoding.discrete and not self.classic and is_plain(search)
+
+    def _inherit(self, rates: Floats, bounds: Floats, search: Search) -> Floats:
+        low, high = bounds.copy()
+        return search.toolbox.adapt(rates, low, high, rng=search.rng) if self.adapt else rates
+
+    def _usual_rates(self, count: int, bounds: Floats, search: Search) -> Floats:
+        usual = np.clip([0.9, 1.5 * bounds[0, PM]], *bounds)
+        return self._inherit(np.tile(usual, (count, 1)), bounds, search)
+
+    def _has_converged(self, state: EGAState, search: Search) -> bool:
+        if self.classic or search.noisy or not self.restart:
+            return False
+        if not self._has_climbers(search):
+            return state.idle >= max(60, 3 * search.encoding.neighbours // search.size)
+        patience = max(FIRST_PATIENCE, 6 * search.encoding.neighbours // search.size)
+        return state.idle >= patience * 1.5**state.restarts
+
+    def _restarted(self, state: EGAState, first: Population, search: Search) -> EGAState:
+        """With `first` in place of the population, whose best goes to an archive."""
+        best, state = state.population[:1], replace(state, population=first, is_restarting=False)
+        if self._has_climbers(search):
+            climbers, steady = state.climbers, state.steady_climbers
+            return replace(
+                state,
+                climbers=climbers and climbers.remembering(best),
+                steady_climbers=steady and steady.remembering(best),
+            )
+        earlier_bests = (best + (state.earlier_bests or best[:0]))[: search.size // 2]
+        if state.restarts % SEEDED_RESTART == 0:
+            everyone = (earlier_bests + first).ranked()
+            first = everyone[operators.is_new(everyone.genomes, first.genomes[:0])][: search.size]
+        return replace(state, population=first, earlier_bests=earlier_bests)
+
+
+def is_plain(search: Search) -> bool:
+    """Under noise a climber keeps lucky scores, and after local search it has nothing to add."""
+    return not (search.noisy or hasattr(search.toolbox, "improve"))
+
+
+def with_best(optimum: Population, population: Population) -> Population:
+    """The population with the climber's result in place of its start, unless it is a copy."""
+    if operators.is_new(optimum.genomes, population.genomes)[0]:
+        return optimum.carrying(population[:1].traits) + population[1:]
+    return population

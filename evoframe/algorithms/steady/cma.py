@@ -1,0 +1,163 @@
+"""cma one candidate at a time: it updates whenever enough samples have come back."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evoframe.algorithms.base import Search
+from evoframe.algorithms.cma_base import (
+    LARGEST_UPDATE,
+    LEAST_SAMPLE,
+    PERSISTENCE,
+    WIDE_SIGMA,
+    BaseCMA,
+    CMAState,
+    centre_repeats,
+    grown_if_stalled,
+    has_converged,
+    noisy_answer,
+    probes,
+    recorded,
+    rounded_off,
+    with_outsiders,
+)
+from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from evoframe.algorithms.steady.scan import MERGES, Scan
+from evoframe.arrays import Floats
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood
+
+PENDING_SHARE = 1 / 3
+"""An update waits for this share of the samples under way, so that few are many updates old."""
+MOST_SCANNED = 100
+"""The genes that a scan takes at once, since all their trials are held in the state."""
+SCAN, CENTRE = -1, -2
+"""A sample's traits are the restarts so far, its point and its step. Others begin with these."""
+
+
+class SteadyCMA(BaseCMA):
+    def ask(
+        self, state: CMAState, count: int, pending: int, search: Search
+    ) -> tuple[CMAState, Brood]:
+        state = self._advance_scan(state, pending, search)
+        gaussian, scan, trials = state.gaussian, state.scan, search.initial[:0]
+        if scan:
+            scan, trials = scan.take(count)
+        centres = min(state.centres, 1)
+        wanted = count - len(trials)
+        steps = np.empty((0, len(gaussian.mean))) if state.steps is None else state.steps
+        if len(steps) < wanted:
+            more = gaussian.draw(max(wanted - len(steps), gaussian.size), search.rng)
+            steps = np.concatenate((steps, more))
+        points, sources = gaussian.points_at(steps[:wanted]), np.full(wanted, state.restarts)
+        points[:centres], sources[:centres] = gaussian.mean, CENTRE
+        genomes = np.concatenate((search.encoding.from_unit(fold(points)), trials))
+        traits = np.full((count, 1 + 2 * points.shape[1]), float(SCAN))
+        moves = (points - gaussian.mean) / gaussian.sigma
+        traits[:wanted] = np.column_stack((sources, points, moves))
+        state = replace(state, steps=steps[wanted:], scan=scan, centres=state.centres - centres)
+        return replace(state, under_way=pending + count), Brood(genomes, traits)
+
+    def tell(self, state: CMAState, scored: Population, search: Search) -> CMAState:
+        traits, scored = scored.traits, scored.carrying(None)
+        if not len(state.population):
+            state = replace(state, population=scored.ranked()[: search.size])
+        if traits is None:
+            state = with_outsiders(state, scored, search)
+            points = unfold(search.encoding.to_unit(scored.genomes))
+            usable = (state.gaussian.remoteness(points) <= 1) & (state.under_way > 0)
+        else:
+            state = _with_own(state, scored, traits[:, 0])
+            points = _brought_forward(traits[:, 1:], state.gaussian)
+            usable = traits[:, 0] == state.restarts
+        arrived = scored.carrying(points)[usable]
+        arrived = state.arrived + arrived if state.arrived else arrived
+        # Where scores come in groups, the update is after the group that ends nearest to its size.
+        wanted = max(state.gaussian.size, PENDING_SHARE * state.under_way) - usable.sum() // 2
+        if len(arrived) < max(wanted, LEAST_SAMPLE):
+            return replace(state, arrived=arrived)
+        return self._update(replace(state, arrived=None), arrived.ranked(), search)
+
+    def _update(self, state: CMAState, arrived: Population, search: Search) -> CMAState:
+        """As a generation does, with samples that may have been drawn a few updates ago."""
+        assert arrived.traits is not None
+        gaussian, samples = state.gaussian, arrived.carrying(None)
+        most = max(LARGEST_UPDATE // gaussian.shape.size, gaussian.size)
+        points = gaussian.clipped(arrived.traits[:: -(-len(arrived) // most)])
+        gaussian = _narrowed(gaussian.told(points), max(self.sigma or 0, WIDE_SIGMA))
+        state = replace(state, gaussian=gaussian)
+        if search.noisy:
+            state = grown_if_stalled(state, samples, search)
+            gaussian = rounded_off(state.gaussian) if self.restart else state.gaussian
+            population = noisy_answer(state.population, samples)
+            return replace(
+                state, gaussian=gaussian, population=population, centres=centre_repeats(gaussian)
+            )
+        state = recorded(state, samples, search)
+        if not (self.restart and has_converged(state)):
+            return state
+        state = self._converged(state, search)
+        return (self._begin_scan if state.scanning else self._restart)(state, search)
+
+    def _begin_scan(self, state: CMAState, search: Search) -> CMAState:
+        """The restart does not wait for the scan: it takes the workers that the scan leaves."""
+        state = self._restart(replace(state, converged_best=state.best), search)
+        return _with_scan(replace(state, scanning=0), state.best, state.scanning, search)
+
+    def _advance_scan(self, state: CMAState, pending: int, search: Search) -> CMAState:
+        """On to the scan's next round if one is over, and after a gain, to the next genes."""
+        if state.scanning:  # as `step` has left it
+            return self._begin_scan(state, search)
+        scan = state.scan
+        if scan is None or not scan.round_is_over(pending):
+            return state
+        if scan.round < MERGES:
+            return replace(state, scan=scan.next_round(search))
+        best, state = scan.best, replace(state, scan=None)
+        if best.key() < scan.start.key():
+            return _with_scan(state, best, probes(search, PERSISTENCE), search)
+        assert state.converged_best is not None
+        return self._restart(state, search) if best.key() < state.converged_best.key() else state
+
+
+def _brought_forward(traits: Floats, gaussian: Gaussian) -> Floats:
+    """Halfway between where late samples lay, and where their steps would lead now.
+
+    The first alone pulls the mean back and shrinks the steps. The second ignores what was scored.
+    """
+    length = len(gaussian.mean)
+    return (traits[:, :length] + gaussian.mean + gaussian.sigma * traits[:, length:]) / 2
+
+
+def _narrowed(gaussian: Gaussian, widest: float) -> Gaussian:
+    """Large updates widen it fast, until the mirrored bounds make the ranks look random."""
+    most = widest / float(np.median(gaussian.axes[0]))
+    return gaussian if gaussian.sigma <= most else replace(gaussian, sigma=most)
+
+
+def _with_own(state: CMAState, scored: Population, sources: Floats) -> CMAState:
+    """After scores that it asked for: a new best, the scan's trials, and the centre's."""
+    if not state.best or scored.best().key() < state.best.key():
+        state = replace(state, best=scored.best())
+    if state.scan and (sources == SCAN).any():
+        tried = state.scan.tried + scored[sources == SCAN]
+        state = replace(state, scan=replace(state.scan, tried=tried))
+    for row in np.flatnonzero(sources == CENTRE).tolist():
+        centre = _averaged(scored[row : row + 1], state.population[:1])
+        state = replace(state, population=noisy_answer(centre, state.population))
+    return state
+
+
+def _with_scan(state: CMAState, start: Population, count: int, search: Search) -> CMAState:
+    genes = (state.scanned + np.arange(min(count, MOST_SCANNED))) % search.encoding.length
+    return replace(state, scan=Scan.of(start, genes, search), scanned=int(genes[-1]) + 1)
+
+
+def _averaged(new: Population, old: Population) -> Population:
+    """The new score, in a mean with the old ones if they are of the same genome."""
+    if old.repeats is None or not np.array_equal(new.genomes, old.genomes):
+        return new
+    repeats = old.repeats + 1
+    cost = (old.cost * old.repeats + new.cost) / repeats
+    violation = (old.violation * old.repeats + new.violation) / repeats
+    return Population(new.genomes, cost, violation, repeats=repeats)

@@ -1,0 +1,65 @@
+"""cma's scan as data, for a search that does not wait for scores."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evoframe.algorithms.base import Search
+from evoframe.arrays import Genomes, Ints
+from evoframe.core.population import Population
+from evoframe.operators import is_new
+from evoframe.operators.scanning import LEAST_VALUES, across_range, in_dips
+
+RANGES, DIPS, MERGES = range(3)
+WAIT = 3
+"""A round is over when each worker has had this many other jobs since. Few scores come later."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Several genes at once, in three rounds: their ranges, their dips, and the gains together."""
+
+    start: Population
+    genes: Ints
+    queue: Genomes
+    """This round's trials that are yet to be asked for."""
+    tried: Population
+    round: int = RANGES
+    waited: int = 0
+    """How many other genomes were asked for since the queue ran out."""
+
+    @classmethod
+    def of(cls, start: Population, genes: Ints, search: Search) -> "Scan":
+        encoding, rng = search.encoding, search.rng
+        trials = np.concatenate(
+            [across_range(start, gene, LEAST_VALUES, encoding, rng) for gene in genes.tolist()]
+        )
+        return cls(start, genes, trials[is_new(trials, start.genomes)], start[:0])
+
+    @property
+    def best(self) -> Population:
+        return (self.start + self.tried).best()
+
+    def take(self, count: int) -> tuple["Scan", Genomes]:
+        """Up to `count` trials."""
+        trials, waited = self.queue[:count], self.waited + max(count - len(self.queue), 0)
+        return replace(self, queue=self.queue[count:], waited=waited), trials
+
+    def round_is_over(self, pending: int) -> bool:
+        return not len(self.queue) and self.waited >= WAIT * pending
+
+    def next_round(self, search: Search) -> "Scan":
+        changed = self.tried.genomes != self.start.genomes
+        single = changed.sum(axis=1) == 1
+        by_gene = {gene: self.tried[single & changed[:, gene]] for gene in self.genes.tolist()}
+        by_gene = {gene: tried for gene, tried in by_gene.items() if len(tried)}
+        trials = [self.start.genomes]
+        if self.round == RANGES:
+            trials += [in_dips(self.start, *each, search.encoding) for each in by_gene.items()]
+        else:
+            bests = {gene: tried.best() for gene, tried in by_gene.items()}
+            for gene in sorted(bests, key=lambda gene: bests[gene].key()):
+                if bests[gene].key() < self.start.key():
+                    trials.append(trials[-1].copy())
+                    trials[-1][0, gene] = bests[gene].genomes[0, gene]
+        return replace(self, queue=np.concatenate(trials)[1:], round=self.round + 1, waited=0)
