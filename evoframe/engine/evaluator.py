@@ -1,5 +1,6 @@
 """Calling the user's fitness function or local search, in whichever process evaluates."""
 
+import math
 import reprlib
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -42,6 +43,8 @@ class Job:
     """Each row's number among the stage's evaluations, by which its score finds its way back."""
     details: Details = field(default_factory=dict)
     """What the constraints said of each row."""
+    seconds: float = math.inf
+    """After this long, the scores so far come back without the rest, so that they get saved."""
 
     def __len__(self) -> int:
         return len(self.genomes)
@@ -55,7 +58,7 @@ class Job:
 
 @dataclass(slots=True)
 class Outcome:
-    """A job's scores. They end at the first error that is not skipped."""
+    """A job's scores. They end at the first error that is not skipped, or when its time is up."""
 
     scored: Population
     errors: dict[int, BaseException]
@@ -124,7 +127,9 @@ class Evaluator:
         began = perf_counter()
         if not (job.slot or self.problem.batched):
             candidates = self.encoding.candidates(job.genomes)
-            outcome = self._each(job.genomes, self.problem.evaluate_one, candidates, self._source)
+            outcome = self._each(
+                job.genomes, self.problem.evaluate_one, candidates, self._source, job.seconds
+            )
         elif job.numbers is not None and job.numbers[0] == 0 and len(job) > 1:
             # Batches of two sizes, since in a square one rows and columns can be confused unseen.
             outcome = self._in_two(job, BLAS_ROWS if len(job) > BLAS_ROWS else 1)
@@ -150,6 +155,7 @@ class Evaluator:
         function: Callable[[Any], Any],
         arguments: Iterable[Any],
         source: str,
+        seconds: float = math.inf,
     ) -> Outcome:
         objectives, tolerance = len(self.signs), self.equality_tolerance
         values, violation = np.full((len(genomes), objectives), np.nan), np.zeros(len(genomes))
@@ -158,6 +164,8 @@ class Evaluator:
         moments = [perf_counter()]
         column = values[:, 0] if objectives == 1 else values
         for row, argument in enumerate(arguments):
+            if moments[-1] - moments[0] > seconds:
+                break
             try:
                 answer = function(argument)
                 if not isinstance(answer, Score):

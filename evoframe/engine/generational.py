@@ -93,7 +93,7 @@ class GenerationalStage(Stage):
                 state = yield from self._generation()
             except BudgetSpent as limit:
                 return str(limit)
-            outside_reason = self.close_generation(state, self.search.size)
+            outside_reason = self.close_generation(state, self.search.size, self._repeats)
         return reason
 
     def _generation(self) -> Jobs[State]:

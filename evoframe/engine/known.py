@@ -9,6 +9,7 @@ import numpy as np
 
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
+from evoframe.core.text import counted
 from evoframe.encodings.description import describe, rebuild
 from evoframe.engine.answers import excess, total_violation
 from evoframe.engine.setup import Setup, genomes_of
@@ -59,8 +60,8 @@ def _of_result(result: Summary, setup: Setup) -> Evaluations | None:
     problem, tables = setup.evaluator.problem, result.tables()
     if np.size(result.direction) != len(problem.directions):
         raise UsageError(
-            f"known= is from a search with {np.size(result.direction)} objectives, and this one "
-            f"has {len(problem.directions)}."
+            f"known= is from a search with {counted(np.size(result.direction), 'objective')}, "
+            f"and this one has {len(problem.directions)}."
         )
     if result.problem != problem.name and "function" not in (result.problem, problem.name):
         raise UsageError(f"known= is from the problem {result.problem!r}, not {problem.name!r}.")

@@ -233,13 +233,13 @@ class Stage(ABC):
             return "exhausted"
         return "finished" if self.algorithm.finished(self.state, self.search) else None
 
-    def close_generation(self, state: State, size: int) -> str | None:
+    def close_generation(self, state: State, size: int, repeats: int = 0) -> str | None:
         """Write the history's row, and mark the place. Returns a reason to stop from outside."""
         if not self.history.rows:
             self._check_is_data(state)
         self.state, progress, self.paid_among = state, self.progress, None
         progress.generation += 1
-        note_idleness(progress, self.closed, size, self.limits, self.search.encoding)
+        note_idleness(progress, self.closed, size, repeats, self.limits, self.search.encoding)
         row = self._history_row(progress, state.population or progress.best or self.none)
         self.history.append(row)
         self.closed = self.mark()
@@ -345,8 +345,10 @@ def _pending_of(saved: Snapshot | None) -> dict[int, tuple[Genomes, Any]]:
 
 def _freeze(holder: Any) -> None:
     """Make the state's arrays read-only: the marked place must stay as it was."""
-    for value in vars(holder).values():
+    for value in holder if isinstance(holder, tuple) else vars(holder).values():
         if isinstance(value, np.ndarray):
             value.setflags(write=False)
-        elif hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
+        elif isinstance(value, tuple) or (
+            hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__")
+        ):
             _freeze(value)

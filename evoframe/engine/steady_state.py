@@ -6,20 +6,22 @@ from typing import Any
 import numpy as np
 
 from evoframe.algorithms import SteadyState
-from evoframe.arrays import Floats, Genomes, Ints
+from evoframe.arrays import Array, Floats, Genomes
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
+from evoframe.core.requests import Brood
 from evoframe.engine.evaluator import Job
 from evoframe.engine.setup import Setup
 from evoframe.engine.stage import Stage
-from evoframe.engine.stopping import INFEASIBLE_PER_GENERATION, MOST_EMPTY, STALL_TOLERANCE
+from evoframe.engine.stopping import MOST_EMPTY, STALL_TOLERANCE, WASTED_PER_GENERATION
 from evoframe.engine.toolbox import offered_by, registered
 from evoframe.operators.copies import originals
 from evoframe.storage.checkpoint import Snapshot
 
 MOST_REPEATS = 200
 """After so many proposals in a row that were tried before, random ones are taken."""
-MOST_WASTED = MOST_EMPTY * INFEASIBLE_PER_GENERATION
+KNOWN_POPULATIONS = 10
+MOST_WASTED = MOST_EMPTY * WASTED_PER_GENERATION
 
 
 def refuse_unsteady(setup: Setup, toolbox: Any, wish: str) -> None:
@@ -58,89 +60,86 @@ class SteadyStage(Stage):
         if self.state is None:
             self.state = self.algorithm.begin(self.search)
             if self.search.known:
-                self._tell_algorithm(self.search.known)
+                self._tell_algorithm(self.search.known[: KNOWN_POPULATIONS * self.search.size])
         if len(rows := self.count_the_uncounted()):
             self._pass_on(rows.numbers, rows.scored)
         self.progress.next_number = max([self.progress.next_number, *(n + 1 for n in self.pending)])
         self.mark()
         self.stop_reason = self.reason_to_stop()
 
+    # Handing out
+
     def ask(self, count: int) -> list[Job]:
-        left = self.limits.evaluations - self.progress.evaluations - len(self.pending)
-        count, jobs = int(min(count, left)), []
+        count, jobs = int(min(count, self._room())), []
         wasted = repeats = 0
-        while count > 0 and not self.stop_reason and self.untried > len(self.pending):
+        while count > 0 and wasted <= MOST_WASTED and self.untried > len(self.pending):
+            wanted = max(count, min(wasted // 4, self.search.size))  # more, where most are wasted
             violation = self._least_violation()
-            # Where most proposals are wasted, ask for more at a time.
-            job, traits, repeated = self._next_job(
-                count, min(wasted // 4, self.search.size), repeats
-            )
+            if len(self.queued):
+                brood, self.queued = Brood(self.queued[:count]), self.queued[count:]
+            elif repeats > MOST_REPEATS:
+                brood, repeats = Brood(self.sample_untried(wanted)), 0
+            else:
+                self.state, brood = self.algorithm.ask(
+                    self.state, wanted, len(self.pending), self.search
+                )
+            new = self._without_repeats(Brood(self.as_genomes(brood.genomes), brood.traits))
+            repeats += len(brood.genomes) - len(new.genomes)
+            job, traits = self._without_infeasible(new)
             if len(job):
-                jobs.append(self._hand_out(job[:count], traits))
+                jobs.append(self._hand_out(self.numbered(job[:count]), traits))
                 count, wasted, repeats = count - len(jobs[-1]), 0, 0
-                continue
-            wasted += max(count, min(wasted // 4, self.search.size))
-            repeats = repeats + repeated if repeated else 0
-            if self._least_violation() < violation * (1 - STALL_TOLERANCE):
+            elif self._least_violation() >= violation * (1 - STALL_TOLERANCE):
+                wasted += wanted
+            else:
                 wasted = min(wasted, 4 * self.search.size)
-            if wasted > MOST_WASTED:
-                break
-        if count > 0 and not (self.pending or self.stop_reason):
+        if count > 0 and not self.pending:
             self.stop_reason = "exhausted" if self.untried <= 0 else "stalled"
         return jobs
 
     def ask_again(self) -> list[Job]:
         """The candidates that were being evaluated when an earlier process ended."""
         pending, self.pending = self.pending, {}
-        left = int(min(self.limits.evaluations - self.progress.evaluations, len(pending)))
-        if self.stop_reason or not pending:
+        numbers = sorted(pending)[: int(min(self._room(), len(pending)))]
+        if not numbers:
             return []
-        genomes, traits = zip(*list(pending.values())[:left], strict=True)
-        job = self._job_for(np.array(genomes))
-        job.details = self.constraints.check(job.genomes)[1]
-        return [self._hand_out(job, traits)]
+        self.pending = {number: pending[number] for number in numbers}
+        job = self._job_for(np.array([genome for genome, _ in self.pending.values()]))
+        job.numbers, job.details = np.array(numbers), self.constraints.check(job.genomes)[1]
+        return [job]
 
-    def _next_job(self, count: int, more: int, repeats: int) -> tuple[Job, Any, int]:
-        """What is worth evaluating of the next proposals, its traits, and how many were repeats."""
-        traits: Floats | None = None
-        if len(self.queued):
-            genomes, self.queued = self.queued[:count], self.queued[count:]
-        elif repeats > MOST_REPEATS and not self.improves:
-            genomes = self.sample_untried(max(count, more))
-        else:
-            pending = len(self.pending)
-            self.state, brood = self.algorithm.ask(
-                self.state, max(count, more), pending, self.search
-            )
-            genomes, traits = self.as_genomes(brood.genomes), brood.traits
+    def _room(self) -> float:
+        """How many more candidates the limits let out."""
+        allowed = self.limits.evaluations
+        if self._is_last_generation():
+            allowed = min(allowed, self.closed.evaluations + self._generation_size())
+        room = allowed - self.progress.evaluations - len(self.pending)
+        return 0 if self.stop_reason else max(room, 0)
 
-        def traits_of(rows: Any) -> Floats | None:
-            return None if traits is None else traits[rows]
+    def _without_repeats(self, brood: Brood) -> Brood:
+        """The algorithm is told at once what the log knows, and never of a copy of a pending one."""
+        if self.noise:
+            return brood
+        # A local search has done all that it can for the living.
+        taken = self.state.population.genomes if self.improves else self.none.genomes
+        taken = np.array([*taken, *(genome for genome, _ in self.pending.values())], taken.dtype)
+        places, new, distinct = self.log.look_up(
+            brood.genomes, taken.reshape(-1, brood.genomes.shape[1])
+        )
+        if len(new) < len(distinct) and not self.improves:
+            rows = distinct[places[distinct] < 0]
+            old = _rows_of(brood, rows)
+            recalled = self.log.scores_at(old.genomes, places[rows], self.none)
+            self._tell_algorithm(recalled.carrying(old.traits))
+        return _rows_of(brood, distinct if self.improves else new)
 
-        rows: Ints = np.arange(len(genomes))
-        if not self.noise:
-            places, new, distinct = self.log.look_up(genomes, self._taken())
-            rows = distinct if self.improves else new
-            if len(rows) < len(distinct):
-                old = distinct[places[distinct] < 0]
-                recalled = self.log.scores_at(genomes[old], places[old], self.none)
-                self._tell_algorithm(recalled.carrying(traits_of(old)))
-        repeated = len(genomes) - len(rows) if len(genomes) else 1
-        job = self._job_for(genomes[rows])
-        if self.constraints and len(job):
-            feasible, infeasible = self.check_constraints(job)
-            self._tell_algorithm(infeasible.carrying(traits_of(rows[~feasible])))
-            job, rows, repeated = (
-                job[feasible],
-                rows[feasible],
-                repeated + len(infeasible) * bool(repeated),
-            )
-        return job, traits_of(rows), repeated
-
-    def _taken(self) -> Genomes:
-        """The genomes that need not go out. A local search has done all it can for the living."""
-        living = self.state.population.genomes if self.improves else self.none.genomes
-        return np.vstack([living, *(genome for genome, _ in self.pending.values())])
+    def _without_infeasible(self, brood: Brood) -> tuple[Job, Floats | None]:
+        job = self._job_for(brood.genomes)
+        if not (self.constraints and len(job)):
+            return job, brood.traits
+        feasible, infeasible = self.check_constraints(job)
+        self._tell_algorithm(infeasible.carrying(_rows_of(brood, ~feasible).traits))
+        return job[feasible], _rows_of(brood, feasible).traits
 
     def _job_for(self, genomes: Genomes) -> Job:
         if not self.improves:
@@ -148,8 +147,7 @@ class SteadyStage(Stage):
         self.slots_used.add("improve")
         return Job(genomes, "improve", self.search.rng.integers(2**32, size=len(genomes)))
 
-    def _hand_out(self, job: Job, traits: Any) -> Job:
-        job = self.numbered(job)
+    def _hand_out(self, job: Job, traits: Floats | None) -> Job:
         for row, number in enumerate(job.numbers.tolist()):
             self.pending[number] = job.genomes[row], None if traits is None else traits[row]
         return job
@@ -157,12 +155,14 @@ class SteadyStage(Stage):
     def _least_violation(self) -> float:
         return self.progress.best.key()[0] if self.progress.best else np.inf
 
+    # Taking in
+
     def _take(self, numbers: Any, scored: Population) -> None:
         self.count(scored)
         self._pass_on(numbers, scored)
-        # With many workers a generation is as long as a candidate takes to come back.
-        size = max(self.search.size, len(self.pending))
-        if not self.stop_reason and self.progress.evaluations - self.closed.evaluations >= size:
+        size = self._generation_size()
+        is_due = self.progress.evaluations - self.closed.evaluations >= size
+        if is_due and not (self.stop_reason or (self.pending and self._is_last_generation())):
             if self.noise and (living := self.state.population):
                 self.noise.choose_best(living)
                 if self.algorithm.keeps_survivors and not len(self.queued):
@@ -170,6 +170,15 @@ class SteadyStage(Stage):
             outside_reason = self.close_generation(self.state, size)
             self.stop_reason = self.reason_to_stop() or outside_reason
         self.stop_reason = self.stop_reason or self._reason_to_ask_no_more()
+
+    def _generation_size(self) -> int:
+        """With many workers, a generation lasts as long as a candidate takes to come back."""
+        rescores = self.noise and self.algorithm.keeps_survivors and self.progress.generation >= 0
+        in_flight = 0 if self._is_last_generation() else len(self.pending)
+        return max(self.search.size * (2 if rescores else 1), in_flight)
+
+    def _is_last_generation(self) -> bool:
+        return self.progress.generation + 1 >= self.limits.generations
 
     def reason_to_stop(self) -> str | None:
         has_begun = self.progress.generation >= 0 and len(self.state.population)
@@ -205,3 +214,7 @@ class SteadyStage(Stage):
         if len(scored):
             scored = self.noise.as_first_samples(scored) if self.noise else scored
             self.state = self.algorithm.tell(self.state, scored, self.search)
+
+
+def _rows_of(brood: Brood, rows: Array) -> Brood:
+    return Brood(brood.genomes[rows], None if brood.traits is None else brood.traits[rows])

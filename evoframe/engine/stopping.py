@@ -17,7 +17,8 @@ from evoframe.evaluations.progress import Progress
 STALL_TOLERANCE = 1e-4
 MOST_EMPTY = 1000
 """Generations in a row that find nothing to evaluate and gain nothing, before any run gives up."""
-INFEASIBLE_PER_GENERATION = 50
+WASTED_PER_GENERATION = 50
+"""So many infeasible or repeated candidates count as one such generation."""
 CLIFF = 1000
 """A step this many times the cost that it reaches has only left a penalty or a terrible start."""
 RESOLUTION = 1e-15
@@ -58,7 +59,12 @@ class Limits:
 
 
 def note_idleness(
-    progress: Progress, before: Progress, size: float, limits: Limits, encoding: Encoding
+    progress: Progress,
+    before: Progress,
+    size: float,
+    repeats: int,
+    limits: Limits,
+    encoding: Encoding,
 ) -> None:
     """Count the generation since `before` as idle or not. One of over `size` counts as several."""
     evaluated = progress.evaluations - before.evaluations
@@ -67,7 +73,7 @@ def note_idleness(
         progress.idle_generations = progress.empty_generations = 0
         return
     progress.idle_generations += 1 if limits.is_users_patience else max(evaluated / size, 1)
-    tried = max((progress.infeasible - before.infeasible) / INFEASIBLE_PER_GENERATION, 1)
+    tried = max((progress.infeasible - before.infeasible + repeats) / WASTED_PER_GENERATION, 1)
     progress.empty_generations = 0 if evaluated else progress.empty_generations + tried
 
 

@@ -12,7 +12,7 @@ from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.core.population import Population
 from evoframe.evaluations.front import Archive, compromise
-from evoframe.evaluations.history import History, as_csv
+from evoframe.evaluations.history import History, as_csv, chain
 from evoframe.evaluations.progress import Progress
 from evoframe.evaluations.summary import Front
 from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of, objectives_of
@@ -91,7 +91,7 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
             return _with_tables(latest, folder, partial(dict, tables)), False
         if stored is None:
             raise UsageError(
-                f"The run in {folder.as_given} has not finished an evaluation. Resume it."
+                f"The run in {folder.as_given} has not finished, and has no answer yet. Resume it."
             )
         note = "This is the result from before the run was resumed. Resume it again to finish it."
         stored = replace(stored, notes=[*stored.notes, note])
@@ -158,16 +158,25 @@ def _latest(
 def _of_old_checkpoint(
     manifest: Manifest, checkpoint: Checkpoint, table: StageTable | None
 ) -> Result | None:
-    """Format 1 kept no result in its checkpoint."""
-    if table is None:
+    """Format 1 kept no result in its checkpoint. After Ctrl-C, run.json has the answer."""
+    saved, result = manifest.result, _unscored(manifest)
+    if saved and saved["feasible"]:
+        front = saved.get("front")
+        front = front and Front(front["candidates"], np.array(front["fitness"], np.float64))
+        fitness = tuple(saved["fitness"]) if front else saved["fitness"]
+        result = replace(result, best=saved["best"], fitness=fitness, violation=0.0, front=front)
+    elif table is not None:
+        result = replace(result, **_best_of(table, manifest.search.population))
+    else:
         return None
     counts = [stage.progress for stage in checkpoint.stages]
     result = replace(
-        _unscored(manifest),
-        **_best_of(table, manifest.search.population),
+        result,
         evaluations=sum(progress.evaluations for progress in counts),
+        generations=sum(max(progress.generation, 0) for progress in counts),
         failures=sum(progress.failures for progress in counts),
-        history=checkpoint.stages[-1].history,
+        seconds=checkpoint.seconds,
+        history=chain([stage.history for stage in checkpoint.stages]),
     )
     return replace(result, history=_with_last_row(result))
 

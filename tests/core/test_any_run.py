@@ -6,6 +6,7 @@ The oracle knows nothing of the engine. A failing case is named by its number, w
 import math
 import pickle
 import zlib
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -221,6 +222,14 @@ class Case:
             options["initial"] = random_candidates(encoding, pick([1, 3, 40]), rng)
         if interrupt_at is not None or (not serial and sometimes(0.3)):
             options |= {"out": folder / "run", "resume": True}
+        options["asynchronous"] = sometimes(0.3)
+        if sometimes(0.2) and not user.noisy:
+            known = {key(x): x for x in random_candidates(encoding, pick([1, 5, 60]), rng)}.values()
+            options["known"] = [
+                (x, ef.Score(values(x, len(directions)), user.excess(x)))
+                for x in known
+                if not user.fails(x)
+            ]
         one = user.of_one_in_the_same_list if serial else user.of_one
         return cls(user, encoding, batch, user.of_batch if batch else one, options)
 
@@ -260,6 +269,7 @@ def check_answer(case, result):
     if user.noisy:
         return
     scored = [(x, fitness) for x, fitness in user.notes("call") if fitness is not None]
+    scored += [(x, score.value) for x, score in case.options.get("known", ())]
     assert result.violation <= min((case.violation(x) for x, _ in scored), default=np.inf) + 1e-12
     feasible = np.array([case.costs(fitness) for x, fitness in scored if not case.violation(x)])
     for _, fitness in answers if len(feasible) else ():
@@ -276,6 +286,25 @@ def check_counts(case, result, rechecks):
     assert result.history["evaluations"][-1] == result.evaluations
 
 
+def check_table(case, result, rechecks):
+    """A row for each call, with what it returned, and none for a candidate that was paid for."""
+    table, calls = result.table(), case.user.notes("call")
+    parts = getattr(case.encoding, "parts", ["candidate"])
+    listed = [key(dict(row)) for _, row in table[[*parts]].iterrows()]
+    fitness = table.filter(regex="^fitness|^objective").to_numpy().tolist()
+    is_known = table.get("known", [False] * len(table))
+    paid = [
+        (x, repr(row)) for x, row, free in zip(listed, fitness, is_known, strict=True) if not free
+    ]
+    nothing = [math.nan] * len(case.user.directions)
+    called = [(key(x), repr(nothing if row is None else [*map(float, row)])) for x, row in calls]
+    assert len(paid) == result.evaluations
+    assert (Counter(called) - Counter(paid)).total() <= rechecks
+    assert not Counter(paid) - Counter(called)
+    if not (case.user.noisy or "improve" in case.options["toolbox"]):
+        assert len(set(listed)) == len(listed)
+
+
 def check_all_was_used(case, result):
     user, options = case.user, case.options
     improves, called = "improve" in options["toolbox"], {key(x) for x, _ in user.notes("call")}
@@ -284,6 +313,7 @@ def check_all_was_used(case, result):
         assert user.notes("improve") or not called
     else:
         assert not any(case.barred_by(x) for x, _ in user.notes("call"))
+        called |= {key(x) for x, _ in options.get("known", ())}
         assert {key(x) for x in options.get("initial", ()) if not case.barred_by(x)} <= called
     # Under noise, a budget may end while the first survivors are scored anew.
     if "mutate" in options["toolbox"] and result.generations > user.noisy:
@@ -308,14 +338,16 @@ def reason_to_refuse(case):
         reasons += ["searches numbers between bounds"]
         reasons += ["never calls 'mutate'"] * ("mutate" in options["toolbox"])
         reasons += ["population of at least"] * (options.get("population") == 3)
+    if options["asynchronous"] and case.user.noisy and options.get("stop_at") is not None:
+        reasons.append("stop_at needs whole rounds")
     if len(options.get("initial", ())) > options.get("max_evaluations", math.inf):
         reasons.append("initial= holds")
     return reasons
 
 
 @pytest.mark.parametrize("number", range(CASES))
-def test_any_run_is_true_to_the_users_functions(number, tmp_path, monkeypatch):
-    monkeypatch.setattr("evoframe.api.finishing.write_report", lambda *_: None)  # it is slow
+@pytest.mark.usefixtures("no_report")
+def test_any_run_is_true_to_the_users_functions(number, tmp_path):
     with ExitStack() as stack:
         case, rechecks = Case.draw(number, tmp_path, stack), 0
         try:
@@ -333,6 +365,8 @@ def test_any_run_is_true_to_the_users_functions(number, tmp_path, monkeypatch):
             return
     check_answer(case, result)
     check_counts(case, result, rechecks)
+    check_table(case, result, rechecks)
     check_all_was_used(case, result)
     if "out" in case.options:
         check_answer(case, ef.load(case.options["out"]))
+        check_table(case, ef.load(case.options["out"]), rechecks)

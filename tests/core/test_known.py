@@ -142,7 +142,7 @@ def test_a_mistake_is_named(known, cause):
 
 
 def test_another_number_of_objectives_is_refused():
-    with pytest.raises(ef.UsageError, match="1 objectives?, and this one has 2"):
+    with pytest.raises(ef.UsageError, match="1 objective, and this one has 2"):
         ef.optimize(bowls, BOX, BOTH, known=ef.minimize(bowl, BOX, max_evaluations=9))
 
 

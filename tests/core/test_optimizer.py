@@ -100,7 +100,8 @@ def test_one_from_outside_is_judged_by_the_constraints():
 
 def test_a_small_space_is_handed_out_once():
     optimizer = ef.Optimizer(ef.Integers(0, 9), constraints=[lambda n: n - 6])
-    assert (sorted(todo := optimizer.ask(20)), optimizer.ask(1)) == ([*range(7)], [])
+    todo = optimizer.ask(20)
+    assert (sorted(todo), optimizer.ask(1)) == ([*range(7)], [])
     optimizer.tell(todo)
     assert (optimizer.done, optimizer.result.stop_reason) == (True, "exhausted")
 

@@ -13,9 +13,7 @@ BOX = ef.Reals(-5, 5, size=3)
 
 
 @pytest.fixture
-def search(tmp_path, monkeypatch):
-    monkeypatch.setattr("evoframe.api.finishing.write_report", lambda *_: None)  # it is slow
-
+def search(tmp_path, no_report):
     def minimize(function, space=BOX, **options):
         options = {"seed": 1, "max_evaluations": 1500, "out": tmp_path, "resume": True} | options
         return ef.optimize(function, space, options.pop("directions", ["minimize"]), **options)

@@ -16,7 +16,7 @@ __all__ = ["Piece", "Pool", "open_pool"]
 def open_pool(options: RunOptions) -> Pool:
     pool = _choose(options)
     pool.durable, pool.observed = options.out is not None, bool(options.observers)
-    pool.repeatable = not getattr(options, "asynchronous", False)
+    pool.repeatable = not options.asynchronous
     return pool
 
 

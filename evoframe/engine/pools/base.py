@@ -14,6 +14,8 @@ CHUNK_SECONDS = 0.004
 """Quick evaluations go in chunks that take about this long."""
 SLOW_SECONDS = 0.001
 """In a run with a folder, an evaluation this slow goes alone, so that it is saved at once."""
+OVERDUE_SECONDS = 0.02
+"""There, a chunk is broken off when one of its evaluations turns out to be slow."""
 
 
 class Pool(ABC):
@@ -90,7 +92,22 @@ class Pool(ABC):
         self._taken = end % rows
         if end == rows:
             self._queue.popleft()
-        return job if end - first == rows else job[first:end]
+        part = job if end - first == rows else job[first:end]
+        if self.durable:
+            part.seconds = OVERDUE_SECONDS
+        return part
+
+    def _settled(self, part: Job, outcome: Outcome) -> Piece:
+        """The piece that has finished. What a chunk has left undone is the next to start."""
+        done = len(outcome.scored)
+        if done < len(part) and all(map(self.evaluator.skips, outcome.errors.values())):
+            if self._taken:
+                self._queue[0], self._taken = self._queue[0][self._taken :], 0
+            self._queue.appendleft(part[done:])
+            self._queued += len(part) - done
+            part = part[:done]
+        self._record_time(part, outcome)
+        return part, outcome
 
     def _drop_queue(self) -> None:
         self._queue.clear()

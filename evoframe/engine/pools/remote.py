@@ -225,9 +225,8 @@ class RemotePool(Pool):
             return False
         outcome = pickle.loads(answer) if isinstance(answer, bytes) else answer
         task = self.running[future]
-        self._finished[future] = task.part, outcome
+        self._finished[future] = self._settled(task.part, outcome)
         del self.running[future]
-        self._record_time(task.part, outcome)
         latency = perf_counter() - task.sent_at - outcome.seconds + self._caller_seconds
         self._prefetch.record(outcome.seconds, latency if task.shows_latency else None)
         return True

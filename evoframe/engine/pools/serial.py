@@ -19,8 +19,9 @@ class SerialPool(Pool):
     def collect(self, may_start: Callable[[], bool]) -> list[Piece]:
         if self._queue and may_start():
             part = self._take(self._piece_size(self._queue[0]))
-            self._finished.append((part, self.evaluator(part)))
-            self._record_time(*self._finished[-1])
+            outcome = self.evaluator(part)
+            is_whole = self.evaluator.problem.batched and not part.slot
+            self._finished.append((part, outcome) if is_whole else self._settled(part, outcome))
         else:
             self._drop_queue()
         return self.drain()
