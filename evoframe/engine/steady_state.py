@@ -75,6 +75,8 @@ class SteadyStage(Stage):
         while count > 0 and wasted <= MOST_WASTED and self.untried > len(self.pending):
             wanted = max(count, min(wasted // 4, self.search.size))  # more, where most are wasted
             violation = self._least_violation()
+            # Past the first generation, the queue holds survivors, to be scored as they are.
+            improves = self.improves and not (len(self.queued) and self.progress.generation >= 0)
             if len(self.queued):
                 brood, self.queued = Brood(self.queued[:count]), self.queued[count:]
             elif repeats > MOST_REPEATS:
@@ -85,7 +87,7 @@ class SteadyStage(Stage):
                 )
             new = self._without_repeats(Brood(self.as_genomes(brood.genomes), brood.traits))
             repeats += len(brood.genomes) - len(new.genomes)
-            job, traits = self._without_infeasible(new)
+            job, traits = self._without_infeasible(self._job_for(new.genomes, improves), new)
             if len(job):
                 jobs.append(self._hand_out(self.numbered(job[:count]), traits))
                 count, wasted, repeats = count - len(jobs[-1]), 0, 0
@@ -104,7 +106,9 @@ class SteadyStage(Stage):
         if not numbers:
             return []
         self.pending = {number: pending[number] for number in numbers}
-        job = self._job_for(np.array([genome for genome, _ in self.pending.values()]))
+        job = self._job_for(
+            np.array([genome for genome, _ in self.pending.values()]), self.improves
+        )
         job.numbers, job.details = np.array(numbers), self.constraints.check(job.genomes)[1]
         return [job]
 
@@ -117,7 +121,7 @@ class SteadyStage(Stage):
         return 0 if self.stop_reason else max(room, 0)
 
     def _without_repeats(self, brood: Brood) -> Brood:
-        """The algorithm is told at once what the log knows, and never of a copy of a pending one."""
+        """The algorithm is told at once what the log knows. Copies of pending ones are dropped."""
         if self.noise:
             return brood
         # A local search has done all that it can for the living.
@@ -133,16 +137,15 @@ class SteadyStage(Stage):
             self._tell_algorithm(recalled.carrying(old.traits))
         return _rows_of(brood, distinct if self.improves else new)
 
-    def _without_infeasible(self, brood: Brood) -> tuple[Job, Floats | None]:
-        job = self._job_for(brood.genomes)
+    def _without_infeasible(self, job: Job, brood: Brood) -> tuple[Job, Floats | None]:
         if not (self.constraints and len(job)):
             return job, brood.traits
         feasible, infeasible = self.check_constraints(job)
         self._tell_algorithm(infeasible.carrying(_rows_of(brood, ~feasible).traits))
         return job[feasible], _rows_of(brood, feasible).traits
 
-    def _job_for(self, genomes: Genomes) -> Job:
-        if not self.improves:
+    def _job_for(self, genomes: Genomes, improves: bool) -> Job:
+        if not improves:
             return Job(genomes)
         self.slots_used.add("improve")
         return Job(genomes, "improve", self.search.rng.integers(2**32, size=len(genomes)))
@@ -173,7 +176,9 @@ class SteadyStage(Stage):
 
     def _generation_size(self) -> int:
         """With many workers, a generation lasts as long as a candidate takes to come back."""
-        rescores = self.noise and self.algorithm.keeps_survivors and self.progress.generation >= 0
+        if self.progress.generation < 0:
+            return max(self.search.size, len(self.search.initial))
+        rescores = self.noise and self.algorithm.keeps_survivors
         in_flight = 0 if self._is_last_generation() else len(self.pending)
         return max(self.search.size * (2 if rescores else 1), in_flight)
 

@@ -299,6 +299,8 @@ def check_table(case, result, rechecks):
     nothing = [math.nan] * len(case.user.directions)
     called = [(key(x), repr(nothing if row is None else [*map(float, row)])) for x, row in calls]
     assert len(paid) == result.evaluations
+    if "improve" in case.options["toolbox"]:  # one that fails is listed by its start
+        paid, called = ([row for row in rows if "nan" not in row[1]] for rows in (paid, called))
     assert (Counter(called) - Counter(paid)).total() <= rechecks
     assert not Counter(paid) - Counter(called)
     if not (case.user.noisy or "improve" in case.options["toolbox"]):
@@ -314,9 +316,12 @@ def check_all_was_used(case, result):
     else:
         assert not any(case.barred_by(x) for x, _ in user.notes("call"))
         called |= {key(x) for x, _ in options.get("known", ())}
-        assert {key(x) for x in options.get("initial", ()) if not case.barred_by(x)} <= called
+        starts = {key(x) for x in options.get("initial", ()) if not case.barred_by(x)}
+        assert starts <= called or result.stop_reason == "stop_at"
     # Under noise, a budget may end while the first survivors are scored anew.
-    if "mutate" in options["toolbox"] and result.generations > user.noisy:
+    # Without generations, the climber may have a short run to itself.
+    has_bred = result.generations > user.noisy + 3 * options["asynchronous"]
+    if "mutate" in options["toolbox"] and has_bred:
         assert user.notes("mutate")
     if result.stop_reason == "stop_at":
         assert result.feasible

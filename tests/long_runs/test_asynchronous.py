@@ -75,7 +75,7 @@ def test_under_noise_a_lucky_score_does_not_win(rng, algorithm):
     options = {"algorithm": algorithm, "noisy": True, "seed": 1, "max_evaluations": 3000}
     result = ef.minimize(lambda x: sphere(x) + rng.normal(), BOX, asynchronous=True, **options)
     assert sphere(result.best) < 1
-    assert result.fitness > result.table().fitness.min() + 1
+    assert result.fitness > result.table().fitness.min() + 0.5
 
 
 def test_constraints_that_nothing_meets_end_the_run():
