@@ -1,0 +1,156 @@
+"""Uneven run times: how busy the workers are, and what `asynchronous=True` gains in the same time.
+
+Run times are log-normal, with a median of 0.15 s and σ = 1. Lower is better in every figure.
+"""
+
+import heapq
+import statistics
+import tempfile
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+
+import evoframe as ef
+from common import verdict
+
+WORKERS, SECONDS, SEEDS = 16, 20, 5
+MEDIAN = 0.15
+MEAN = MEDIAN * np.exp(0.5)
+
+_rng = np.random.default_rng(0)
+_ROTATION = np.linalg.qr(_rng.normal(size=(10, 10)))[0]
+_LINKS, _SIGNS = _rng.integers(100, size=(2, 300)), _rng.choice((-1, 1), 300)
+
+
+def ellipsoid(x):
+    return float(np.logspace(0, 3, 10) @ np.square(_ROTATION @ (x - 1)))
+
+
+def spin_glass(bits):
+    return float(np.sum(_SIGNS * np.where(bits[_LINKS[0]] == bits[_LINKS[1]], 1, -1) < 0))
+
+
+def zdt1(x):
+    g = 1 + 9 * x[1:].mean()
+    return x[0], g - np.sqrt(x[0] * g)
+
+
+PROBLEMS = {
+    "reals": (ellipsoid, ef.Reals(-5, 5, size=10), ["minimize"]),
+    "bits": (spin_glass, ef.Bits(100), ["minimize"]),
+    "two objectives": (zdt1, ef.Reals(0, 1, size=10), ["minimize"] * 2),
+}
+
+
+def loss(result):
+    """The fitness, or how much of ZDT1's hypervolume up to (1, 5) the front misses."""
+    if result.front is None:
+        return result.fitness
+    first, second = result.front.fitness.T
+    return 14 / 3 - np.diff([*first, 1]) @ np.maximum(5 - second, 0)
+
+
+def run_time(candidate):
+    return np.random.default_rng(zlib.crc32(candidate.tobytes())).lognormal(np.log(MEDIAN), 1)
+
+
+def slowed(function):
+    def slow(candidate):
+        time.sleep(run_time(candidate))
+        return function(candidate)
+
+    return slow
+
+
+@contextmanager
+def dask():
+    from distributed import Client, LocalCluster
+
+    quiet = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=WORKERS // 2, **quiet) as local,
+        Client(local) as client,
+    ):
+        yield client
+
+
+def in_real_time(where, executor):
+    for name, (function, space, directions) in PROBLEMS.items():
+        figures = {}
+        for asynchronous in False, True:
+            busy, losses = [], []
+            for seed in range(SEEDS):
+                options = {"seed": seed, "max_seconds": SECONDS, "asynchronous": asynchronous}
+                began = time.perf_counter()
+                result = ef.optimize(
+                    slowed(function), space, directions, executor=executor, **options
+                )
+                seconds = time.perf_counter() - began
+                busy.append(sum(map(run_time, result.table().candidate)) / WORKERS / seconds)
+                losses.append(loss(result))
+            figures[asynchronous] = statistics.mean(busy), statistics.median(losses)
+        (waiting, usual), (busy, found) = figures.values()
+        measured = f"{busy:.0%} busy, median {found:.3g} (default: {waiting:.0%}, {usual:.3g})"
+        verdict(
+            f"{name}, {WORKERS} {where}", measured, "90%, and lower", busy >= 0.9 and found < usual
+        )
+
+
+def simulated(problem, workers, seed):
+    """What is found when the simulated clock reaches `SECONDS`."""
+    function, space, directions = problem
+    optimizer = ef.Optimizer(space, directions, seed=seed, max_evaluations=10**7)
+    running, now = [], 0.0
+    while True:
+        for candidate in optimizer.ask(workers - len(running)):
+            heapq.heappush(running, (now + run_time(candidate), id(candidate), candidate))
+        now, _, candidate = heapq.heappop(running)
+        if now > SECONDS:
+            return loss(optimizer.result)
+        optimizer.tell([function(candidate)], [candidate])
+
+
+def many_workers():
+    for name, problem in PROBLEMS.items():
+        medians = [
+            statistics.median(simulated(problem, workers, seed) for seed in range(SEEDS))
+            for workers in (16, 64, 256)
+        ]
+        measured = ", ".join(f"{median:.3g}" for median in medians)
+        verdict(
+            f"{name}, 16, 64 and 256 simulated workers", measured, "a gain", medians[2] < medians[0]
+        )
+
+
+def coordinator(where, executor, evaluations):
+    """With evaluations that take no time, the rate is all the coordinator's."""
+    rates = []
+    for function, space, directions in PROBLEMS.values():
+        with tempfile.TemporaryDirectory() as out:
+            options = {"max_evaluations": evaluations, "asynchronous": True, "out": out}
+            result = ef.optimize(function, space, directions, executor=executor, **options)
+        rates.append(evaluations / result.seconds)
+    print(
+        f"     | one coordinator, {where}, with a folder | {min(rates):,.0f} to {max(rates):,.0f} "
+        f"evaluations a second | the limit from {min(rates) * MEAN:,.0f} such workers"
+    )
+
+
+def main():
+    for function, space, directions in PROBLEMS.values():  # compile
+        ef.optimize(function, space, directions, max_evaluations=500, asynchronous=True)
+    many_workers()
+    with ThreadPoolExecutor(256) as threads:
+        coordinator("threads", threads, 10_000)
+    with ThreadPoolExecutor(WORKERS) as threads:
+        in_real_time("threads", threads)
+    with dask() as client:
+        coordinator("Dask", client, 1000)
+        in_real_time("Dask threads", client)
+
+
+if __name__ == "__main__":
+    main()
