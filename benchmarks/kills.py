@@ -116,7 +116,8 @@ def measure(name, search, scratch, expected=None):
         same += is_whole and (expected is None or fingerprint(result) == expected)
     measured = (
         f"{kills} kills: {lost} lost, {again} paid for again, {just_returned} cut off within "
-        f"{GRACE * 1000:.0f} ms of returning; {same} of {runs} runs {'identical' if expected else 'whole'}"
+        f"{GRACE * 1000:.0f} ms of returning; "
+        f"{same} of {runs} runs {'identical' if expected else 'whole'}"
     )
     verdict(
         f"kill -9, {name}", measured, "none lost or repeated", not lost + again and same == runs

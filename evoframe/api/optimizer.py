@@ -162,7 +162,7 @@ class Optimizer:
 
     def _check_pending(self) -> None:
         """Under other limits or another release, the algorithm may not ask for the same again."""
-        stage, told = self._stage, self._stage.table().rows.numbers
+        stage, told = self._stage, self._stage.rows().numbers
         stage.pending = {n: entry for n, entry in stage.pending.items() if n not in told}
         ready = self._ready.genomes if self._ready else stage.none.genomes
         if stage.pending and not np.array_equal(self._pending_genomes(), ready):
@@ -187,7 +187,7 @@ class Optimizer:
             self._save()
 
     def _saved(self) -> Saved:
-        return Saved(self._run.checkpoint(), {0: self._stage.table().rows})
+        return Saved(self._run.checkpoint(), {0: self._stage.rows()})
 
     def _candidates(self, genomes: Genomes) -> list[Any]:
         return list(self._stage.search.encoding.candidates(genomes)) if len(genomes) else []

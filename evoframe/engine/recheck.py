@@ -63,7 +63,7 @@ class Recheck:
 
     def _check(self) -> None:
         stage, progress = self.stage, self.stage.progress
-        rows = stage.table().rows
+        rows = stage.rows()
         if 0 < progress.next_number <= progress.trusted_from or not (progress.best or len(rows)):
             return
         paid = rows[rows.numbers >= progress.trusted_from].in_order().scored

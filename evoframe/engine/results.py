@@ -1,6 +1,6 @@
 """From stages that have ended to the result that the user gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from evoframe.engine.stage import Stage
 from evoframe.evaluations.front import compromise
 from evoframe.evaluations.history import chain
 from evoframe.evaluations.summary import Front
-from evoframe.evaluations.table import fitness_columns, fitness_of
+from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of
 from evoframe.operators.pareto import thinned
 from evoframe.plugin.result import Result
 from evoframe.storage.archive import restore
@@ -48,7 +48,7 @@ def result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
         label=stage.setup.label,
         front=front,
         notes=[MARKED] if archive and archive.trade_offs is not archive.members else [],
-        tables=partial(list, [stage.table()]),
+        tables=stage.table_reader(),
     )
 
 
@@ -64,8 +64,12 @@ def combined(answer: Result, stages: Sequence[Result]) -> Result:
         generations=sum(result.generations for result in stages),
         failures=sum(result.failures for result in stages),
         history=chain([result.history for result in stages]),
-        tables=partial(list, [table for result in stages for table in result.tables()]),
+        tables=partial(_all_tables, [result.tables for result in stages]),
     )
+
+
+def _all_tables(readers: Sequence[Callable[[], Sequence[StageTable]]]) -> list[StageTable]:
+    return [table for read in readers for table in read()]
 
 
 def with_worker_time(result: Result, time: WorkerTime, stage: Stage) -> Result:

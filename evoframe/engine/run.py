@@ -7,6 +7,8 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
+import numpy as np
+
 from evoframe.core.errors import UsageError
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.evaluator import Job
@@ -89,7 +91,9 @@ class Run:
 
         def may_start() -> bool:
             # However late it is, a stage scores something, so that a plan can come to its end.
-            is_late = self._is_late(stage) and (stage.progress.evaluations or len(stage.log.rows))
+            is_late = self._is_late(stage) and (
+                stage.progress.evaluations or len(stage.log.numbers)
+            )
             return not (is_late or stage.stop_reason)
 
         try:
@@ -281,7 +285,7 @@ class Run:
             seconds=self.clock(),
             worker_time=self._worker_time,
             latest=latest and as_fields(self.as_saved(latest)),
-            listed=len(last.table().rows),
+            listed=int(np.count_nonzero(last.log.numbers >= 0)) + len(last.uncounted),
         )
 
     def save(self, stop_reason: str = "unfinished") -> bool:

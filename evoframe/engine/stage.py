@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from evoframe.algorithms import State
 from evoframe.arrays import Genomes, Mask
+from evoframe.core.encoding import Encoding
 from evoframe.core.errors import PluginError
 from evoframe.core.plain import is_data, plain
 from evoframe.core.population import Population
@@ -64,7 +65,11 @@ class Stage(ABC):
         self.noise = Noise(self.progress, self.search.size) if self.search.noisy else None
         self.no_rows = Evaluations.of(0, self.none, len(self.signs), (0, 0), {})
         self.log = EvaluationLog(
-            self.no_rows, capacity, self.progress.trusted_from, self.limits.evaluations
+            self.search.encoding,
+            self.no_rows,
+            capacity,
+            self.progress.trusted_from,
+            self.limits.evaluations,
         )
         self.uncounted = self.no_rows
         """Evaluations that an earlier process made after the snapshot, until this reaches them."""
@@ -308,11 +313,14 @@ class Stage(ABC):
     def title(self) -> str:
         return f"{self.evaluator.problem.name} {self.setup.label}".strip()
 
-    def table(self) -> StageTable:
-        rows = self.log.rows
-        if len(self.uncounted):
-            rows = Evaluations.join([rows, self.uncounted])
-        return StageTable(self.heading, self.search.encoding, rows)
+    def table_reader(self) -> Callable[[], list[StageTable]]:
+        """Gives the present table when it is wanted."""
+        return partial(
+            _tables, self.heading, self.search.encoding, self.log.reader(), self.uncounted
+        )
+
+    def rows(self) -> Evaluations:
+        return self.table_reader()()[0].rows
 
     @cached_property
     def heading(self) -> Heading:
@@ -332,6 +340,14 @@ class Stage(ABC):
             )
         if not is_data(plain(state, {})):
             raise PluginError(f"{name}'s state may hold only arrays, JSON values and dataclasses.")
+
+
+def _tables(
+    heading: Heading, encoding: Encoding, read: Callable[[], Evaluations], later: Evaluations
+) -> list[StageTable]:
+    return [
+        StageTable(heading, encoding, Evaluations.join([read(), later]) if len(later) else read())
+    ]
 
 
 def _pending_of(saved: Snapshot | None) -> dict[int, tuple[Genomes, Any]]:

@@ -133,7 +133,7 @@ class SteadyStage(Stage):
         if len(new) < len(distinct) and not self.improves:
             rows = distinct[places[distinct] < 0]
             old = _rows_of(brood, rows)
-            recalled = self.log.scores_at(old.genomes, places[rows], self.none)
+            recalled = self.log.scores_at(old.genomes, places[rows], self.none, self.none)
             self._tell_algorithm(recalled.carrying(old.traits))
         return _rows_of(brood, distinct if self.improves else new)
 

@@ -1,11 +1,16 @@
 """A stage's evaluations, kept for the table and so that no candidate is paid for twice."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Mask
+from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
+from evoframe.encodings import Bits
 from evoframe.evaluations.rows import (
     COSTS,
     ERROR,
@@ -24,6 +29,8 @@ MOST_DETAILS = 10_000_000
 MOST_QUICK_FAILURES = 10_000
 SLOW, SLOW_PER_GENE = 0.002, 2e-5
 FIRST_ROOM = 256
+MANY_BITS = 256
+"""Such genomes are kept eight genes to a byte, which makes a cheap search a tenth quicker."""
 
 
 def slow_seconds(length: int) -> float:
@@ -43,27 +50,40 @@ class EvaluationLog:
     which they are depends on timing, and the search must not.
     """
 
-    def __init__(self, none: Evaluations, capacity: int, trusted_from: int, budget: float) -> None:
+    def __init__(
+        self, encoding: Encoding, none: Evaluations, capacity: int, trusted_from: int, budget: float
+    ) -> None:
         """Scores from before the evaluation `trusted_from` are listed, but not used again."""
         self.capacity, self.trusted_from = capacity, trusted_from
         self.distinct = 0
         """How many different candidates can be looked up."""
-        self._buffer = Buffer(none, min(FIRST_ROOM, capacity), min(capacity, budget))
+        is_bits = isinstance(encoding, Bits) and none.genomes.dtype == np.uint8
+        self._bits = encoding.length if is_bits and encoding.length >= MANY_BITS else None
+        self._buffer = Buffer(self._stored(none), min(FIRST_ROOM, capacity), min(capacity, budget))
         self._slots = np.zeros(4 * FIRST_ROOM, np.uint64)
         self._slow = slow_seconds(none.genomes.shape[1])
         self._details = self._quick_failures = 0
+        self._living: tuple[Any, Any] = None, None
         self._keeps_all: bool | None = None
         self._bests: list[tuple[float, float]] = []
 
     @property
     def rows(self) -> Evaluations:
         """In the order in which they came."""
-        return self._buffer.rows
+        return self.reader()()
+
+    def reader(self) -> Callable[[], Evaluations]:
+        """Gives the present rows when they are wanted. Until then it costs nothing."""
+        return partial(_unfolded, self._buffer.rows, self._bits)
+
+    @property
+    def numbers(self) -> Ints:
+        return self._buffer.rows.numbers
 
     @property
     def is_slow(self) -> bool:
         """Whether the evaluations within the capacity were, on average."""
-        rows = self.rows
+        rows = self._buffer.rows
         seconds = rows.seconds[(rows.numbers >= 0) & (rows.numbers < self.capacity)]
         return bool(len(seconds) and seconds.mean() >= self._slow)
 
@@ -72,20 +92,24 @@ class EvaluationLog:
 
         A copy equals an earlier row or a living genome. A place below 0 is in the log.
         """
-        as_words = kernels.as_words
-        return kernels.look_up(self._slots, self._buffer.words, as_words(living), as_words(genomes))
+        if living is not self._living[0]:  # they stay the same throughout a generation
+            self._living = living, self._words(living)
+        return kernels.look_up(
+            self._slots, self._buffer.words, self._living[1], self._words(genomes)
+        )
 
     def has(self, genomes: Genomes) -> Mask:
         return self.look_up(genomes, genomes[:0])[0] < 0
 
-    def scores_at(self, genomes: Genomes, places: Ints, *others: Population) -> Population:
-        """The genomes with their scores. The `others` are the living, and then the new rows."""
+    def scores_at(
+        self, genomes: Genomes, places: Ints, living: Population, new: Population
+    ) -> Population:
+        """The genomes with their scores. `new` holds those of the rows that were to evaluate."""
         figures = self._buffer.figures
-        costs = [_costs(part, figures.shape[1] - COSTS) for part in others]
-        violation = np.concatenate([part.violation for part in others])
-        return Population.of(
-            genomes, *kernels.gather_scores(places, figures, np.concatenate(costs), violation)
-        )
+        objectives = figures.shape[1] - COSTS
+        costs = np.concatenate((_costs(living, objectives), _costs(new, objectives)))
+        violation = np.concatenate((living.violation, new.violation))
+        return Population.of(genomes, *kernels.gather_scores(places, figures, costs, violation))
 
     def add(self, rows: Evaluations) -> Evaluations | None:
         """Take in evaluations whose numbers rise. Returns what it keeps of them."""
@@ -131,11 +155,25 @@ class EvaluationLog:
     def _append(self, rows: Evaluations, findable: bool) -> None:
         buffer = self._buffer
         first = buffer.count
-        buffer.append(rows)
+        buffer.append(self._stored(rows))
         if findable:
             if 2 * buffer.count > len(self._slots):
                 self._enlarge_slots(buffer.count)
             self.distinct += kernels.insert_rows(self._slots, buffer.words, first, buffer.count)
+
+    def _words(self, genomes: Genomes) -> Array:
+        words = kernels.as_words(genomes)
+        if self._bits:
+            words = kernels.fold_bits(words)
+            words.setflags(write=False)  # so that the kernels need no second compilation
+        return words
+
+    def _stored(self, rows: Evaluations) -> Evaluations:
+        return (
+            Evaluations(rows.figures, self._words(rows.genomes), rows.details)
+            if self._bits
+            else rows
+        )
 
     def _enlarge_slots(self, count: int) -> None:
         larger: Array = np.zeros(1 << (6 * count).bit_length(), np.uint64)
@@ -163,13 +201,20 @@ class EvaluationLog:
             self._quick_failures += int(np.count_nonzero(violation == np.inf))
         if not self._bests:
             self._bests = [
-                _best(self.rows, n, True)[1] for n in range(rows.figures.shape[1] - COSTS)
+                _best(self._buffer.rows, n, True)[1] for n in range(rows.figures.shape[1] - COSTS)
             ]
         for objective, former in enumerate(self._bests):
             row, key = _best(rows, objective, violated)
             if key < former:
                 kept[row], self._bests[objective] = True, key
         return kept
+
+
+def _unfolded(rows: Evaluations, bits: int | None) -> Evaluations:
+    if bits is None:
+        return rows
+    words = np.hstack([rows.genomes >> bit & 0x01010101 for bit in range(8)])
+    return Evaluations(rows.figures, words.view(np.uint8)[:, :bits], rows.details)
 
 
 def _costs(scored: Population, objectives: int) -> Floats:

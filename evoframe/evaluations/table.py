@@ -107,6 +107,8 @@ def incompleteness(tables: Sequence[StageTable], evaluations: int) -> str | None
     listed = sum(np.count_nonzero(table.rows.numbers >= 0) for table in tables)
     if listed >= evaluations:
         return None
+    if not tables:
+        return "This result has no table: it is an estimator's, or from a release that kept none."
     return (
         f"The table lists {listed:,} of {evaluations:,} evaluations. Past its size limit it keeps "
         "only slow and failed ones, and new bests."

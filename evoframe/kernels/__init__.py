@@ -18,7 +18,7 @@ from evoframe.kernels.mutating import (
     step_numbers,
 )
 from evoframe.kernels.statistics import summarise
-from evoframe.kernels.table import gather_scores, insert_rows, look_up, move_slots
+from evoframe.kernels.table import fold_bits, gather_scores, insert_rows, look_up, move_slots
 
 __all__ = [
     "as_bytes",
@@ -29,6 +29,7 @@ __all__ = [
     "fill_rings",
     "first_equal",
     "flip",
+    "fold_bits",
     "gather_scores",
     "insert_rows",
     "look_up",

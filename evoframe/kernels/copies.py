@@ -22,13 +22,12 @@ def as_words(genomes: Genomes) -> Array:
 @kernel()
 def hash_rows(words: Array, hashes: Array) -> None:
     for row in range(len(words)):
-        total = np.uint32(0)
+        total = U(0)
         for block in range(0, words.shape[1], len(_HASH_KEYS)):
             for i in range(U(min(len(_HASH_KEYS), words.shape[1] - block))):
-                word = np.uint32(words[row, U(block) + i] * _HASH_KEYS[i])
-                total = np.uint32(total + (word ^ (word >> np.uint32(15))))
-            total = np.uint32(total * np.uint32(0x9E3779B1))
-        hashes[row] = total
+                total += U(words[row, U(block) + i]) * U(_HASH_KEYS[i])
+            total = (total ^ total >> U(32)) * U(0x9E3779B97F4A7C15)
+        hashes[row] = total >> U(32)
 
 
 @kernel()

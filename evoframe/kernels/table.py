@@ -8,7 +8,7 @@ from evoframe.kernels.basics import U
 from evoframe.kernels.copies import first_equal_hashed, hash_rows
 
 
-@kernel()
+@kernel(inline="always")
 def _slot(slots: Array, stored: Array, words: Array, row: int, hashed: int) -> int:
     """The slot that holds this row of words, or the empty one where it belongs.
 
@@ -84,3 +84,16 @@ def gather_scores(
         for n in range(objectives):
             own_costs[row, n] = stored[-1 - place, first + n] if place < 0 else costs[place, n]
     return own_costs, own_violation
+
+
+@kernel()
+def fold_bits(words: Array) -> Array:
+    """Words whose bytes are 0 or 1, in an eighth of the room: each eighth goes into one bit."""
+    width = -(-words.shape[1] // 8)
+    folded = np.zeros((len(words), width), np.uint32)
+    for row in range(len(words)):
+        for bit in range(8):
+            first = bit * width
+            for i in range(U(max(min(width, words.shape[1] - first), 0))):
+                folded[row, i] |= np.uint32(words[row, U(first) + i] << np.uint32(bit))
+    return folded

@@ -1,6 +1,7 @@
 """Bases that make a table problem a scikit-learn estimator. Slow to import: import it late."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -62,7 +63,10 @@ class Estimator(BaseEstimator):
         samples = Samples(self.scaler_.scale(X) if self.scaler_ else X, **rest)
         options = self.options()
         common = {name: options.pop(name) for name in RunOptions.model_fields if name in options}
-        self.result_ = run(self.problem_type(samples=samples, **options), **common)
+        result = run(self.problem_type(samples=samples, **options), **common)
+        # The table of evaluations would make a pickled estimator a thousand times larger.
+        stages = tuple(replace(stage, tables=list) for stage in result.stages)
+        self.result_ = replace(result, tables=list, stages=stages)
         self.predictor_ = self.result_.model.predictor
         return self
 

@@ -66,7 +66,7 @@ class Checkpoint:
     latest: Any
     """The result so far, which `load` gives while the run is unfinished."""
     listed: int
-    """How many of the last stage's rows `latest` has taken into account."""
+    """How many of the last stage's evaluations `latest` has taken into account."""
 
     @classmethod
     def empty(cls) -> "Checkpoint":

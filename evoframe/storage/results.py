@@ -130,8 +130,7 @@ def _latest(
         return result or _of_old_checkpoint(manifest, checkpoint, table)
     if table is None:
         return result
-    later = table.rows[checkpoint.listed :]
-    later = later[later.numbers >= 0]
+    later = table.rows[np.flatnonzero(table.rows.numbers >= 0)[checkpoint.listed :]]
     if result and not len(later):
         return result
     if result is None and not len(table.rows):

@@ -65,6 +65,16 @@ def test_the_rows_are_the_calls_in_order(tmp_path, algorithm, direction):
     assert table.fitness.tolist() == f.values
 
 
+@pytest.mark.parametrize("bits", [255, 256, 257, 301, 1000])
+def test_long_strings_of_bits_come_back_as_they_were(tmp_path, bits):
+    f = Counted(lambda x: sum(x[:9]))
+    for budget in 200, 2000:
+        options = {"out": tmp_path, "resume": True, "recheck": False}
+        result = ef.maximize(f, ef.Bits(bits), seed=1, max_evaluations=budget, **options)
+    np.testing.assert_array_equal(np.stack(result.table().candidate), f.candidates)
+    assert len(np.unique(f.candidates, axis=0)) == 2000
+
+
 def test_objectives_have_their_names():
     ways = {"mass": "minimize", "strength": "maximize"}
     result = ef.optimize(lambda x: (x[0], x[1]), BOX, ways, max_evaluations=50)
