@@ -16,7 +16,8 @@ import numpy as np
 import evoframe as ef
 from common import verdict
 
-WORKERS, SECONDS, SEEDS = 16, 20, 5
+WORKERS, SECONDS = 16, 20
+SEEDS, DASK_SEEDS = 7, 3
 MEDIAN = 0.15
 MEAN = MEDIAN * np.exp(0.5)
 
@@ -77,26 +78,35 @@ def dask():
         yield client
 
 
-def in_real_time(where, executor):
-    for name, (function, space, directions) in PROBLEMS.items():
-        figures = {}
-        for asynchronous in False, True:
-            busy, losses = [], []
-            for seed in range(SEEDS):
-                options = {"seed": seed, "max_seconds": SECONDS, "asynchronous": asynchronous}
-                began = time.perf_counter()
-                result = ef.optimize(
-                    slowed(function), space, directions, executor=executor, **options
-                )
-                seconds = time.perf_counter() - began
-                busy.append(sum(map(run_time, result.table().candidate)) / WORKERS / seconds)
-                losses.append(loss(result))
-            figures[asynchronous] = statistics.mean(busy), statistics.median(losses)
-        (waiting, usual), (busy, found) = figures.values()
-        measured = f"{busy:.0%} busy, median {found:.3g} (default: {waiting:.0%}, {usual:.3g})"
-        verdict(
-            f"{name}, {WORKERS} {where}", measured, "90%, and lower", busy >= 0.9 and found < usual
+def timed_run(problem, asynchronous, seed, executor):
+    """How busy the workers were, by the run times and the wall clock, and what was found."""
+    function, space, directions = problem
+    options = {"seed": seed, "max_seconds": SECONDS, "asynchronous": asynchronous}
+    began = time.perf_counter()
+    result = ef.optimize(slowed(function), space, directions, executor=executor, **options)
+    available = WORKERS * (time.perf_counter() - began)
+    return sum(map(run_time, result.table().candidate)) / available, loss(result)
+
+
+def on_threads(problem, asynchronous):
+    """The threads only sleep, so the seeds can run side by side."""
+
+    def run(seed):
+        with ThreadPoolExecutor(WORKERS) as threads:
+            return timed_run(problem, asynchronous, seed, threads)
+
+    with ThreadPoolExecutor(SEEDS) as seeds:
+        return list(seeds.map(run, range(SEEDS)))
+
+
+def in_real_time(where, runs_of):
+    for name, problem in PROBLEMS.items():
+        (waiting, usual), (busy, found) = (
+            np.median(runs_of(problem, asynchronous), axis=0) for asynchronous in (False, True)
         )
+        measured = f"{busy:.0%} busy, median {found:.3g} (default: {waiting:.0%}, {usual:.3g})"
+        is_met = busy >= 0.9 and found < usual
+        verdict(f"{name}, {WORKERS} {where}", measured, "90%, and lower", is_met)
 
 
 def simulated(problem, workers, seed):
@@ -145,11 +155,12 @@ def main():
     many_workers()
     with ThreadPoolExecutor(256) as threads:
         coordinator("threads", threads, 10_000)
-    with ThreadPoolExecutor(WORKERS) as threads:
-        in_real_time("threads", threads)
+    in_real_time("threads", on_threads)
     with dask() as client:
         coordinator("Dask", client, 1000)
-        in_real_time("Dask threads", client)
+        in_real_time(
+            "Dask threads", lambda *how: [timed_run(*how, n, client) for n in range(DASK_SEEDS)]
+        )
 
 
 if __name__ == "__main__":

@@ -25,30 +25,26 @@ def bowls(x):
     return np.square(x).sum(axis=1), np.square(x - 1).sum(axis=1)
 
 
+# Limited by generations, so that with and without the table it is the very same search.
 SEARCHES = {
-    "OneMax, 1,000 bits, 9,000 evaluations": (
+    "OneMax, 1,000 bits": (ones, ef.Bits(1000), ["maximize"], {"max_generations": 65}),
+    "the same, population 200": (
         ones,
         ef.Bits(1000),
         ["maximize"],
-        {"max_evaluations": 9000},
+        {"max_generations": 160, "population": 200},
     ),
-    "the same, 200 a generation, 100,000": (
-        ones,
-        ef.Bits(1000),
-        ["maximize"],
-        {"max_evaluations": 100_000, "population": 200},
-    ),
-    "Rastrigin, 10 reals, 20,000": (
+    "Rastrigin, 10 reals": (
         rastrigin,
         ef.Reals(-5, 5, size=10),
         ["minimize"],
-        {"max_evaluations": 20_000},
+        {"max_generations": 500},
     ),
-    "two objectives, 30 reals, 20,000": (
+    "two objectives, 30 reals": (
         bowls,
         ef.Reals(-5, 5, size=30),
         ["minimize"] * 2,
-        {"max_evaluations": 20_000},
+        {"max_generations": 200},
     ),
 }
 
@@ -79,7 +75,7 @@ def time_cost(name, function, space, directions, options):
         with tempfile.TemporaryDirectory() as out:
             return search(seed, out=out)
 
-    (_, without), (_, kept), (_, on_disk) = side_by_side([bare, search, saved], range(11))
+    (_, without), (_, kept), (_, on_disk) = side_by_side([bare, search, saved], range(21))
     more = kept / without - 1
     measured = f"{more:+.0%} of {without * 1000:.0f} ms; {on_disk / without - 1:+.0%} with a folder"
     verdict(f"the table: {name}", measured, "at most +15%", more <= 0.15)

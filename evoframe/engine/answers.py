@@ -139,8 +139,10 @@ def _floats(answer: Any, source: str, amounts: bool = False) -> float | Floats:
     """Numbers as floats, and masked ones as NaN. Lists go item by item: NumPy would blend types."""
     if isinstance(answer, float):
         return answer
-    if type(answer) is np.ndarray and answer.dtype.kind == "f":
-        return answer.astype(np.float64)
+    if type(answer) is np.ndarray and answer.dtype.kind in "fi":  # a batch's usual answer
+        floats = answer.astype(np.float64)
+        if answer.dtype.kind == "f" or np.vdot(floats, floats) < EXACT_INTEGERS**2:
+            return floats
     if isinstance(answer, INTEGERS) and not isinstance(answer, bool):
         return _rounded(answer, source, amounts)
     if isinstance(answer, list | tuple):

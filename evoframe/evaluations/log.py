@@ -59,11 +59,13 @@ class EvaluationLog:
         """How many different candidates can be looked up."""
         is_bits = isinstance(encoding, Bits) and none.genomes.dtype == np.uint8
         self._bits = encoding.length if is_bits and encoding.length >= MANY_BITS else None
+        self._living: tuple[Any, Any] = None, None
+        self._latest: tuple[Any, Any] = None, None
+        """Genomes that were looked up, with their words, since they are mostly needed again."""
         self._buffer = Buffer(self._stored(none), min(FIRST_ROOM, capacity), min(capacity, budget))
         self._slots = np.zeros(4 * FIRST_ROOM, np.uint64)
         self._slow = slow_seconds(none.genomes.shape[1])
         self._details = self._quick_failures = 0
-        self._living: tuple[Any, Any] = None, None
         self._keeps_all: bool | None = None
         self._bests: list[tuple[float, float]] = []
 
@@ -92,11 +94,10 @@ class EvaluationLog:
 
         A copy equals an earlier row or a living genome. A place below 0 is in the log.
         """
-        if living is not self._living[0]:  # they stay the same throughout a generation
+        if living is not self._living[0]:
             self._living = living, self._words(living)
-        return kernels.look_up(
-            self._slots, self._buffer.words, self._living[1], self._words(genomes)
-        )
+        self._latest = genomes, self._words(genomes)
+        return kernels.look_up(self._slots, self._buffer.words, self._living[1], self._latest[1])
 
     def has(self, genomes: Genomes) -> Mask:
         return self.look_up(genomes, genomes[:0])[0] < 0
@@ -169,11 +170,10 @@ class EvaluationLog:
         return words
 
     def _stored(self, rows: Evaluations) -> Evaluations:
-        return (
-            Evaluations(rows.figures, self._words(rows.genomes), rows.details)
-            if self._bits
-            else rows
-        )
+        if not self._bits:
+            return rows
+        words = self._latest[1] if rows.genomes is self._latest[0] else self._words(rows.genomes)
+        return Evaluations(rows.figures, words, rows.details)
 
     def _enlarge_slots(self, count: int) -> None:
         larger: Array = np.zeros(1 << (6 * count).bit_length(), np.uint64)

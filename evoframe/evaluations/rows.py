@@ -121,10 +121,11 @@ class Buffer:
         self._details: Details = {}
         self.words = self._genomes.view(np.uint32)
         """The genomes as the hash table compares them."""
+        self._unpadded = self._genomes[:, : self._length]
 
     @property
     def rows(self) -> Evaluations:
-        everything = Evaluations(self.figures, self._genomes[:, : self._length], self._details)
+        everything = Evaluations(self.figures, self._unpadded, self._details)
         return everything[: self.count]
 
     def append(self, rows: Evaluations) -> None:
@@ -132,7 +133,7 @@ class Buffer:
         if end > len(self.figures):
             self._grow(int(max(min(self.GROWTH * end, self._likely_most), 1.25 * end)))
         self.figures[first:end] = rows.figures
-        self._genomes[first:end, : self._length] = rows.genomes
+        self._unpadded[first:end] = rows.genomes
         if rows.details:
             put(self._details, len(self.figures), first, rows.details)
         self.count = end
@@ -142,7 +143,7 @@ class Buffer:
             _enlarged(array[: self.count], (room, array.shape[1]), 0)
             for array in (self.figures, self._genomes)
         )
-        self.words = self._genomes.view(np.uint32)
+        self.words, self._unpadded = self._genomes.view(np.uint32), self._genomes[:, : self._length]
         for name, column in self._details.items():
             self._details[name] = _enlarged(column, (room, *column.shape[1:]), np.nan)
 
