@@ -15,7 +15,10 @@ from evoframe.testing import CHECKS
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SELF_CONTAINED = "searching evaluations encodings plugins deap long-runs reports table-problems som lvq cluster kernel epnet"
+SELF_CONTAINED = (
+    "searching evaluations encodings plugins deap long-runs reports table-problems "
+    "som lvq cluster kernel epnet"
+)
 
 
 def page(name):

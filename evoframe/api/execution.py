@@ -85,7 +85,7 @@ def _stays_as_it_was(run: Run, result: Result) -> bool:
     is_whole = former.finished and run.saver.folder.size(PANELS) and is_data(plain(result.best))
     is_older = run.is_upgraded or former.format < FORMAT
     is_loadable = former.installed or not former.has_model
-    has_objects = run.as_saved(result).best is not result.best
+    has_objects = run.decoder.as_saved(result).best is not result.best
     return bool(
         is_whole and is_older and is_loadable and not has_objects and result.evaluations == made
     )

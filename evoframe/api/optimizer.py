@@ -202,12 +202,10 @@ class Optimizer:
         if not (isinstance(candidates, Mapping) or hasattr(candidates, "__len__")):
             candidates = list(candidates) if isinstance(candidates, Iterable) else [candidates]
         genomes = genomes_of(candidates, encoding, "tell")
-        # Decoding may lose something, so compare with what the pending ones encode to.
-        waiting: dict[bytes, list[int]] = {}
-        for number, genome in zip(
-            stage.pending, genomes_of(self.pending, encoding, ""), strict=True
-        ):
-            waiting.setdefault(genome.tobytes(), []).append(number)
+        waiting = _by_genome(stage.pending, (genome for genome, _ in stage.pending.values()))
+        if not all(genome.tobytes() in waiting for genome in genomes):
+            # Decoding may lose something, so compare with what the pending ones encode to.
+            waiting = _by_genome(stage.pending, genomes_of(self.pending, encoding, "ask"))
         numbers = np.full(len(genomes), -1)
         for row, genome in enumerate(genomes):
             if same := waiting.get(genome.tobytes()):
@@ -276,6 +274,13 @@ class Optimizer:
             saver = Saver(Folder(path), manifest, None, size)
             saver.has_begun = False  # the search may have finished since it began
         self._open(Run(problem, options, seed, saver, saved))
+
+
+def _by_genome(numbers: Iterable[int], genomes: Iterable[Genomes]) -> dict[bytes, list[int]]:
+    found: dict[bytes, list[int]] = {}
+    for number, genome in zip(numbers, genomes, strict=True):
+        found.setdefault(genome.tobytes(), []).append(number)
+    return found
 
 
 def _unused(candidate: Any) -> None:

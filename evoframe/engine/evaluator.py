@@ -19,7 +19,7 @@ from evoframe.core.score import Score
 from evoframe.engine.answers import FaultyFunction, as_matrix, read_batch, read_fitness, read_score
 from evoframe.engine.extras import as_column, read_extra_columns, read_extras
 from evoframe.engine.options import EQUALITY_TOLERANCE
-from evoframe.evaluations.rows import EXTRA, Details, put, take
+from evoframe.evaluations.rows import ERROR, EXTRA, Details, Evaluations, as_objects, put, take
 from evoframe.evaluations.table import signs_of
 from evoframe.plugin.problem import Problem, fitness_function
 
@@ -71,6 +71,17 @@ class Outcome:
     def failed(cls, job: Job, error: BaseException, seconds: float) -> "Outcome":
         """That of a job of which no row has a score."""
         return cls(unscored(job.genomes), dict.fromkeys(range(len(job)), error), seconds)
+
+    def as_rows(self, job: Job, objectives: int, now: float) -> Evaluations:
+        """The table's rows. `now` is the run's clock."""
+        count, details = len(job.genomes), job.details | self.details
+        if errors := self.errors:
+            messages = (in_a_line(errors[row]) if row in errors else np.nan for row in range(count))
+            details[ERROR] = as_objects(messages)
+        times: tuple[Any, Any] = self.seconds / count, now
+        if (each := self.row_seconds) is not None:
+            times = each, now if count == 1 else now - each.sum() + each.cumsum()
+        return Evaluations.of(job.numbers, self.scored, objectives, times, details)
 
     def __getitem__(self, rows: Ints) -> "Outcome":
         """For one with no errors."""

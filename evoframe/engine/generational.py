@@ -16,7 +16,7 @@ from evoframe.core.errors import PluginError, UsageError
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Improve, Request
 from evoframe.engine.evaluator import Job
-from evoframe.engine.stage import TINY, Stage
+from evoframe.engine.stage import Stage
 from evoframe.operators.copies import is_new
 
 T = TypeVar("T")
@@ -113,8 +113,8 @@ class GenerationalStage(Stage):
                 request = requests.send((yield from self._answer(request, living)))
         except StopIteration as end:
             following: State = end.value
-        if self.space < math.inf and self._is_stuck():
-            yield from self._score_all(self.sample_untried(self.search.size))
+        if self.space.size < math.inf and self._is_stuck():
+            yield from self._score_all(self.space.sample_untried(self.search.size))
         if (
             noise
             and noise.choose_best(following.population)
@@ -127,8 +127,8 @@ class GenerationalStage(Stage):
         """Whether this generation found too little that is new, so that chance must help."""
         evaluated = self.progress.evaluations - self.closed.evaluations
         has_budget_to_spend = math.isinf(self.limits.patience)
-        return self.untried > 0 and (
-            (self.space <= TINY and not evaluated)
+        return self.space.untried > 0 and (
+            (self.space.is_tiny and not evaluated)
             or (has_budget_to_spend and self._repeats > MOST_REPEATS * evaluated)
         )
 
@@ -137,11 +137,11 @@ class GenerationalStage(Stage):
             return self._score_brood(request, living)
         if isinstance(request, Improve):
             return self._improve(request)
-        genomes = self.as_genomes(request)
+        genomes = self.space.checked(request)
         return self._score_all(genomes) if self.noise else self._score(genomes, None, living, False)
 
     def _score_brood(self, brood: Brood, living: Population) -> Jobs[Population]:
-        genomes = self.as_genomes(brood.genomes)
+        genomes = self.space.checked(brood.genomes)
         if not (self.improves or self.noise):
             return (yield from self._score(genomes, brood.traits, living, True))
         new = is_new(genomes, living.genomes).nonzero()[0]
@@ -154,7 +154,7 @@ class GenerationalStage(Stage):
     def _improve(self, request: Improve) -> Jobs[Population]:
         if not hasattr(self.search.toolbox, request.slot):
             raise PluginError(f"The toolbox has no local search in the slot {request.slot!r}.")
-        genomes = self.as_genomes(request.genomes)
+        genomes = self.space.checked(request.genomes)
         self.slots_used.add(request.slot)
         seeds = self.search.rng.integers(2**32, size=len(genomes))
         return self._score_feasible(Job(genomes, request.slot, seeds, request.settings))
@@ -186,7 +186,8 @@ class GenerationalStage(Stage):
 
     def _score_feasible(self, job: Job) -> Jobs[Population]:
         if self.constraints and len(job):
-            feasible, infeasible = self.check_constraints(job)
+            feasible, infeasible = self.space.check_constraints(job)
+            self.offer(infeasible)
             scored = yield from self._evaluate(job[feasible])
             scored = (infeasible + scored)[feasible.argsort(kind="stable").argsort()]
         else:

@@ -6,6 +6,7 @@ from functools import partial
 
 from evoframe.algorithms import State, SteadyState
 from evoframe.core.encoding import Encoding
+from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.stage import Stage
 from evoframe.evaluations.front import compromise
 from evoframe.evaluations.history import chain
@@ -20,7 +21,31 @@ MARKED = "Designs with a huge, round cost such as 1e9 were taken as failed, and 
 MOSTLY_IDLE, NOTICEABLE_SECONDS, QUICK_SECONDS = 0.5, 1.0, 0.002
 
 
-def result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
+class Decoder:
+    """Makes stages' results, and remembers from what, to decode them anew for a folder."""
+
+    def __init__(self) -> None:
+        self._latest: dict[int, tuple[Result, Stage, Snapshot]] = {}
+
+    def result(self, stage: Stage, ending: Snapshot) -> Result:
+        result = _result_of(stage, ending, stage.search.encoding)
+        self._latest[stage.setup.number] = result, stage, ending
+        return result
+
+    def as_saved(self, result: Result) -> Result:
+        """With stand-ins for the objects of a `Choice`."""
+        result = replace(result, stages=tuple(map(self.as_saved, result.stages)))
+        for original, stage, ending in self._latest.values():
+            encoding = for_saving(stage.search.encoding)
+            if original.population is result.population and encoding is not stage.search.encoding:
+                saved, front = _result_of(stage, ending, encoding), result.front
+                if front and saved.front:
+                    front = replace(front, candidates=saved.front.candidates)
+                return replace(result, best=saved.best, population=saved.population, front=front)
+        return result
+
+
+def _result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
     """With the candidates as `encoding` decodes them."""
     progress, problem, archive = ending.progress, stage.evaluator.problem, ending.progress.front
     members = thinned(archive.trade_offs, stage.search.size) if archive else None

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from evoframe.core.errors import UsageError
-from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.evaluator import Job
 from evoframe.engine.generational import GenerationalStage
 from evoframe.engine.known import read_known
 from evoframe.engine.options import RunOptions
 from evoframe.engine.pools import Piece, Pool, open_pool
 from evoframe.engine.recheck import Recheck, going_back
-from evoframe.engine.results import combined, result_of, with_worker_time
+from evoframe.engine.results import Decoder, combined, with_worker_time
 from evoframe.engine.saving import Paced, Saved, Saver
 from evoframe.engine.setup import set_up
-from evoframe.engine.stage import BREEDER, Stage
+from evoframe.engine.space import BREEDER
+from evoframe.engine.stage import Stage
 from evoframe.engine.steady_state import SteadyStage, refuse_unsteady
 from evoframe.engine.unused import refuse_unused_slots, refuse_unused_starts
 from evoframe.evaluations.history import chain
@@ -51,8 +51,7 @@ class Run:
         self.stages: list[Stage] = []
         """Those of the results, and then the one that is searching."""
         self._endings: list[Snapshot] = []
-        self._origins: dict[int, tuple[Any, Stage, Snapshot]] = {}
-        """What each stage's latest result was made from."""
+        self.decoder = Decoder()
         self._saved = saved or (saver.read() if saver else Saved())
         self.is_upgraded, self._is_stopped = upgraded, False
         self._began = perf_counter() - self._saved.seconds
@@ -80,7 +79,7 @@ class Run:
             ending = stage.ending(self._drive(stage, self._pool), self.clock() - self.seconds_spent)
             _check_answer(stage, ending)
         self._endings.append(ending)
-        self.results.append(self._result_of(stage, ending))
+        self.results.append(self.decoder.result(stage, ending))
         return self.results[-1]
 
     def _drive(self, stage: Stage, pool: Pool) -> str:
@@ -107,10 +106,8 @@ class Run:
                 if not finished:
                     break
                 now = self.clock()
-                time.workers, time.available = (
-                    max(time.workers, pool.width),
-                    time.available + pool.width * (now - then),
-                )
+                time.workers = max(time.workers, pool.width)
+                time.available += pool.width * (now - then)
                 then = now
                 while finished:
                     time.busy += finished[0][1].seconds
@@ -233,11 +230,6 @@ class Run:
 
     # Results
 
-    def _result_of(self, stage: Stage, ending: Snapshot) -> Result:
-        result = result_of(stage, ending, stage.search.encoding)
-        self._origins[stage.setup.number] = result.population, stage, ending
-        return result
-
     def whole(self, answer: Result, results: list[Result]) -> Result:
         whole = replace(
             combined(answer, results),
@@ -254,25 +246,10 @@ class Run:
         for stage in self.stages[len(results) :]:
             ending = stage.ending(stop_reason, self.clock() - self.seconds_spent)
             if ending.progress.best:
-                results.append(self._result_of(stage, ending))
+                results.append(self.decoder.result(stage, ending))
         if not results:
             return None
         return replace(self.whole(results[-1], results), stop_reason=stop_reason)
-
-    def as_saved(self, result: Result) -> Result:
-        """The result as a folder keeps it, with stand-ins for the objects of a `Choice`."""
-        result = replace(result, stages=tuple(map(self.as_saved, result.stages)))
-        for population, stage, ending in self._origins.values():
-            encoding = for_saving(stage.search.encoding)
-            if population is result.population and encoding is not stage.search.encoding:
-                saved = result_of(stage, ending, encoding)
-                front = (
-                    saved.front
-                    and result.front
-                    and replace(result.front, candidates=saved.front.candidates)
-                )
-                return replace(result, best=saved.best, population=saved.population, front=front)
-        return result
 
     # Saving
 
@@ -284,7 +261,7 @@ class Run:
             stages=[*self._endings[: len(self.stages) - 1], last.snapshot()],
             seconds=self.clock(),
             worker_time=self._worker_time,
-            latest=latest and as_fields(self.as_saved(latest)),
+            latest=latest and as_fields(self.decoder.as_saved(latest)),
             listed=int(np.count_nonzero(last.log.numbers >= 0)) + len(last.uncounted),
         )
 

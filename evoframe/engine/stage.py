@@ -1,6 +1,5 @@
 """One search: it hands out jobs, and records their outcomes. It evaluates nothing itself."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
@@ -11,33 +10,26 @@ from typing import Any
 import numpy as np
 
 from evoframe.algorithms import State
-from evoframe.arrays import Genomes, Mask
+from evoframe.arrays import Genomes
 from evoframe.core.encoding import Encoding
-from evoframe.core.errors import PluginError
-from evoframe.core.plain import is_data, plain
 from evoframe.core.population import Population
 from evoframe.encodings.description import describe
 from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.noise import Noise
 from evoframe.engine.setup import Setup
+from evoframe.engine.space import Space
+from evoframe.engine.states import check_is_data, freeze
 from evoframe.engine.statistics import history_row
 from evoframe.engine.stopping import note_idleness
 from evoframe.evaluations.front import Archive, best_first
 from evoframe.evaluations.history import History
 from evoframe.evaluations.log import EvaluationLog
 from evoframe.evaluations.progress import Progress
-from evoframe.evaluations.rows import ERROR, KNOWN, Evaluations, as_objects
+from evoframe.evaluations.rows import KNOWN, Evaluations
 from evoframe.evaluations.table import Heading, StageTable, objectives_of
 from evoframe.operators import is_new
 from evoframe.storage.archive import restore
 from evoframe.storage.checkpoint import Pending, Snapshot
-
-TINY = 4096
-"""In a space this small, infeasible genomes are remembered too, to tell when it is exhausted."""
-INFEASIBLE_SAMPLES = 3
-CHECKED_GENERATIONS, CHECKED_ROWS = 2, 16
-"""Checking is slow, and unfit operators show early. The answer is checked too."""
-BREEDER = "The algorithm, or an operator that does not suit the encoding,"
 
 
 class Stage(ABC):
@@ -52,7 +44,6 @@ class Stage(ABC):
         self.limits, self.signs = setup.limits, setup.evaluator.signs
         self.none = unscored(self.search.initial[:0])
         self.improves = hasattr(self.search.toolbox, "improve")
-        self.space = math.inf if self.search.noisy or self.improves else self.search.encoding.count
 
         self.state: Any = None
         self.progress = Progress.at_start(Archive(self.none) if len(self.signs) > 1 else None)
@@ -71,9 +62,10 @@ class Stage(ABC):
             self.progress.trusted_from,
             self.limits.evaluations,
         )
+        self.space = Space(setup, self.log, self.progress)
         self.uncounted = self.no_rows
         """Evaluations that an earlier process made after the snapshot, until this reaches them."""
-        self.pending: dict[int, tuple[Genomes, Any]] = _pending_of(saved)
+        self.pending = saved.pending.by_number() if saved and saved.pending else {}
         """By number, the genomes and traits that were handed out, and whose scores are awaited."""
         self.queued = saved.queued if saved else None
         """Genomes that go out before any that the algorithm proposes."""
@@ -95,30 +87,14 @@ class Stage(ABC):
 
     def tell(self, job: Job, outcome: Outcome, now: float) -> None:
         """Record the outcome of any part of a job. Raises an error that is not to be skipped."""
-        scored, errors, count = outcome.scored, outcome.errors, len(outcome.scored)
-        job = job[:count] if errors else job
-        details = job.details | outcome.details
+        job = job[: len(outcome.scored)] if outcome.errors else job
         if job.slot and self.constraints:  # local search may have led anywhere
-            scored, values = self.constraints.applied_to(scored)
-            details |= values
-        if errors:
-            messages = (in_a_line(errors[r]) if r in errors else np.nan for r in range(len(job)))
-            details[ERROR] = as_objects(messages)
-            self.first_error = self.first_error or in_a_line(next(iter(errors.values())))
-        seconds: Any = outcome.row_seconds
-        ended = now
-        if seconds is None:
-            seconds = outcome.seconds / count
-        elif count > 1:
-            ended = now - seconds.sum() + seconds.cumsum()
-        rows = Evaluations.of(job.numbers, scored, len(self.signs), (seconds, ended), details)
-        if errors and (
-            fatal := [r for r, error in errors.items() if not self.evaluator.skips(error)]
-        ):
-            self._record_before_error(rows, fatal, errors[fatal[0]])
-            raise blaming(errors[fatal[0]], job.genomes[fatal], self.search.encoding)
+            outcome.scored, job.details = self.constraints.applied_to(outcome.scored)
+        rows = outcome.as_rows(job, len(self.signs), now)
+        if outcome.errors:
+            self._raise_unless_skipped(job, rows, outcome.errors)
         self._keep(rows)
-        self._take(job.numbers, scored)
+        self._take(job.numbers, outcome.scored)
 
     @abstractmethod
     def _take(self, numbers: Any, scored: Population) -> None:
@@ -128,14 +104,21 @@ class Stage(ABC):
         if (kept := self.log.add(rows)) is not None:
             self.on_kept(kept)
 
-    def _record_before_error(self, rows: Evaluations, fatal: list[int], error: Any) -> None:
+    def _raise_unless_skipped(
+        self, job: Job, rows: Evaluations, errors: dict[int, BaseException]
+    ) -> None:
+        """Whatever has a score is recorded first."""
+        self.first_error = self.first_error or in_a_line(next(iter(errors.values())))
+        if not (fatal := [row for row in errors if not self.evaluator.skips(errors[row])]):
+            return
         lost = np.zeros(len(rows), bool)
         lost[fatal] = rows.scored.violation[fatal] == np.inf
-        if not lost.all():
-            self._keep(rows[~lost])
-            self._take(rows[~lost].numbers, rows[~lost].scored)
-        if lost.any() and isinstance(error, Exception):  # Ctrl-C is no evaluation
+        if kept := rows[~lost]:
+            self._keep(kept)
+            self._take(kept.numbers, kept.scored)
+        if lost.any() and isinstance(errors[fatal[0]], Exception):  # Ctrl-C is no evaluation
             self.on_kept(self.log.add_fatal(rows[lost]))
+        raise blaming(errors[fatal[0]], job.genomes[fatal], self.search.encoding)
 
     # Before the first `ask`
 
@@ -187,61 +170,18 @@ class Stage(ABC):
         job.numbers = np.arange(first, self.progress.next_number)
         return job
 
-    def as_genomes(self, request: Any) -> Genomes:
-        genomes, like = np.asarray(request), self.none.genomes
-        if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
-            return self.search.encoding.check(genomes, BREEDER).astype(like.dtype)
-        if self.progress.generation < CHECKED_GENERATIONS and len(genomes):
-            self.search.encoding.check(genomes[:CHECKED_ROWS], BREEDER)
-        return genomes
-
-    def check_constraints(self, job: Job) -> tuple[Mask, Population]:
-        """Which rows are feasible, and the others with their violation. Fills in the details."""
-        violation, job.details = self.constraints.check(job.genomes)
-        feasible = violation == 0
-        infeasible = Population(job.genomes, np.full(len(job), np.inf), violation)[~feasible]
-        if len(infeasible):
-            progress, new = self.progress, infeasible
-            samples = progress.infeasible_samples or self.none
-            if self.space <= TINY:
-                new = infeasible[is_new(infeasible.genomes, samples.genomes)]
-                progress.infeasible_samples = samples + new
-            else:
-                progress.infeasible_samples = (
-                    samples[:INFEASIBLE_SAMPLES] + new[:INFEASIBLE_SAMPLES]
-                )
-            progress.infeasible += len(new)
-            progress.failures += int(np.count_nonzero(new.violation == np.inf))
-            self.offer(new)
-        return feasible, infeasible
-
-    @property
-    def untried(self) -> float:
-        """How many genomes have been neither evaluated nor found infeasible, at most."""
-        infeasible = self.progress.infeasible_samples if self.space <= TINY else None
-        return self.space - self.log.distinct - len(infeasible or ())
-
-    def sample_untried(self, count: int) -> Genomes:
-        """Up to `count` random genomes that are new."""
-        rarity = self.space / max(self.untried, 1) if self.space < math.inf else 1
-        genomes = self.search.encoding.sample(
-            int(min(2 * count * rarity, 2 * TINY)), self.search.rng
-        )
-        infeasible = self.progress.infeasible_samples or self.none
-        return genomes[self.log.look_up(genomes, infeasible.genomes)[1][:count]]
-
     def reason_to_stop(self) -> str | None:
         """Asked between two generations."""
         if reason := self.limits.before_generation(self.progress):
             return reason
-        if self.untried <= 0:
+        if self.space.untried <= 0:
             return "exhausted"
         return "finished" if self.algorithm.finished(self.state, self.search) else None
 
     def close_generation(self, state: State, size: int, repeats: int = 0) -> str | None:
         """Write the history's row, and mark the place. Returns a reason to stop from outside."""
         if not self.history.rows:
-            self._check_is_data(state)
+            check_is_data(state, self.algorithm)
         self.state, progress, self.paid_among = state, self.progress, None
         progress.generation += 1
         note_idleness(progress, self.closed, size, repeats, self.limits, self.search.encoding)
@@ -255,7 +195,7 @@ class Stage(ABC):
     def mark(self) -> Progress:
         """Remember the present as the place from which a resumed search goes on."""
         if self.state is not None:
-            _freeze(self.state)
+            freeze(self.state)
         progress = Progress(**vars(self.progress))
         rng = self.search.rng.bit_generator.state
         self._mark = self.state, rng, progress, dict(self.pending), self.queued
@@ -331,16 +271,6 @@ class Stage(ABC):
         row = history_row(progress, self.closed.evaluations, living, self.search, self.signs)
         return row | self.state.log() if self.state and self.state.population else row
 
-    def _check_is_data(self, state: Any) -> None:
-        name, declared = type(self.algorithm).__name__, self.algorithm.state_type()
-        if type(state) is not declared:
-            raise PluginError(
-                f"{name} must return the state named in its brackets, {declared.__name__}, "
-                f"not {type(state).__name__}."
-            )
-        if not is_data(plain(state, {})):
-            raise PluginError(f"{name}'s state may hold only arrays, JSON values and dataclasses.")
-
 
 def _tables(
     heading: Heading, encoding: Encoding, read: Callable[[], Evaluations], later: Evaluations
@@ -348,23 +278,3 @@ def _tables(
     return [
         StageTable(heading, encoding, Evaluations.join([read(), later]) if len(later) else read())
     ]
-
-
-def _pending_of(saved: Snapshot | None) -> dict[int, tuple[Genomes, Any]]:
-    if not (saved and saved.pending):
-        return {}
-    pending = saved.pending
-    return dict(
-        zip(pending.numbers, zip(pending.genomes, pending.traits, strict=True), strict=True)
-    )
-
-
-def _freeze(holder: Any) -> None:
-    """Make the state's arrays read-only: the marked place must stay as it was."""
-    for value in holder if isinstance(holder, tuple) else vars(holder).values():
-        if isinstance(value, np.ndarray):
-            value.setflags(write=False)
-        elif isinstance(value, tuple) or (
-            hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__")
-        ):
-            _freeze(value)

@@ -72,7 +72,7 @@ class SteadyStage(Stage):
     def ask(self, count: int) -> list[Job]:
         count, jobs = int(min(count, self._room())), []
         wasted = repeats = 0
-        while count > 0 and wasted <= MOST_WASTED and self.untried > len(self.pending):
+        while count > 0 and wasted <= MOST_WASTED and self.space.untried > len(self.pending):
             wanted = max(count, min(wasted // 4, self.search.size))  # more, where most are wasted
             violation = self._least_violation()
             # Past the first generation, the queue holds survivors, to be scored as they are.
@@ -80,12 +80,12 @@ class SteadyStage(Stage):
             if len(self.queued):
                 brood, self.queued = Brood(self.queued[:count]), self.queued[count:]
             elif repeats > MOST_REPEATS:
-                brood, repeats = Brood(self.sample_untried(wanted)), 0
+                brood, repeats = Brood(self.space.sample_untried(wanted)), 0
             else:
                 self.state, brood = self.algorithm.ask(
                     self.state, wanted, len(self.pending), self.search
                 )
-            new = self._without_repeats(Brood(self.as_genomes(brood.genomes), brood.traits))
+            new = self._without_repeats(Brood(self.space.checked(brood.genomes), brood.traits))
             repeats += len(brood.genomes) - len(new.genomes)
             job, traits = self._without_infeasible(self._job_for(new.genomes, improves), new)
             if len(job):
@@ -96,7 +96,7 @@ class SteadyStage(Stage):
             else:
                 wasted = min(wasted, 4 * self.search.size)
         if count > 0 and not self.pending:
-            self.stop_reason = "exhausted" if self.untried <= 0 else "stalled"
+            self.stop_reason = "exhausted" if self.space.untried <= 0 else "stalled"
         return jobs
 
     def ask_again(self) -> list[Job]:
@@ -140,7 +140,8 @@ class SteadyStage(Stage):
     def _without_infeasible(self, job: Job, brood: Brood) -> tuple[Job, Floats | None]:
         if not (self.constraints and len(job)):
             return job, brood.traits
-        feasible, infeasible = self.check_constraints(job)
+        feasible, infeasible = self.space.check_constraints(job)
+        self.offer(infeasible)
         self._tell_algorithm(infeasible.carrying(_rows_of(brood, ~feasible).traits))
         return job[feasible], _rows_of(brood, feasible).traits
 
@@ -190,7 +191,7 @@ class SteadyStage(Stage):
         return super().reason_to_stop() if has_begun else self._reason_to_ask_no_more()
 
     def _reason_to_ask_no_more(self) -> str | None:
-        exhausted = "exhausted" if self.untried <= 0 else None
+        exhausted = "exhausted" if self.space.untried <= 0 else None
         return self.limits.before_evaluating(self.progress) or exhausted
 
     def _pass_on(self, numbers: Any, scored: Population) -> None:

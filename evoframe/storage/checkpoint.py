@@ -27,6 +27,9 @@ class Pending:
         listed = [None if each is None else np.asarray(each).tolist() for each in traits]
         return cls(list(pending), np.array(genomes), listed)
 
+    def by_number(self) -> dict[int, tuple[Genomes, Any]]:
+        return dict(zip(self.numbers, zip(self.genomes, self.traits, strict=True), strict=True))
+
 
 @dataclass(frozen=True)
 class Snapshot:

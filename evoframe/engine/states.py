@@ -1,0 +1,33 @@
+"""Holding an algorithm to its promise that its state is data, and never changes."""
+
+from typing import Any
+
+import numpy as np
+
+from evoframe.algorithms import Algorithm
+from evoframe.core.errors import PluginError
+from evoframe.core.plain import is_data, plain
+
+
+def check_is_data(state: Any, algorithm: Algorithm[Any]) -> None:
+    name, declared = type(algorithm).__name__, algorithm.state_type()
+    if type(state) is not declared:
+        raise PluginError(
+            f"{name} must return the state named in its brackets, {declared.__name__}, "
+            f"not {type(state).__name__}."
+        )
+    if not is_data(plain(state, {})):
+        raise PluginError(f"{name}'s state may hold only arrays, JSON values and dataclasses.")
+
+
+def freeze(holder: Any) -> None:
+    """Make its arrays read-only, since a checkpoint may yet be written from them."""
+    for value in holder if type(holder) is tuple else vars(holder).values():
+        if isinstance(value, np.ndarray):
+            value.setflags(write=False)
+        elif type(value) is tuple or _is_dataclass(value):
+            freeze(value)
+
+
+def _is_dataclass(value: Any) -> bool:
+    return hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__")
