@@ -60,7 +60,10 @@ def _search(run: Run) -> Result:
             run.save()
             return finish(run, result, observers)
         except BaseException as error:
-            reason = "interrupted" if isinstance(error, KeyboardInterrupt) else "error"
+            cause = error
+            while isinstance(cause, SystemError) and cause.__cause__:  # Ctrl-C in compiled code
+                cause = cause.__cause__
+            reason = "interrupted" if isinstance(cause, KeyboardInterrupt) else "error"
             so_far = _presentable(run.problem, run.so_far(reason))
             if run.saver and not (run.saver.former or so_far) and isinstance(error, UsageError):
                 run.saver.folder.discard()
@@ -81,6 +84,8 @@ def _stays_as_it_was(run: Run, result: Result) -> bool:
         return False
     made = former.result["evaluations"]
     if result.evaluations < made:
+        if former.finished and former.limits == run.saver.manifest.limits:
+            return True  # the time is up, and its last evaluations were past the table's size
         raise going_back(made, result.evaluations)
     is_whole = former.finished and run.saver.folder.size(PANELS) and is_data(plain(result.best))
     is_older = run.is_upgraded or former.format < FORMAT

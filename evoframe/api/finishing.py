@@ -42,7 +42,7 @@ def keep_unfinished(run: Run, stop_reason: str) -> None:
         return
     is_saved = run.save(stop_reason) or not saver.journal.has_backlog
     if is_saved and (result := run.so_far(stop_reason)):
-        saver.folder.write(summary_files(run.decoder.as_saved(result), saver.manifest))
+        saver.folder.write(summary_files(run.decoder.as_saved(result), saver.unfinished))
 
 
 def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Result:
@@ -66,7 +66,7 @@ def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Resul
 def _kept(run: Run, saver: Saver, result: Result, faults: list[str]) -> Result:
     problem, folder, manifest = run.problem, saver.folder, saver.manifest
     own = problem.file_names if overrides(problem, "file_text") else ()
-    saved = run.decoder.as_saved(_with_faults(result, faults))
+    saved = run.decoder.as_saved(_with_faults(result, [*faults, *folder.faults.values()]))
     lacks_model = bool(faults) and manifest.has_model and result.model is None
     if lacks_model or not write_answer(saved, folder, manifest, (*own, PANELS, REPORT)):
         keep_unfinished(run, "unfinished")

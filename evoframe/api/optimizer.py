@@ -140,6 +140,7 @@ class Optimizer:
     def _open(self, run: Run, wish: str = "asynchronous=True") -> None:
         options = run.options
         own, limits = RunOptions(**options.only((*OWN, "asynchronous"))), options.only(LIMITS)
+        run.keeps_all = run.saver is not None
         stage = run.open_stage(run.problem, own, limits, "", options, None, wish)
         if stage.improves:
             raise UsageError(NO_LOCAL_SEARCH)

@@ -48,7 +48,7 @@ class GenerationalStage(Stage):
                     raise UsageError("An earlier error has ended this search.") from None
                 self.stop_reason = end.value
                 break
-            job = self._replayed(job) if len(self.uncounted.figures) else self.numbered(job)
+            job = self._without_paid(self.numbered(job))
             if awaited := len(job.genomes):
                 self._awaited = awaited
                 return [job]
@@ -68,20 +68,24 @@ class GenerationalStage(Stage):
     def _not_yet_counted(self) -> list[Population]:
         return [*([_in_order(self._parts)] if self._parts else []), *super()._not_yet_counted()]
 
-    def _replayed(self, job: Job) -> Job:
+    def _without_paid(self, job: Job) -> Job:
         """What is left of the job after the scores that an earlier process has paid for."""
-        first = self.progress.next_number
-        paid = self.uncounted[: self.uncounted.numbers.searchsorted(first + len(job))]
-        rows = paid.numbers - first
-        if not (job.slot or np.array_equal(job.genomes[rows], paid.genomes)):
-            self.count_the_uncounted()
-            return self.numbered(job[: max(self._evaluations_left(len(job)), 1)])
+        if not len(self.uncounted.figures):
+            return job
+        paid = self.uncounted[: self.uncounted.numbers.searchsorted(job.numbers[-1] + 1)]
         self.uncounted = self.uncounted[len(paid) :]
-        job = self.numbered(job)
         if len(paid):
             self.log.restore(paid)
             self._parts.append((paid.numbers, paid.scored))
-        return job[np.setdiff1d(np.arange(len(job)), rows)]
+        return job[~np.isin(job.numbers, paid.numbers)]
+
+    def _has_left_the_course(self, job: Job) -> bool:
+        """Whether the earlier process asked for other candidates here."""
+        rows = self.uncounted.numbers - self.progress.next_number
+        here = rows < len(job)
+        return not (
+            job.slot or np.array_equal(job.genomes[rows[here]], self.uncounted.genomes[here])
+        )
 
     # From the algorithm's requests to jobs
 
@@ -197,6 +201,12 @@ class GenerationalStage(Stage):
     def _evaluate(self, job: Job) -> Jobs[Population]:
         if not (wanted := len(job.genomes)):
             return self.none
+        if len(self.uncounted.figures) and self._has_left_the_course(job):
+            self.count_the_uncounted()
+            if not self.noise:
+                places, new, _ = self.log.look_up(job.genomes, self.none.genomes)
+                scored = yield from self._evaluate(job[new])
+                return self.log.scores_at(job.genomes, places, self.none, scored)
         if reason := self.limits.before_evaluating(self.progress):
             raise BudgetSpent(reason)
         if (allowed := self._evaluations_left(wanted)) == wanted:

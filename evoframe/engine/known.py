@@ -13,7 +13,7 @@ from evoframe.core.text import counted
 from evoframe.encodings.description import describe, rebuild
 from evoframe.engine.answers import excess, total_violation
 from evoframe.engine.setup import Setup, genomes_of
-from evoframe.evaluations.rows import CANDIDATE, COSTS, FATAL, KNOWN, VIOLATION, Evaluations
+from evoframe.evaluations.rows import CANDIDATE, COSTS, KNOWN, VIOLATION, Evaluations
 from evoframe.evaluations.summary import Summary
 from evoframe.evaluations.table import StageTable
 from evoframe.operators.copies import originals
@@ -74,14 +74,16 @@ def _of_result(result: Summary, setup: Setup) -> Evaluations | None:
         )
         return _of_pairs(pairs if result.feasible else [], setup)
     table = tables[-1]
-    rows = table.rows[table.rows.numbers != FATAL]
+    rows = table.trusted_rows()
     figures = rows.figures.copy()
     costs = figures[:, COSTS:] * table.heading.signs * setup.evaluator.signs
     failed = figures[:, VIOLATION] == np.inf
     figures[:, COSTS:] = np.where(failed[:, None], np.inf, costs)
     details = {n: column for n, column in rows.details.items() if not n.startswith(_OF_THAT_RUN)}
-    if details != {} or rows.details:  # its constraints and its tolerance may have been others
-        figures[:, VIOLATION] = np.where(failed, np.inf, _violation(details, len(rows), setup))
+    # Where the amounts are there, this run's tolerance and constraints judge anew.
+    amounts = [column for column in rows.details.values() if column.ndim == 2]
+    has_amounts = ~np.isnan(np.hstack([np.empty((len(rows), 0)), *amounts])).all(axis=1) & ~failed
+    figures[has_amounts, VIOLATION] = _violation(details, len(rows), setup)[has_amounts]
     return Evaluations(figures, _genomes(table, rows, setup), details)
 
 

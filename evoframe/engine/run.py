@@ -1,5 +1,6 @@
 """A run: its stages one after another, each driven by the one loop of ask, evaluate and tell."""
 
+import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +19,7 @@ from evoframe.engine.pools import Piece, Pool, open_pool
 from evoframe.engine.recheck import Recheck, going_back
 from evoframe.engine.results import Decoder, combined, with_worker_time
 from evoframe.engine.saving import Paced, Saved, Saver
-from evoframe.engine.setup import set_up
+from evoframe.engine.setup import Setup, set_up
 from evoframe.engine.space import BREEDER
 from evoframe.engine.stage import Stage
 from evoframe.engine.steady_state import SteadyStage, refuse_unsteady
@@ -47,6 +48,8 @@ class Run:
         self.problem, self.options, self.seed, self.saver = problem, options, seed, saver
         self.observe: Callable[[Status], bool] | None = None
         """Is told of each generation, and may stop the run."""
+        self.keeps_all = False
+        """Whether the table has no limit, however quick the evaluations."""
         self.results: list[Result] = []
         self.stages: list[Stage] = []
         """Those of the results, and then the one that is searching."""
@@ -136,44 +139,51 @@ class Run:
         wish: str = "asynchronous=True",
     ) -> Stage:
         """The next stage, ready to be asked. It is refused if it would not use what is `owed`."""
-        number, saved = len(self.results), self._saved_stage()
-        setup = set_up(problem, options, limits, self.seed, number, label, saved)
+        saved = self._saved_stage()
+        setup = set_up(problem, options, limits, self.seed, len(self.results), label, saved)
         is_over = bool(saved and saved.stop_reason)
         if is_steady := not is_over and (options.asynchronous or bool(saved and saved.steady)):
             refuse_unsteady(setup, options.toolbox, wish)
-        used = sum(
-            r.evaluations * s.search.encoding.length
-            for r, s in zip(self.results, self.stages, strict=True)
+        stage = (SteadyStage if is_steady else GenerationalStage)(
+            setup, saved, self._capacity(setup)
         )
-        capacity = capacity_for(setup.search.encoding.length, used)
-        stage = (SteadyStage if is_steady else GenerationalStage)(setup, saved, capacity)
-        if saved and saved.title not in (stage.title, ""):
-            raise UsageError(
-                f"Cannot resume: stage {number + 1} was {saved.title!r}, and under these limits "
-                f"would be {stage.title!r}. Keep the old limits, or start a new run."
-            )
-        if (rows := self._saved.rows.get(number)) is not None:
-            stage.recall(rows)
-        if self.saver:
-            self.saver.attach(stage)
-        if is_over and self.is_upgraded:
+        self._take_up(stage, saved)
+        if is_over and self.is_upgraded:  # its scores will not be needed, so they are not mended
             stage.progress.trusted_from = stage.progress.next_number
         elif pool and (self.options.recheck or not is_over):
             pool.load(stage.evaluator)
             if self.options.recheck:
                 Recheck(stage, pool).check(mend=self.is_upgraded)
         if not is_over:
-            if options.known is not None and (known := read_known(options.known, setup)):
-                stage.learn(known)
-            stage.after_generation = lambda row: self._after_generation(stage, row)
-            stage.begin()
-            self._check_slots_used = lambda: None
-            if not (saved and saved.state):
-                self._check_slots_used = refuse_unused_slots(stage, owed.toolbox)
-                if owed.initial is not None:
-                    refuse_unused_starts(stage)
+            self._begin(stage, options.known, None if saved and saved.state else owed)
         self.stages.append(stage)
         return stage
+
+    def _capacity(self, setup: Setup) -> int:
+        stages = zip(self.results, self.stages, strict=True)
+        used = sum(result.evaluations * stage.search.encoding.length for result, stage in stages)
+        return sys.maxsize if self.keeps_all else capacity_for(setup.search.encoding.length, used)
+
+    def _take_up(self, stage: Stage, saved: Snapshot | None) -> None:
+        """Give a stage its saved table, and have it save what it adds."""
+        if saved and saved.title not in (stage.title, ""):
+            raise UsageError(
+                f"Cannot resume: stage {stage.setup.number + 1} was {saved.title!r}, and under "
+                f"these limits would be {stage.title!r}. Keep the old limits, or start a new run."
+            )
+        if (rows := self._saved.rows.get(stage.setup.number)) is not None:
+            stage.recall(rows)
+        if self.saver:
+            self.saver.attach(stage)
+
+    def _begin(self, stage: Stage, known: Any, owed: RunOptions | None) -> None:
+        if known is not None and (rows := read_known(known, stage.setup)):
+            stage.learn(rows)
+        stage.after_generation = lambda row: self._after_generation(stage, row)
+        stage.begin()
+        self._check_slots_used = refuse_unused_slots(stage, owed.toolbox) if owed else lambda: None
+        if owed and owed.initial is not None:
+            refuse_unused_starts(stage)
 
     def close(self) -> None:
         if self._pool:

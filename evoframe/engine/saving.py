@@ -37,6 +37,8 @@ class Saver:
         """`former` is the manifest that the folder has, if the run is resumed."""
         self.folder, self.manifest, self.former = folder, manifest, former
         self.has_begun = former is None
+        self.unfinished = replace(manifest, versions=(former or manifest).versions)
+        """It names the releases that made the saved scores, until a checkpoint has today's."""
         self.journal, self._had_journal = Journal(folder, journal_size), folder.size(JOURNAL) > 0
 
     def read(self) -> Saved:
@@ -45,7 +47,7 @@ class Saver:
             return Saved()
         checkpoint, rows = read_checkpoint(self.folder, self.former.finished), {}
         if self.folder.size(JOURNAL):
-            tables, self.journal.size = read_journal(self.folder.path / JOURNAL)
+            tables, self.journal.whole_size = read_journal(self.folder.path / JOURNAL)
             for number, table in tables.items():
                 table.rows.details.pop(CANDIDATE, None)
                 rows[number] = table.rows
@@ -65,12 +67,17 @@ class Saver:
     def begin(self) -> None:
         """Mark the folder as that of an unfinished run."""
         if not self.has_begun:
-            manifest = replace(self.manifest, result=self.former.result if self.former else None)
+            manifest = replace(self.unfinished, result=self.former.result if self.former else None)
             self.has_begun = self.folder.write({MANIFEST: manifest.as_text()})
 
     def save(self, checkpoint: Checkpoint) -> bool:
         is_whole = self.journal.flush(sync=True)
-        return self.folder.write({CHECKPOINT: checkpoint}) and is_whole
+        if not self.folder.write({CHECKPOINT: checkpoint}):
+            return False
+        if self.has_begun and self.unfinished.versions != self.manifest.versions:
+            self.unfinished, self.has_begun = self.manifest, False
+            self.begin()
+        return is_whole
 
     def save_history(self, history: dict[str, Floats]) -> None:
         if CHECKPOINT not in self.folder.faults:

@@ -11,7 +11,6 @@ import numpy as np
 
 from evoframe.algorithms import State
 from evoframe.arrays import Genomes
-from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.encodings.description import describe
 from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
@@ -255,9 +254,10 @@ class Stage(ABC):
 
     def table_reader(self) -> Callable[[], list[StageTable]]:
         """Gives the present table when it is wanted."""
-        return partial(
-            _tables, self.heading, self.search.encoding, self.log.reader(), self.uncounted
+        later = StageTable(
+            self.heading, self.search.encoding, self.uncounted, self.log.trusted_from
         )
+        return partial(_with_rows_before, later, self.log.reader())
 
     def rows(self) -> Evaluations:
         return self.table_reader()()[0].rows
@@ -272,9 +272,5 @@ class Stage(ABC):
         return row | self.state.log() if self.state and self.state.population else row
 
 
-def _tables(
-    heading: Heading, encoding: Encoding, read: Callable[[], Evaluations], later: Evaluations
-) -> list[StageTable]:
-    return [
-        StageTable(heading, encoding, Evaluations.join([read(), later]) if len(later) else read())
-    ]
+def _with_rows_before(later: StageTable, read: Callable[[], Evaluations]) -> list[StageTable]:
+    return [replace(later, rows=Evaluations.join([read(), later.rows]) if later.rows else read())]

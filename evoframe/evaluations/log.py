@@ -46,8 +46,8 @@ def capacity_for(length: int, genes_used: int) -> int:
 class EvaluationLog:
     """Complete for the first `capacity` evaluations, and for ever if those were slow on average.
 
-    Past that it keeps slow and failed evaluations, and new bests. Those are not looked up:
-    which they are depends on timing, and the search must not.
+    Past that it keeps slow and failed evaluations, and new bests. Those are not looked up, or
+    every hiccup of the machine would change the search.
     """
 
     def __init__(
@@ -86,8 +86,13 @@ class EvaluationLog:
     def is_slow(self) -> bool:
         """Whether the evaluations within the capacity were, on average."""
         rows = self._buffer.rows
-        seconds = rows.seconds[(rows.numbers >= 0) & (rows.numbers < self.capacity)]
-        return bool(len(seconds) and seconds.mean() >= self._slow)
+        within = (rows.numbers >= 0) & (rows.numbers < self.capacity)
+        seconds = rows.seconds[within & ~np.isnan(rows.seconds)]
+        if len(seconds):
+            return bool(seconds.mean() >= self._slow)
+        return bool(
+            rows.ended[within].max(initial=0) > within.sum() * self._slow
+        )  # told by the user
 
     def look_up(self, genomes: Genomes, living: Genomes) -> tuple[Ints, Ints, Ints]:
         """The places that `scores_at` takes, the rows to evaluate, and the rows that are no copies.
@@ -187,7 +192,7 @@ class EvaluationLog:
 
     def _within_detail_limit(self, rows: Evaluations) -> Evaluations:
         self._details += sum(column.size for column in rows.details.values())
-        if self._details <= MOST_DETAILS or rows.seconds.max() >= self._slow:
+        if self._details <= MOST_DETAILS or not rows.seconds.max() < self._slow:
             return rows
         errors = {ERROR: rows.details[ERROR]} if ERROR in rows.details else {}
         return Evaluations(rows.figures, rows.genomes, errors)

@@ -10,7 +10,7 @@ from evoframe.arrays import Array, Floats
 from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.encodings import Record
-from evoframe.evaluations.rows import CANDIDATE, ERROR, EXTRA, KNOWN, Evaluations, as_objects
+from evoframe.evaluations.rows import CANDIDATE, ERROR, EXTRA, FATAL, KNOWN, Evaluations, as_objects
 from evoframe.operators.pareto import costs_of
 
 
@@ -35,6 +35,12 @@ class StageTable:
     encoding: Encoding | None
     """None where only a plugin can decode the genomes. The rows then hold their candidates."""
     rows: Evaluations
+    trusted_from: int = 0
+    """Evaluations before this one were made by a release of the problem that scored otherwise."""
+
+    def trusted_rows(self) -> Evaluations:
+        numbers = self.rows.numbers
+        return self.rows[(np.maximum(numbers, 0) >= self.trusted_from) & (numbers != FATAL)]
 
     def candidates(self, rows: Evaluations) -> Sequence[Any]:
         if self.encoding is None:

@@ -59,7 +59,7 @@ class Journal:
 
     def __init__(self, folder: Folder, size: int) -> None:
         """`size` is how much of the file is whole. The rest was cut off by a kill."""
-        self.folder, self.size = folder, size
+        self.folder, self.whole_size = folder, size
         self._backlog: deque[bytes] = deque()
         self._lines: list[str] = []
         self._stages: dict[int, tuple[Heading, Encoding, bool]] = {}
@@ -85,6 +85,10 @@ class Journal:
             self.flush(sync=is_slow and perf_counter() > self._synced + SECONDS_BETWEEN_SYNCS)
 
     @property
+    def size(self) -> int:
+        return self.folder.size(JOURNAL) if self._has_begun else self.whole_size
+
+    @property
     def has_backlog(self) -> bool:
         return bool(self._backlog)
 
@@ -92,10 +96,10 @@ class Journal:
         """Returns whether all is written. What is not will be tried again."""
         if not self._has_begun:
             self._has_begun = True
-            self.folder.cut_short(JOURNAL, self.size)
+            self.folder.cut_short(JOURNAL, self.whole_size)
             self.folder.cut_short(READABLE, _whole_lines(self.folder.path / READABLE))
         while self._backlog and self.folder.append(JOURNAL, self._backlog[0]):
-            self.size += len(self._backlog.popleft())
+            self._backlog.popleft()
         if self._lines:
             self.folder.append(READABLE, "".join(self._lines).encode())
             self._lines.clear()
@@ -186,7 +190,8 @@ class _Stage:
             array = np.frombuffer(arrays, column["dtype"], size, end).reshape(column["shape"])
             details[name] = as_objects(array.copy()) if name == CANDIDATE else array
             end += array.nbytes
-        self.details += [(self.count, details)] * bool(details)
+        if details:
+            self.details.append((self.count, details))
         self.count += rows
 
     def table(self) -> StageTable:
@@ -230,7 +235,7 @@ def read_journal(path: Path, size: int = -1) -> tuple[dict[int, StageTable], int
 
 def _frames(data: memoryview) -> Iterator[tuple[int, int, memoryview, memoryview, int]]:
     """Up to a last frame that was cut off, or that a power cut has left as zeros."""
-    start = 0
+    start, previous = 0, memoryview(b"")
     while (body := start + HEADER.size + CHECKSUM.size) <= len(data):
         header = data[start : start + HEADER.size]
         stage, rows, about, size, checksum = HEADER.unpack(header)
@@ -239,8 +244,10 @@ def _frames(data: memoryview) -> Iterator[tuple[int, int, memoryview, memoryview
             if (end := body + size) > len(data):
                 return
             if crc32(data[body:end]) == checksum:
-                yield stage, rows, data[body : body + about], data[body + about : end], end
-                start = end
+                # Ctrl-C just after a write has it made again.
+                if header != previous or not rows:
+                    yield stage, rows, data[body : body + about], data[body + about : end], end
+                start, previous = end, header
                 continue
         if any(data[end - 1 :]):
             raise ValueError("a checksum is wrong")

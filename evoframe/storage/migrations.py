@@ -1,4 +1,4 @@
-"""Reading folders of formats 1 and 2. Nothing else knows how those differ from today's.
+"""Reading folders of formats 1 and 2.
 
 They have no table. Their checkpoint ends with the scores of a generation's first evaluations, but
 not their genomes, and their evaluations.jsonl holds the slow and the failed ones.
@@ -219,12 +219,13 @@ def _finished(saved: dict[str, Any], title: str) -> dict[str, Any]:
     }
 
 
-def _unfinished(bookmark: dict[str, Any], title: str, later: list[float]) -> dict[str, Any]:
-    """`later` has the violation of each evaluation since the last whole generation."""
+def _unfinished(bookmark: dict[str, Any], title: str, later: dict[int, float]) -> dict[str, Any]:
+    """`later` has by number the violation of each evaluation since the last whole generation."""
     boundary = bookmark["boundary"]
     progress = _progress(boundary["tally"])
-    progress["evaluations"] = progress["next_number"] = progress["evaluations"] + len(later)
-    progress["failures"] += later.count(math.inf)
+    progress["evaluations"] += len(later)
+    progress["next_number"] = max(later, default=progress["next_number"] - 1) + 1
+    progress["failures"] += list(later.values()).count(math.inf)
     return _snapshot(title, progress, bookmark["history"], _state(boundary["state"])) | {
         "budget": bookmark["budget"],
         "generations": bookmark.get("generations"),
@@ -270,13 +271,13 @@ def _renamed(fields: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
     return {names.get(name, name): value for name, value in fields.items()}
 
 
-def _later_scores(folder: Folder, stage: int, bookmark: dict[str, Any] | None) -> list[float]:
+def _later_scores(folder: Folder, stage: int, bookmark: dict[str, Any] | None) -> dict[int, float]:
     first = bookmark["boundary"]["tally"]["evaluations"] if bookmark else 0
     later = {entry["number"]: entry["violation"] for entry in (bookmark or {}).get("entries", ())}
     for line in _lines(folder):
         if line["stage"] - 1 == stage and line["evaluation"] - 1 >= first:
             later[line["evaluation"] - 1] = float(line["replay"][1][0])
-    return list(later.values())
+    return later
 
 
 def _lines(folder: Folder) -> Iterator[dict[str, Any]]:
@@ -293,7 +294,8 @@ def _lines(folder: Folder) -> Iterator[dict[str, Any]]:
                     raise UsageError(
                         f"Line {position} of {path} is damaged. Delete that line and try again."
                     ) from error
-                yield from [line] * ("replay" in line)
+                if "replay" in line:
+                    yield line
 
 
 def _encoded(rows: Evaluations, encoding: Encoding) -> Evaluations:

@@ -51,13 +51,18 @@ def summary_files(result: Result, manifest: Manifest) -> dict[str, Any]:
     return {HISTORY: as_csv(result.history), MANIFEST: replace(manifest, result=summary).as_text()}
 
 
-def read_tables(
-    folder: Folder, manifest: Manifest, size: int = -1
-) -> tuple[dict[int, StageTable], int]:
-    """Each stage's table, and how many bytes of the journal are whole."""
-    if size and (size > 0 or folder.size(JOURNAL)):
-        return read_journal(folder.path / JOURNAL, size)
-    return migrations.tables(folder, manifest.search.direction), 0
+def _read_tables(
+    path: os.PathLike[str], manifest: Manifest, size: int, checkpoint: Checkpoint | None = None
+) -> dict[int, StageTable]:
+    """From the journal's first `size` bytes."""
+    folder = Folder(path)
+    if not size:
+        return migrations.tables(folder, manifest.search.direction)
+    tables, _ = read_journal(folder.path / JOURNAL, size)
+    for number, stage in enumerate((checkpoint or read_checkpoint(folder, False)).stages):
+        if number in tables:
+            tables[number] = replace(tables[number], trusted_from=stage.progress.trusted_from)
+    return tables
 
 
 def load(folder: str | os.PathLike[str], /) -> Result:
@@ -84,7 +89,7 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
     if not manifest.finished:
         # In this order, so that a live run's journal is no older than its checkpoint.
         checkpoint = read_checkpoint(folder, is_needed=False)
-        tables = read_tables(folder, manifest)[0]
+        tables = _read_tables(folder.path, manifest, folder.size(JOURNAL), checkpoint)
         latest = _latest(manifest, checkpoint, tables)
         if latest and (stored is None or latest.evaluations > stored.evaluations):
             latest = replace(latest, notes=[*latest.notes, "The run has not finished. Resume it."])
@@ -97,16 +102,12 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
         stored = replace(stored, notes=[*stored.notes, note])
     assert stored is not None
     size = folder.size(JOURNAL)
-    return _with_tables(stored, folder, partial(_read_later, folder.path, manifest, size)), True
+    return _with_tables(stored, folder, partial(_read_tables, folder.path, manifest, size)), True
 
 
 def _restored(saved: Any) -> Result:
     result = archive.restore(Result, saved)
     return result if result.front is None else replace(result, fitness=tuple(result.fitness))
-
-
-def _read_later(path: os.PathLike[str], manifest: Manifest, size: int) -> dict[int, StageTable]:
-    return read_tables(Folder(path), manifest, size)[0]
 
 
 def _with_tables(result: Result, folder: Folder, read: Any) -> Result:
@@ -203,7 +204,7 @@ def _unscored(manifest: Manifest) -> Result:
 
 def _best_of(table: StageTable, size: int) -> dict[str, Any]:
     """The fields of a result that tell the answer, from the table alone."""
-    rows, signs = table.rows, table.heading.signs
+    rows, signs = table.trusted_rows() or table.rows, table.heading.signs
     scored = replace(rows.scored, genomes=np.arange(len(rows))[:, None])  # each row's own place
     progress = Progress.at_start(Archive(scored[:0]) if len(signs) > 1 else None)
     for first in range(0, len(rows), ROWS_AT_A_TIME):

@@ -71,6 +71,12 @@ def test_this_runs_constraints_and_direction_judge_them():
     )
 
 
+def test_a_violation_holds_where_the_table_lacks_its_amounts(monkeypatch):
+    monkeypatch.setattr("evoframe.evaluations.log.MOST_DETAILS", 10)
+    first = ef.minimize(lambda x: ef.Score(x[0], 1 - x[0]), BOX, seed=1, max_evaluations=200)
+    assert ef.minimize(sum, BOX, known=first, stop_at=99).fitness == first.fitness >= 1
+
+
 def test_a_front_keeps_what_was_known():
     first = ef.optimize(bowls, BOX, BOTH, seed=1, max_evaluations=2000)
     later = ef.optimize(bowls, BOX, BOTH, seed=2, max_evaluations=20, population=100, known=first)

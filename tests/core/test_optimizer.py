@@ -151,6 +151,13 @@ os._exit(0)
     ]
 
 
+def test_a_folder_has_all_that_was_told_however_much(tmp_path, monkeypatch):
+    monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 40)
+    optimizer = ef.Optimizer(BOX, out=tmp_path)
+    optimizer.tell(scores(sphere, optimizer.ask(100)))
+    assert len(rows(ef.Optimizer(BOX, out=tmp_path, resume=True))) == 100
+
+
 def test_a_folder_that_a_run_holds_is_refused(tmp_path):
     def intrude(status):
         with pytest.raises(ef.UsageError, match="in use"):

@@ -269,6 +269,7 @@ def test_a_killed_run_pays_for_no_journalled_evaluation_again(saved):
     journalled = [call["candidate"] for call in saved.calls]
     assert sum(candidate in journalled for candidate in calls) <= RECHECKS
     assert result.fitness <= min(call["value"] for call in saved.calls)
+    assert saved.resume(saved.paid + MORE)[0].evaluations == result.evaluations
 
 
 @each_saved(FINISHED, INTERRUPTED, runs=["ega-tiny"])
@@ -371,3 +372,6 @@ def test_an_upgrade_that_changes_the_scores_has_them_scored_anew(install, tmp_pa
     assert later.fitness == np.square(later.best - 0.5).sum() < 0.01
     assert (later.evaluations, later.history["best"][0]) == (900, first.history["best"][0])
     assert ef.resume(tmp_path).fitness == later.fitness
+    assert ef.run("bowl", known=tmp_path, stop_at=1).fitness == pytest.approx(
+        later.fitness, abs=1e-3
+    )

@@ -1,12 +1,14 @@
 """What is saved is read back whole, or refused by name."""
 
 import json
+from itertools import count
 
 import numpy as np
 import pytest
 
 import evoframe as ef
 from evoframe.storage import archive
+from evoframe.storage.folder import Folder
 from support import Counted, same_run, sphere
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -58,6 +60,35 @@ def test_a_run_whose_checkpoint_is_gone_pays_for_nothing_again(search, tmp_path)
     (tmp_path / "checkpoint.npz").unlink()
     f = Counted(sphere)
     assert (ef.load(tmp_path).evaluations, search(50, f).evaluations, len(f.values)) == (30, 50, 20)
+
+
+def test_ctrl_c_just_after_a_write_doubles_no_row(search, tmp_path, monkeypatch):
+    append, calls = Folder.append, count()
+
+    def interrupted(*arguments):
+        return append(*arguments) and (next(calls) != 4 or interrupt())
+
+    monkeypatch.setattr(Folder, "append", interrupted)
+    with pytest.raises(ef.Interrupted):
+        search(50)
+    assert same_run(search(50), search(50, out=None, resume=False))
+    assert len(ef.load(tmp_path).table()) == 50
+
+
+@pytest.mark.parametrize("budget", [22, 24, 60])
+def test_a_replay_that_takes_another_course_keeps_every_score_and_the_budget(search, budget):
+    f = Counted(sphere)
+    search(22, f)
+    result = search(budget, f, known=[(f.candidates[19], f.values[19])])
+    assert result.evaluations == len(f.values) == budget
+    assert result.history["avg"].min() >= result.fitness == min(f.values)
+
+
+def test_a_run_that_ended_by_the_clock_past_the_tables_size_is_given_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 100)
+    options = {"max_seconds": 0.1, "population": 5000, "out": tmp_path, "resume": True}
+    first, again = (ef.maximize(sum, ef.Bits(100), **options) for _ in range(2))
+    assert same_run(first, again)
 
 
 def interrupt():

@@ -61,9 +61,9 @@ def test_every_row_of_several_jobs_comes_back_once(where):
         assert pool.vacancies == pool.width
         for first in range(0, 300, 100):
             pool.submit(job(*range(first, first + 100)))
-        assert (pool.outstanding, pool.vacancies) == (300, 0)
+        assert pool.vacancies == 0
         assert scores(all_pieces(pool)) == [(n, 2 * n) for n in range(300)]
-        assert pool.outstanding == 0
+        assert pool.collect(always) == []
 
 
 def test_what_may_not_start_is_dropped_and_what_runs_is_finished(where):
@@ -73,7 +73,19 @@ def test_what_may_not_start_is_dropped_and_what_runs_is_finished(where):
         while more := pool.collect(lambda: False):
             pieces += more
         assert scores(pieces) == [(n, n) for n in range(pool.width)]
-        assert pool.outstanding == 0
+        assert pool.collect(always) == []
+
+
+def test_with_a_folder_a_chunk_ends_at_an_evaluation_that_turns_out_slow(tmp_path):
+    def fitness(x):
+        time.sleep(0.03 * (x[0] == 500))
+        return x[0]
+
+    with loaded(fitness, out=tmp_path) as pool:
+        pool.submit(job(*range(1000)))
+        pieces = all_pieces(pool)
+    assert 500 in [part.numbers[-1] for part, _ in pieces]
+    assert [n for part, _ in pieces for n in part.numbers] == [*range(1000)]
 
 
 def test_a_batch_reaches_the_serial_pool_uncut():
@@ -140,7 +152,7 @@ def test_in_a_stream_only_the_deadly_candidate_fails_and_none_is_paid_twice(tmp_
 
     pieces, numbers = [], list(range(60))
     with loaded(fitness, workers=2, **options) as pool:
-        while numbers or pool.outstanding:
+        while numbers or len(scores(pieces)) < 60:
             for _ in range(min(pool.vacancies, len(numbers))):
                 pool.submit(job(numbers.pop(0)))
             pieces += pool.collect(always)

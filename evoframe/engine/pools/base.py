@@ -70,11 +70,6 @@ class Pool(ABC):
         """The pieces that have finished, without waiting, starting or raising."""
 
     @property
-    def outstanding(self) -> int:
-        """How many candidates are queued or running."""
-        return self._queued
-
-    @property
     def vacancies(self) -> int:
         """How many more candidates it takes to keep every worker busy."""
         return max(self.width - self._queued, 0)

@@ -106,12 +106,6 @@ class RemotePool(Pool):
         return self._hand_over()
 
     @property
-    def outstanding(self) -> int:
-        parts = [task.part for task in self.running.values()]
-        parts += [part for part, _ in self._finished.values()]
-        return self._queued + len(self._suspects) + sum(map(len, parts))
-
-    @property
     def vacancies(self) -> int:
         if self._is_paused():
             return 0
