@@ -1,6 +1,7 @@
 """The manifest of a run that is about to start."""
 
 import hashlib
+import json
 import platform
 from dataclasses import replace
 from importlib.metadata import version
@@ -8,7 +9,7 @@ from pathlib import PurePath
 from typing import Any, get_args
 
 from evoframe.api.command import command_for
-from evoframe.api.options_json import as_json
+from evoframe.api.options_json import as_json, comparable
 from evoframe.core.errors import name_of
 from evoframe.core.plain import plain
 from evoframe.encodings.description import describe
@@ -38,16 +39,13 @@ def describe_run(
     starts, initial = search.initial.tobytes(), options.initial
     if initial is not None and for_saving(search.encoding) is not search.encoding:
         initial = for_saving(search.encoding).candidates(search.initial)
-    data = getattr(problem.config, "data", None)
-    is_table = data is not None and (data_hash or hasattr(data, "__array__"))
-    withheld = {"data"} if is_table and not isinstance(data, str | PurePath) else set()
     limits: Any = options.only(get_args(Changeable))
     manifest = Manifest(
         format=FORMAT,
         search=Definition(
             problem=problem.name,
             direction=plain(problem.direction),
-            options=as_json(problem.config, withheld),
+            options=_options_of(problem, data_hash),
             data_hash=data_hash,
             files={} if data_hash else file_hashes(problem.config),
             encoding=plain(describe(search.encoding)),
@@ -81,3 +79,20 @@ def describe_run(
         command="",
     )
     return replace(manifest, command=command_for(manifest, problem.config))
+
+
+def fingerprint_of(problem: Problem[Any], data_hash: str | None, seed: int | None) -> str:
+    """A hash of what decides a candidate's score. Files count by their contents."""
+    options = comparable(problem.config, _options_of(problem, data_hash))
+    if data_hash:
+        options.pop("data", None)
+    parts = options, data_hash or file_hashes(problem.config), seed
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _options_of(problem: Problem[Any], data_hash: str | None) -> dict[str, Any]:
+    """Without a table that is given in memory."""
+    data = getattr(problem.config, "data", None)
+    is_table = data is not None and (data_hash or hasattr(data, "__array__"))
+    withheld = {"data"} if is_table and not isinstance(data, str | PurePath) else set()
+    return as_json(problem.config, withheld)

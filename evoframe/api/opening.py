@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from evoframe.api.describing import describe_run
+from evoframe.api.describing import describe_run, fingerprint_of
 from evoframe.api.resuming import former_pick, is_upgraded, refuse_changes
 from evoframe.core.errors import UsageError
 from evoframe.engine.options import RunOptions
@@ -25,8 +25,7 @@ def open_run(problem: Problem[Any], options: RunOptions) -> Iterator[Run]:
         if options.resume:
             raise UsageError("resume=True needs out=, the folder of the run.")
         seed = _seed_of(options)
-        prepare(problem, seed)
-        yield Run(problem, options, seed)
+        yield Run(problem, options, seed, _prepared(problem, seed)[1])
         return
 
     folder = Folder(options.out, problem.file_names if overrides(problem, "file_text") else ())
@@ -36,7 +35,7 @@ def open_run(problem: Problem[Any], options: RunOptions) -> Iterator[Run]:
     else:
         folder.refuse_overwriting()
     seed = _seed_of(options)
-    data_hash = prepare(problem, seed)
+    data_hash, fingerprint = _prepared(problem, seed)
     manifest = describe_run(problem, options, seed, data_hash)
     if former and (picked := former_pick(former, manifest)):
         options = options.replace(**picked)
@@ -50,7 +49,14 @@ def open_run(problem: Problem[Any], options: RunOptions) -> Iterator[Run]:
             if not folder.write({MANIFEST: manifest.as_text()}):
                 raise UsageError(folder.faults[MANIFEST])
         upgraded = former is not None and is_upgraded(former, manifest)
-        yield Run(problem, options, seed, Saver(folder, manifest, former), upgraded=upgraded)
+        saver = Saver(folder, manifest, former)
+        yield Run(problem, options, seed, fingerprint, saver, upgraded=upgraded)
+
+
+def _prepared(problem: Problem[Any], seed: int) -> tuple[str | None, str]:
+    """The hash of the problem's data, and its fingerprint."""
+    data_hash, is_random = prepare(problem, seed)
+    return data_hash, fingerprint_of(problem, data_hash, seed if is_random else None)
 
 
 def _as_it_began(problem: Problem[Any], options: RunOptions, former: Manifest) -> RunOptions:

@@ -1,6 +1,7 @@
 """Ask and tell, for those who own their loop."""
 
 import reprlib
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from copy import deepcopy
@@ -14,6 +15,7 @@ from evoframe.arrays import Genomes, Ints
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
 from evoframe.core.score import Score
+from evoframe.encodings import Record
 from evoframe.engine.evaluator import Job
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.run import Run
@@ -26,6 +28,7 @@ from evoframe.plugin.keywords import OptimizerKeywords
 from evoframe.plugin.problem import Direction
 from evoframe.plugin.result import Result
 from evoframe.storage.folder import Folder
+from evoframe.storage.manifest import read_manifest
 
 NO_LOCAL_SEARCH = "An Optimizer runs no local search. Take it out of the toolbox."
 OWN = *SEARCH, "known", "equality_tolerance"
@@ -52,8 +55,11 @@ class Optimizer:
         **options: Unpack[OptimizerKeywords],
     ) -> None:
         given = RunOptions(**options)
-        if idle := options.keys() - {*OWN, *LIMITS, "seed", "out", "resume"}:
+        if idle := options.keys() - {*OWN, *LIMITS, "seed", "out", "resume", "recheck"}:
             raise UsageError(f"An Optimizer leaves the loop to you, so it takes no {min(idle)}=.")
+        if given.resume and given.out and not given.only(LIMITS) and Folder(given.out).holds_run:
+            saved = read_manifest(Folder(given.out)).limits.items()
+            given = given.replace(**{name: limit for name, limit in saved if name in LIMITS})
         with open_run(FunctionProblem(_unused, encoding, direction, batch=False), given) as run:
             try:
                 self._open(run)
@@ -70,7 +76,7 @@ class Optimizer:
     @property
     def done(self) -> bool:
         """Whether a limit has been reached, or the search has stalled."""
-        return self._stage.stop_reason is not None
+        return self._stop_reason is not None
 
     @property
     def pending(self) -> list[Any]:
@@ -80,7 +86,7 @@ class Optimizer:
     @property
     def result(self) -> Result:
         """The search so far, with the table of all that was told."""
-        result = self._run.so_far(self._stage.stop_reason or "running")
+        result = self._run.so_far(self._stop_reason or "running")
         if result is None or (result.violation == np.inf and not result.evaluations):
             raise UsageError("There is no result until tell has been given a score.")
         return result
@@ -124,6 +130,8 @@ class Optimizer:
             )
         if not answers:
             return
+        if any(answer is None for answer in answers):
+            raise UsageError("tell got None where numbers are needed. For a failure, tell NaN.")
         outcome = self._stage.evaluator.read_each(genomes, answers, "The caller of tell")
         outcome.scored, values_of_rules = self._stage.constraints.applied_to(outcome.scored)
         with self._saving():
@@ -136,6 +144,12 @@ class Optimizer:
                 self._advance()
 
     # The stage
+
+    @property
+    def _stop_reason(self) -> str | None:
+        stage = self._stage
+        is_late = stage.is_steady and self._run.is_late(stage)
+        return stage.stop_reason or ("max_seconds" if is_late else None)
 
     def _open(self, run: Run, wish: str = "asynchronous=True") -> None:
         options = run.options
@@ -184,7 +198,9 @@ class Optimizer:
         if not self._stage.is_steady:
             run = self._run
             options = run.options.replace(asynchronous=True)
-            self._open(Run(run.problem, options, run.seed, run.saver, self._saved()), wish)
+            self._open(
+                Run(run.problem, options, run.seed, run.fingerprint, run.saver, self._saved()), wish
+            )
             self._save()
 
     def _saved(self) -> Saved:
@@ -200,6 +216,8 @@ class Optimizer:
     def _identified(self, candidates: Any) -> tuple[Genomes, Ints]:
         """Their genomes, and the number under which each is pending, or −1."""
         stage, encoding = self._stage, self._stage.search.encoding
+        if hasattr(candidates, "columns") and isinstance(encoding, Record):
+            candidates = {name: list(candidates[name]) for name in candidates.columns}
         if not (isinstance(candidates, Mapping) or hasattr(candidates, "__len__")):
             candidates = list(candidates) if isinstance(candidates, Iterable) else [candidates]
         genomes = genomes_of(candidates, encoding, "tell")
@@ -219,7 +237,22 @@ class Optimizer:
                 f"The candidate {culprit} is told twice, so nothing of this call was recorded. "
                 "If its score varies, make the Optimizer with noisy=True."
             )
+        self._warn_of_rounding(genomes[numbers < 0])
         return genomes, numbers
+
+    def _warn_of_rounding(self, unasked: Genomes) -> None:
+        pending = self._pending_genomes() if len(unasked) else unasked
+        if self._stage.search.encoding.discrete or self._stage.noise or not len(pending):
+            return
+        if any(
+            np.isclose(pending, one, 1e-3, 1e-3 * np.abs(one).max()).all(axis=1).any()
+            for one in unasked[:10]
+        ):
+            warnings.warn(
+                "A candidate that was never asked for is close to a pending one, which stays "
+                "pending. If it was rounded, tell candidates exactly as `pending` gives them.",
+                stacklevel=4,
+            )
 
     # The folder
 
@@ -274,7 +307,7 @@ class Optimizer:
             path, manifest, size, self._stamp = place
             saver = Saver(Folder(path), manifest, None, size)
             saver.has_begun = False  # the search may have finished since it began
-        self._open(Run(problem, options, seed, saver, saved))
+        self._open(Run(problem, options, seed, "", saver, saved))
 
 
 def _by_genome(numbers: Iterable[int], genomes: Iterable[Genomes]) -> dict[bytes, list[int]]:

@@ -83,7 +83,7 @@ def options_to_resume(folder: Folder, changes: dict[str, Any]) -> tuple[str, dic
     if lacking or not manifest.installed:
         what = lacking[0] if manifest.installed else "fitness function"
         raise UsageError(
-            f"A run folder holds no code and no table, so {folder.path} lacks this run's {what}. "
+            f"A run folder holds neither code nor data, so {folder.path} lacks this run's {what}. "
             "Run the script that started it again, with resume=True."
         )
     if any(changes.get(budget) is not None for budget in BUDGETS):

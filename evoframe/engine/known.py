@@ -2,26 +2,31 @@
 
 import os
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from evoframe.arrays import Genomes
+from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
-from evoframe.core.plain import plain
+from evoframe.core.plain import OPTION, plain
 from evoframe.core.text import counted
 from evoframe.encodings.description import describe, rebuild
 from evoframe.engine.answers import excess, total_violation
 from evoframe.engine.setup import Setup, genomes_of
+from evoframe.evaluations.log import EvaluationLog
 from evoframe.evaluations.rows import CANDIDATE, COSTS, KNOWN, VIOLATION, Evaluations
-from evoframe.evaluations.summary import Summary
-from evoframe.evaluations.table import StageTable
+from evoframe.evaluations.summary import Front, Summary
+from evoframe.evaluations.table import Heading, StageTable, objectives_of
 from evoframe.operators.copies import originals
+from evoframe.plugin.function import FunctionProblem
 from evoframe.storage.folder import Folder
 from evoframe.storage.manifest import read_manifest
 from evoframe.storage.results import read_result
 
 FORMS = "known= takes a list of (candidate, score) pairs, an earlier result, or its folder"
+OF_THAT_RUN = CANDIDATE, "constraint_", "equality_constraint_"
 
 
 def read_known(known: Any, setup: Setup) -> Evaluations | None:
@@ -36,6 +41,19 @@ def read_known(known: Any, setup: Setup) -> Evaluations | None:
     return Evaluations.of(
         KNOWN, scored, len(setup.evaluator.signs), (rows.seconds, 0), rows.details | values
     )
+
+
+def refuse_other_scores(rows: Evaluations, log: EvaluationLog) -> None:
+    """A resumed run has built on the known scores that it began with."""
+    earlier = log.rows[log.numbers == KNOWN]
+    sources = originals(rows.genomes, earlier.genomes)
+    again = sources < len(earlier)
+    before, now = earlier.figures[sources[again], VIOLATION:], rows.figures[again, VIOLATION:]
+    if not np.allclose(before, now, rtol=1e-9, atol=0):
+        raise UsageError(
+            "Cannot resume: known= gives a candidate another score than it did before. Give the "
+            "same, or start a new run in another folder."
+        )
 
 
 def _of_pairs(pairs: Any, setup: Setup) -> Evaluations | None:
@@ -63,31 +81,49 @@ def _of_result(result: Summary, setup: Setup) -> Evaluations | None:
             f"known= is from a search with {counted(np.size(result.direction), 'objective')}, "
             f"and this one has {len(problem.directions)}."
         )
-    if result.problem != problem.name and "function" not in (result.problem, problem.name):
-        raise UsageError(f"known= is from the problem {result.problem!r}, not {problem.name!r}.")
     if not tables:  # a folder from before there were tables still has its answer
-        front = result.front
-        pairs = (
-            zip(front.candidates, front.fitness, strict=True)
-            if front
-            else [(result.best, result.fitness)]
-        )
+        _refuse_another_problem(result.problem, "", setup)
+        front = result.front or Front([result.best], np.array([result.fitness]))
+        pairs = zip(front.candidates, front.fitness, strict=True)
         return _of_pairs(pairs if result.feasible else [], setup)
     table = tables[-1]
     rows = table.trusted_rows()
-    figures = rows.figures.copy()
-    costs = figures[:, COSTS:] * table.heading.signs * setup.evaluator.signs
+    genomes, figures = _genomes(table, rows, setup.search.encoding), rows.figures.copy()
+    _refuse_another_problem(result.problem, table.heading.fingerprint, setup)
+    values = (figures[:, COSTS:] * table.heading.signs)[:, _columns(table.heading, setup)]
     failed = figures[:, VIOLATION] == np.inf
-    figures[:, COSTS:] = np.where(failed[:, None], np.inf, costs)
-    details = {n: column for n, column in rows.details.items() if not n.startswith(_OF_THAT_RUN)}
+    figures[:, COSTS:] = np.where(failed[:, None], np.inf, values * setup.evaluator.signs)
+
     # Where the amounts are there, this run's tolerance and constraints judge anew.
     amounts = [column for column in rows.details.values() if column.ndim == 2]
     has_amounts = ~np.isnan(np.hstack([np.empty((len(rows), 0)), *amounts])).all(axis=1) & ~failed
+    details = {n: column for n, column in rows.details.items() if not n.startswith(OF_THAT_RUN)}
     figures[has_amounts, VIOLATION] = _violation(details, len(rows), setup)[has_amounts]
-    return Evaluations(figures, _genomes(table, rows, setup), details)
+    return Evaluations(figures, genomes, details)
 
 
-_OF_THAT_RUN = CANDIDATE, "constraint_", "equality_constraint_"
+def _refuse_another_problem(name: str, fingerprint: str, setup: Setup) -> None:
+    """That a plain function is the same, only its user can tell."""
+    own = setup.evaluator.problem.name
+    if FunctionProblem.name in (name, own):
+        return
+    if name != own:
+        raise UsageError(f"known= is from the problem {name!r}, not {own!r}.")
+    if fingerprint != setup.fingerprint:
+        raise UsageError(
+            f"known= is from a run of {name} with other options or data, so its scores need not "
+            "hold. Where the data is split at random, the seed must be the same too."
+        )
+
+
+def _columns(earlier: Heading, setup: Setup) -> list[int]:
+    """Where the earlier run has each of this one's objectives: by name, if both name them."""
+    before, now = list(earlier.objectives), list(objectives_of(setup.evaluator.problem.direction))
+    if list(objectives_of(list(earlier.objectives.values()))) in (before, now):
+        return list(range(len(now)))
+    if set(before) != set(now):
+        raise UsageError(f"known= has the objectives {before}, and this search has {now}.")
+    return [before.index(name) for name in now]
 
 
 def _violation(details: dict[str, Any], count: int, setup: Setup) -> Any:
@@ -96,37 +132,37 @@ def _violation(details: dict[str, Any], count: int, setup: Setup) -> Any:
     return total_violation(np.fmax(np.hstack([np.zeros((count, 1)), *amounts]), 0))
 
 
-def _genomes(table: StageTable, rows: Evaluations, setup: Setup) -> Any:
-    encoding, earlier = setup.search.encoding, table.heading.encoding
-    if plain(earlier) == plain(describe(encoding)):
-        return rows.genomes
+def _genomes(table: StageTable, rows: Evaluations, encoding: Encoding) -> Genomes:
+    earlier, now = plain(table.heading.encoding), plain(describe(encoding))
     advice = "Give it (candidate, score) pairs of those that suit this one."
-    if earlier and (rebuild(earlier) is None or _kinds(earlier) != _kinds(describe(encoding))):
+    # A folder knows an object by its place among the options, and by what its repr shows.
+    objects = list(_stand_ins(earlier))
+    looks = [str(each | {OPTION: path}) for path, each in objects]
+    places_hold = len(set(looks)) == len(looks) and objects == list(_stand_ins(now))
+    if earlier == now and places_hold:
+        return rows.genomes
+    if earlier and (rebuild(table.heading.encoding) is None or _kinds(earlier) != _kinds(now)):
         raise UsageError(
             f"known= is from another space: {_kinds(earlier)}, where this search has "
-            f"{_kinds(describe(encoding))}. {advice}"
+            f"{_kinds(now)}. {advice}"
         )
     try:
-        return genomes_of(_by_value(table.candidates(rows), table, setup), encoding, "known=")
+        if not (places_hold or table.has_own_encoding):
+            raise UsageError("The objects of its Choice are others, or cannot be told apart.")
+        return genomes_of(list(table.candidates(rows)), encoding, "known=")
     except UsageError as error:
         raise UsageError(f"known= is from another space. {error} {advice}") from error
 
 
-def _by_value(candidates: Any, table: StageTable, setup: Setup) -> Any:
-    """A stand-in names its object by its place, which holds only among the same options."""
-    earlier, now = (
-        plain(each) for each in (table.heading.encoding, describe(setup.search.encoding))
-    )
-    for name, part in earlier.get("parts", {"": earlier}).items():
-        options = now.get("parts", {"": now}).get(name, {}).get("options", [])
-        for place, option in enumerate(part.get("options", ())):
-            if (
-                isinstance(option, dict)
-                and "$option" in option
-                and options[place : place + 1] != [option]
-            ):
-                raise UsageError("The objects of its Choice are others, or in another order.")
-    return list(candidates)
+def _stand_ins(tree: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    if isinstance(tree, dict) and OPTION in tree:
+        yield path, tree
+    elif isinstance(tree, dict):
+        for name, part in tree.items():
+            yield from _stand_ins(part, f"{path}.{name}")
+    elif isinstance(tree, list):
+        for part in tree:
+            yield from _stand_ins(part, path)
 
 
 def _kinds(description: dict[str, Any]) -> Any:
@@ -147,4 +183,8 @@ def _averaged(rows: Evaluations) -> Evaluations:
     np.add.at(sums, firsts[usable], scores[usable])
     figures = rows.figures.copy()
     figures[:, VIOLATION:] = np.where(counts > 0, sums / np.maximum(counts, 1), scores)
-    return Evaluations(figures, rows.genomes, rows.details)[is_first]
+    details = {  # one row's amounts would not add up to the mean violation
+        name: np.where(counts > 1, np.nan, column) if column.ndim == 2 else column
+        for name, column in rows.details.items()
+    }
+    return Evaluations(figures, rows.genomes, details)[is_first]

@@ -46,7 +46,8 @@ def going_back(made: int, allowed: int) -> ResumeRefused:
 
 
 class Recheck:
-    def __init__(self, stage: Stage, pool: Pool) -> None:
+    def __init__(self, stage: Stage, pool: Pool | None) -> None:
+        """Without a pool, only the constraints can be checked."""
         self.stage, self.pool, self.is_random = stage, pool, stage.search.noisy
         self.evaluator, self.constraints = stage.evaluator, stage.constraints
         self._numbers = count(2**31)
@@ -77,7 +78,7 @@ class Recheck:
             feasible = [part[part.violation == 0] for part in parts if part]
             infeasible = (progress.infeasible_samples or stage.none)[: 2 * WITNESSES]
             self._of_constraints(Population.join([*feasible, infeasible]))
-        if best:
+        if best and self.pool:
             self._of_scores(best, paid[:WITNESSES])
 
     def _mend(self) -> None:
@@ -164,6 +165,7 @@ class Recheck:
         if barred and saved.cost[0] == np.inf:
             return scores
         numbers = np.fromiter(self._numbers, np.int64, times)
+        assert self.pool is not None
         self.pool.submit(Job(saved.genomes.repeat(times, axis=0), numbers=numbers))
         while pieces := self.pool.collect(lambda: True):
             for part, outcome in pieces:

@@ -13,7 +13,7 @@ import numpy as np
 from evoframe.core.errors import UsageError
 from evoframe.engine.evaluator import Job
 from evoframe.engine.generational import GenerationalStage
-from evoframe.engine.known import read_known
+from evoframe.engine.known import read_known, refuse_other_scores
 from evoframe.engine.options import RunOptions
 from evoframe.engine.pools import Piece, Pool, open_pool
 from evoframe.engine.recheck import Recheck, going_back
@@ -40,6 +40,7 @@ class Run:
         problem: Problem[Any],
         options: RunOptions,
         seed: int,
+        fingerprint: str,
         saver: Saver | None = None,
         saved: Saved | None = None,
         upgraded: bool = False,
@@ -48,6 +49,8 @@ class Run:
         self.problem, self.options, self.seed, self.saver = problem, options, seed, saver
         self.observe: Callable[[Status], bool] | None = None
         """Is told of each generation, and may stop the run."""
+        self.fingerprint = fingerprint
+        """Of all that decides a candidate's score, as far as that can be told."""
         self.keeps_all = False
         """Whether the table has no limit, however quick the evaluations."""
         self.results: list[Result] = []
@@ -93,9 +96,7 @@ class Run:
 
         def may_start() -> bool:
             # However late it is, a stage scores something, so that a plan can come to its end.
-            is_late = self._is_late(stage) and (
-                stage.progress.evaluations or len(stage.log.numbers)
-            )
+            is_late = self.is_late(stage) and (stage.progress.evaluations or len(stage.log.numbers))
             return not (is_late or stage.stop_reason)
 
         try:
@@ -115,18 +116,26 @@ class Run:
                 while finished:
                     time.busy += finished[0][1].seconds
                     stage.tell(*finished.popleft(), now)
-        except BaseException:
-            stage.stop_reason = "error"
-            for piece in *finished, *pool.drain():  # those are paid for
-                with suppress(Exception):
-                    stage.tell(*piece, self.clock())
+        except BaseException as error:
+            # What cannot be ended will run to its end, and a folder may as well have its score.
+            waits = isinstance(error, Exception) and pool.durable and not pool.can_end_tasks
+            self._record_the_rest(stage, pool, [*finished], waits)
             raise
-        if len(stage.uncounted) and stage.stop_reason != "observer":
+        if len(stage.uncounted) and stage.stop_reason not in (None, "max_seconds", "observer"):
             spent = sum(result.evaluations for result in self.results) + stage.progress.evaluations
             raise going_back(spent + len(stage.uncounted), spent)
         if stage.is_steady:
             stage.mark()
         return stage.stop_reason or "max_seconds"
+
+    def _record_the_rest(
+        self, stage: Stage, pool: Pool, finished: list[Piece], waits: bool
+    ) -> None:
+        stage.stop_reason, pieces = "error", finished + pool.drain()
+        with suppress(Exception):  # the first error is the one to raise
+            while pieces or (waits and (pieces := pool.collect(lambda: False))):
+                with suppress(Exception):
+                    stage.tell(*pieces.pop(0), self.clock())
 
     def open_stage(
         self,
@@ -141,6 +150,7 @@ class Run:
         """The next stage, ready to be asked. It is refused if it would not use what is `owed`."""
         saved = self._saved_stage()
         setup = set_up(problem, options, limits, self.seed, len(self.results), label, saved)
+        setup = replace(setup, fingerprint=self.fingerprint)
         is_over = bool(saved and saved.stop_reason)
         if is_steady := not is_over and (options.asynchronous or bool(saved and saved.steady)):
             refuse_unsteady(setup, options.toolbox, wish)
@@ -150,8 +160,9 @@ class Run:
         self._take_up(stage, saved)
         if is_over and self.is_upgraded:  # its scores will not be needed, so they are not mended
             stage.progress.trusted_from = stage.progress.next_number
-        elif pool and (self.options.recheck or not is_over):
-            pool.load(stage.evaluator)
+        elif self.options.recheck or not is_over:
+            if pool:
+                pool.load(stage.evaluator)
             if self.options.recheck:
                 Recheck(stage, pool).check(mend=self.is_upgraded)
         if not is_over:
@@ -178,6 +189,7 @@ class Run:
 
     def _begin(self, stage: Stage, known: Any, owed: RunOptions | None) -> None:
         if known is not None and (rows := read_known(known, stage.setup)):
+            refuse_other_scores(rows, stage.log)
             stage.learn(rows)
         stage.after_generation = lambda row: self._after_generation(stage, row)
         stage.begin()
@@ -204,9 +216,9 @@ class Run:
                 self._pool.refresh()
         if self._is_stopped:
             return "observer"
-        return "max_seconds" if self._is_late(stage) and not len(stage.uncounted) else None
+        return "max_seconds" if self.is_late(stage) and not len(stage.uncounted) else None
 
-    def _is_late(self, stage: Stage) -> bool:
+    def is_late(self, stage: Stage) -> bool:
         seconds = stage.limits.seconds
         return seconds < float("inf") and self.clock() >= self.seconds_spent + seconds
 

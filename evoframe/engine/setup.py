@@ -35,11 +35,22 @@ class Setup:
     evaluator: Evaluator
     constraints: Constraints
     limits: Limits
+    fingerprint: str = ""
 
 
-def prepare(problem: Problem[Any], seed: int) -> str | None:
-    """Let the problem load its data. Every stage gets the same generator, and so the same split."""
-    return problem.prepare(_generator(seed, 0)) if overrides(problem, "prepare") else None
+def prepare(problem: Problem[Any], seed: int) -> tuple[str | None, bool]:
+    """Let the problem load its data. Returns the data's hash, and whether chance had a say.
+
+    Every stage gets the same generator, and so the same split.
+    """
+    if not overrides(problem, "prepare"):
+        return None, False
+    rng, untouched = _generator(seed, 0), _generator(seed, 0)
+    data_hash = problem.prepare(rng)
+    return data_hash, (rng.random(), rng.spawn(1)[0].random()) != (
+        untouched.random(),
+        untouched.spawn(1)[0].random(),
+    )
 
 
 def set_up(

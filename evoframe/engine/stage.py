@@ -255,7 +255,7 @@ class Stage(ABC):
     def table_reader(self) -> Callable[[], list[StageTable]]:
         """Gives the present table when it is wanted."""
         later = StageTable(
-            self.heading, self.search.encoding, self.uncounted, self.log.trusted_from
+            self.heading, self.search.encoding, self.uncounted, self.log.trusted_from, True
         )
         return partial(_with_rows_before, later, self.log.reader())
 
@@ -265,7 +265,9 @@ class Stage(ABC):
     @cached_property
     def heading(self) -> Heading:
         objectives = objectives_of(self.evaluator.problem.direction)
-        return Heading(self.setup.label, objectives, describe(self.search.encoding))
+        return Heading(
+            self.setup.label, objectives, describe(self.search.encoding), self.setup.fingerprint
+        )
 
     def _history_row(self, progress: Progress, living: Population) -> dict[str, float]:
         row = history_row(progress, self.closed.evaluations, living, self.search, self.signs)

@@ -23,6 +23,8 @@ class Heading:
     """Each objective's name and direction."""
     encoding: dict[str, Any]
     """As `describe` gives it."""
+    fingerprint: str
+    """A hash of the problem's options and data."""
 
     @property
     def signs(self) -> Floats:
@@ -37,6 +39,8 @@ class StageTable:
     rows: Evaluations
     trusted_from: int = 0
     """Evaluations before this one were made by a release of the problem that scored otherwise."""
+    has_own_encoding: bool = False
+    """Whether the encoding is the user's, and not one rebuilt from a folder."""
 
     def trusted_rows(self) -> Evaluations:
         numbers = self.rows.numbers
@@ -125,13 +129,42 @@ def as_frame(tables: Sequence[StageTable]) -> Any:
     """A pandas DataFrame of all stages' rows."""
     import pandas as pd
 
-    frames = [pd.DataFrame(table.columns(table.rows.in_order())) for table in tables]
+    def series(column: Array) -> Any:
+        if not column.dtype.hasobject:
+            return column
+        exact = pd.Series(as_objects(map(_printable, column)), dtype=object)
+        return exact.infer_objects() if _is_of_one_type(column) else exact
+
+    each = (table.columns(table.rows.in_order()) for table in tables)
+    frames = [pd.DataFrame({name: series(c) for name, c in columns.items()}) for columns in each]
     for number, frame in enumerate(frames if len(frames) > 1 else (), 1):
         frame.insert(0, "stage", number)
     frames = [frame for frame in frames if len(frame)] or frames[-1:]
     if not frames:
         return pd.DataFrame(columns=["candidate", "fitness", "error", "seconds"])
-    return pd.concat(frames, ignore_index=True).infer_objects()
+    return pd.concat(frames, ignore_index=True)
+
+
+def _is_of_one_type(column: Array) -> bool:
+    """Whether pandas can narrow its type and change no value. NaN is a value that is missing."""
+    kinds = {type(value) for value in column if type(value) is not float or value == value}
+    if kinds == {int} and not all(abs(value) < 2**53 for value in column if type(value) is int):
+        return False
+    return len(kinds) == 1 and type(None) not in kinds
+
+
+class Vector(np.ndarray[Any, Any]):
+    """An array that `to_csv` writes in full, where NumPy would round and shorten it."""
+
+    def __str__(self) -> str:
+        return str(self.tolist())
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+
+def _printable(value: Any) -> Any:
+    return value.view(Vector) if type(value) is np.ndarray and value.ndim else value
 
 
 def _constraint_columns(rows: Evaluations) -> dict[str, Array]:

@@ -36,7 +36,6 @@ class EvaluatingKeywords(TypedDict, total=False):
     asynchronous: bool
     timeout: float | None
     on_error: Literal["raise", "skip"]
-    recheck: bool
     progress: bool
     observers: Sequence[Any]
 
@@ -56,6 +55,7 @@ class OptimizerKeywords(StageKeywords, total=False):
     seed: int | None
     out: FolderPath | None
     resume: bool
+    recheck: bool
 
 
 class RunKeywords(OptimizerKeywords, EvaluatingKeywords, total=False):
@@ -66,3 +66,4 @@ class ResumeKeywords(CodeKeywords, LimitKeywords, EvaluatingKeywords, total=Fals
     """What `resume` takes: what may change, and what the folder could not keep."""
 
     data: Any
+    recheck: bool

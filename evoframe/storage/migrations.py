@@ -130,7 +130,7 @@ def tables(folder: Folder, direction: Any) -> dict[int, StageTable]:
         by_stage.setdefault(line["stage"] - 1, {})[line["evaluation"] - 1] = line
     found = {}
     for stage, lines in sorted(by_stage.items()):
-        heading = Heading("", objectives_of(direction), {})
+        heading = Heading("", objectives_of(direction), {}, "")
         figures = np.empty((len(lines), COSTS + len(heading.objectives)))
         for row, (number, line) in enumerate(lines.items()):
             violation, *costs = map(float, line["replay"][1])

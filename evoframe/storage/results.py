@@ -96,7 +96,8 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
             return _with_tables(latest, folder, partial(dict, tables)), False
         if stored is None:
             raise UsageError(
-                f"The run in {folder.as_given} has not finished, and has no answer yet. Resume it."
+                f"The run in {folder.as_given} has not finished, and has no score yet. "
+                "Resume it, or tell its Optimizer one."
             )
         note = "This is the result from before the run was resumed. Resume it again to finish it."
         stored = replace(stored, notes=[*stored.notes, note])

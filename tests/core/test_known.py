@@ -117,7 +117,6 @@ def test_the_space_may_have_grown():
         (ef.Bits(4), BOX),
         (ef.Record(a=BOX), ef.Record(b=BOX)),
         (ef.Choice(["a", "b"]), ef.Choice(["a", "c"])),
-        (ef.Choice([min, max]), ef.Choice([max, min])),
     ],
 )
 def test_another_space_is_refused_before_anything_is_written(tmp_path, earlier, now):
@@ -145,6 +144,49 @@ def test_another_space_is_refused_before_anything_is_written(tmp_path, earlier, 
 def test_a_mistake_is_named(known, cause):
     with pytest.raises(ef.UsageError, match=cause):
         ef.minimize(bowl, BOX, known=known)
+
+
+def test_named_objectives_are_matched_by_name():
+    def search(f, *names, **more):
+        return ef.optimize(f, BOX, dict.fromkeys(names, "minimize"), max_evaluations=5, **more)
+
+    first = search(lambda x: (x[0] + 100, x[1]), "mass", "cost")
+    assert search(lambda x: (x[1], x[0] + 100), "cost", "mass", known=first).table().mass.min() > 90
+    with pytest.raises(ef.UsageError, match="has the objectives"):
+        search(bowls, "cost", "time", known=first)
+
+
+def test_objects_that_look_alike_are_not_taken_for_each_other(tmp_path):
+    plus, minus = (lambda n: n), (lambda n: -n)
+    first = ef.minimize(lambda f: f(2), ef.Choice([plus, minus]), out=tmp_path)
+    assert ef.minimize(lambda f: f(2), ef.Choice([minus, plus]), known=first).best is minus
+    with pytest.raises(ef.UsageError, match="cannot be told apart"):
+        ef.minimize(lambda f: f(2), ef.Choice([minus, plus]), known=tmp_path)
+
+
+@pytest.mark.parametrize("change", [{"seed": 2}, {"scale": "none"}, {"data": "sklearn:iris"}])
+def test_a_table_problems_scores_hold_only_for_the_same_rows(change):
+    from sklearn.datasets import load_iris
+
+    table = load_iris(as_frame=True).frame[::2]
+    options = {"data": table, "hidden": [2], "seed": 1, "max_evaluations": 30}
+    first = ef.run("weights", **options)
+    assert ef.run("weights", **options, known=first).fitness <= first.fitness
+    with pytest.raises(ef.UsageError, match="other options or data"):
+        ef.run("weights", **options | change, known=first)
+
+
+def test_a_mean_violation_holds_down_a_chain_of_runs():
+    known = [(0, ef.Score(-1, [-5])), (0, ef.Score(-3, [1])), (1, 7)]
+    first = ef.minimize(abs, ef.Integers(0, 1), known=known)
+    assert ef.minimize(abs, ef.Integers(0, 1), known=first).best == first.best == 1
+
+
+def test_a_corrected_score_is_refused_on_resume(tmp_path):
+    options = {"max_evaluations": 9, "out": tmp_path, "resume": True}
+    ef.minimize(bowl, BOX, known=[([0] * 4, -36)], **options)
+    with pytest.raises(ef.UsageError, match="another score"):
+        ef.minimize(bowl, BOX, known=[([0] * 4, 36)], **options)
 
 
 def test_another_number_of_objectives_is_refused():

@@ -3,6 +3,7 @@
 import errno
 import os
 import pickle
+import time
 
 import numpy as np
 import pandas as pd
@@ -175,6 +176,32 @@ def test_a_finished_one_goes_on_with_a_larger_budget(tmp_path, count):
             optimizer.tell(scores(sphere, optimizer.ask(count)))
         loaded = ef.load(tmp_path)
         assert (loaded.evaluations, loaded.stop_reason) == (budget, "max_evaluations")
+
+
+def test_a_reopened_one_keeps_its_limits_and_refuses_an_edited_constraint(tmp_path):
+    options = {"out": tmp_path, "resume": True}
+    optimizer = ef.Optimizer(BOX, constraints=[lambda x: x[0]], max_evaluations=6, **options)
+    optimizer.tell(scores(sphere, optimizer.ask(9)))
+    assert ef.Optimizer(BOX, constraints=[lambda x: x[0]], **options).done
+    with pytest.raises(ef.UsageError, match="A constraint has changed"):
+        ef.Optimizer(BOX, constraints=[lambda x: -x[0]], **options)
+
+
+def test_none_is_handed_out_when_the_time_is_up():
+    optimizer = ef.Optimizer(BOX, max_seconds=0.2)
+    todo = optimizer.ask(2)
+    time.sleep(0.2)
+    optimizer.tell(scores(sphere, todo))
+    assert (optimizer.ask(1), optimizer.result.stop_reason) == ([], "max_seconds")
+
+
+def test_a_data_frame_is_taken_and_a_rounded_candidate_gets_a_warning():
+    optimizer = ef.Optimizer(ef.Record(heat=ef.Reals(20, 90), tool=ef.Choice(["a", "b"])))
+    sheet = pd.DataFrame(optimizer.ask(4))
+    optimizer.tell([1, 2], sheet[2:])
+    with pytest.warns(UserWarning, match="rounded"):
+        optimizer.tell([3], sheet[:1].round(2))
+    assert optimizer.pending == sheet[:2].to_dict("records")
 
 
 def test_pending_candidates_outlast_a_change_of_budget(tmp_path):

@@ -1,5 +1,7 @@
 """Every evaluation is a row of the table, and no row is paid for twice."""
 
+import io
+import json
 import pickle
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -81,6 +83,18 @@ def test_objectives_have_their_names():
     table = result.table()
     np.testing.assert_array_equal(table[[*ways]], np.stack(table.candidate)[:, :2])
     assert result.direction == ("minimize", "maximize")
+
+
+def test_values_stay_exact_and_a_csv_file_has_them_in_full():
+    def scored(x):
+        return ef.Score(0, extras={"id": 2**53 + 1} if x["depth"] else {})
+
+    space = ef.Record(depth=ef.Choice([None, 3]), at=ef.Reals(0, 1, size=1200))
+    table = ef.minimize(scored, space, seed=1, max_evaluations=9).table()
+    assert (set(map(repr, table.depth)), set(table.id.dropna())) == ({"None", "3"}, {2**53 + 1})
+    saved = pd.read_csv(io.StringIO(table.to_csv()))
+    assert json.loads(saved["at"][0]) == table["at"][0].tolist()
+    assert (type(table["at"][0].sum()), type(2 * table["at"][0])) == (np.float64, np.ndarray)
 
 
 def test_a_batch_gives_columns():

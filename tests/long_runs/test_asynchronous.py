@@ -96,6 +96,21 @@ def test_a_run_can_become_asynchronous_and_then_stays_so(tmp_path):
     assert json.loads((tmp_path / "run.json").read_text())["limits"]["asynchronous"]
 
 
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_threads_that_outlive_an_error_are_not_wasted(threads, tmp_path, asynchronous):
+    numbers, finished = count(), []
+
+    def tenth_fails(x):
+        time.sleep(0.03 * (1 if next(numbers) != 9 else 1 / 0))
+        finished.append(x)
+        return sphere(x)
+
+    with pytest.raises(ZeroDivisionError):
+        ef.minimize(tenth_fails, BOX, executor=threads, asynchronous=asynchronous, out=tmp_path)
+    threads.shutdown()
+    assert ef.load(tmp_path).evaluations == len(finished)
+
+
 def test_workers_that_mostly_idle_get_advice(monkeypatch):
     def uneven(x):
         time.sleep(0.02 * (x[0] > 0))

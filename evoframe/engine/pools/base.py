@@ -23,6 +23,7 @@ class Pool(ABC):
 
     width = 1
     """How many evaluations can run at once."""
+    can_end_tasks = True
     durable = False
     """Whether the run has a folder, so that finished evaluations must not wait for others."""
     repeatable = True

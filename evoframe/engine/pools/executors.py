@@ -12,6 +12,8 @@ ASSUMED_WORKERS = 128
 
 
 class ExecutorPool(RemotePool):
+    can_end_tasks = False
+
     def __init__(self, executor: Executor) -> None:
         super().__init__()
         self.executor = executor
