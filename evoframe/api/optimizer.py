@@ -67,9 +67,7 @@ class Optimizer:
                 if run.saver and run.saver.former is None:
                     run.saver.folder.discard()
                 raise
-            saver = run.saver
-            is_news = saver and (not saver.former or saver.former.limits != saver.manifest.limits)
-            if saver and (is_news or (saver.journal.has_backlog and given.known is not None)):
+            if (saver := run.saver) and self._differs_from_folder(saver, given):
                 self._save()
             self._stamp = saver and saver.folder.stamp()
 
@@ -255,6 +253,14 @@ class Optimizer:
             )
 
     # The folder
+
+    def _differs_from_folder(self, saver: Saver, given: RunOptions) -> bool:
+        """Merely looking must not write, or it would make every other object stale."""
+        former = saver.former
+        if former is None or former.limits != saver.manifest.limits:
+            return True
+        has_learnt = given.known is not None and saver.journal.has_backlog
+        return has_learnt or (self.done and not former.finished)
 
     @contextmanager
     def _saving(self) -> Iterator[None]:

@@ -66,6 +66,7 @@ class Outcome:
     details: Details = field(default_factory=dict)
     row_seconds: Floats | None = None
     """Unless the rows were evaluated in one call."""
+    is_saved: bool = False
 
     @classmethod
     def failed(cls, job: Job, error: BaseException, seconds: float) -> "Outcome":

@@ -161,8 +161,8 @@ class Recheck:
     def _score(self, saved: Population, times: int = 1) -> Floats:
         """A row of today's costs and violation for each time that one candidate is scored."""
         scores = np.full((times, len(self.evaluator.signs) + 1), np.inf)
-        barred = scores[:, -1] = self.constraints.violations(saved.genomes)[0]
-        if barred and saved.cost[0] == np.inf:
+        violation = scores[:, -1] = self.constraints.violations(saved.genomes)[0]
+        if violation and saved.cost[0] == np.inf:
             return scores
         numbers = np.fromiter(self._numbers, np.int64, times)
         assert self.pool is not None

@@ -99,6 +99,8 @@ class Run:
             is_late = self.is_late(stage) and (stage.progress.evaluations or len(stage.log.numbers))
             return not (is_late or stage.stop_reason)
 
+        if self.saver:
+            pool.on_arrival(lambda job, outcome: stage.save_ahead(job, outcome, self.clock()))
         try:
             while True:
                 jobs += stage.ask(pool.vacancies if stage.is_steady and may_start() else 0)
@@ -121,6 +123,8 @@ class Run:
             waits = isinstance(error, Exception) and pool.durable and not pool.can_end_tasks
             self._record_the_rest(stage, pool, [*finished], waits)
             raise
+        finally:
+            pool.on_arrival(None)
         if len(stage.uncounted) and stage.stop_reason not in (None, "max_seconds", "observer"):
             spent = sum(result.evaluations for result in self.results) + stage.progress.evaluations
             raise going_back(spent + len(stage.uncounted), spent)

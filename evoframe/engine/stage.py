@@ -22,7 +22,7 @@ from evoframe.engine.statistics import history_row
 from evoframe.engine.stopping import note_idleness
 from evoframe.evaluations.front import Archive, best_first
 from evoframe.evaluations.history import History
-from evoframe.evaluations.log import EvaluationLog
+from evoframe.evaluations.log import EvaluationLog, slow_seconds
 from evoframe.evaluations.progress import Progress
 from evoframe.evaluations.rows import KNOWN, Evaluations
 from evoframe.evaluations.table import Heading, StageTable, objectives_of
@@ -92,15 +92,25 @@ class Stage(ABC):
         rows = outcome.as_rows(job, len(self.signs), now)
         if outcome.errors:
             self._raise_unless_skipped(job, rows, outcome.errors)
-        self._keep(rows)
+        self._keep(rows, outcome.is_saved)
         self._take(job.numbers, outcome.scored)
 
     @abstractmethod
     def _take(self, numbers: Any, scored: Population) -> None:
         """Pass on scores that are in the log."""
 
-    def _keep(self, rows: Evaluations) -> None:
-        if (kept := self.log.add(rows)) is not None:
+    def save_ahead(self, job: Job, outcome: Outcome, now: float) -> None:
+        """Journal slow scores from another thread, while this one is too busy to be told."""
+        count, is_final = (
+            len(outcome.scored),
+            not (outcome.errors or (job.slot and self.constraints)),
+        )
+        if is_final and outcome.seconds >= count * slow_seconds(self.search.encoding.length):
+            self.on_kept(outcome.as_rows(job[:count], len(self.signs), now))
+            outcome.is_saved = True
+
+    def _keep(self, rows: Evaluations, is_saved: bool = False) -> None:
+        if (kept := self.log.add(rows)) is not None and not is_saved:
             self.on_kept(kept)
 
     def _raise_unless_skipped(

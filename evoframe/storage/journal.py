@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 from time import perf_counter
 from typing import Any
 from zlib import crc32
@@ -61,17 +62,20 @@ class Journal:
         """`size` is how much of the file is whole. The rest was cut off by a kill."""
         self.folder, self.whole_size = folder, size
         self._backlog: deque[bytes] = deque()
-        self._lines: list[str] = []
-        self._stages: dict[int, tuple[Heading, Encoding, bool]] = {}
+        self._lines: deque[str] = deque()
+        self._writing = Lock()
+        self._stages: dict[int, tuple[Encoding, bool]] = {}
         self._has_begun, self._synced = False, perf_counter()
 
     def append(self, stage: int, heading: Heading, encoding: Encoding, rows: Evaluations) -> None:
-        if stage not in self._stages:
-            self._stages[stage] = heading, for_saving(encoding), rebuild(heading.encoding) is None
-            file = io.BytesIO()
-            archive.write(file, Opening(heading, rows.genomes[:0]))
-            self._backlog.append(_frame(stage, 0, b"", file.getvalue()))
-        _, saved_form, needs_candidates = self._stages[stage]
+        """Any thread may call it."""
+        with self._writing:
+            if stage not in self._stages:
+                file = io.BytesIO()
+                archive.write(file, Opening(heading, rows.genomes[:0]))
+                self._backlog.append(_frame(stage, 0, b"", file.getvalue()))
+                self._stages[stage] = for_saving(encoding), rebuild(heading.encoding) is None
+        saved_form, needs_candidates = self._stages[stage]
         details = rows.details
         if needs_candidates:
             details = details | {CANDIDATE: _decoded(saved_form, rows.genomes)}
@@ -80,7 +84,7 @@ class Journal:
         self._backlog.append(_frame(stage, len(rows), about, b"".join(arrays)))
         is_slow = rows.figures.item(0, SECONDS) >= slow_seconds(encoding.length)
         if is_slow or ERROR in details:
-            self._lines += _readable(stage, heading, saved_form, rows, is_slow)
+            self._lines.append("".join(_readable(stage, heading, saved_form, rows, is_slow)))
         if self._has_begun:
             self.flush(sync=is_slow and perf_counter() > self._synced + SECONDS_BETWEEN_SYNCS)
 
@@ -94,15 +98,15 @@ class Journal:
 
     def flush(self, sync: bool) -> bool:
         """Returns whether all is written. What is not will be tried again."""
-        if not self._has_begun:
-            self._has_begun = True
-            self.folder.cut_short(JOURNAL, self.whole_size)
-            self.folder.cut_short(READABLE, _whole_lines(self.folder.path / READABLE))
-        while self._backlog and self.folder.append(JOURNAL, self._backlog[0]):
-            self._backlog.popleft()
-        if self._lines:
-            self.folder.append(READABLE, "".join(self._lines).encode())
-            self._lines.clear()
+        with self._writing:
+            if not self._has_begun:
+                self._has_begun = True
+                self.folder.cut_short(JOURNAL, self.whole_size)
+                self.folder.cut_short(READABLE, _whole_lines(self.folder.path / READABLE))
+            while self._backlog and self.folder.append(JOURNAL, self._backlog[0]):
+                self._backlog.popleft()
+            while self._lines:
+                self.folder.append(READABLE, self._lines.popleft().encode())
         if sync:
             self.folder.sync(JOURNAL)
             self._synced = perf_counter()

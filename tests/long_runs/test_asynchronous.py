@@ -111,6 +111,17 @@ def test_threads_that_outlive_an_error_are_not_wasted(threads, tmp_path, asynchr
     assert ef.load(tmp_path).evaluations == len(finished)
 
 
+def test_a_score_is_saved_while_the_coordinator_is_busy(threads, tmp_path):
+    f = Counted(lambda x: time.sleep(0.01 * (1 + (x[0] > 0))) or sphere(x))
+
+    def dawdling(status):
+        wait_for(lambda: len(ef.load(tmp_path).table()) > status.evaluations, seconds=20)
+        return True
+
+    options = {"executor": threads, "asynchronous": True, "observers": [dawdling], "out": tmp_path}
+    assert ef.minimize(f, BOX, **options).evaluations == len(ef.load(tmp_path).table())
+
+
 def test_workers_that_mostly_idle_get_advice(monkeypatch):
     def uneven(x):
         time.sleep(0.02 * (x[0] > 0))
@@ -125,14 +136,13 @@ def test_workers_that_mostly_idle_get_advice(monkeypatch):
 
 
 VICTIM = """
-import os, sys, time, evoframe as ef
+import itertools, os, sys, time, evoframe as ef
 from concurrent.futures import ThreadPoolExecutor
+numbers = itertools.count()
 def costly(x):
     with open("calls", "a") as file:
         file.write(f"{x.tolist()}\\n")
-    while len(open("calls").readlines()) > 25 and not os.path.exists("go"):
-        time.sleep(0.01)
-    time.sleep(0.003)
+    time.sleep(0.003 if next(numbers) < 25 or os.path.exists("go") else 200)
     return ef.Score(float(x @ x), extras={"first": x[0]})
 ef.minimize(costly, ef.Reals(-5, 5, size=4), seed=1, max_evaluations=60, out="run", resume=True,
             recheck=False, executor=ThreadPoolExecutor(3), asynchronous=sys.argv[1] == "True")

@@ -49,6 +49,9 @@ class Pool(ABC):
         self._alone.clear()
         self._drop_queue()
 
+    def on_arrival(self, save: Callable[[Job, Outcome], None] | None) -> None:  # noqa: B027
+        """Have `save` called as each piece arrives, in whichever thread, before it is collected."""
+
     def refresh(self) -> None:  # noqa: B027
         """Send the problem to the workers again, if an observer has changed it."""
 

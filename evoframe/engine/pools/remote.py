@@ -11,7 +11,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from queue import Empty, SimpleQueue
+from threading import Lock
 from time import perf_counter
 from typing import Any
 
@@ -35,7 +37,7 @@ class Fate(Enum):
     RAISE = "the run cannot go on"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Task:
     part: Job
     sent_at: float
@@ -43,6 +45,7 @@ class Task:
     """Whether a worker was free for it, with the problem loaded."""
     is_retry: bool
     """Whether a worker has died with this candidate before."""
+    outcome: Outcome | None = None
 
 
 class RemotePool(Pool):
@@ -67,12 +70,18 @@ class RemotePool(Pool):
         """Whether jobs arrive while others run, so that the pool never falls idle."""
         self._prefetch, self._ahead = Prefetch(), 0
         self._returned_at = self._caller_seconds = 0.0
+        self._arriving = Lock()
+        self._save: Callable[[Job, Outcome], None] | None = None
 
     def load(self, evaluator: Evaluator) -> None:
         self._abandon()
         super().load(evaluator)
         self._prefetch, self._ahead = Prefetch(), 0
         self._send_problem()
+
+    def on_arrival(self, save: Callable[[Job, Outcome], None] | None) -> None:
+        with self._arriving:  # so that no call of the former one is still under way
+            self._save = save
 
     def refresh(self) -> None:
         watched = self.observed and package_of(self.evaluator.problem) not in BUNDLED
@@ -193,9 +202,24 @@ class RemotePool(Pool):
         self.running[future] = task
         if is_retry:
             self._retry = future
-        future.add_done_callback(self._done.put)
+        future.add_done_callback(partial(self._arrive, task))
 
     # Finishing
+
+    def _arrive(self, task: Task, future: Future[Any]) -> None:
+        if self._save and not future.cancelled():
+            with suppress(Exception):  # `collect` deals with it
+                self._outcome_of(task, future)
+        self._done.put(future)
+
+    def _outcome_of(self, task: Task, future: Future[Any]) -> Outcome | None:
+        """None if the worker lacked the problem."""
+        with self._arriving:
+            if task.outcome is None and (answer := future.result()) is not worker.UNLOADED:
+                task.outcome = pickle.loads(answer) if isinstance(answer, bytes) else answer
+                if self._save:
+                    self._save(task.part, task.outcome)
+            return task.outcome
 
     def _settle(self, future: Future[Any]) -> None:
         error = future.exception()
@@ -215,10 +239,9 @@ class RemotePool(Pool):
 
     def _accept(self, future: Future[Any]) -> bool:
         """Keep a task's outcome, if it has one. Ctrl-C at any line neither loses nor doubles it."""
-        if (answer := future.result()) is worker.UNLOADED:
-            return False
-        outcome = pickle.loads(answer) if isinstance(answer, bytes) else answer
         task = self.running[future]
+        if (outcome := self._outcome_of(task, future)) is None:
+            return False
         self._finished[future] = self._settled(task.part, outcome)
         del self.running[future]
         latency = perf_counter() - task.sent_at - outcome.seconds + self._caller_seconds
