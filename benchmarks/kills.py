@@ -18,8 +18,8 @@ from common import verdict
 KILLS, BUDGET = 200, 600
 SPACE = ef.Bits(60)
 SECONDS_EACH, LONGEST_LIFE = 0.005, 0.8
-GRACE = 0.002
-"""A function's return and the write of its score cannot be one step."""
+GRACE = 0.01
+"""A return and the write of its score cannot be one step, and threads take turns of 5 ms."""
 
 
 def cost(bits):

@@ -29,6 +29,8 @@ def plain(value: Any, arrays: dict[str, Array] | None = None) -> Any:
     if isinstance(value, np.ndarray) and arrays is not None and not value.dtype.hasobject:
         arrays[key := f"a{len(arrays)}"] = value
         return {ARRAY: key}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and np.isfinite(value).all():
+        return value.tolist()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float) and arrays is None and not math.isfinite(value):

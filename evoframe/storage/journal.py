@@ -43,7 +43,7 @@ from evoframe.storage.folder import JOURNAL, READABLE, Folder
 HEADER = struct.Struct("<IIIQI")
 """The stage, the rows, the bytes of JSON, the bytes of the whole body, and the body's checksum."""
 CHECKSUM = struct.Struct("<I")
-SECONDS_BETWEEN_SYNCS = 1.0
+SYNC_SECONDS, SYNC_SHARE = 1.0, 0.002
 """The system has each frame at once, which is safe from a kill. Syncing is against a power cut."""
 
 
@@ -65,7 +65,7 @@ class Journal:
         self._lines: deque[str] = deque()
         self._writing = Lock()
         self._stages: dict[int, tuple[Encoding, bool]] = {}
-        self._has_begun, self._synced = False, perf_counter()
+        self._has_begun, self._sync_due = False, 0.0
 
     def append(self, stage: int, heading: Heading, encoding: Encoding, rows: Evaluations) -> None:
         """Any thread may call it."""
@@ -86,7 +86,7 @@ class Journal:
         if is_slow or ERROR in details:
             self._lines.append("".join(_readable(stage, heading, saved_form, rows, is_slow)))
         if self._has_begun:
-            self.flush(sync=is_slow and perf_counter() > self._synced + SECONDS_BETWEEN_SYNCS)
+            self.flush(sync=is_slow and perf_counter() > self._sync_due)
 
     @property
     def size(self) -> int:
@@ -108,8 +108,9 @@ class Journal:
             while self._lines:
                 self.folder.append(READABLE, self._lines.popleft().encode())
         if sync:
+            began = perf_counter()
             self.folder.sync(JOURNAL)
-            self._synced = perf_counter()
+            self._sync_due = began + max((perf_counter() - began) / SYNC_SHARE, SYNC_SECONDS)
         return not self._backlog
 
 
