@@ -40,6 +40,12 @@ SEARCHES = {
         ["minimize"],
         {"max_generations": 500},
     ),
+    "the same by ega, 100 reals": (
+        rastrigin,
+        ef.Reals(-5, 5, size=100),
+        ["minimize"],
+        {"max_generations": 150, "algorithm": "ega"},
+    ),
     "two objectives, 30 reals": (
         bowls,
         ef.Reals(-5, 5, size=30),
@@ -75,7 +81,7 @@ def time_cost(name, function, space, directions, options):
         with tempfile.TemporaryDirectory() as out:
             return search(seed, out=out)
 
-    (_, without), (_, kept), (_, on_disk) = side_by_side([bare, search, saved], range(21))
+    (_, without), (_, kept), (_, on_disk) = side_by_side([bare, search, saved], range(15))
     more = kept / without - 1
     measured = f"{more:+.0%} of {without * 1000:.0f} ms; {on_disk / without - 1:+.0%} with a folder"
     verdict(f"the table: {name}", measured, "at most +15%", more <= 0.15)

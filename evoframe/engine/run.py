@@ -177,7 +177,8 @@ class Run:
     def _capacity(self, setup: Setup) -> int:
         stages = zip(self.results, self.stages, strict=True)
         used = sum(result.evaluations * stage.search.encoding.length for result, stage in stages)
-        return sys.maxsize if self.keeps_all else capacity_for(setup.search.encoding.length, used)
+        capacity = capacity_for(setup.search.encoding.length, used, self.problem.table_genes)
+        return sys.maxsize if self.keeps_all else capacity
 
     def _take_up(self, stage: Stage, saved: Snapshot | None) -> None:
         """Give a stage its saved table, and have it save what it adds."""

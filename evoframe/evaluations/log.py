@@ -38,9 +38,10 @@ def slow_seconds(length: int) -> float:
     return SLOW + SLOW_PER_GENE * length
 
 
-def capacity_for(length: int, genes_used: int) -> int:
+def capacity_for(length: int, genes_used: int, table_genes: int | None) -> int:
     """How many evaluations a stage surely keeps. Even a late stage gets a tenth of the room."""
-    return min(max(MOST_GENES - genes_used, MOST_GENES // 10) // length, MOST_ROWS)
+    most = table_genes or MOST_GENES
+    return min(max(most - genes_used, most // 10) // length, MOST_ROWS)
 
 
 class EvaluationLog:
@@ -62,7 +63,11 @@ class EvaluationLog:
         self._living: tuple[Any, Any] = None, None
         self._latest: tuple[Any, Any] = None, None
         """Genomes that were looked up, with their words, since they are mostly needed again."""
-        self._buffer = Buffer(self._stored(none), min(FIRST_ROOM, capacity), min(capacity, budget))
+        self._buffer = Buffer(
+            self._stored(none),
+            min(FIRST_ROOM, capacity),
+            min(capacity, budget, MOST_GENES // encoding.length),
+        )
         self._slots = np.zeros(4 * FIRST_ROOM, np.uint64)
         self._slow = slow_seconds(none.genomes.shape[1])
         self._details = self._quick_failures = 0

@@ -109,6 +109,8 @@ class Buffer:
     """Rows in one block of memory. They never change, so a view of them stays true."""
 
     GROWTH = 8
+    LARGE_BYTES = 500_000
+    """From here on it takes all the room that it may need, which is free until written."""
 
     def __init__(self, like: Evaluations, room: int, likely_most: float = 0) -> None:
         self._likely_most = likely_most
@@ -131,7 +133,9 @@ class Buffer:
     def append(self, rows: Evaluations) -> None:
         first, end = self.count, self.count + len(rows.figures)
         if end > len(self.figures):
-            self._grow(int(max(min(self.GROWTH * end, self._likely_most), 1.25 * end)))
+            is_large = end * self._genomes.strides[0] > self.LARGE_BYTES
+            room = self._likely_most if is_large else min(self.GROWTH * end, self._likely_most)
+            self._grow(int(max(room, 1.25 * end)))
         self.figures[first:end] = rows.figures
         self._unpadded[first:end] = rows.genomes
         if rows.details:

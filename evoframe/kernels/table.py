@@ -8,35 +8,36 @@ from evoframe.kernels.basics import U
 from evoframe.kernels.copies import first_equal_hashed, hash_rows
 
 
-@kernel(inline="always")
-def _slot(slots: Array, stored: Array, words: Array, row: int, hashed: int) -> int:
-    """The slot that holds this row of words, or the empty one where it belongs.
+@kernel()
+def _find(slots: Array, stored: Array, words: Array, hashes: Array, first: int) -> Ints:
+    """For each row of words, the stored row that equals it, or −1.
 
-    A slot has the hash in its high half, and one more than the stored row's number in its low half.
+    If they are the stored rows from `first` on, those that are new are entered. A slot has the hash
+    in its high half, and one more than the stored row's number in its low half.
     """
-    slot = U(hashed) * U(len(slots)) >> U(32)
-    while slots[slot]:
-        if slots[slot] >> U(32) == hashed:
-            other, difference = (slots[slot] & U(0xFFFFFFFF)) - U(1), np.uint32(0)
-            for i in range(U(words.shape[1])):
-                difference = np.uint32(difference | (stored[other, i] ^ words[row, i]))
-            if difference == 0:
-                break
-        slot = (slot + U(1)) & U(len(slots) - 1)
-    return int(slot)
+    found, last = np.full(len(words), -1), U(len(slots) - 1)
+    for row in range(U(len(words))):
+        slot = U(hashes[row]) * U(len(slots)) >> U(32)
+        while slots[slot]:
+            if slots[slot] >> U(32) == hashes[row]:
+                other, difference = (slots[slot] & U(0xFFFFFFFF)) - U(1), np.uint32(0)
+                for i in range(U(words.shape[1])):
+                    difference = np.uint32(difference | (stored[other, i] ^ words[row, i]))
+                if difference == 0:
+                    found[row] = other
+                    break
+            slot = (slot + U(1)) & last
+        if first >= 0 and found[row] < 0:
+            slots[slot] = U(hashes[row]) << U(32) | (U(first + 1) + row)
+    return found
 
 
 @kernel()
 def insert_rows(slots: Array, stored: Array, first: int, end: int) -> int:
     """Enter these stored rows, but for those that equal an earlier one. Returns how many."""
-    words, hashes, count = stored[first:end], np.empty(end - first, np.uint32), 0
+    words, hashes = stored[first:end], np.empty(end - first, np.uint32)
     hash_rows(words, hashes)
-    for row in range(len(words)):
-        slot = _slot(slots, stored, words, row, hashes[row])
-        if not slots[slot]:
-            slots[slot] = U(hashes[row]) << U(32) | U(first + row + 1)
-            count += 1
-    return count
+    return int((_find(slots, stored, words, hashes, first) < 0).sum())
 
 
 @kernel()
@@ -57,15 +58,15 @@ def look_up(slots: Array, stored: Array, living: Array, words: Array) -> tuple[I
     """
     hashes, old = np.empty(len(living) + len(words), np.uint32), len(living)
     places = first_equal_hashed(living, words, hashes)
+    found = _find(slots, stored, words, hashes[old:], -1)
     new, distinct = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
     news = distincts = 0
     for row in range(len(words)):
         if places[row] == old + row:
             distinct[distincts], distincts = row, distincts + 1
-            entry = slots[_slot(slots, stored, words, row, hashes[old + row])]
-            places[row] = -np.int64(entry & U(0xFFFFFFFF)) if entry else old + news
+            places[row] = old + news if found[row] < 0 else -1 - found[row]
             new[news] = row
-            news += entry == 0
+            news += found[row] < 0
         elif places[row] >= old:
             places[row] = places[places[row] - old]
     return places, new[:news], distinct[:distincts]

@@ -21,6 +21,8 @@ from evoframe.tables.frames import column_names
 
 WILD = 10 * outliers.WILD
 """More than a table is allowed, since an estimator has no option to vouch for a value."""
+TABLE_GENES = 100_000
+"""Enough to spare a costly fit its repeats. The table itself is not kept."""
 
 
 class Estimator(BaseEstimator):
@@ -63,7 +65,9 @@ class Estimator(BaseEstimator):
         samples = Samples(self.scaler_.scale(X) if self.scaler_ else X, **rest)
         options = self.options()
         common = {name: options.pop(name) for name in RunOptions.model_fields if name in options}
-        result = run(self.problem_type(samples=samples, **options), **common)
+        problem = self.problem_type(samples=samples, **options)
+        problem.table_genes = TABLE_GENES
+        result = run(problem, **common)
         # The table of evaluations would make a pickled estimator a thousand times larger.
         stages = tuple(replace(stage, tables=list) for stage in result.stages)
         self.result_ = replace(result, tables=list, stages=stages)

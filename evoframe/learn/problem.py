@@ -35,6 +35,7 @@ class TableProblem(Problem[T]):
     A target is optional: `samples.y` then holds its classes, with −1 for a row that has none.
     """
 
+    table_genes: int | None = 1_000_000  # nobody reads through rejected weights
     predictor_type: ClassVar[type]
     missing: Any = "fill"
     """What becomes of missing inputs: "fill", "keep" (as NaN) or "half" (0.5 for categories)."""

@@ -70,6 +70,8 @@ class Problem(Generic[C]):
     """With several objectives, one for each, by name in a dict. The fitness has as many."""
     noisy: bool = False
     """Whether the same candidate may score differently each time."""
+    table_genes: int | None = None
+    """How many genes the table of quick evaluations holds, if not ten million."""
     usual_algorithm: ClassVar[str] = "ega"
     """The algorithm whose options the command line offers when none is named."""
     config_type: ClassVar[type[Config]] = Config

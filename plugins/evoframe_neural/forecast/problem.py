@@ -29,6 +29,7 @@ class Forecast(ef.Problem[ForecastConfig]):
 
     name = "forecast"
     file_names = ("forecast.csv",)
+    table_genes = 1_000_000
 
     _trial: Trial | None = None
     _train_mape: float | None = None
