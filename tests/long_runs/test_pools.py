@@ -200,5 +200,13 @@ def test_refresh_sends_a_changed_problem_while_tasks_run():
 )
 def test_prefetching_follows_the_latency(seconds, latency, queues, expected):
     prefetch = Prefetch()
-    prefetch.record(seconds, latency)
+    prefetch.record(seconds, 1, latency)
     assert prefetch.tasks(16, queues) == expected
+
+
+@pytest.mark.parametrize(("spread", "is_even"), [(0.05, True), (1, False)])
+def test_only_even_run_times_are_dealt_out_in_advance(rng, spread, is_even):
+    prefetch = Prefetch()
+    for rows in rng.integers(1, 9, 50):
+        prefetch.record(rows * rng.lognormal(-4, spread), rows, None)
+    assert prefetch.is_even() == is_even

@@ -25,7 +25,7 @@ from evoframe.engine.pools.prefetch import Prefetch
 from evoframe.engine.pools.reachability import BUNDLED, package_of
 
 POLL_SECONDS = 0.5
-LONG_CHUNK_SECONDS = 0.04
+LONG_CHUNK_SECONDS = 0.1
 """Without a folder, chunks are long enough to hide the trip to a worker."""
 
 
@@ -68,6 +68,8 @@ class RemotePool(Pool):
         self._retry: Future[Any] | None = None
         self._streaming = False
         """Whether jobs arrive while others run, so that the pool never falls idle."""
+        self._is_even = False
+        """Whether evaluations take so nearly the same time that they can be dealt out at once."""
         self._prefetch, self._ahead = Prefetch(), 0
         self._returned_at = self._caller_seconds = 0.0
         self._arriving = Lock()
@@ -91,6 +93,7 @@ class RemotePool(Pool):
     def submit(self, job: Job) -> None:
         super().submit(job)
         self._streaming = bool(self.running)
+        self._is_even = not self._streaming and self._prefetch.is_even()
 
     def collect(self, may_start: Callable[[], bool]) -> list[Piece]:
         self._caller_seconds = perf_counter() - self._returned_at if self.running else 0.0
@@ -179,7 +182,7 @@ class RemotePool(Pool):
 
     def _has_room(self) -> bool:
         # A generation's last ones wait for whichever worker is really free.
-        is_tail = self._queued <= self.width and not self._streaming
+        is_tail = self._queued <= self.width and not (self._streaming or self._is_even)
         return len(self.running) < (self.width if is_tail else self._capacity())
 
     def _capacity(self) -> int:
@@ -189,10 +192,12 @@ class RemotePool(Pool):
     def _piece_size(self, job: Job) -> int:
         if self.timeout is not None:
             return 1
+        share = math.ceil(len(job) / self.width)
         if self.evaluator.problem.batched and not job.slot:
-            share = math.ceil(len(job) / self.width)
             return share if share < BLAS_ROWS else math.ceil(share / BLAS_ROWS) * BLAS_ROWS
         size = self._chunk_size(job.slot, CHUNK_SECONDS if self.durable else LONG_CHUNK_SECONDS)
+        if self._is_even:
+            return math.ceil(share / math.ceil(share / size))
         return min(size, math.ceil(self._queued / (2 * self.width)))
 
     def _start(self, part: Job, is_retry: bool = False, payload: bytes | None = None) -> None:
@@ -245,7 +250,8 @@ class RemotePool(Pool):
         self._finished[future] = self._settled(task.part, outcome)
         del self.running[future]
         latency = perf_counter() - task.sent_at - outcome.seconds + self._caller_seconds
-        self._prefetch.record(outcome.seconds, latency if task.shows_latency else None)
+        rows = len(outcome.scored)
+        self._prefetch.record(outcome.seconds, rows, latency if task.shows_latency else None)
         return True
 
     def _fail(self, future: Future[Any], cause: str) -> None:
