@@ -16,8 +16,8 @@ from evoframe.algorithms.cma_base import (
     rounded_off,
     with_outsiders,
 )
+from evoframe.algorithms.cma_steady import SteadyCMA
 from evoframe.algorithms.gaussian import Gaussian, fold
-from evoframe.algorithms.steady.cma import SteadyCMA
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
 from evoframe.operators.scanning import scan_gene

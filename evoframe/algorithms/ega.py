@@ -8,7 +8,7 @@ from evoframe.algorithms.base import Search
 from evoframe.algorithms.breeding import counted, cross
 from evoframe.algorithms.climbers import BREEDING, CLIMBING, MULTISTART, Climbers
 from evoframe.algorithms.ega_base import PC, PM, EGAState, is_plain, with_best
-from evoframe.algorithms.steady.ega import SteadyEGA
+from evoframe.algorithms.ega_steady import SteadyEGA
 from evoframe.arrays import Genomes
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds

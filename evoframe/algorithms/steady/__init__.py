@@ -1,1 +1,1 @@
-"""The forms of ega and cma that do not wait for a generation: `begin`, `ask` and `tell`."""
+"""The scans and climbers that the steady-state forms of cma and ega keep in their states."""
