@@ -58,7 +58,8 @@ def test_plugins_may_import_just_the_documented_modules():
 
 def test_every_encoding_is_documented_with_its_arguments():
     for name in set(encodings.__all__) - {"Encoding"}:
-        fields = ", ".join(getattr(ef, name).model_fields).replace("parts", "**named")
+        fields = ", ".join(getattr(ef, name).model_fields)
+        fields = re.sub("parts|branches", "**named", fields)
         assert f"`{name}({fields})`" in page("encodings")
     methods = set(public(ef.Encoding)) - {"check", "dtype"}
     assert [name for name in methods if f"`{name}" not in page("encodings")] == []

@@ -18,6 +18,7 @@ from evoframe.algorithms.cma_base import (
 )
 from evoframe.algorithms.cma_steady import SteadyCMA
 from evoframe.algorithms.gaussian import Gaussian, fold
+from evoframe.algorithms.unit_cube import genomes_at
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
 from evoframe.operators.scanning import scan_gene
@@ -58,13 +59,13 @@ class CMA(SteadyCMA):
 def _generation(gaussian: Gaussian, search: Search) -> Rounds[tuple[Gaussian, Population]]:
     points = gaussian.sample(search.rng)
     # After a local search, a point ranks by where it has led.
-    scored = yield search.improving(search.encoding.from_unit(fold(points)))
+    scored = yield search.improving(genomes_at(fold(points), search.encoding))
     order = scored.order()
     return gaussian.told(points[order]), scored[order]
 
 
 def _score_centre(gaussian: Gaussian, search: Search) -> Rounds[Population]:
-    genomes = search.encoding.from_unit(fold(gaussian.mean[None]))
+    genomes = genomes_at(fold(gaussian.mean[None]), search.encoding)
     if hasattr(search.toolbox, "improve"):
         genomes = (yield search.improving(genomes)).genomes
     scored = yield genomes.repeat(centre_repeats(gaussian), axis=0)
@@ -73,11 +74,12 @@ def _score_centre(gaussian: Gaussian, search: Search) -> Rounds[Population]:
 
 def _scan(state: CMAState, search: Search) -> Rounds[CMAState]:
     encoding, best = search.encoding, state.best
-    gene = state.scanned % encoding.length
+    turn = state.scanned % encoding.dimension
+    gene = encoding.free_genes[turn]
     tried = yield from scan_gene(best, gene, search.size, encoding=encoding, rng=search.rng)
     population = (best + tried).ranked()[: search.size]
     gained = population.key() < best.key()
-    scanning = probes(search, PERSISTENCE) if gained else state.scanning - 1
+    scanning = probes(best, search, PERSISTENCE) if gained else state.scanning - 1
     return replace(
-        state, population=population, best=population[:1], scanning=scanning, scanned=gene + 1
+        state, population=population, best=population[:1], scanning=scanning, scanned=turn + 1
     )

@@ -8,6 +8,7 @@ from pydantic import Field
 from evoframe.algorithms.base import Search, State, SteadyState
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
 from evoframe.algorithms.steady.scan import Scan
+from evoframe.algorithms.unit_cube import places_of
 from evoframe.algorithms.warm_start import fitted
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
@@ -74,13 +75,13 @@ class BaseCMA(SteadyState[CMAState]):
     def begin(self, search: Search) -> CMAState:
         if search.size < LEAST_SAMPLE:
             raise UsageError(f"cma needs a population of at least {LEAST_SAMPLE}.")
-        initial = search.encoding.to_unit(search.initial)  # which refuses an unfit encoding
+        initial = places_of(search.initial, search.encoding)  # which refuses an unfit encoding
         none = search.empty_population()
         known = search.known[search.known.violation < np.inf] if search.known else none
-        middle = np.full(search.encoding.length, 0.5)
+        middle = np.full(search.encoding.dimension, 0.5)
         gaussian = self._gaussian(middle, WIDE_SIGMA, search.size)
         if len(known) >= LEAST_SAMPLE:
-            gaussian = fitted(gaussian, search.encoding.to_unit(known.genomes))
+            gaussian = fitted(gaussian, places_of(known.genomes, search.encoding))
         elif len(initial):
             gaussian = self._gaussian(initial[0], NEAR_SIGMA, search.size)
         gaussian = replace(gaussian, sigma=self.sigma or gaussian.sigma)
@@ -95,26 +96,26 @@ class BaseCMA(SteadyState[CMAState]):
         return {*self.operators(), "improve"}
 
     def default_size(self, encoding: Encoding) -> int:
-        return usual_size(encoding.length)
+        return usual_size(encoding.dimension)
 
     def patience(self, search: Search) -> int:
-        return 20 + (1000 + 200 * min(search.encoding.length, MOST_COUPLED)) // search.size
+        return 20 + (1000 + 200 * min(search.encoding.dimension, MOST_COUPLED)) // search.size
 
     def _converged(self, state: CMAState, search: Search) -> CMAState:
         """With a scan due, if the best is a new one."""
         is_new = state.converged_best is None or state.best.key() < state.converged_best.key()
-        scanning = probes(search, PROBES) * (self.scan and is_new)
+        scanning = probes(state.best, search, PROBES) * (self.scan and is_new)
         return replace(state, converged_best=state.best, scanning=scanning)
 
     def _restart(self, state: CMAState, search: Search) -> CMAState:
         """A small Gaussian at the best if the scan has moved it, or else a larger one anywhere."""
         assert state.converged_best is not None
         if state.best.key() < state.converged_best.key():
-            centre = search.encoding.to_unit(state.best.genomes)[0]
+            centre = places_of(state.best.genomes, search.encoding)[0]
             gaussian = self._gaussian(centre, POLISHING_SIGMA, search.size)
         else:
             size = _grown_size(state.gaussian, search)
-            centre = search.rng.uniform(0.1, 0.9, search.encoding.length)
+            centre = search.rng.uniform(0.1, 0.9, search.encoding.dimension)
             gaussian = self._gaussian(centre, self.sigma or WIDE_SIGMA, size)
         state = replace(state, gaussian=gaussian, recent=state.recent[:0], arrived=None)
         return replace(state, restarts=state.restarts + 1)
@@ -143,7 +144,7 @@ def recorded(state: CMAState, samples: Population, search: Search) -> CMAState:
 
 
 def _moved_to(best: Population, gaussian: Gaussian, search: Search) -> Gaussian:
-    return replace(gaussian, mean=unfold(search.encoding.to_unit(best.genomes)[0]))
+    return replace(gaussian, mean=unfold(places_of(best.genomes, search.encoding)[0]))
 
 
 def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMAState:
@@ -185,10 +186,12 @@ def rounded_off(gaussian: Gaussian) -> Gaussian:
     return Gaussian.around(centre, sigma, gaussian.size, gaussian.shape.ndim == 1)
 
 
-def probes(search: Search, usual: int) -> int:
-    """The Gaussian soon stops trying choices and whole numbers, so with those, scan every gene."""
-    length = search.encoding.length
-    return length if 0 < search.encoding.real_share < 1 else min(usual, length)
+def probes(best: Population, search: Search, usual: int) -> int:
+    """The Gaussian stops trying choices, whole numbers and shares of 0: then scan every gene."""
+    encoding = search.encoding
+    has_zeros = not best.genomes[:, encoding.free_genes].all()
+    is_partial = not (has_zeros or 0 < encoding.real_share < 1)
+    return min(usual, encoding.dimension) if is_partial else encoding.dimension
 
 
 def _grown_size(gaussian: Gaussian, search: Search) -> int:

@@ -23,6 +23,7 @@ from evoframe.algorithms.cma_base import (
 )
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold
 from evoframe.algorithms.steady.scan import MERGES, Scan
+from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
@@ -51,7 +52,7 @@ class SteadyCMA(BaseCMA):
             steps = np.concatenate((steps, more))
         points, sources = gaussian.points_at(steps[:wanted]), np.full(wanted, state.restarts)
         points[:centres], sources[:centres] = gaussian.mean, CENTRE
-        genomes = np.concatenate((search.encoding.from_unit(fold(points)), trials))
+        genomes = np.concatenate((genomes_at(fold(points), search.encoding), trials))
         traits = np.full((count, 1 + 2 * points.shape[1]), float(SCAN))
         moves = (points - gaussian.mean) / gaussian.sigma
         traits[:wanted] = np.column_stack((sources, points, moves))
@@ -64,7 +65,7 @@ class SteadyCMA(BaseCMA):
             state = replace(state, population=scored.ranked()[: search.size])
         if traits is None:
             state = with_outsiders(state, scored, search)
-            points = unfold(search.encoding.to_unit(scored.genomes))
+            points = unfold(places_of(scored.genomes, search.encoding))
             usable = (state.gaussian.remoteness(points) <= 1) & (state.under_way > 0)
         else:
             state = _with_own(state, scored, traits[:, 0])
@@ -115,7 +116,7 @@ class SteadyCMA(BaseCMA):
             return replace(state, scan=scan.next_round(search))
         best, state = scan.best, replace(state, scan=None)
         if best.key() < scan.start.key():
-            return _with_scan(state, best, probes(search, PERSISTENCE), search)
+            return _with_scan(state, best, probes(best, search, PERSISTENCE), search)
         assert state.converged_best is not None
         return self._restart(state, search) if best.key() < state.converged_best.key() else state
 
@@ -149,8 +150,9 @@ def _with_own(state: CMAState, scored: Population, sources: Floats) -> CMAState:
 
 
 def _with_scan(state: CMAState, start: Population, count: int, search: Search) -> CMAState:
-    genes = (state.scanned + np.arange(min(count, MOST_SCANNED))) % search.encoding.length
-    return replace(state, scan=Scan.of(start, genes, search), scanned=int(genes[-1]) + 1)
+    turns = (state.scanned + np.arange(min(count, MOST_SCANNED))) % search.encoding.dimension
+    scan = Scan.of(start, search.encoding.free_genes[turns], search)
+    return replace(state, scan=scan, scanned=int(turns[-1]) + 1)
 
 
 def _averaged(new: Population, old: Population) -> Population:

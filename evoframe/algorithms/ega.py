@@ -42,7 +42,7 @@ class EGA(SteadyEGA):
 
         # 3. Mutation
         genomes = toolbox.mutate(genomes, rates[:, PM], encoding=encoding, rng=rng)
-        children = yield Brood(genomes[:offspring], rates)
+        children = yield Brood(genomes[:offspring], rates[:offspring])
 
         # 4. Total elitism
         bred = toolbox.survive(parents, children, search.size, rng=rng)

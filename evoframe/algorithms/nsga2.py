@@ -25,4 +25,4 @@ class NSGA2(FixedRateGA):
         return 100
 
     def usual_pm(self, search: Search) -> float:
-        return 1 / search.encoding.length
+        return 1 / search.encoding.dimension

@@ -34,4 +34,4 @@ class SGA(FixedRateGA):
         return encoding.as_bits()
 
     def usual_pm(self, search: Search) -> float:
-        return BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.length
+        return BIT_RATE if isinstance(search.encoding, Bits) else 0.5 / search.encoding.dimension

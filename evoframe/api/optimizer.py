@@ -1,5 +1,6 @@
 """Ask and tell, for those who own their loop."""
 
+import io
 import reprlib
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -14,6 +15,7 @@ from evoframe.api.opening import open_run
 from evoframe.arrays import Genomes, Ints
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
+from evoframe.core.global_random import global_generator, global_generators
 from evoframe.core.score import Score
 from evoframe.encodings import Record
 from evoframe.engine.evaluator import Job
@@ -175,7 +177,7 @@ class Optimizer:
 
     def _check_pending(self) -> None:
         """Under other limits or another release, the algorithm may not ask for the same again."""
-        stage, told = self._stage, self._stage.rows().numbers
+        stage, told = self._stage, set(self._stage.rows().numbers.tolist())
         stage.pending = {n: entry for n, entry in stage.pending.items() if n not in told}
         ready = self._ready.genomes if self._ready else stage.none.genomes
         if stage.pending and not np.array_equal(self._pending_genomes(), ready):
@@ -295,14 +297,11 @@ class Optimizer:
             run.saver.has_begun = False
 
     def __getstate__(self) -> bytes:
-        import cloudpickle  # constraints are often lambdas
-
         run, saver = self._run, self._run.saver
         if self._stage.is_steady:
             self._stage.mark()
         place = saver and (saver.folder.path, saver.manifest, saver.journal.size, self._stamp)
-        state: bytes = cloudpickle.dumps((run.problem, run.options, run.seed, self._saved(), place))
-        return state
+        return _pickled((run.problem, run.options, run.seed, self._saved(), place))
 
     def __setstate__(self, state: bytes) -> None:
         import pickle
@@ -314,6 +313,20 @@ class Optimizer:
             saver = Saver(Folder(path), manifest, None, size)
             saver.has_begun = False  # the search may have finished since it began
         self._open(Run(problem, options, seed, "", saver, saved))
+
+
+def _pickled(state: Any) -> bytes:
+    import cloudpickle  # constraints are often lambdas
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, thing: Any) -> Any:
+            for place, generator in enumerate(global_generators()):
+                if thing is generator:  # as in a tree's constant, partial(random.uniform, 0, 1)
+                    return global_generator, (place,)
+            return super().reducer_override(thing)
+
+    Pickler(file := io.BytesIO()).dump(state)
+    return file.getvalue()
 
 
 def _by_genome(numbers: Iterable[int], genomes: Iterable[Genomes]) -> dict[bytes, list[int]]:

@@ -9,6 +9,8 @@ from evoframe.api.options_json import comparable
 from evoframe.core.config import Config
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import is_data
+from evoframe.encodings import Integers
+from evoframe.encodings.description import OPTIONAL
 from evoframe.engine.options import BUDGETS
 from evoframe.plugin.registry import installed
 from evoframe.storage.folder import Folder
@@ -25,6 +27,8 @@ def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Conf
     before, after = (
         _flat(search | {"options": comparable(config, search["options"])}) for search in (old, new)
     )
+    for name in OPTIONAL[Integers]:
+        before.setdefault(f"encoding.{name}", None)
     if now.search.data_hash:
         before.pop("options.data", None)  # the same data may have moved
     # An option that is new since the run began is at its default, so only saved ones are compared.

@@ -17,6 +17,13 @@ Operators: TypeAlias = Mapping[str, Callable[..., Any] | None]
 """Operators by slot. None empties a slot."""
 
 
+NOT_NUMBERS = (
+    "Genomes are rows of numbers, which can be saved and compared. To search Python objects, use "
+    "Choice, OneOf, ListOf or Tree, or let `sample` give numbers and write `decode` and `encode` "
+    "to turn them into your objects and back."
+)
+
+
 class Encoding(Config):
     """A schema for genomes: numeric rows of one length, which decode to the user's candidates."""
 
@@ -47,7 +54,15 @@ class Encoding(Config):
 
     def encode(self, candidates: Any) -> Genomes:
         """The genomes of a decoded batch, or of a list of candidates, still unchecked."""
-        return np.array(candidates)
+        return as_rows(candidates).copy()
+
+    def canonical(self, genomes: Genomes) -> Genomes:
+        """Where several genomes decode to one candidate, always the same one in their place."""
+        return genomes
+
+    def complexity(self, genomes: Genomes) -> Ints | None:
+        """Each genome's size, if the smaller of two that score alike is to be preferred."""
+        return None
 
     def operators(self) -> Operators:
         """Operators by slot, where the algorithm's own would not keep genomes valid or do well."""
@@ -75,7 +90,21 @@ class Encoding(Config):
     @cached_property
     def dtype(self) -> np.dtype[Any]:
         """The type of the arrays that `sample` gives."""
-        return self.sample(1, np.random.default_rng(0)).dtype
+        sample = self.sample(1, np.random.default_rng(0))
+        if not isinstance(sample, np.ndarray) or sample.dtype.kind not in "biuf":
+            what = f"{sample.dtype} array" if isinstance(sample, np.ndarray) else "Python object"
+            raise UsageError(f"{type(self).__name__}.sample gave a {what}. {NOT_NUMBERS}")
+        return sample.dtype
+
+    @property
+    def free_genes(self) -> Ints:
+        """The genes at which a search makes changes, in order. There is at least one."""
+        return np.arange(self.length)
+
+    @cached_property
+    def dimension(self) -> int:
+        """How many free genes there are."""
+        return len(self.free_genes)
 
     @property
     def count(self) -> float:
@@ -95,12 +124,12 @@ class Encoding(Config):
     @property
     def neighbours(self) -> int:
         """Roughly how many single changes must be tried to have tried them all."""
-        return self.length
+        return self.dimension
 
     @property
     def mutation_rates(self) -> tuple[float, float]:
         """The bounds within which the chance of a gene's mutation adapts."""
-        return 1 / self.length, max(0.5, 1 / self.length)
+        return 1 / self.dimension, max(0.5, 1 / self.dimension)
 
     def diversity(self, genomes: Genomes) -> float:
         """How far the rows are from the first, from 0 to 1."""
@@ -108,9 +137,13 @@ class Encoding(Config):
 
     def check(self, genomes: Any, source: str) -> Genomes:
         """The genomes as an array, or an error that blames `source` for an invalid one."""
-        rows = np.asarray(genomes)
-        name = type(self).__name__
-        if rows.ndim != 2 or rows.shape[1] != self.length or rows.dtype.kind not in "biuf":
+        rows, name = as_rows(genomes), type(self).__name__
+        if rows.dtype.kind not in "biuf":
+            raise UsageError(
+                f"{source} must give rows of {self.length} numbers for this {name}, not "
+                f"{reprlib.repr(rows.tolist())}." + f" {NOT_NUMBERS}" * self._is_a_plugins
+            )
+        if rows.ndim != 2 or rows.shape[1] != self.length:
             raise UsageError(
                 f"{source} must give rows of {self.length} numbers for this {name}, "
                 f"not an array of shape {rows.shape} and type {rows.dtype}."
@@ -120,6 +153,23 @@ class Encoding(Config):
             culprit = reprlib.repr(rows[valid.argmin()].tolist())
             raise UsageError(f"{source} gave {culprit}, which is not valid for this {name}.")
         return rows
+
+    @property
+    def _is_a_plugins(self) -> bool:
+        return not type(self).__module__.startswith("evoframe.")
+
+    def __eq__(self, other: object) -> bool:
+        """By the fields alone: pydantic would also compare cached arrays."""
+        names = type(self).model_fields
+        return type(other) is type(self) and all(vars(self)[n] == vars(other)[n] for n in names)
+
+
+def as_rows(values: Any) -> Genomes:
+    """The values as an array: one of objects, if their rows differ in length."""
+    try:
+        return np.asarray(values)
+    except ValueError:
+        return np.fromiter(values, object)
 
 
 def whole_rows(holds: Mask) -> Mask:

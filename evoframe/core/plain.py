@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from deap.gp import PrimitiveTree
 from pydantic import BaseModel
 
 from evoframe.arrays import Array
@@ -21,7 +22,7 @@ TUPLE = "$tuple"
 
 
 def plain(value: Any, arrays: dict[str, Array] | None = None) -> Any:
-    """The value as JSON values. Arrays move to `arrays` if it is given.
+    """The value as JSON values. Trees become text, and arrays move to `arrays` if it is given.
 
     Without `arrays` the JSON is for any reader: arrays and tuples become lists, NaN and infinity
     null, and fields with `repr=False` are left out.
@@ -37,7 +38,7 @@ def plain(value: Any, arrays: dict[str, Array] | None = None) -> Any:
         return None
     if value is None or isinstance(value, str | int | float):
         return value
-    if isinstance(value, PurePath):
+    if isinstance(value, PurePath | PrimitiveTree):
         return str(value)
     if isinstance(value, BaseModel):
         shown = {name: field.repr for name, field in type(value).model_fields.items()}

@@ -1,21 +1,21 @@
 """Calling a DEAP operator: with its settings, under the run's seed, and failing by name."""
 
 import inspect
-import random
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from evoframe.arrays import Rng
 from evoframe.core.errors import UsageError, name_of
+from evoframe.core.global_random import seeded_globals
 
 PREFIXES = {"crossover": "cx", "mutation": "mut", "selection": "sel"}
 NO_STRATEGY = "needs a `strategy` on each individual. For adapted step sizes use algorithm='cma'"
+EVER_LARGER = "makes every tree larger than its parents, and a Tree has a max_size"
 UNBRIDGED = {
+    "cxSemantic": EVER_LARGER,
+    "mutSemantic": EVER_LARGER,
     "cxESBlend": NO_STRATEGY,
     "cxESTwoPoint": NO_STRATEGY,
     "cxESTwoPoints": NO_STRATEGY,
@@ -23,8 +23,6 @@ UNBRIDGED = {
     "cxMessyOnePoint": "changes a genome's length, which is fixed here. Use cxOnePoint",
     "selNSGA3WithMemory": "keeps a memory that a run could not save. Use selNSGA3",
 }
-
-_global_generators = threading.RLock()
 
 
 class Bridged:
@@ -41,8 +39,7 @@ class Bridged:
         """Its name, if it is one of DEAP's own."""
         if self.stock in UNBRIDGED:
             raise self.refusal(f"cannot be bridged: it {UNBRIDGED[self.stock]}")
-        if module == "deap.gp":
-            raise self.refusal("cannot be bridged: it works on trees, and a genome is a row")
+        self.is_for_trees = module == "deap.gp"
         if self.stock and not self.stock.startswith(PREFIXES[kind]):
             raise UsageError(
                 f"{self.stock} is not a {kind}: evoframe.deap.{kind} takes those of DEAP's "
@@ -67,11 +64,7 @@ class Bridged:
 
     @contextmanager
     def running(self, rng: Rng) -> Iterator[None]:
-        """DEAP draws from the global generators: seed them from ours, and put them back after."""
-        with _global_generators:
-            python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-            random.seed(int(rng.integers(2**63)))
-            np.random.seed(rng.integers(2**32))  # noqa: NPY002
+        with seeded_globals(rng):
             try:
                 yield
             except UsageError:
@@ -82,6 +75,3 @@ class Bridged:
                 if self.stock:
                     raise self.refusal(f"failed with {error!r}. Check its settings") from error
                 raise
-            finally:
-                random.setstate(python_state)
-                np.random.set_state(numpy_state)  # noqa: NPY002

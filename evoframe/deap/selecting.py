@@ -10,6 +10,7 @@ import deap.tools
 import numpy as np
 
 from evoframe.arrays import Floats, Ints, Rng
+from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.deap.bridged import Bridged
 from evoframe.operators import Select
@@ -26,13 +27,23 @@ def selection(operator: Callable[..., Any], **settings: Any) -> Select:
     """A DEAP selection for the slot `select`. Keywords go to it, from here or from `register`."""
     bridged = Bridged("selection", operator, settings)
 
-    def select(ranked: Population, pairs: int, *others: Any, rng: Rng, **more: Any) -> Ints:
+    def select(
+        ranked: Population,
+        pairs: int,
+        *others: Any,
+        rng: Rng,
+        encoding: Encoding | None = None,
+        **more: Any,
+    ) -> Ints:
         if others:
             raise bridged.refusal("chooses parents, so it fits only the slot 'select'")
         keywords = _keywords(bridged, more, 1 if ranked.costs is None else ranked.costs.shape[1])
         rows: list[int] = []
         with bridged.running(rng):
             individuals = _individuals(ranked, bridged.stock, keywords.get("epsilon"))
+            if encoding and (sizes := encoding.complexity(ranked.genomes)) is not None:
+                for individual, size in zip(individuals, sizes.tolist(), strict=True):
+                    del individual[size:]  # selDoubleTournament goes by the length
             while len(rows) < 2 * pairs:
                 rows += _choose(bridged, individuals, 2 * pairs - len(rows), keywords)
         return np.array(rows[: 2 * pairs]).reshape(pairs, 2).T.ravel()  # DEAP mates neighbours

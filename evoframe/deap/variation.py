@@ -9,9 +9,24 @@ import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
 from evoframe.deap.bridged import Bridged
-from evoframe.encodings import Bits, Encoding, FixedPoint, Integers, Permutation, Reals, Record
+from evoframe.deap.trees import with_bridged_trees
+from evoframe.encodings import (
+    Bits,
+    Encoding,
+    FixedPoint,
+    Integers,
+    ListOf,
+    OneOf,
+    Permutation,
+    Reals,
+    Record,
+    Shares,
+    Subset,
+    Tree,
+)
 from evoframe.encodings.categories import Categories
-from evoframe.operators import Mate, Mutate
+from evoframe.encodings.nesting import crossover_of
+from evoframe.operators import Mate, Mutate, mutate_genes
 
 
 class Gene(Enum):
@@ -54,6 +69,8 @@ def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
         rng: Rng,
         **more: Any,
     ) -> Genomes:
+        if trees := with_bridged_trees(encoding, bridged, more):
+            return crossover_of(trees)(mothers, fathers, rates, encoding=trees, rng=rng)
         keywords = _keywords(bridged, more, 2, encoding)
         # Lists, because DEAP's swaps of slices lose genes on arrays.
         daughters, sons = mothers.tolist(), fathers.tolist()
@@ -77,6 +94,8 @@ def mutation(operator: Callable[..., Any], **settings: Any) -> Mutate:
     def mutate(
         genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng, **more: Any
     ) -> Genomes:
+        if trees := with_bridged_trees(encoding, bridged, more):
+            return mutate_genes(genomes, rates, encoding=trees, rng=rng)
         adapted = needs_rate and "indpb" not in more
         keywords = _keywords(bridged, more | ({"indpb": 0} if adapted else {}), 1, encoding)
         with bridged.running(rng):
@@ -128,6 +147,8 @@ def _parts(encoding: Encoding) -> list[Encoding]:
 
 def _genes(encoding: Encoding) -> set[Gene]:
     """What its genes can be taken for. Of a plugin's own encoding, only the children tell."""
+    if isinstance(encoding, ListOf | OneOf | Subset | Tree):
+        return set()
     if isinstance(encoding, Bits):
         return {Gene.BIT}
     if isinstance(encoding, Permutation):
@@ -137,7 +158,7 @@ def _genes(encoding: Encoding) -> set[Gene]:
     if isinstance(encoding, Integers):
         low, high = encoding.bounds
         return {Gene.NUMBER, Gene.BIT} if low.min() >= 0 and high.max() <= 1 else {Gene.NUMBER}
-    return {Gene.NUMBER} if isinstance(encoding, Reals | FixedPoint) else set(Gene)
+    return {Gene.NUMBER} if isinstance(encoding, Reals | FixedPoint | Shares) else set(Gene)
 
 
 def _vary(bridged: Bridged, parents: tuple[list[Any], ...], keywords: dict[str, Any]) -> Any:

@@ -106,6 +106,25 @@ class Choice(Categories):
             return np.array(self.options)
         return np.fromiter(self.options, object, len(self.options))
 
+    @cached_property
+    def _firsts(self) -> Ints:
+        """For each option, the first place at which it is listed."""
+        places: dict[object, int] = {}
+        return np.array([places.setdefault(_identity(o), n) for n, o in enumerate(self.options)])
+
+    @cached_property
+    def _distinct(self) -> int:
+        return len(np.unique(self._firsts))
+
+    @property
+    def count(self) -> float:
+        return power(self._distinct, self.length)
+
+    def canonical(self, genomes: Genomes) -> Genomes:
+        if self._distinct == self.codes:
+            return genomes
+        return self._firsts[genomes].astype(genomes.dtype)
+
     def decode(self, genomes: Genomes) -> Any:
         chosen = self._table[genomes if self.size else genomes[:, 0]]
         return np.frompyfunc(_copied, 1, 1)(chosen) if chosen.dtype.hasobject else chosen
@@ -138,6 +157,15 @@ def _copied(option: Any) -> Any:
     if kind is dict:
         return {key: _copied(item) for key, item in option.items()}
     return option.copy() if kind in (set, np.ndarray) else option
+
+
+def _identity(option: Any) -> object:
+    """What two options share if no function could tell them apart."""
+    kind = type(option)
+    if kind in (list, tuple, dict):
+        return kind, *map(_identity, option.items() if kind is dict else option)
+    is_scalar = kind in (bool, int, float, str) or isinstance(option, np.generic)
+    return (kind, repr(option)) if is_scalar else id(option)
 
 
 def _are_equal(option: Any, given: Any) -> bool:

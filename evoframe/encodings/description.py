@@ -6,10 +6,16 @@ from evoframe.core.encoding import Encoding
 from evoframe.encodings.bits import Bits
 from evoframe.encodings.categories import Assignment, Choice
 from evoframe.encodings.fixed_point import FixedPoint, FixedPointBits
+from evoframe.encodings.list_of import ListOf
 from evoframe.encodings.numbers import Integers, Reals
+from evoframe.encodings.one_of import OneOf
 from evoframe.encodings.permutation import Permutation
 from evoframe.encodings.record import Record
+from evoframe.encodings.shares import Shares
 from evoframe.encodings.stand_ins import for_saving
+from evoframe.encodings.subset import Subset
+from evoframe.encodings.trees.text import TreeText, described_nodes
+from evoframe.encodings.trees.tree import Tree
 
 KINDS: dict[str, type[Encoding]] = {
     "assignment": Assignment,
@@ -18,32 +24,53 @@ KINDS: dict[str, type[Encoding]] = {
     "fixed_point": FixedPoint,
     "fixed_point_bits": FixedPointBits,
     "integers": Integers,
+    "list_of": ListOf,
+    "one_of": OneOf,
     "permutation": Permutation,
     "reals": Reals,
     "record": Record,
+    "shares": Shares,
+    "subset": Subset,
+    "tree": Tree,
 }
 """The names are part of the saved format."""
 CUSTOM = "custom"
+OPTIONAL = {Integers: ("log", "step"), Reals: ("step",)}
+"""Fields that are left out while they have their defaults. Formats 1 and 2 lack them."""
 
 
 def describe(encoding: Encoding) -> dict[str, Any]:
     """Its `kind` and its fields, with stand-ins for the objects of a `Choice`."""
     encoding = for_saving(encoding)
-    shown = [name for name, field in type(encoding).model_fields.items() if field.repr]
-    fields = {name: _described(getattr(encoding, name)) for name in shown if name != "kind"}
+    optional = next((names for kind, names in OPTIONAL.items() if isinstance(encoding, kind)), ())
+    fields = {
+        name: _described(getattr(encoding, name))
+        for name, field in type(encoding).model_fields.items()
+        if field.repr and name != "kind"
+        if not (name in optional and getattr(encoding, name) == field.default)
+    }
+    if isinstance(encoding, Tree):
+        fields["primitives"] = described_nodes(encoding)
     return {"kind": _kind(encoding), **fields}
 
 
 def rebuild(description: dict[str, Any]) -> Encoding | None:
     """An encoding that decodes as the described one did. None if that takes a plugin's code."""
     kind = KINDS.get(description["kind"])
-    if kind is Record:
-        parts = {name: rebuild(part) for name, part in description["parts"].items()}
-        return None if None in parts.values() else Record(**parts)
+    if kind is Record or kind is OneOf:
+        named = description["parts" if kind is Record else "branches"]
+        parts = {name: rebuild(part) for name, part in named.items()}
+        return None if None in parts.values() else kind(**parts)
+    if kind is ListOf:
+        item = rebuild(description["item"])
+        return item and ListOf(item, description["min_size"], description["max_size"])
     if kind is FixedPointBits:
         numbers = rebuild(description["numbers"])
         return numbers and numbers.as_bits()
-    return kind(**{name: description[name] for name in kind.model_fields}) if kind else None
+    if kind is None:
+        return None
+    fields = {name: description[name] for name in kind.model_fields.keys() & description.keys()}
+    return TreeText(**fields) if kind is Tree else kind(**fields)
 
 
 def _kind(encoding: Encoding) -> str:

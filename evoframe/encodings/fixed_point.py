@@ -101,6 +101,12 @@ class FixedPointBits(Bits):
     def sample(self, count: int, rng: Rng) -> Genomes:
         return _spell(self.numbers.sample(count, rng))
 
+    def canonical(self, genomes: Genomes) -> Genomes:
+        """Zero has no sign."""
+        words = genomes.reshape(len(genomes), self.numbers.size, BITS).copy()
+        words[..., 0] &= words[..., 1:].any(axis=2)
+        return words.reshape(genomes.shape)
+
     def decode(self, genomes: Genomes) -> Any:
         return self.numbers.decode(_read(genomes))
 

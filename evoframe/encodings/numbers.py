@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -9,11 +10,19 @@ from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
-from evoframe.core.encoding import Encoding, power, whole_rows
+from evoframe.core.encoding import Encoding, as_rows, whole_rows
+from evoframe.encodings.grid import ROUNDING, Grid
 from evoframe.lazy import kernels
 
 # Fitness values and records are floats, which hold whole numbers exactly only up to here.
 WholeNumber = Annotated[int, Field(ge=-(2**53), le=2**53)]
+WholeStep = Annotated[int, Field(gt=0, le=2**53)]
+Step = Annotated[FiniteFloat, Field(gt=0)]
+
+FINEST_STEP = 1e-14
+"""As a share of the bounds' size. Floats could not tell finer steps apart."""
+NEARLY_CONTINUOUS = 100
+"""With this many steps, real numbers are searched as if there were none."""
 
 
 class Bounded(Encoding):
@@ -24,21 +33,37 @@ class Bounded(Encoding):
     size: PositiveInt | None = Field(
         None, description="How many numbers; without it, as many as the bounds, or a single one"
     )
+    log: bool = Field(False, description="Search by ratios, on a logarithmic scale")
+    step: Step | tuple[Step, ...] | None = Field(
+        None, description="Take only `low` plus a multiple of this, or of one each"
+    )
 
     @model_validator(mode="after")
     def _bounds_agree(self) -> Self:
         if len(set(self._sizes)) > 1 or 0 in self._sizes:
-            raise ValueError(f"The bounds and size must agree on one length, not {self._sizes}.")
+            raise ValueError(
+                f"The bounds, step and size must agree on one length, not {self._sizes}."
+            )
         for low, high in np.broadcast(self.low, self.high):
             if low > high:
                 raise ValueError(f"The low bound {low} is above the high bound {high}. Swap them.")
             if not math.isfinite(float(high) - float(low)):
                 raise ValueError(f"The range from {low} to {high} is too wide for a float.")
+        if self.log and np.min(self.low) <= 0:
+            raise ValueError("With log=True the bounds must be above zero.")
+        for low, high, step in np.broadcast(self.low, self.high, self.step) if self.step else ():
+            if 0 < high - low < step * (1 - ROUNDING * isinstance(step, float)):
+                raise ValueError(
+                    f"A step of {step} from {low} passes the high bound {high}, so no other value "
+                    "fits. Make the step smaller, or the range wider."
+                )
+            if isinstance(step, float) and step < FINEST_STEP * max(-low, high):
+                raise ValueError(f"A step of {step} is too fine for a float. Leave it out.")
         return self
 
     @property
     def _sizes(self) -> list[int]:
-        sizes = [len(bound) for bound in (self.low, self.high) if isinstance(bound, tuple)]
+        sizes = [len(each) for each in (self.low, self.high, self.step) if isinstance(each, tuple)]
         return sizes if self.size is None else [*sizes, self.size]
 
     @property
@@ -50,12 +75,68 @@ class Bounded(Encoding):
         """The least and the greatest value of each gene."""
         return np.full(self.length, self.low), np.full(self.length, self.high)
 
+    @property
+    def free_genes(self) -> Ints:
+        free = np.flatnonzero(np.less(*self.bounds))
+        return free if len(free) else np.arange(1)
+
+    @property
+    def discrete(self) -> bool:
+        return self.step is not None
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return Grid.between(*self.bounds, np.full(self.length, self.step), self.log)
+
+    @property
+    def count(self) -> float:
+        if self.step:
+            return self._grid.count
+        return 1 if np.all(np.equal(self.low, self.high)) else math.inf
+
+    @property
+    def neighbours(self) -> int:
+        return self._grid.neighbours if self.step else 10 * self.dimension
+
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        if self.step:
+            return self._grid.sample(count, rng)
+        return self.from_unit(rng.random((count, self.length)))
+
     def is_valid(self, genomes: Genomes) -> Mask:
+        if self.step:
+            return whole_rows(genomes == self._grid.nearest(genomes))
         low, high = self.bounds
         return whole_rows((genomes >= low) & (genomes <= high))
 
     def repair(self, genomes: Genomes) -> Genomes:
-        return np.clip(genomes, *self.bounds)
+        return self._grid.nearest(genomes) if self.step else np.clip(genomes, *self.bounds)
+
+    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        if self.step:
+            self._grid.change(genomes, rows, genes, rng)
+            return
+        low, high = self.bounds
+        points, least, most = map(self._scaled, (genomes, low, high))
+        values = kernels.step_numbers(points, rows, genes, least, most, kernels.seed_from(rng))
+        genomes[rows, genes] = np.exp(values).clip(low[genes], high[genes]) if self.log else values
+
+    def to_unit(self, genomes: Genomes) -> Floats:
+        if self.step:
+            return self._grid.to_unit(genomes)
+        low, high = map(self._scaled, self.bounds)
+        return (self._scaled(genomes) - low) / np.where(high > low, high - low, 1)
+
+    def from_unit(self, places: Floats) -> Genomes:
+        if self.step:
+            return self._grid.from_unit(places)
+        low, high = map(self._scaled, self.bounds)
+        values = low + places * (high - low)
+        values, (least, most) = np.exp(values) if self.log else values, self.bounds
+        return np.where(places <= 0, least, np.where(places >= 1, most, values.clip(least, most)))
+
+    def _scaled(self, values: Floats) -> Floats:
+        return np.log(values) if self.log else values
 
     def decode(self, genomes: Genomes) -> Any:
         values = super().decode(genomes)
@@ -66,14 +147,17 @@ class Bounded(Encoding):
         return list(values if self._sizes else values.tolist())
 
     def encode(self, candidates: Any) -> Genomes:
-        values = np.array(candidates)
+        values = as_rows(candidates).copy()
         return values if self._sizes else values[..., None]
 
 
 class Reals(Bounded):
-    """Real numbers. A candidate is an array of floats, or one float where no size is given."""
+    """Real numbers. A candidate is an array of floats, or one float where no size is given.
 
-    log: bool = Field(False, description="Search on a logarithmic scale")
+    `log=True` searches by ratios. With a `step`, the values are `low`, `low + step` and so on.
+
+        ef.Reals(-5, 5, size=10), ef.Reals(1e-5, 1, log=True), ef.Reals(0, 0.5, step=0.05)
+    """
 
     def __init__(
         self,
@@ -81,113 +165,56 @@ class Reals(Bounded):
         high: float | Sequence[float] | Array,
         size: int | None = None,
         log: bool = False,
+        step: float | Sequence[float] | Array | None = None,
         **fields: Any,
     ) -> None:
-        Config.__init__(self, low=low, high=high, size=size, log=log, **fields)
-
-    @model_validator(mode="after")
-    def _positive_for_log(self) -> Self:
-        if self.log and np.min(self.low) <= 0:
-            raise ValueError("With log=True the bounds must be above zero.")
-        return self
+        Config.__init__(self, low=low, high=high, size=size, log=log, step=step, **fields)
 
     @property
     def real_share(self) -> float:
-        return float(type(self) is Reals)  # a subclass may have further rules
-
-    @property
-    def count(self) -> float:
-        return 1 if np.all(np.equal(self.low, self.high)) else math.inf
-
-    @property
-    def neighbours(self) -> int:
-        return 10 * self.length
+        if type(self) is not Reals:  # a subclass may have further rules
+            return 0.0
+        if self.step:
+            return float(np.mean(self._grid.last[self.free_genes] >= NEARLY_CONTINUOUS))
+        return 1.0
 
     @property
     def mutation_rates(self) -> tuple[float, float]:
-        return 1 / self.length, 1.0
+        return 1 / self.dimension, 1.0
 
-    def to_unit(self, genomes: Genomes) -> Floats:
-        low, high = map(self._scaled, self.bounds)
-        return (self._scaled(genomes) - low) / np.where(high > low, high - low, 1)
-
-    def from_unit(self, places: Floats) -> Genomes:
-        low, high = map(self._scaled, self.bounds)
-        values = low + places * (high - low)
-        values, (least, most) = np.exp(values) if self.log else values, self.bounds
-        return np.where(places <= 0, least, np.where(places >= 1, most, values.clip(least, most)))
-
-    def sample(self, count: int, rng: Rng) -> Genomes:
-        return self.from_unit(rng.random((count, self.length)))
-
-    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        low, high = self.bounds
-        points, least, most = map(self._scaled, (genomes, low, high))
-        values = kernels.step_numbers(points, rows, genes, least, most, kernels.seed_from(rng))
-        genomes[rows, genes] = np.exp(values).clip(low[genes], high[genes]) if self.log else values
+    def encode(self, candidates: Any) -> Genomes:
+        values = super().encode(candidates)
+        if not self.step or values.dtype.kind not in "iuf" or values.shape[1:] != (self.length,):
+            return values
+        nearest = self._grid.nearest(values)
+        return np.where(np.abs(values - nearest) <= ROUNDING * self._grid.step, nearest, values)
 
     def diversity(self, genomes: Genomes) -> float:
         places = self.to_unit(genomes)
         return float(np.abs(places - places[0]).sum()) / places.size
 
-    def _scaled(self, values: Floats) -> Floats:
-        return np.log(values) if self.log else values
-
 
 class Integers(Bounded):
-    """Whole numbers, both bounds included. A candidate is an array, or one int without a size."""
+    """Whole numbers, both bounds included. A candidate is an array, or one int without a size.
+
+    `log=True` searches by ratios. With a `step`, the values are `low`, `low + step` and so on.
+
+        ef.Integers(0, 9, size=4), ef.Integers(16, 1024, log=True, step=16)
+    """
 
     low: WholeNumber | tuple[WholeNumber, ...] = Field(description="The least value, or one each")
     high: WholeNumber | tuple[WholeNumber, ...] = Field(description="The greatest, or one each")
+    step: WholeStep | tuple[WholeStep, ...] = Field(
+        1, description="Take only `low` plus a multiple of this, or of one each"
+    )
 
     def __init__(
         self,
         low: int | Sequence[int] | Array,
         high: int | Sequence[int] | Array,
         size: int | None = None,
+        log: bool = False,
+        step: int | Sequence[int] | Array = 1,
         **fields: Any,
     ) -> None:
-        Config.__init__(self, low=low, high=high, size=size, **fields)
-
-    @property
-    def discrete(self) -> bool:
-        return True
-
-    @property
-    def neighbours(self) -> int:
-        low, high = self.bounds
-        return int(np.clip(high - low, 1, 10).sum())
-
-    @property
-    def count(self) -> float:
-        choices = np.ravel(np.subtract(self.high, self.low) + 1).tolist()
-        return math.prod(power(float(n), self.length // len(choices)) for n in choices)
-
-    def sample(self, count: int, rng: Rng) -> Genomes:
-        return rng.integers(*self.bounds, size=(count, self.length), endpoint=True)
-
-    def is_valid(self, genomes: Genomes) -> Mask:
-        return super().is_valid(genomes) & whole_rows(genomes == np.rint(genomes))
-
-    def repair(self, genomes: Genomes) -> Genomes:
-        return super().repair(np.rint(genomes))
-
-    def to_unit(self, genomes: Genomes) -> Floats:
-        low, high = self.bounds
-        places: Floats = (genomes - low + 0.5) / (high - low + 1)
-        return places
-
-    def from_unit(self, places: Floats) -> Genomes:
-        low, high = self.bounds
-        values: Genomes = np.minimum(low + (places * (high - low + 1)).astype(np.int64), high)
-        return values
-
-    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """A step of any order of magnitude, turned back by a bound that the gene already is at."""
-        low, high = (bound[genes] for bound in self.bounds)
-        values = genomes[rows, genes]
-        steps = ((high - low + 1.0) ** rng.random(len(rows))).astype(np.int64)
-        down = (values == high) | (rng.random(len(rows)) < 0.5) & (values > low)
-        room = np.where(down, values - low, high - values)
-        steps = np.minimum((steps - 1) % np.maximum(room, 1) + 1, room)
-        genomes[rows, genes] = np.where(down, values - steps, values + steps)
+        Config.__init__(self, low=low, high=high, size=size, log=log, step=step, **fields)

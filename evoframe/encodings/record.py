@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,11 @@ from pydantic import Field
 
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
-from evoframe.core.encoding import Encoding, whole_rows
+from evoframe.core.encoding import Encoding, Operators, whole_rows
 from evoframe.core.errors import UsageError
+from evoframe.encodings import nesting
 from evoframe.encodings.categories import Choice
-from evoframe.encodings.numbers import Integers
-from evoframe.operators import Operators, annular
+from evoframe.encodings.numbers import Integers, Reals
 
 
 class Record(Encoding):
@@ -25,11 +26,7 @@ class Record(Encoding):
         own = type(self).model_fields.keys() - {"parts"}  # a subclass's further fields
         fields = {name: named.pop(name) for name in own & named.keys()}
         for name, part in named.items():
-            if not isinstance(part, Encoding):
-                raise UsageError(
-                    f"Record's {name!r} must be an encoding, such as ef.Reals(0, 1) or "
-                    f"ef.Choice([...]), not {type(part).__name__}."
-                )
+            nesting.require_encoding(part, f"Record's {name!r}")
         if not named:
             raise UsageError("A Record needs named parts, as in Record(rate=ef.Reals(0, 1)).")
         Config.__init__(self, parts=named, **fields)
@@ -39,45 +36,67 @@ class Record(Encoding):
         given = self.given()
         return type(self)(**(given.pop("parts") | given | changes))
 
+    @cached_property
+    def spans(self) -> list[tuple[Encoding, slice]]:
+        """Each part, with its columns in a genome."""
+        return nesting.spans_of(self.parts.values())
+
     @property
     def length(self) -> int:
-        return sum(part.length for part in self.parts.values())
+        return int(self.spans[-1][1].stop)
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return nesting.common_type(self.parts.values())
+
+    @cached_property
+    def free_genes(self) -> Ints:
+        return np.concatenate(nesting.free_genes_of(self.spans) or [np.arange(1)])
 
     @property
     def count(self) -> float:
         return math.prod(float(part.count) for part in self.parts.values())
 
-    @property
+    @cached_property
     def discrete(self) -> bool:
-        return all(part.discrete for part in self.parts.values())
+        return all(part.discrete for part in self._varying)
 
-    @property
+    @cached_property
     def real_share(self) -> float:
-        parts = self.parts.values()
-        if type(self) is Record and all(
-            p.real_share or type(p) in (Integers, Choice) for p in parts
-        ):
-            return sum(part.real_share * part.length for part in parts) / self.length
+        if type(self) is Record and all(map(_fills_the_unit_cube, self.parts.values())):
+            return sum(part.real_share * part.dimension for part in self._varying) / self.dimension
         return 0.0
 
-    @property
+    @cached_property
     def neighbours(self) -> int:
-        return sum(part.neighbours for part in self.parts.values())
+        return max(sum(part.neighbours for part in self._varying), 1)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
         return _side_by_side([part.sample(count, rng) for part in self.parts.values()])
 
     def is_valid(self, genomes: Genomes) -> Mask:
-        parts = [part.is_valid(genomes[:, span]) for part, span in self._spans()]
-        return whole_rows(np.column_stack(parts))
+        fits = [part.is_valid(genomes[:, span]) for part, span in self.spans]
+        return whole_rows(np.column_stack(fits))
 
     def repair(self, genomes: Genomes) -> Genomes:
-        return _side_by_side([part.repair(genomes[:, span]) for part, span in self._spans()])
+        return _side_by_side([part.repair(genomes[:, span]) for part, span in self.spans])
+
+    def canonical(self, genomes: Genomes) -> Genomes:
+        genomes = genomes.copy()
+        for part, span in self.spans:
+            if nesting.has_synonyms(part):
+                genomes[:, span] = part.canonical(nesting.genomes_in(genomes[:, span], part))
+        return genomes
+
+    def complexity(self, genomes: Genomes) -> Ints | None:
+        sizes = [part.complexity(own) for part, own in self._split(genomes)]
+        counted = [size for size in sizes if size is not None]
+        return np.sum(counted, axis=0) if counted else None
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        for part, span in self._spans():
+        for part, span in self.spans:
             if (struck := (genes >= span.start) & (genes < span.stop)).any():
-                own = genomes[:, span].astype(part.dtype, order="C")
+                own = nesting.genomes_in(genomes[:, span], part)
                 part.change(own, rows[struck], genes[struck] - span.start, rng)
                 genomes[:, span] = own
 
@@ -97,7 +116,7 @@ class Record(Encoding):
             candidates = {name: [record[name] for record in candidates] for name in self.parts}
         return _side_by_side(
             [
-                part.check(part.encode(candidates[name]), f"The part {name!r}")
+                nesting.encoded(candidates[name], part, f"The part {name!r}")
                 for name, part in self.parts.items()
             ]
         )
@@ -106,7 +125,7 @@ class Record(Encoding):
         return _side_by_side([part.to_unit(own) for part, own in self._split(genomes)])
 
     def from_unit(self, places: Floats) -> Genomes:
-        return _side_by_side([part.from_unit(places[:, span]) for part, span in self._spans()])
+        return _side_by_side([part.from_unit(places[:, span]) for part, span in self.spans])
 
     def diversity(self, genomes: Genomes) -> float:
         return sum(part.diversity(own) for part, own in self._split(genomes)) / len(self.parts)
@@ -114,29 +133,34 @@ class Record(Encoding):
     def operators(self) -> Operators:
         return {"mate": _cross_parts}
 
-    def _spans(self) -> Iterator[tuple[Encoding, slice]]:
-        start = 0
-        for part in self.parts.values():
-            yield part, slice(start, start + part.length)
-            start += part.length
+    @property
+    def _varying(self) -> list[Encoding]:
+        return [part for part in self.parts.values() if part.count > 1]
 
     def _split(self, genomes: Genomes) -> Iterator[tuple[Encoding, Genomes]]:
-        for part, span in self._spans():
-            yield part, genomes[:, span].astype(part.dtype, order="C")
+        for part, span in self.spans:
+            yield part, nesting.genomes_in(genomes[:, span], part)
+
+
+def _fills_the_unit_cube(part: Encoding) -> bool:
+    """Whether every place that `from_unit` takes gives a valid genome."""
+    if type(part) is Record:
+        return all(map(_fills_the_unit_cube, part.parts.values()))
+    return part.real_share > 0 or type(part) in (Reals, Integers, Choice)
 
 
 def _cross_parts(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Record, rng: Rng
 ) -> Genomes:
-    """Each part crosses in its own way. One of a single gene changes sides half of the time."""
-    crossing = (rng.random(len(rates)) < rates).astype(np.float64)
-    children = []
-    for (part, hers), (_, his) in zip(*map(encoding._split, (mothers, fathers)), strict=True):
-        mate = part.operators().get("mate") or annular
-        chances = crossing / 2 if part.length == 1 else crossing
-        children.append(mate(hers, his, chances, encoding=part, rng=rng))
-    return _side_by_side(children)
+    """Each part crosses in its own way."""
+    crossing = rng.random(len(rates)) < rates
+    return _side_by_side(
+        [
+            nesting.crossed(mothers[:, span], fathers[:, span], crossing, part, rng)
+            for part, span in encoding.spans
+        ]
+    )
 
 
-def _side_by_side(parts: list[Genomes]) -> Genomes:
-    return np.concatenate(parts, axis=1, dtype=np.float64)
+def _side_by_side(columns: list[Genomes]) -> Genomes:
+    return np.concatenate(columns, axis=1, dtype=np.float64)

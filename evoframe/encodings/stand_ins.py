@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from evoframe.core.encoding import Encoding
 from evoframe.core.plain import OBJECT, OPTION, is_data, plain
 from evoframe.encodings.categories import Choice
-from evoframe.encodings.record import Record
+from evoframe.encodings.walking import with_leaves
 
 LARGEST_ARRAY = 100
 LONGEST_REPR = 200
@@ -19,10 +19,10 @@ LONGEST_REPR = 200
 
 def for_saving(encoding: Encoding) -> Encoding:
     """The encoding that decodes the same genomes to stand-ins. Itself if it needs none."""
-    if isinstance(encoding, Record):
-        parts = {name: for_saving(part) for name, part in encoding.parts.items()}
-        if any(part is not encoding.parts[name] for name, part in parts.items()):
-            return Record(**parts)
+    return with_leaves(encoding, _with_stand_ins)
+
+
+def _with_stand_ins(encoding: Encoding) -> Encoding:
     if isinstance(encoding, Choice):
         options = _stand_ins(encoding.options)
         if not is_data(plain(options)):

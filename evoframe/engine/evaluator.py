@@ -231,7 +231,7 @@ class Evaluator:
         genomes = self.encoding.check(self.encoding.encode(answer[0]), source)
         if len(genomes) != len(job):
             raise FaultyFunction(f"{source} gave {len(genomes)} candidates for {len(job)}.")
-        return genomes.astype(job.genomes.dtype)
+        return self.encoding.canonical(genomes.astype(job.genomes.dtype))
 
     def _read_batch(self, genomes: Genomes, answer: Any) -> Outcome:
         count, source = len(genomes), self._source

@@ -166,6 +166,8 @@ def _stand_ins(tree: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]
 
 
 def _kinds(description: dict[str, Any]) -> Any:
+    if description["kind"] == "list_of":
+        return [_kinds(description["item"])]
     if parts := description.get("parts"):
         return {name: _kinds(parts[name]) for name in sorted(parts)}
     return description["kind"].removesuffix("_bits")

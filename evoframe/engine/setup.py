@@ -101,7 +101,8 @@ def genomes_of(candidates: Any, encoding: Encoding, source: str) -> Genomes:
         genomes = encoding.encode(candidates)
     except (TypeError, ValueError, KeyError) as error:
         raise UsageError(f"{source} takes a list of valid candidates: {error}") from error
-    return encoding.check(genomes, f"{source}, a list of candidates,").astype(none.dtype)
+    genomes = encoding.check(genomes, f"{source}, a list of candidates,")
+    return encoding.canonical(genomes.astype(none.dtype))
 
 
 def _search(

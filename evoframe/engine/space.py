@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Genomes, Mask
+from evoframe.core.encoding import as_rows
 from evoframe.core.population import Population
 from evoframe.engine.evaluator import Job, unscored
 from evoframe.engine.setup import Setup
@@ -36,12 +37,12 @@ class Space:
 
     def checked(self, proposed: Any) -> Genomes:
         """What an algorithm has proposed, as genomes of the encoding."""
-        genomes, like = np.asarray(proposed), self._none.genomes
+        genomes, like = as_rows(proposed), self._none.genomes
         if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
-            return self._encoding.check(genomes, BREEDER).astype(like.dtype)
-        if self._progress.generation < CHECKED_GENERATIONS and len(genomes):
+            genomes = self._encoding.check(genomes, BREEDER).astype(like.dtype)
+        elif self._progress.generation < CHECKED_GENERATIONS and len(genomes):
             self._encoding.check(genomes[:CHECKED_ROWS], BREEDER)
-        return genomes
+        return self._encoding.canonical(genomes)
 
     def check_constraints(self, job: Job) -> tuple[Mask, Population]:
         """Which rows are feasible, and the others with their violation. Fills in the details."""
@@ -61,6 +62,7 @@ class Space:
         """Up to `count` of them, at random."""
         rarity = self.size / max(self.untried, 1) if self.size < math.inf else 1
         genomes = self._encoding.sample(int(min(2 * count * rarity, 2 * TINY)), self._rng)
+        genomes = self._encoding.canonical(genomes)
         _, new, _ = self._log.look_up(genomes, self._infeasible.genomes)
         return genomes[new[:count]]
 

@@ -13,6 +13,7 @@ from evoframe.algorithms import State
 from evoframe.arrays import Genomes
 from evoframe.core.population import Population
 from evoframe.encodings.description import describe
+from evoframe.encodings.nesting import grows
 from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.noise import Noise
 from evoframe.engine.setup import Setup
@@ -27,6 +28,8 @@ from evoframe.evaluations.progress import Progress
 from evoframe.evaluations.rows import KNOWN, Evaluations
 from evoframe.evaluations.table import Heading, StageTable, objectives_of
 from evoframe.operators import is_new
+from evoframe.operators.parsimony import smallest_of_best
+from evoframe.storage import migrations
 from evoframe.storage.archive import restore
 from evoframe.storage.checkpoint import Pending, Snapshot
 
@@ -43,6 +46,7 @@ class Stage(ABC):
         self.limits, self.signs = setup.limits, setup.evaluator.signs
         self.none = unscored(self.search.initial[:0])
         self.improves = hasattr(self.search.toolbox, "improve")
+        self._prefers_small = len(self.signs) == 1 and grows(self.search.encoding)
 
         self.state: Any = None
         self.progress = Progress.at_start(Archive(self.none) if len(self.signs) > 1 else None)
@@ -51,7 +55,8 @@ class Stage(ABC):
             self.progress = copy(saved.progress)
         if saved and saved.state and not saved.stop_reason:
             self.search.rng.bit_generator.state = saved.rng
-            self.state = restore(self.algorithm.state_type(), saved.state)
+            state = migrations.state(saved.state, self.algorithm.name, self.search.encoding)
+            self.state = restore(self.algorithm.state_type(), state)
         self.noise = Noise(self.progress, self.search.size) if self.search.noisy else None
         self.no_rows = Evaluations.of(0, self.none, len(self.signs), (0, 0), {})
         self.log = EvaluationLog(
@@ -162,7 +167,10 @@ class Stage(ABC):
 
     def offer(self, scored: Population, progress: Progress | None = None) -> None:
         if not self.noise or self.noise.trusts_single_scores:
-            (progress or self.progress).offer(scored, self.search.size)
+            progress = progress or self.progress
+            progress.offer(scored, self.search.size)
+            if self._prefers_small and progress.best and len(scored):
+                progress.best = smallest_of_best(progress.best, scored, self.search.encoding)
 
     def count_the_uncounted(self) -> Evaluations:
         """Count an earlier process's last evaluations, where this search takes another path."""

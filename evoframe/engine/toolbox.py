@@ -13,7 +13,9 @@ from evoframe.algorithms import Algorithm
 from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
-from evoframe.operators import Operators, Toolbox
+from evoframe.encodings.nesting import grows
+from evoframe.operators import Operators, Toolbox, by_fronts, total_elitism
+from evoframe.operators.parsimony import parsimonious
 from evoframe.plugin.problem import Problem, fitness_function, overrides
 
 SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive"
@@ -24,6 +26,8 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
+    if (survive := operators.get("survive")) in (total_elitism, by_fronts) and grows(encoding):
+        operators["survive"] = partial(parsimonious, survive, encoding)
     if overrides(problem, "improve"):
         operators["improve"] = problem.improve
     offered = offered_by(problem, algorithm)
@@ -37,6 +41,8 @@ def assemble(
             _check_signature(slot, operator)
         if operator is not None and slot in ("mate", "mutate"):
             operator = partial(_guarded, slot, operator)
+        if operator and slot == "select" and "encoding" in inspect.signature(operator).parameters:
+            operator = partial(operator, encoding=encoding)
         operators[slot] = operator
 
     toolbox = deap.base.Toolbox()

@@ -75,7 +75,7 @@ def hill_climb(
     brief = brief or not encoding.discrete
     patience = 1 if brief else encoding.neighbours
     most = ROUNDS * trials if brief else longest_turn(encoding, trials)
-    ascent, order = Ascent(start, trials, encoding), rng.permutation(encoding.length)
+    ascent, order = Ascent(start, trials, encoding), rng.permutation(encoding.free_genes)
     done = failed = 0
     while failed < patience and done < most:
         genes = order[(done + np.arange(ascent.room(patience - failed))) % len(order)]
@@ -114,8 +114,10 @@ def changed_at(genome: Genomes, genes: Ints, encoding: Encoding, rng: Rng) -> Ge
 def perturbed(genome: Genomes, count: int, favoured: Ints, encoding: Encoding, rng: Rng) -> Genomes:
     """Copies of the one genome changed in several genes: mostly favoured ones, or adjacent."""
     moved = genome.repeat(count, axis=0)
-    sites = kernels.perturbation_sites(count, encoding.length, favoured, kernels.seed_from(rng))
-    encoding.change(moved, *sites, rng)
+    free = encoding.free_genes
+    places = free.searchsorted(favoured).clip(max=len(free) - 1)
+    rows, sites = kernels.perturbation_sites(count, len(free), places, kernels.seed_from(rng))
+    encoding.change(moved, rows, free[sites], rng)
     return moved
 
 

@@ -8,10 +8,12 @@ from evoframe.lazy import kernels
 
 
 def mutate_genes(genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng) -> Genomes:
-    """Change each gene with its row's probability."""
+    """Change each free gene with its row's probability."""
     rows, genes = kernels.mutation_sites(
-        np.array(rates, np.float64), genomes.shape[1], kernels.seed_from(rng)
+        np.array(rates, np.float64), encoding.dimension, kernels.seed_from(rng)
     )
+    if encoding.dimension < encoding.length:
+        genes = encoding.free_genes[genes]
     mutants = genomes.copy()
     encoding.change(mutants, rows, genes, rng)
     return mutants

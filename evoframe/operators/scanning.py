@@ -37,11 +37,11 @@ def in_dips(start: Population, gene: int, scored: Population, encoding: Encoding
 
 
 def _with_values(start: Population, gene: int, values: Floats, encoding: Encoding) -> Genomes:
-    genomes = start.genomes.repeat(len(values), axis=0)
-    places = encoding.to_unit(start.genomes).repeat(len(values), axis=0)
-    places[:, gene] = values
-    genomes[:, gene] = encoding.from_unit(places)[:, gene]
-    return genomes
+    """Other genes stay exactly as they are, unless they depend on this one, as shares do."""
+    places = encoding.to_unit(start.genomes).repeat(len(values) + 1, axis=0)
+    places[1:, gene] = values
+    genomes = encoding.from_unit(places)
+    return np.where(genomes[1:] == genomes[0], start.genomes, genomes[1:])
 
 
 def _bottoms(values: Floats, cost: Floats, own: float) -> Floats:

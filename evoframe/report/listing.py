@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from deap.gp import PrimitiveTree
 
 from evoframe.arrays import Array, Floats, Ints, Mask
 from evoframe.core.plain import OBJECT, plain
@@ -74,7 +75,7 @@ def brief(value: Any, room: int = ROOM) -> str:
     """Any value in about `room` characters. Of a long list, only the start is looked at."""
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and not value.ndim):
         value = value.item()
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | np.ndarray) and not isinstance(value, PrimitiveTree):
         return f"[{_joined((('', item) for item in value), room)}]"
     if isinstance(value, dict) and OBJECT not in value:
         items = ((f"{brief(str(key), 30)}: ", item) for key, item in value.items())

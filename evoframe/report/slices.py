@@ -48,7 +48,7 @@ def slices_of(listing: Listing) -> list[Slices]:
     room = min(MOST_POINTS, MOST_DECODED // genes)
     places, early = _thinned(listing, room, len(objectives)), room // 3
     found = variables_of(listing.candidates(places), listing.heading.encoding)
-    variables = [variable for variable in found if variable.values.min() < variable.values.max()]
+    variables = [variable for variable in found if np.less(*variable.extent)]
     if not variables:
         return []
     fits = len(variables) * len(objectives) <= MOST_PANELS
@@ -146,15 +146,16 @@ class _Points:
             (left / WIDTH, bottom / height, 1 - (left + 0.2) / WIDTH, AXES_HEIGHT / height)
         )
         title = brief(variable.name, 40)
-        if variable.labels and len(variable.labels) > MOST_LABELS:  # its strip may have no label
-            title += f" (best: {brief(variable.labels[int(variable.values[self.best][0])], 30)})"
+        labels, best = variable.labels, variable.values[self.best][0]
+        if labels and len(labels) > MOST_LABELS and best >= 0:  # its strip may have no label
+            title += f" (best: {brief(labels[int(best)], 30)})"
         return Panel(title, figure)
 
 
 def _spread(variable: Variable) -> Floats:
     """Points that share a category or a small whole number stand side by side."""
     values = variable.values
-    if variable.labels is None and not (variable.is_whole and np.ptp(values) <= 30):
+    if variable.labels is None and not (variable.is_whole and np.ptp(variable.extent) <= 30):
         return values
     return values + 0.5 * (np.arange(len(values)) * GOLDEN % 1 - 0.5)
 
@@ -164,7 +165,7 @@ def _label_x(axes: Axes, variable: Variable, width: float) -> float:
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     if variable.labels is None:
-        if variable.is_log and variable.values.max() > 10 * variable.values.min():
+        if variable.is_log and variable.extent[1] > 10 * variable.extent[0]:
             axes.set_xscale("log")
             axes.xaxis.set_major_locator(LogLocator(numticks=4))
             axes.xaxis.set_minor_locator(NullLocator())

@@ -1,7 +1,8 @@
 """Candidates taken apart into single variables, and which of those tell most about the fitness."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -10,18 +11,23 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.report.listing import brief
 
-NUMBERS = "reals", "integers", "fixed_point", "fixed_point_bits"
+NUMBERS = "reals", "integers", "fixed_point", "fixed_point_bits", "shares"
 BINS, BLOCK = 8, 25
+MOST_MEMBERS = 1000
 
 
 @dataclass(frozen=True)
 class Variable:
     name: str
     values: Floats
-    """One for each candidate. Those of a category are places among its labels."""
+    """One for each candidate, or NaN if it has none. A category's are places among its labels."""
     labels: Sequence[str | int] | None = None
     is_log: bool = False
     is_whole: bool = False
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return float(np.nanmin(self.values)), float(np.nanmax(self.values))
 
 
 def variables_of(
@@ -35,7 +41,10 @@ def variables_of(
     if kind == "record":
         for field, part in parts.items():
             values = [candidate[field] for candidate in candidates]
-            yield from variables_of(values, part, f"{name}.{field}" if name else field)
+            yield from variables_of(values, part, _within(name, field))
+        return
+    if kind in STRUCTURES:
+        yield from STRUCTURES[kind](candidates, encoding, name)
         return
     labels: Sequence[str | int] | None
     if kind == "choice":
@@ -53,6 +62,60 @@ def variables_of(
     for place, column in enumerate(np.atleast_2d(columns.T)):
         full = (name or "x") + f"[{place}]" * (columns.ndim > 1)
         yield Variable(full, column, labels, encoding.get("log", False), kind == "integers")
+
+
+def _of_branches(pairs: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
+    branches = list(encoding["branches"])
+    yield Variable(name or "branch", np.array([branches.index(b) for b, _ in pairs]), branches)
+    for branch, part in encoding["branches"].items():
+        values = {row: value for row, (chosen, value) in enumerate(pairs) if chosen == branch}
+        yield from _of_some(values, len(pairs), part, _within(name, branch))
+
+
+def _of_items(lists: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
+    yield _size(name, list(map(len, lists)))
+    for place in range(encoding["max_size"]):
+        values = {row: items[place] for row, items in enumerate(lists) if place < len(items)}
+        yield from _of_some(values, len(lists), encoding["item"], f"{name or 'x'}[{place}]")
+
+
+def _of_members(subsets: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
+    yield _size(name, list(map(len, subsets)))
+    members = [set(map(int, subset)) for subset in subsets]
+    for thing in sorted(dict(Counter(chain(*members)).most_common(MOST_MEMBERS))):
+        is_in = np.array([thing in own for own in members], float)
+        yield Variable(f"{thing} in {name or 'x'}", is_in, ("no", "yes"))
+
+
+def _of_nodes(trees: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
+    """Each node but the root follows a bracket or a comma."""
+    yield _size(name, [1 + text.count("(") + text.count(",") for text in map(str, trees)])
+
+
+STRUCTURES = {
+    "one_of": _of_branches,
+    "list_of": _of_items,
+    "subset": _of_members,
+    "tree": _of_nodes,
+}
+
+
+def _of_some(
+    values: dict[int, Any], count: int, encoding: dict[str, Any], name: str
+) -> Iterator[Variable]:
+    """The variables of a part that only some rows have."""
+    for variable in variables_of(list(values.values()), encoding, name) if values else ():
+        column = np.full(count, np.nan)
+        column[list(values)] = variable.values
+        yield replace(variable, values=column)
+
+
+def _size(name: str, sizes: list[int]) -> Variable:
+    return Variable(f"size of {name}" if name else "size", np.array(sizes, float), is_whole=True)
+
+
+def _within(name: str, part: str) -> str:
+    return f"{name}.{part}" if name else part
 
 
 def most_telling(variables: Sequence[Variable], costs: Floats, count: int) -> list[Variable]:
@@ -75,6 +138,10 @@ def _centred_ranks(costs: Floats) -> Floats:
 
 def _explained(values: Floats, is_category: bool, ranks: Floats) -> float:
     """The sum of squares between groups of like values, less what chance gives so many groups."""
+    present = ~np.isnan(values)
+    if not present.any():
+        return -np.inf
+    values, ranks = values[present], ranks[present] - ranks[present].mean()
     ordered = np.sort(values)
     groups = ordered.searchsorted(values)
     if not is_category:

@@ -95,6 +95,20 @@ def comparable_definition(old: dict[str, Any], new: dict[str, Any], version: int
     return old | {"encoding": alike(old["encoding"], new["encoding"]), "toolbox": toolbox}
 
 
+def state(saved: Any, algorithm: str, encoding: Encoding) -> Any:
+    """Before format 3, cma's Gaussian also spanned the genes whose bounds are equal."""
+    is_cmas = algorithm == "cma" and isinstance(saved, dict)
+    if not is_cmas or len(saved["gaussian"]["mean"]) == encoding.dimension:
+        return saved
+    free = {
+        name: part[np.ix_(*[encoding.free_genes] * part.ndim)] if np.ndim(part) else part
+        for name, part in saved["gaussian"].items()
+    }
+    if encoding.dimension == 1:  # cmaes has no diagonal form for one number
+        free["shape"] = free["shape"].reshape(1, 1)
+    return saved | {"gaussian": free}
+
+
 def checkpoint(saved: Any, folder: Folder) -> Any:
     if not isinstance(saved, dict) or "format" in saved:
         return saved

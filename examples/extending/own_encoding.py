@@ -1,4 +1,4 @@
-"""A plugin with its own encoding: shares that add up to 1."""
+"""A plugin with its own encoding: directions, as vectors of length 1."""
 
 import numpy as np
 from pydantic import Field
@@ -6,49 +6,55 @@ from pydantic import Field
 import evoframe as ef
 
 
-class Shares(ef.Encoding):
-    n: int = Field(ge=2, description="How many shares")
+class Direction(ef.Encoding):
+    n: int = Field(ge=2, description="How many coordinates")
 
     @property
     def length(self):
         return self.n
 
     def sample(self, count, rng):
-        return rng.dirichlet(np.ones(self.n), count)
+        return self.repair(rng.normal(size=(count, self.n)))
 
     def is_valid(self, genomes):
-        return (genomes >= 0).all(axis=1) & np.isclose(genomes.sum(axis=1), 1)
+        return np.isclose(np.linalg.norm(genomes, axis=1), 1)
+
+    def repair(self, genomes):
+        return genomes / np.linalg.norm(genomes, axis=1, keepdims=True)
 
     def change(self, genomes, rows, genes, rng):
-        genomes[rows, genes] *= rng.lognormal(0, 0.3, len(rows))
-        genomes[rows] /= genomes[rows].sum(axis=1, keepdims=True)
+        genomes[rows, genes] += rng.normal(0, 10 ** rng.uniform(-3, 0, len(rows)))
+        genomes[rows] = self.repair(genomes[rows])
 
     def operators(self):
-        return {"mate": blend}  # swapping genes, as the usual crossover does, would spoil the sum
+        return {
+            "mate": blend
+        }  # swapping genes, as the usual crossover does, would spoil the length
 
 
 def blend(mothers, fathers, rates, *, encoding, rng):
     crossing = rng.random(len(rates)) < rates
     step = (crossing * rng.random(len(rates)))[:, None] * (fathers - mothers)
-    return np.concatenate((mothers + step, fathers - step)).clip(0)
+    return encoding.repair(np.concatenate((mothers + step, fathers - step)))
 
 
-class Portfolio(ef.Problem):
-    """Spread money over four independent assets with the least variance."""
+class Antenna(ef.Problem):
+    """Aim between three transmitters, so that the weakest signal is as strong as can be."""
 
-    name = "portfolio"
+    name = "antenna"
+    direction = "maximize"
 
     def encoding(self):
-        return Shares(n=4)
+        return Direction(n=3)
 
-    def evaluate(self, shares):
-        return (shares**2 * [1, 2, 4, 4]).sum(axis=1)
+    def evaluate(self, directions):
+        return (directions * [1, 2, 2]).min(axis=1)
 
 
 @ef.hookimpl
 def evoframe_problems():
-    return [Portfolio]
+    return [Antenna]
 
 
 if __name__ == "__main__":
-    print(ef.run(Portfolio, seed=1).best.round(2))
+    print(ef.run(Antenna, seed=1).best.round(2))

@@ -6,6 +6,7 @@ from evoframe.learn import lazy_exports
 from evoframe_neural.backprop import Backprop
 from evoframe_neural.epnet import Architecture, EPNet, EvolvedNetwork, Graph
 from evoframe_neural.forecast import Forecast, ForecastModel
+from evoframe_neural.genome import NetworkWeights
 from evoframe_neural.network import Network
 from evoframe_neural.perceptron import Perceptron
 from evoframe_neural.weights import Weights
@@ -31,6 +32,7 @@ __all__ = [
     "GeneticMLPRegressor",
     "Graph",
     "Network",
+    "NetworkWeights",
     "Perceptron",
     "Weights",
 ]

@@ -1,12 +1,23 @@
 """The shape of a layered perceptron."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from evoframe import UsageError
 from evoframe.arrays import Floats, Ints, Mask
 from evoframe_neural.names import ActivationName
+
+ACTIVATIONS: dict[ActivationName, Callable[[Floats], Floats]] = {
+    "linear": lambda sums: sums,
+    "logistic": lambda sums: (1 + np.tanh(sums / 2)) / 2,
+    "tanh": np.tanh,
+    "relu": lambda sums: np.maximum(sums, 0),
+    "step": lambda sums: (sums > 0) * 1.0,
+}
 
 
 @dataclass(frozen=True)
@@ -15,6 +26,9 @@ class Network:
 
     Its weights are kept apart, as one flat row: neuron by neuron, the bias and then a weight for
     each input. A stretch of the genome therefore holds whole neurons.
+
+        network = Network((4, 8, 1), ("tanh", "tanh"))
+        ef.maximize(lambda w: network.outputs(w, [0, 1, 0, 1])[0], NetworkWeights(network))
     """
 
     sizes: tuple[int, ...]
@@ -22,7 +36,12 @@ class Network:
 
     def __post_init__(self) -> None:
         if len(self.sizes) != len(self.activations) + 1 or min(self.sizes) < 1:
-            raise ValueError(f"Layers of {self.sizes} do not fit activations {self.activations}.")
+            raise ValueError(
+                f"Layers of {self.sizes} do not fit activations {self.activations}. Give one for "
+                "each layer after the inputs."
+            )
+        for name in set(self.activations) - ACTIVATIONS.keys():
+            raise ValueError(f"The activation {name!r} is none of {', '.join(ACTIVATIONS)}.")
 
     def __str__(self) -> str:
         return "-".join(map(str, self.sizes))
@@ -35,6 +54,24 @@ class Network:
     def differentiable(self) -> bool:
         return "step" not in self.activations
 
+    def outputs(self, weights: ArrayLike, inputs: ArrayLike) -> Floats:
+        """The output neurons' signals, for one row of weights and one of inputs.
+
+        Either may have further axes in front, which broadcast: one network for many inputs, or
+        many networks that each get their own.
+        """
+        weights = np.asarray(weights, np.float64)
+        signals: Floats = np.asarray(inputs, np.float64)
+        if (weights.shape[-1:], signals.shape[-1:]) != ((self.n_weights,), (self.sizes[0],)):
+            raise UsageError(
+                f"A {self} network takes {self.n_weights} weights and {self.sizes[0]} inputs, "
+                f"not the shapes {weights.shape} and {signals.shape}."
+            )
+        for layer, name in zip(self.layers(weights), self.activations, strict=True):
+            sums = layer[..., 0] + (layer[..., 1:] @ signals[..., None])[..., 0]
+            signals = ACTIVATIONS[name](sums)
+        return signals
+
     def biases(self) -> Mask:
         """Which of the weights are biases."""
         layers = pairwise(self.sizes)
@@ -42,9 +79,11 @@ class Network:
 
     def layers(self, weights: Floats) -> list[Floats]:
         """The weights as a matrix for each layer: a row per neuron, with its bias first."""
-        shapes = [(width, fan_in + 1) for fan_in, width in pairwise(self.sizes)]
-        parts = np.split(weights, np.cumsum([rows * columns for rows, columns in shapes])[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+        layers, end = [], 0
+        for fan_in, width in pairwise(self.sizes):
+            start, end = end, end + width * (fan_in + 1)
+            layers.append(weights[..., start:end].reshape(*weights.shape[:-1], width, fan_in + 1))
+        return layers
 
     def wires(self, neuron: int) -> tuple[Ints, Ints]:
         """The places of the weights into and out of a hidden neuron, counted across the layers."""

@@ -14,10 +14,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from deap.gp import PrimitiveTree
 
 import evoframe as ef
+from support import STRUCTURED
 
-CASES = 300
+CASES = 450
 WITH_PROCESSES = 100
 """One case in this many starts worker processes, which is slow. Others may use threads."""
 RECHECKS = 2
@@ -34,7 +36,7 @@ ENCODINGS = [
     ef.Choice([3, 1, 4, 15, 9, 2, 6], size=6),
     ef.Record(at=ef.Reals(0, 9, size=5), count=ef.Integers(1, 9), kind=ef.Choice([0.5, 7.0])),
     ef.Record(order=ef.Permutation(4), flags=ef.Bits(9)),
-]
+] * 2 + list(STRUCTURED.values())
 ALGORITHMS = ["auto", "auto", "auto", "ega", ef.EGA(classic=True), "sga", "ep", "cma", "nsga2"]
 DIRECTIONS = [("minimize",), ("maximize",)] * 2 + [("maximize", "minimize")]
 LIMITS = [
@@ -49,8 +51,14 @@ FAILURES = [None, None, "nan", "none", "raise"]
 
 
 def numbers(candidate):
-    parts = candidate.values() if isinstance(candidate, dict) else [candidate]
-    return np.hstack(list(parts)).astype(float)
+    """Different ones for different candidates, however they are nested."""
+    if isinstance(candidate, str | PrimitiveTree):
+        return np.array([zlib.crc32(str(candidate).encode()) / 2**28])
+    if isinstance(candidate, dict):
+        return np.hstack([*map(numbers, candidate.values())])
+    if np.isscalar(candidate):
+        return np.array([candidate], float)
+    return np.hstack([*map(numbers, candidate), len(candidate)]).astype(float)
 
 
 def key(candidate):
@@ -78,6 +86,9 @@ def values(candidate, count):
 def ends_apart(candidate):
     """Written for one candidate. Of a square batch it would take two rows without an error."""
     genes = next(iter(candidate.values())) if isinstance(candidate, dict) else candidate
+    is_list = isinstance(genes, list) and not (len(genes) == 6 and np.isscalar(genes[0]))
+    if is_list or isinstance(genes, str | tuple) or not np.size(genes):
+        genes = numbers(genes).sum()
     if np.ndim(genes) == 0:
         return np.sin(5 * genes) - 0.3
     return np.sin(3.0 * genes[0] - genes[-1]) - 0.3
@@ -290,7 +301,9 @@ def check_table(case, result, rechecks):
     """A row for each call, with what it returned, and none for a candidate that was paid for."""
     table, calls = result.table(), case.user.notes("call")
     parts = getattr(case.encoding, "parts", ["candidate"])
-    listed = [key(dict(row)) for _, row in table[[*parts]].iterrows()]
+    listed = [
+        key(dict(zip(parts, row, strict=True))) for row in zip(*map(table.get, parts), strict=True)
+    ]
     fitness = table.filter(regex="^fitness|^objective").to_numpy().tolist()
     is_known = table.get("known", [False] * len(table))
     paid = [

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import evoframe as ef
 from evoframe import operators
-from support import ALGORITHMS, Counted
+from support import ALGORITHMS, STRUCTURED, Counted
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 MIXED = ef.Record(
@@ -30,6 +30,12 @@ ENCODINGS = {
     "choice": ef.Choice([1, True, 1.0, "1"]),
     "choices": ef.Choice(["x", "y", "z"], size=4),
     "record": MIXED,
+    "whole set": ef.Subset(3, 3),
+    "one share": ef.Shares(1),
+    "one branch": ef.OneOf(only=ef.Bits(2)),
+    "one item": ef.ListOf(ef.Reals(0, 1), 1, 1),
+    "one leaf": ef.Tree(STRUCTURED["tree"].primitives, 1),
+    **STRUCTURED,
 }
 every_encoding = pytest.mark.parametrize("encoding", ENCODINGS.values(), ids=ENCODINGS)
 
@@ -79,6 +85,21 @@ def test_every_algorithm_scores_only_valid_candidates(encoding, algorithm):
         (lambda: ef.Choice([]), "Bad options"),
         (lambda: ef.Choice("abc"), "Bad options"),
         (lambda: ef.Choice({"a", "b"}), "Give Choice a list"),
+        (lambda: ef.Integers(0, 9, log=True), "above zero"),
+        (lambda: ef.Integers(1, 7, step=8), "no other value fits"),
+        (lambda: ef.Reals(0, 1, step=1.5), "no other value fits"),
+        (lambda: ef.Reals(0, 1, step=0), "Bad step"),
+        (lambda: ef.Reals(0, 1e9, step=1e-9), "too fine"),
+        (lambda: ef.Integers(0, 9, step=0.5), "Bad step"),
+        (lambda: ef.Subset(5, 6), "subset of 5 things"),
+        (lambda: ef.Subset(5, (2, 6)), "subset of 5 things"),
+        (lambda: ef.Subset(5, (3, 2)), "Swap them"),
+        (lambda: ef.Subset(["a", "b"], 1), "how many things"),
+        (lambda: ef.Shares(0), "Bad size"),
+        (lambda: ef.OneOf(), "needs named branches"),
+        (lambda: ef.OneOf(a=None), "'a' must be an encoding"),
+        (lambda: ef.ListOf(int, 1, 2), "item must be an encoding"),
+        (lambda: ef.ListOf(ef.Bits(1), 3, 2), "above max_size"),
         (lambda: ef.Record(), "needs named parts"),
         (lambda: ef.Record(x=(0, 1)), "'x' must be an encoding"),
     ],

@@ -7,7 +7,9 @@ that any release can run this file.
 
 import json
 import multiprocessing
+import operator
 import os
+import random
 import signal
 import sys
 import tarfile
@@ -15,10 +17,12 @@ import time
 from collections.abc import Callable
 from contextlib import chdir, suppress
 from dataclasses import asdict, dataclass, field, is_dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from deap import gp
 
 import evoframe as ef
 
@@ -55,6 +59,7 @@ class Material:
 
 
 BOX = ef.Reals(-2, 2, size=3)
+PARTLY_FIXED = ef.Reals([-2, 1, -2, 0], [2, 1, 2, 0])
 PARTS = ef.Record(
     material=ef.Choice([Material("steel", 7.8), Material("oak", 0.7)]),
     shape=ef.Choice([(1, 2), (3, 4)]),
@@ -94,6 +99,24 @@ def traps(bits):
 
 def mass(part):
     return part["material"].density * sum(part["shape"]) - part["holes"].sum() / 20
+
+
+def structures():
+    """None for a release that lacks these encodings."""
+    if not hasattr(ef, "Tree"):
+        return None
+    primitives = gp.PrimitiveSet("main", 1)
+    primitives.addPrimitive(operator.add, 2)
+    primitives.addEphemeralConstant("digit", partial(random.randint, 0, 9))
+    return ef.Record(
+        formula=ef.Tree(primitives, 9),
+        mix=ef.OneOf(shares=ef.Shares(3), subset=ef.Subset(9, (1, 3))),
+        layers=ef.ListOf(ef.Integers(2, 64, log=True, step=2), 0, 3),
+    )
+
+
+def bulk(design):
+    return len(str(design["formula"])) + float(design["mix"][1][0]) + sum(design["layers"])
 
 
 def generation(number):
@@ -156,12 +179,14 @@ RUNS = {
     "cma": Run(*search(bowl, "cma"), generation(25)),
     "cma-scanning": Run(*search(terraces, "cma"), is_scanning),
     "cma-restarted": Run(*search(terraces, "cma"), restarted(1)),
+    "cma-fixed": Run(*search(bowl, "cma", PARTLY_FIXED), generation(10)),
     "nsga2": Run(*search(bowls, "nsga2", directions=["minimize"] * 2)),
     "noisy-ega": Run(*search(noisy_bowl, "ega", noisy=True), generation(10)),
     "noisy-cma": Run(*search(noisy_bowl, "cma", noisy=True), generation(15)),
     "constrained": Run(*search(bowl, "ega", constraints=[lambda x: 1 - x[0]])),
     "failures": Run(*search(brittle_bowl, "ega", on_error="skip")),
     "objects": Run(*search(mass, "ega", PARTS), generation(3)),
+    "structures": Run(*search(bulk, "ega", structures()), generation(3)),
     # A checkpoint is due after a second.
     "past-checkpoint": Run(*search(bowl, "ep"), generation(9), (KILLED,), pause=0.02),
     "before-checkpoint": Run(*search(bowl, "ega"), generation(2), (KILLED,), pause=0.004),
@@ -188,6 +213,8 @@ def plain(value):
     """The value in JSON's types."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, gp.PrimitiveTree):
+        value = str(value)
     if is_dataclass(value):
         value = asdict(value)
     if isinstance(value, dict):

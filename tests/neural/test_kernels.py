@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import evoframe as ef
 from evoframe import compiled
 from evoframe_neural.network import Network
 from evoframe_neural.objective import Objective, Responses
@@ -161,3 +162,15 @@ def test_arrays_of_the_wrong_shape_never_reach_a_kernel():
         Responses(network, np.zeros((5, 2))).outputs(np.zeros((1, 4)))
     with pytest.raises(ValueError, match="5 samples cannot have 4 targets"):
         Objective(network, np.zeros((5, 2)), np.zeros((4, 1)), "mse")
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_a_network_gives_outputs_for_any_weights_and_inputs(activation, rng):
+    network = Network((3, 4, 2), (activation, "linear"))
+    weights, X = rng.normal(size=(5, network.n_weights)), rng.normal(size=(5, 7, 3))
+    expected = [plain_outputs(network, *each) for each in zip(weights, X, strict=True)]
+    np.testing.assert_allclose(network.outputs(weights[:, None], X), expected)
+    np.testing.assert_allclose(network.outputs(weights[0], X[0]), expected[0])
+    np.testing.assert_allclose(network.outputs(weights[0], X[0, 0].tolist()), expected[0][0])
+    with pytest.raises(ef.UsageError, match="takes 26 weights and 3 inputs"):
+        network.outputs(weights[0], [1, 2])

@@ -79,12 +79,10 @@ def test_the_knapsack_example_finds_the_optimum(install, cli):
 
 
 def test_a_plugin_supplies_an_encoding(install):
-    install("shares", example("extending/own_encoding"))
-    np.testing.assert_allclose(
-        ef.run("portfolio", seed=1).best, [0.5, 0.25, 0.125, 0.125], atol=0.01
-    )
+    install("directions", example("extending/own_encoding"))
+    np.testing.assert_allclose(ef.run("antenna", seed=1).best, [2, 1, 1] / np.sqrt(6), atol=0.01)
     for check in CHECKS:
-        check("portfolio")
+        check("antenna")
 
 
 def test_a_plugin_supplies_an_algorithm(install, cli):

@@ -43,7 +43,7 @@ class Climber:
     @classmethod
     def starting(cls, number: int, at: Population, search: Search) -> "Climber":
         encoding = search.encoding
-        return cls(number, at, search.rng.permutation(encoding.length), encoding.neighbours)
+        return cls(number, at, search.rng.permutation(encoding.free_genes), encoding.neighbours)
 
     @classmethod
     def at_random(cls, number: int, search: Search) -> "Climber":
@@ -75,7 +75,7 @@ class Climber:
             moved = with_donations(here, donors, self.linked, groups, encoding, rng)
             return replace(self, groups=later, trials=self.trials + len(groups)), self.trying(moved)
         count = min(count, self.untried)
-        genes = self.order[(self.trials + np.arange(count)) % encoding.length]
+        genes = self.order[(self.trials + np.arange(count)) % len(self.order)]
         climber = replace(self, trials=self.trials + count, untried=self.untried - count, waited=0)
         return climber, self.trying(changed_at(here, genes, encoding, rng))
 

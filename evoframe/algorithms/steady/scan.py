@@ -62,4 +62,6 @@ class Scan:
                 if bests[gene].key() < self.start.key():
                     trials.append(trials[-1].copy())
                     trials[-1][0, gene] = bests[gene].genomes[0, gene]
-        return replace(self, queue=np.concatenate(trials)[1:], round=self.round + 1, waited=0)
+        queue = np.concatenate(trials)[1:]
+        queue = queue[search.encoding.is_valid(queue)]
+        return replace(self, queue=queue, round=self.round + 1, waited=0)

@@ -25,6 +25,7 @@ import cloudpickle
 import numpy as np
 
 from evoframe.core.errors import UsageError
+from evoframe.core.global_random import global_generator, global_generators
 from evoframe.engine.evaluator import Evaluator, Job, Outcome
 from evoframe.engine.pools import random_usage, seeding, unpicklable
 from evoframe.engine.pools.process_state import ABSENT, ProcessState, is_own_scratch, state_lock
@@ -239,10 +240,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return _new_cache, (function, cached.cache_parameters(), known)
 
     def _generator(self, generator: Any) -> Any:
-        for place, each in enumerate(seeding.global_generators()):
+        for place, each in enumerate(global_generators()):
             if generator is each:
                 self._draws = True
-                return _global_generator, (place,)
+                return global_generator, (place,)
         if isinstance(generator, random.SystemRandom):
             return type(generator), ()
         if not isinstance(generator, np.random.Generator):  # whose bit generator comes next
@@ -367,7 +368,3 @@ def _import_same(module: str, name: str, code: list[Any]) -> Any:
 def _own(holder: Any, name: str, what: str) -> Any:
     own = vars(holder).get(name)
     return own if unpicklable.describe(own) == what else unpicklable.Unpicklable(what)
-
-
-def _global_generator(place: int) -> Any:
-    return seeding.global_generators()[place]

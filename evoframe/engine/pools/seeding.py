@@ -12,16 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from evoframe.core.global_random import global_generators
 from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
 GENERATORS = random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator
 DASKS_OWN = "distributed.", "tornado.", "dask.sizeof"
-
-
-def global_generators() -> tuple[Any, Any]:
-    """The objects behind the functions of `random` and `numpy.random`."""
-    functions: Any = random.seed, np.random.normal
-    return functions[0].__self__, functions[1].__self__
 
 
 class SeededEvaluator:

@@ -1,0 +1,20 @@
+"""The free genes as places from 0 to 1, for the algorithms that search real numbers."""
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes
+from evoframe.core.encoding import Encoding
+
+
+def places_of(genomes: Genomes, encoding: Encoding) -> Floats:
+    """A column for each free gene. It refuses an encoding that has no such form."""
+    places = encoding.to_unit(genomes)
+    return places if encoding.dimension == encoding.length else places[:, encoding.free_genes]
+
+
+def genomes_at(places: Floats, encoding: Encoding) -> Genomes:
+    if encoding.dimension == encoding.length:
+        return encoding.from_unit(places)
+    whole = np.full((len(places), encoding.length), 0.5)
+    whole[:, encoding.free_genes] = places
+    return encoding.from_unit(whole)

@@ -1,0 +1,69 @@
+"""What the encodings that hold others share. Their genomes are floats, whatever the parts' are."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
+from evoframe.core.encoding import Encoding
+from evoframe.core.errors import UsageError
+from evoframe.operators import Mate, annular
+
+
+def require_encoding(part: Any, what: str) -> None:
+    if not isinstance(part, Encoding):
+        raise UsageError(
+            f"{what} must be an encoding, such as ef.Reals(0, 1) or ef.Choice([...]), "
+            f"not {type(part).__name__}."
+        )
+
+
+def common_type(parts: Iterable[Encoding]) -> np.dtype[Any]:
+    """Asking each part for its type refuses one whose genomes are no numbers."""
+    return np.result_type(np.float64, *{part.dtype for part in parts})
+
+
+def spans_of(parts: Iterable[Encoding], start: int = 0) -> list[tuple[Encoding, slice]]:
+    """Each part with its columns, when they stand side by side."""
+    spans = []
+    for part in parts:
+        spans.append((part, slice(start, start + part.length)))
+        start += part.length
+    return spans
+
+
+def free_genes_of(spans: Iterable[tuple[Encoding, slice]]) -> list[Ints]:
+    return [span.start + part.free_genes for part, span in spans if part.count > 1]
+
+
+def genomes_in(columns: Genomes, part: Encoding) -> Genomes:
+    """A copy of a part's columns, in its own type."""
+    return columns.astype(part.dtype, order="C")
+
+
+def encoded(candidates: Any, part: Encoding, source: str) -> Genomes:
+    return part.check(part.encode(candidates), source)
+
+
+def crossover_of(part: Encoding) -> Mate:
+    return part.operators().get("mate") or annular
+
+
+def crossed(
+    mothers: Genomes, fathers: Genomes, crossing: Mask, part: Encoding, rng: Rng
+) -> Genomes:
+    """Children by the part's own crossover. A single gene changes sides half of the time."""
+    mate = crossover_of(part)
+    rates: Floats = crossing / (2 if part.length == 1 else 1)
+    return mate(genomes_in(mothers, part), genomes_in(fathers, part), rates, encoding=part, rng=rng)
+
+
+def has_synonyms(part: Encoding) -> bool:
+    """Whether it is worth asking for its canonical genomes."""
+    return type(part).canonical is not Encoding.canonical
+
+
+def grows(part: Encoding) -> bool:
+    """Whether its genomes have a complexity."""
+    return part.complexity(np.empty((0, part.length), part.dtype)) is not None

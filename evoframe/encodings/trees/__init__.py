@@ -1,0 +1,1 @@
+"""Genetic programming, over DEAP's primitive sets."""

@@ -1,0 +1,164 @@
+"""Expressions and programs, as trees."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from deap import gp
+from pydantic import Field, PositiveInt, model_validator
+
+from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
+from evoframe.core.config import Config
+from evoframe.core.encoding import Encoding, Operators, whole_rows
+from evoframe.core.errors import UsageError
+from evoframe.encodings.trees.grammar import Grammar, Nodes, read, written
+from evoframe.encodings.trees.parsing import Parser
+from evoframe.encodings.trees.variation import Breeder
+
+MAX_SIZE = 64
+WEIGHT = 8
+"""A mutation picks its own node. Beside other genes, a tree is struck as often as this many."""
+
+
+class Expression(gp.PrimitiveTree):  # type: ignore[misc]
+    """A `PrimitiveTree` that prints as its formula, also within a dict or a DataFrame."""
+
+    def __init__(self, content: Iterable[Any]) -> None:
+        super().__init__(content)
+        self.__next__ = None  # or pandas would print it node by node
+
+    def __repr__(self) -> str:
+        return str(super().__str__())
+
+
+class Tree(Encoding):
+    """A `deap.gp.PrimitiveTree` over a DEAP primitive set, which may be typed and have constants.
+
+    A genome is the nodes' codes in prefix order, and then the constants' values, each filled up
+    with 0. A batch is a list of trees. A run folder gives them as text, which `gp.compile` takes.
+
+        primitives = gp.PrimitiveSet("main", 1)
+        primitives.addPrimitive(operator.mul, 2)
+        ef.minimize(lambda tree: abs(gp.compile(tree, primitives)(2) - 32), ef.Tree(primitives))
+    """
+
+    primitives: Any = Field(description="A `deap.gp.PrimitiveSet` or `PrimitiveSetTyped`")
+    max_size: PositiveInt = Field(MAX_SIZE, le=10_000, description="The most nodes")
+
+    def __init__(self, primitives: Any, max_size: int = MAX_SIZE, **fields: Any) -> None:
+        if not isinstance(primitives, gp.PrimitiveSetTyped):
+            raise UsageError(
+                f"Tree takes a deap.gp.PrimitiveSet, not {type(primitives).__name__}. Make one, "
+                "and give it your functions with addPrimitive."
+            )
+        Config.__init__(self, primitives=primitives, max_size=max_size, **fields)
+
+    @model_validator(mode="after")
+    def _has_a_tree(self) -> Self:
+        grammar = self.grammar
+        if (least := grammar.least_sizes[0]) == math.inf:
+            sizes = zip(grammar.types, grammar.least_sizes, strict=True)
+            lacking = " or ".join(kind.__name__ for kind, size in sizes if size == math.inf)
+            raise ValueError(
+                f"The primitive set has no terminal{f' of type {lacking}' * (lacking != 'object')}"
+                ", so no tree can end. Give it an argument, a terminal or an ephemeral constant."
+            )
+        if least > self.max_size:
+            raise ValueError(f"The smallest tree of this primitive set needs max_size={least}.")
+        return self
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar(self.primitives)
+
+    @property
+    def length(self) -> int:
+        return self.max_size * (2 if self.grammar.constants else 1)
+
+    @property
+    def free_genes(self) -> Ints:
+        return np.arange(min(WEIGHT, self.max_size))
+
+    @property
+    def neighbours(self) -> int:
+        return 10 * self.max_size
+
+    @property
+    def mutation_rates(self) -> tuple[float, float]:
+        # Most children have been crossed, and a mutation on top would spoil what that gains.
+        return 0.25 / self.dimension, min(2 / self.dimension, 1)
+
+    def sample(self, count: int, rng: Rng) -> Genomes:
+        breeder = Breeder(self.grammar, self.max_size, rng)
+        return self._genomes([breeder.random_tree() for _ in range(count)])
+
+    def is_valid(self, genomes: Genomes) -> Mask:
+        valid = whole_rows(np.isin(genomes[:, : self.max_size], range(len(self.grammar.nodes))))
+        trees = self._trees(genomes[valid])
+        is_tidy = (self._genomes(trees) == genomes[valid]).all(axis=1)
+        valid[valid] = is_tidy & np.array(list(map(self.grammar.is_tree, trees)), bool)
+        return valid
+
+    def complexity(self, genomes: Genomes) -> Ints:
+        sizes: Ints = np.count_nonzero(genomes[:, : self.max_size], axis=1)
+        return sizes
+
+    def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        """Regrow, relabel, wrap or hoist any subtree, or move a constant."""
+        breeder = Breeder(self.grammar, self.max_size, rng)
+        struck, places = np.unique(rows, return_inverse=True)
+        trees = self._trees(genomes[struck])
+        for place in places.tolist():
+            trees[place] = breeder.mutated(trees[place])
+        genomes[struck] = self._genomes(trees)
+
+    def decode(self, genomes: Genomes) -> list[Expression]:
+        return [Expression(self.grammar.as_deap(tree)) for tree in self._trees(genomes)]
+
+    def encode(self, candidates: Sequence[Any]) -> Genomes:
+        """From trees, or from their text."""
+        if isinstance(candidates, str | gp.PrimitiveTree):
+            raise ValueError("put the one tree in a list.")
+        trees = list(map(self.parsed, candidates))
+        if (largest := max(map(len, trees), default=0)) > self.max_size:
+            raise ValueError(f"a tree has {largest} nodes, and max_size is {self.max_size}.")
+        return self._genomes(trees)
+
+    def parsed(self, tree: Any) -> Nodes:
+        if not isinstance(tree, str | gp.PrimitiveTree):
+            raise ValueError(f"each must be a PrimitiveTree or its text, not {reprlib.repr(tree)}.")
+        return self._parser(str(tree))
+
+    def diversity(self, genomes: Genomes) -> float:
+        """The share of the places in use at which a tree's node is not the first tree's."""
+        nodes = genomes.reshape(len(genomes), -1, self.max_size)
+        used = np.count_nonzero(nodes[:, 0] + nodes[0, 0])
+        return float(np.count_nonzero((nodes != nodes[0]).any(axis=1)) / used)
+
+    def operators(self) -> Operators:
+        return {"mate": _exchange_subtrees}
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return Parser(self.grammar)
+
+    def _trees(self, genomes: Genomes) -> list[Nodes]:
+        return read(genomes, self.max_size)
+
+    def _genomes(self, trees: Sequence[Nodes]) -> Genomes:
+        return written(trees, self.max_size, bool(self.grammar.constants))
+
+
+def _exchange_subtrees(
+    mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Tree, rng: Rng
+) -> Genomes:
+    breeder = Breeder(encoding.grammar, encoding.max_size, rng)
+    children = np.concatenate((mothers, fathers))
+    pairs = np.flatnonzero(rng.random(len(rates)) < rates)
+    hers, his = encoding._trees(mothers[pairs]), encoding._trees(fathers[pairs])
+    crossed = list(map(breeder.crossed, hers + his, his + hers))
+    children[np.r_[pairs, len(mothers) + pairs]] = encoding._genomes(crossed)
+    return children
