@@ -50,9 +50,12 @@ def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Conf
         )
     if changed:
         name = "seed" if "seed" in changed else changed[0]
+        was, is_now = (reprlib.repr(each.get(name)) for each in (before, after))
+        change = (
+            f"was {was} and is now {is_now}" if was != is_now else "differs within, or in order"
+        )
         raise UsageError(
-            f"Cannot resume {folder.path}: {name.removeprefix('options.')} was "
-            f"{reprlib.repr(before.get(name))} and is now {reprlib.repr(after.get(name))}. "
+            f"Cannot resume {folder.path}: {name.removeprefix('options.')} {change}. "
             "Only limits and workers may change; for another search, use another folder."
         )
     return replace(now, has_known=now.has_known or former.has_known)

@@ -64,6 +64,10 @@ class Encoding(Config):
         """Each genome's size, if the smaller of two that score alike is to be preferred."""
         return None
 
+    def niches(self, genomes: Genomes) -> Ints | None:
+        """A number for each genome, if those of each number are to keep some of the population."""
+        return None
+
     def operators(self) -> Operators:
         """Operators by slot, where the algorithm's own would not keep genomes valid or do well."""
         return {}

@@ -46,6 +46,19 @@ def encoded(candidates: Any, part: Encoding, source: str) -> Genomes:
     return part.check(part.encode(candidates), source)
 
 
+def to_unit(columns: Genomes, part: Encoding) -> Floats:
+    """A part with a single candidate needs no such form of its own."""
+    if part.count == 1:
+        return np.full(columns.shape, 0.5)
+    return part.to_unit(genomes_in(columns, part))
+
+
+def from_unit(places: Floats, part: Encoding) -> Genomes:
+    if part.count == 1:
+        return part.canonical(part.sample(1, np.random.default_rng(0))).repeat(len(places), axis=0)
+    return part.from_unit(places)
+
+
 def crossover_of(part: Encoding) -> Mate:
     return part.operators().get("mate") or annular
 
@@ -62,6 +75,10 @@ def crossed(
 def has_synonyms(part: Encoding) -> bool:
     """Whether it is worth asking for its canonical genomes."""
     return type(part).canonical is not Encoding.canonical
+
+
+def has_niches(part: Encoding) -> bool:
+    return part.niches(np.empty((0, part.length), part.dtype)) is not None
 
 
 def grows(part: Encoding) -> bool:

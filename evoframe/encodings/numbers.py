@@ -21,7 +21,7 @@ Step = Annotated[FiniteFloat, Field(gt=0)]
 
 FINEST_STEP = 1e-14
 """As a share of the bounds' size. Floats could not tell finer steps apart."""
-NEARLY_CONTINUOUS = 100
+NEARLY_CONTINUOUS = 20
 """With this many steps, real numbers are searched as if there were none."""
 
 

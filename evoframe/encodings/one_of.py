@@ -28,10 +28,10 @@ class OneOf(Encoding):
 
     branches: dict[str, Encoding] = Field(description="The encoding under each name")
 
-    def __init__(self, /, **named: Any) -> None:
+    def __init__(self, /, *unnamed: Any, **named: Any) -> None:
         for name, branch in named.items():
             nesting.require_encoding(branch, f"OneOf's {name!r}")
-        if not named:
+        if unnamed or not named:
             raise UsageError("A OneOf needs named branches, as in OneOf(knn=ef.Integers(1, 30)).")
         Config.__init__(self, branches=named)
 
@@ -94,6 +94,9 @@ class OneOf(Encoding):
             sizes[rows] = 0 if own is None else own
         return sizes
 
+    def niches(self, genomes: Genomes) -> Ints:
+        return genomes[:, 0].astype(np.int64)
+
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         """Switch to another branch, or change the one in use: no change is spent on the others."""
         switching = (genes == 0) | (rng.random(len(rows)) < SWITCHING)
@@ -140,18 +143,18 @@ class OneOf(Encoding):
     def to_unit(self, genomes: Genomes) -> Floats:
         """The genes of unused branches are in the middle."""
         for branch, span in self._spans:  # One that has no such form refuses, even if unused.
-            branch.to_unit(nesting.genomes_in(genomes[:0, span], branch))
+            nesting.to_unit(genomes[:0, span], branch)
         places = np.full(genomes.shape, 0.5)
         places[:, 0] = (genomes[:, 0] + 0.5) / len(self.branches)
         for branch, rows, span in self._in_use(genomes[:, 0]):
-            places[rows, span] = branch.to_unit(nesting.genomes_in(genomes[rows, span], branch))
+            places[rows, span] = nesting.to_unit(genomes[rows, span], branch)
         return places
 
     def from_unit(self, places: Floats) -> Genomes:
         count = len(self.branches)
         genomes = self._blank(np.minimum(places[:, 0] * count, count - 1).astype(np.int64))
         for branch, rows, span in self._in_use(genomes[:, 0]):
-            genomes[rows, span] = branch.from_unit(places[rows, span])
+            genomes[rows, span] = nesting.from_unit(places[rows, span], branch)
         return genomes
 
     def diversity(self, genomes: Genomes) -> float:

@@ -15,6 +15,7 @@ from evoframe.core.errors import UsageError
 from evoframe.encodings import nesting
 from evoframe.encodings.categories import Choice
 from evoframe.encodings.numbers import Integers, Reals
+from evoframe.encodings.one_of import OneOf
 
 
 class Record(Encoding):
@@ -63,7 +64,7 @@ class Record(Encoding):
 
     @cached_property
     def real_share(self) -> float:
-        if type(self) is Record and all(map(_fills_the_unit_cube, self.parts.values())):
+        if type(self) is Record and _fills_the_unit_cube(self):
             return sum(part.real_share * part.dimension for part in self._varying) / self.dimension
         return 0.0
 
@@ -92,6 +93,12 @@ class Record(Encoding):
         sizes = [part.complexity(own) for part, own in self._split(genomes)]
         counted = [size for size in sizes if size is not None]
         return np.sum(counted, axis=0) if counted else None
+
+    def niches(self, genomes: Genomes) -> Ints | None:
+        each = [part.niches(own) for part, own in self._split(genomes)]
+        if not (counted := [niches for niches in each if niches is not None]):
+            return None
+        return np.unique(np.column_stack(counted), axis=0, return_inverse=True)[1].ravel()
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         for part, span in self.spans:
@@ -122,10 +129,12 @@ class Record(Encoding):
         )
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        return _side_by_side([part.to_unit(own) for part, own in self._split(genomes)])
+        return _side_by_side([nesting.to_unit(genomes[:, span], part) for part, span in self.spans])
 
     def from_unit(self, places: Floats) -> Genomes:
-        return _side_by_side([part.from_unit(places[:, span]) for part, span in self.spans])
+        return _side_by_side(
+            [nesting.from_unit(places[:, span], part) for part, span in self.spans]
+        )
 
     def diversity(self, genomes: Genomes) -> float:
         return sum(part.diversity(own) for part, own in self._split(genomes)) / len(self.parts)
@@ -146,7 +155,9 @@ def _fills_the_unit_cube(part: Encoding) -> bool:
     """Whether every place that `from_unit` takes gives a valid genome."""
     if type(part) is Record:
         return all(map(_fills_the_unit_cube, part.parts.values()))
-    return part.real_share > 0 or type(part) in (Reals, Integers, Choice)
+    if type(part) is OneOf:
+        return all(map(_fills_the_unit_cube, part.branches.values()))
+    return part.count == 1 or part.real_share > 0 or type(part) in (Reals, Integers, Choice)
 
 
 def _cross_parts(

@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
-from evoframe.core.encoding import Encoding, Operators, whole_rows
+from evoframe.core.encoding import Encoding, Operators, as_rows, whole_rows
 from evoframe.core.errors import UsageError
 
 RESIZING = 0.5
@@ -38,6 +38,8 @@ class Subset(Encoding):
                 f"Subset takes how many things there are, as in Subset({len(n)}, {size}). "
                 "A candidate holds the places of the chosen ones."
             )
+        if isinstance(size, Sized) and len(size) != 2:
+            raise UsageError(f"A Subset's size is a count or a pair of bounds, not {size!r}.")
         Config.__init__(self, n=n, size=size, **fields)
 
     @model_validator(mode="after")
@@ -109,7 +111,7 @@ class Subset(Encoding):
     def encode(self, candidates: Sequence[Any]) -> Genomes:
         (fewest, most), subsets = self.sizes, list(candidates)
         for each in subsets:
-            numbers = np.array(list(each) if isinstance(each, Collection) else None)
+            numbers = as_rows(list(each) if isinstance(each, Collection) else None)
             fits = numbers.ndim == 1 and numbers.dtype.kind in "iuf"
             fits = fits and fewest <= len(set(numbers)) == len(numbers) <= most
             if not (fits and ((numbers >= 0) & (numbers < self.n) & (numbers % 1 == 0)).all()):

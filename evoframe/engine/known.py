@@ -1,5 +1,6 @@
 """Reading `known=`: scores that the user has from before the run."""
 
+import json
 import os
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -139,7 +140,7 @@ def _genomes(table: StageTable, rows: Evaluations, encoding: Encoding) -> Genome
     objects = list(_stand_ins(earlier))
     looks = [str(each | {OPTION: path}) for path, each in objects]
     places_hold = len(set(looks)) == len(looks) and objects == list(_stand_ins(now))
-    if earlier == now and places_hold:
+    if json.dumps(earlier) == json.dumps(now) and places_hold:  # the parts' order counts
         return rows.genomes
     if earlier and (rebuild(table.heading.encoding) is None or _kinds(earlier) != _kinds(now)):
         raise UsageError(

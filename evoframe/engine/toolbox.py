@@ -13,8 +13,9 @@ from evoframe.algorithms import Algorithm
 from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
-from evoframe.encodings.nesting import grows
-from evoframe.operators import Operators, Toolbox, by_fronts, total_elitism
+from evoframe.encodings.nesting import grows, has_niches
+from evoframe.operators import Operators, Survive, Toolbox, by_fronts, total_elitism
+from evoframe.operators.niching import niched
 from evoframe.operators.parsimony import parsimonious
 from evoframe.plugin.problem import Problem, fitness_function, overrides
 
@@ -26,8 +27,8 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
-    if (survive := operators.get("survive")) in (total_elitism, by_fronts) and grows(encoding):
-        operators["survive"] = partial(parsimonious, survive, encoding)
+    if (survive := operators.get("survive")) in (total_elitism, by_fronts):
+        operators["survive"] = _suited(survive, encoding)
     if overrides(problem, "improve"):
         operators["improve"] = problem.improve
     offered = offered_by(problem, algorithm)
@@ -50,6 +51,12 @@ def assemble(
         if operator is not None:
             toolbox.register(slot, operator)
     return cast(Toolbox, toolbox)
+
+
+def _suited(elitist: Any, encoding: Encoding) -> Survive:
+    survive = partial(parsimonious, elitist, encoding) if grows(encoding) else elitist
+    is_niched = elitist is total_elitism and has_niches(encoding)
+    return partial(niched, survive, encoding) if is_niched else survive
 
 
 def offered_by(problem: Problem[Any], algorithm: Algorithm[Any]) -> Operators:

@@ -19,6 +19,7 @@ from evoframe.report.evaluations import section_of
 from evoframe.report.front import front_panels, objective_names
 from evoframe.report.search import has_population, search_panels
 from evoframe.report.slices import AGES
+from evoframe.report.space import space_lines
 from evoframe.report.style import styled
 
 LONGEST_ANSWER = 20_000
@@ -52,6 +53,7 @@ def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
         **_answer(result),
         **cards,
         record=record,
+        space=space_lines(record["search"]["encoding"]),
         population=population,
         section=section,
         ages=AGES,

@@ -219,7 +219,7 @@ def test_pending_candidates_outlast_a_change_of_budget(tmp_path):
         (lambda todo: ([1, 2], [todo[1], todo[0]]), "told twice"),
         (lambda todo: ([1, 2], [todo[1], todo[1]]), "told twice"),
         (lambda todo: ([1, 2], [todo[1], [9, 0, 0, 0]]), "not valid"),
-        (lambda todo: ([1, 2], [todo[1], [0, 0]]), "valid candidates"),
+        (lambda todo: ([1, 2], [todo[1], [0, 0]]), "must give rows of 4 numbers"),
         (lambda todo: ([1], todo[1:3]), "each of 2 candidates"),
         (lambda todo: ([1, 2],), "give those as candidates"),
         (lambda todo: ([1, ef.Score(2, extras={"f": print})], todo[1:3]), "extra 'f'"),

@@ -164,6 +164,37 @@ def test_the_best_branch_is_found_and_tuned(algorithm):
     assert (result.best[0], result.fitness) == ("bowl", pytest.approx(0, abs=1e-6))
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_branch_that_starts_badly_is_still_tuned(nested):
+    space = ef.OneOf(easy=ef.Reals(0, 1, 2), hard=ef.Reals(-5, 5, 5))
+
+    def cost(candidate):
+        name, x = candidate["model"] if nested else candidate
+        return sphere(x - 1) + (name == "easy")
+
+    space = ef.Record(model=space, other=ef.Bits(1)) if nested else space
+    assert all(ef.minimize(cost, space, seed=s, max_evaluations=5000).fitness < 1 for s in range(4))
+
+
+@pytest.mark.parametrize("kind", [ef.OneOf, ef.Record])
+def test_known_scores_follow_the_names_of_the_parts(kind):
+    def cost(candidate):
+        parts = dict([candidate]) if kind is ef.OneOf else candidate
+        return parts.get("a", 2) - parts.get("b", 0)
+
+    earlier, _ = tried(kind(a=ef.Reals(0, 1), b=ef.Reals(0, 1)), cost, max_evaluations=30)
+    result, _ = tried(
+        kind(b=ef.Reals(0, 1), a=ef.Reals(0, 1)), cost, max_evaluations=1, known=earlier
+    )
+    assert result.fitness == cost(result.best) <= earlier.fitness
+
+
+def test_a_fixed_part_of_any_kind_leaves_the_search_as_it_is():
+    alone, _ = tried(ef.Reals(-1, 1, 3), sphere, max_evaluations=900)
+    space = ef.Record(all=ef.Subset(3, 3), x=ef.Reals(-1, 1, 3), one=ef.OneOf(a=ef.Choice([1])))
+    assert tried(space, lambda c: sphere(c["x"]), max_evaluations=900)[0].fitness == alone.fitness
+
+
 def test_a_few_samples_cover_every_branch(rng):
     space = ef.OneOf(**{name: ef.Bits(3) for name in "abcde"})
     assert Counter(name for name, _ in space.decode(space.sample(10, rng))) == Counter("abcde" * 2)
@@ -278,5 +309,11 @@ def test_the_report_draws_the_variables_within(tmp_path):
     space = ef.Record(**parts, items=ef.ListOf(ef.Reals(0, 1), 0, 2), set=ef.Subset(2, 1))
     tried(space, max_evaluations=200, out=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
-    for title in "branches.svr.c", "size of tree", "items[1]", "1 in set":
+    for title in (
+        "branches.svr.c",
+        "size of tree",
+        "items[1]",
+        "1 in set",
+        "tree; primitives x, 1, add",
+    ):
         assert title in page

@@ -94,7 +94,7 @@ def test_a_folder_holds_text_that_compiles_and_seeds_a_wider_search(tmp_path, no
     table = ef.minimize(cost, ef.Tree(wider), seed=1, max_evaluations=9, known=tmp_path).table()
     assert table.known.sum() == 200
     assert list(map(cost, table.candidate)) == table.fitness.tolist()
-    with pytest.raises(ef.UsageError, match=r"encoding\.primitives was"):
+    with pytest.raises(ef.UsageError, match=r"encoding\.primitives"):
         ef.minimize(cost, ef.Tree(wider, 9), seed=1, out=tmp_path, resume=True)
 
 
@@ -115,6 +115,7 @@ def test_a_tree_prints_as_its_formula():
         ("add(x,", "not an expression"),
         ("open('made', 'w')", "not of this primitive set"),
         ("neg(" * 70 + "x" + ")" * 70, "71 nodes, and max_size is 64"),
+        ("add(x, 1" + "0" * 400 + ")", "not of this primitive set"),
         ([1, 2], "must be a PrimitiveTree or its text"),
     ],
 )
@@ -123,6 +124,19 @@ def test_a_start_that_is_no_tree_of_the_set_is_refused(initial, message, tmp_pat
     with pytest.raises(ef.UsageError, match=message):
         ef.minimize(error, ef.Tree(PRIMITIVES), initial=[initial])
     assert not list(tmp_path.iterdir())
+
+
+def test_a_set_that_is_changed_later_is_refused():
+    space = ef.Tree(primitives := arithmetic())
+    primitives.addTerminal(2)
+    with pytest.raises(ef.UsageError, match="has grown since"):
+        ef.minimize(len, space)
+
+
+def test_constants_may_be_numpys_numbers():
+    space = ef.Tree(arithmetic(partial(np.random.choice, [2, 3])))
+    toolbox = {"mutate": ef.deap.mutation(gp.mutEphemeral, mode="all")}
+    assert ef.minimize(len, space, toolbox=toolbox, seed=1, max_generations=5).fitness == 1
 
 
 def test_a_set_that_allows_no_tree_is_refused():

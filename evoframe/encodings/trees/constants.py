@@ -2,8 +2,9 @@
 
 import math
 import reprlib
+import sys
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from evoframe.arrays import Rng
 from evoframe.core.global_random import seeded_globals
 
 PROBES = 256
+LARGEST = sys.float_info.max
 NUMBER_TYPES: dict[str, type] = {"bool": bool, "int": int, "float": float}
 """Each holds the ones before it. The names are part of the saved format."""
 
@@ -44,7 +46,8 @@ class Constant:
 
     def holds(self, value: Any) -> bool:
         """Whether the value is a number that a gene of this constant keeps unchanged."""
-        if not (isinstance(value, Real | np.bool_) and abs(float(value)) < math.inf):
+        number: Any = value.item() if isinstance(value, np.generic) else value
+        if not (isinstance(number, int | float) and abs(number) <= LARGEST):
             return False
         number = NUMBER_TYPES[self.number_type](value)
         return bool(number == value and float(number) == number)

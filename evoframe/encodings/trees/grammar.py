@@ -24,6 +24,7 @@ class Grammar:
     """Its lists have an entry for each code. Types are numbered too, and the root's is 0."""
 
     def __init__(self, primitives: Any) -> None:
+        self.additions: int = primitives.prims_count + primitives.terms_count
         listed = (*primitives.terminals.values(), *primitives.primitives.values())
         distinct = {_look(node): node for nodes in listed for node in nodes}
         self.nodes: list[Any] = [None, *distinct.values()]

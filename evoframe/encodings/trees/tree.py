@@ -14,7 +14,7 @@ from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, Operators, whole_rows
 from evoframe.core.errors import UsageError
-from evoframe.encodings.trees.grammar import Grammar, Nodes, read, written
+from evoframe.encodings.trees.grammar import MOST_HEIGHT, Grammar, Nodes, read, written
 from evoframe.encodings.trees.parsing import Parser
 from evoframe.encodings.trees.variation import Breeder
 
@@ -92,6 +92,8 @@ class Tree(Encoding):
         return 0.25 / self.dimension, min(2 / self.dimension, 1)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
+        if self.primitives.prims_count + self.primitives.terms_count != self.grammar.additions:
+            raise UsageError("The primitive set has grown since its Tree was made. Make that last.")
         breeder = Breeder(self.grammar, self.max_size, rng)
         return self._genomes([breeder.random_tree() for _ in range(count)])
 
@@ -130,7 +132,12 @@ class Tree(Encoding):
     def parsed(self, tree: Any) -> Nodes:
         if not isinstance(tree, str | gp.PrimitiveTree):
             raise ValueError(f"each must be a PrimitiveTree or its text, not {reprlib.repr(tree)}.")
-        return self._parser(str(tree))
+        if not isinstance(tree, str):
+            tree = gp.PrimitiveTree(map(_with_a_python_number, tree))
+        nodes = self._parser(str(tree))
+        if not self.grammar.is_tree(nodes):
+            raise ValueError(f"a tree is higher than {MOST_HEIGHT}, which is DEAP's limit.")
+        return nodes
 
     def diversity(self, genomes: Genomes) -> float:
         """The share of the places in use at which a tree's node is not the first tree's."""
@@ -150,6 +157,13 @@ class Tree(Encoding):
 
     def _genomes(self, trees: Sequence[Nodes]) -> Genomes:
         return written(trees, self.max_size, bool(self.grammar.constants))
+
+
+def _with_a_python_number(node: Any) -> Any:
+    """A constant that NumPy has drawn would be spelt np.float64(0.5)."""
+    if isinstance(type(node), gp.MetaEphemeral) and isinstance(node.value, np.generic):
+        return gp.Terminal(node.value.item(), False, node.ret)
+    return node
 
 
 def _exchange_subtrees(
