@@ -1,7 +1,18 @@
 """Plugin-based evolutionary search: fast, reproducible and resumable, with nothing to tune."""
 
 from evoframe import deap, operators
-from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm, Search, State, SteadyState
+from evoframe.algorithms import (
+    CMA,
+    EGA,
+    EP,
+    NSGA2,
+    SGA,
+    Algorithm,
+    Portfolio,
+    Search,
+    State,
+    SteadyState,
+)
 from evoframe.api import Optimizer, load, maximize, minimize, optimize, resume, run
 from evoframe.core.config import Config
 from evoframe.core.errors import (
@@ -64,6 +75,7 @@ __all__ = [
     "Permutation",
     "PluginError",
     "Population",
+    "Portfolio",
     "Problem",
     "Reals",
     "Record",

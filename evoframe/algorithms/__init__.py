@@ -5,6 +5,18 @@ from evoframe.algorithms.cma import CMA
 from evoframe.algorithms.ega import EGA
 from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
+from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
 
-__all__ = ["CMA", "EGA", "EP", "NSGA2", "SGA", "Algorithm", "Search", "State", "SteadyState"]
+__all__ = [
+    "CMA",
+    "EGA",
+    "EP",
+    "NSGA2",
+    "SGA",
+    "Algorithm",
+    "Portfolio",
+    "Search",
+    "State",
+    "SteadyState",
+]

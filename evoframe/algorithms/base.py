@@ -1,13 +1,14 @@
 """The contract of an algorithm: fixed options, a state that is data, and a generation."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from evoframe.arrays import Genomes, Rng
+from evoframe.arrays import Floats, Genomes, Rng
 from evoframe.core.config import Config
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Improve, Rounds
@@ -28,6 +29,10 @@ class State:
     def log(self) -> dict[str, float]:
         """The algorithm's own columns in the history."""
         return {}
+
+
+def _unconstrained(genomes: Genomes) -> Floats:
+    return np.empty((len(genomes), 0))
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,15 @@ class Search:
     """The same for generations."""
     known: Population | None = None
     """Scores that the user had before the run, best first. Asking for these costs nothing."""
+    spent: Callable[[], int] = int
+    """Gives the evaluations that the search has made so far."""
+    constraint_values: Callable[[Genomes], Floats] = _unconstrained
+    """Gives a row for each genome and a column for each constraint, which is met at 0 or less.
+
+    An equality is two of those. Constraints that are functions come first, and are known for any
+    genome. Those of a `Score` are NaN for one that is not in the table, and have no columns until
+    the first is. It costs no evaluation.
+    """
 
     def first_genomes(self) -> Genomes:
         """The initial genomes, filled up with the best known ones, and then with random ones."""
@@ -122,6 +136,10 @@ class Algorithm(Config, Generic[S]):
         """Whether there is nothing left to do, as when a trainer's epochs are over."""
         return False
 
+    def what_ran(self, history: Mapping[str, Floats]) -> str:
+        """The result's `algorithm`."""
+        return self.name
+
     @classmethod
     def state_type(cls) -> type[State]:
         """The state's class, taken from the brackets in `Algorithm[...]`."""
@@ -141,6 +159,10 @@ class SteadyState(Algorithm[S]):
 
     generational_slots: ClassVar[tuple[str, ...]] = ()
     """The toolbox's slots that `step` calls, and `ask` and `tell` do not."""
+    learns_from_others: ClassVar[bool] = False
+    """Whether a portfolio is to tell it all that its other members have had scored."""
+    opens: ClassVar[bool] = False
+    """Whether a portfolio's members that do not open are to wait until this one is `finished`."""
 
     @abstractmethod
     def begin(self, search: Search) -> S:
@@ -157,3 +179,37 @@ class SteadyState(Algorithm[S]):
         Each carries the traits that `ask` gave it. Those that it never asked for come in calls of
         their own, with no traits. One may equal a living candidate.
         """
+
+    def share(self, state: S, search: Search) -> float:
+        """In a portfolio, its claim to the next evaluations, where 1 is the usual and 0 none."""
+        return 1.0
+
+    def room(self, state: S, search: Search) -> float:
+        """In a portfolio, how many genomes `ask` can usefully give before more scores come."""
+        return math.inf
+
+
+class InBatches(SteadyState[S]):
+    """An algorithm whose generation is one `ask` and one `tell`."""
+
+    keeps_survivors = False
+
+    def batch(self, state: S, search: Search) -> int:
+        """How many genomes the next generation has."""
+        return search.size
+
+    def slots(self, search: Search) -> Collection[str]:
+        return {*self.operators(), "improve"}
+
+    def start(self, search: Search) -> Rounds[S]:
+        state = self.begin(search)
+        if search.known:
+            state = self.tell(state, search.known, search)
+        if len(search.initial):
+            state = self.tell(state, (yield search.improving(search.initial)), search)
+        return (yield from self.step(state, search))
+
+    def step(self, state: S, search: Search) -> Rounds[S]:
+        state, brood = self.ask(state, self.batch(state, search), 0, search)
+        scored = yield search.improving(brood.genomes)
+        return self.tell(state, scored.carrying(brood.traits), search)

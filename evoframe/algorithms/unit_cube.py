@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoframe.arrays import Floats, Genomes
+from evoframe.arrays import Floats, Genomes, Ints, Mask
 from evoframe.core.encoding import Encoding
 
 
@@ -10,6 +10,15 @@ def places_of(genomes: Genomes, encoding: Encoding) -> Floats:
     """A column for each free gene. It refuses an encoding that has no such form."""
     places = encoding.to_unit(genomes)
     return places if encoding.dimension == encoding.length else places[:, encoding.free_genes]
+
+
+def levels_of(encoding: Encoding) -> Ints:
+    """For each free gene, how many values it has, or 0 for a real number."""
+    return encoding.levels[encoding.free_genes]
+
+
+def categorical_of(encoding: Encoding) -> Mask:
+    return encoding.categorical[encoding.free_genes]
 
 
 def genomes_at(places: Floats, encoding: Encoding) -> Genomes:

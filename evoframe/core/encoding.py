@@ -87,6 +87,16 @@ class Encoding(Config):
         """The valid genomes at these places. Write it together with `to_unit`."""
         raise NotImplementedError
 
+    @property
+    def levels(self) -> Ints:
+        """For `from_unit`: how many values share each gene's range, or 0 for a real number."""
+        return np.zeros(self.length, np.int64)
+
+    @property
+    def categorical(self) -> Mask:
+        """For `from_unit`: the genes whose values have no order."""
+        return np.zeros(self.length, bool)
+
     def as_bits(self) -> "Encoding":
         """The same candidates as a string of bits, for the classic algorithms, if there is one."""
         return self

@@ -49,6 +49,14 @@ class Categories(Encoding):
         steps = rng.integers(1, max(self.codes, 2), size=len(rows))
         genomes[rows, genes] = (genomes[rows, genes] + steps) % self.codes
 
+    @property
+    def levels(self) -> Ints:
+        return np.full(self.length, self.codes)
+
+    @property
+    def categorical(self) -> Mask:
+        return np.ones(self.length, bool)
+
     def to_unit(self, genomes: Genomes) -> Floats:
         return (genomes + 0.5) / self.codes
 

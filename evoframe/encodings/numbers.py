@@ -121,6 +121,10 @@ class Bounded(Encoding):
         values = kernels.step_numbers(points, rows, genes, least, most, kernels.seed_from(rng))
         genomes[rows, genes] = np.exp(values).clip(low[genes], high[genes]) if self.log else values
 
+    @property
+    def levels(self) -> Ints:
+        return self._grid.last + 1 if self.step else super().levels
+
     def to_unit(self, genomes: Genomes) -> Floats:
         if self.step:
             return self._grid.to_unit(genomes)

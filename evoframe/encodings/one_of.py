@@ -140,6 +140,14 @@ class OneOf(Encoding):
             genomes[rows, span] = nesting.encoded(values, branch, source)
         return genomes
 
+    @cached_property
+    def levels(self) -> Ints:
+        return np.concatenate([[len(self.branches)], *(b.levels for b in self.branches.values())])
+
+    @cached_property
+    def categorical(self) -> Mask:
+        return np.concatenate([[True], *(b.categorical for b in self.branches.values())])
+
     def to_unit(self, genomes: Genomes) -> Floats:
         """The genes of unused branches are in the middle."""
         for branch, span in self._spans:  # One that has no such form refuses, even if unused.

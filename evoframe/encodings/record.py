@@ -64,7 +64,7 @@ class Record(Encoding):
 
     @cached_property
     def real_share(self) -> float:
-        if type(self) is Record and _fills_the_unit_cube(self):
+        if type(self) is Record and fills_the_unit_cube(self):
             return sum(part.real_share * part.dimension for part in self._varying) / self.dimension
         return 0.0
 
@@ -128,6 +128,14 @@ class Record(Encoding):
             ]
         )
 
+    @cached_property
+    def levels(self) -> Ints:
+        return np.concatenate([part.levels for part in self.parts.values()])
+
+    @cached_property
+    def categorical(self) -> Mask:
+        return np.concatenate([part.categorical for part in self.parts.values()])
+
     def to_unit(self, genomes: Genomes) -> Floats:
         return _side_by_side([nesting.to_unit(genomes[:, span], part) for part, span in self.spans])
 
@@ -151,12 +159,12 @@ class Record(Encoding):
             yield part, nesting.genomes_in(genomes[:, span], part)
 
 
-def _fills_the_unit_cube(part: Encoding) -> bool:
+def fills_the_unit_cube(part: Encoding) -> bool:
     """Whether every place that `from_unit` takes gives a valid genome."""
     if type(part) is Record:
-        return all(map(_fills_the_unit_cube, part.parts.values()))
+        return all(map(fills_the_unit_cube, part.parts.values()))
     if type(part) is OneOf:
-        return all(map(_fills_the_unit_cube, part.branches.values()))
+        return all(map(fills_the_unit_cube, part.branches.values()))
     return part.count == 1 or part.real_share > 0 or type(part) in (Reals, Integers, Choice)
 
 

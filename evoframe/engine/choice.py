@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evoframe.algorithms import CMA, EGA, NSGA2, Algorithm
+from evoframe.algorithms import CMA, EGA, NSGA2, Algorithm, Portfolio
 from evoframe.algorithms.cma import LEAST_SAMPLE
 from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
@@ -28,6 +28,8 @@ def choose(
     algorithm = asked or _automatic(problem, encoding, options)
     if default is not None and type(default) is type(algorithm):
         algorithm = default.replace(**algorithm.given())
+    if isinstance(algorithm, Portfolio):
+        algorithm = Portfolio(members=tuple(map(as_algorithm, algorithm.members)))
     _check_objectives(algorithm, problem)
     size = algorithm.default_size(algorithm.genome(encoding))
     if asked is None and budget is not None:
@@ -55,6 +57,8 @@ def as_algorithm(choice: Any) -> Algorithm[Any] | None:
         return choice
     if isinstance(choice, type) and issubclass(choice, Algorithm):
         return choice()
+    if isinstance(choice, str) and "+" in choice:
+        return Portfolio(members=choice.split("+"))
     if isinstance(choice, str):
         return None if choice == "auto" else installed().algorithm(choice)()
     if isinstance(choice, Mapping) and "name" in choice:

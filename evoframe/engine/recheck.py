@@ -103,6 +103,8 @@ class Recheck:
             scores = np.vstack([self._score(holder[row : row + 1]) for row in range(len(holder))])
             fresh = Population.of(holder.genomes, scores[:, :-1], scores[:, -1])
             holder = fresh.carrying(holder.traits).ranked()
+        elif type(holder) is tuple:
+            holder = tuple(map(self.rescored, holder))
         elif is_dataclass(holder) and not isinstance(holder, Population | type):
             names = [each.name for each in fields(holder) if each.init]
             holder = replace(holder, **{n: self.rescored(getattr(holder, n)) for n in names})

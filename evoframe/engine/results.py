@@ -57,7 +57,7 @@ def _result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
         front = Front(candidates, fitness_columns(members, stage.signs))
     return Result(
         problem=problem.name,
-        algorithm=stage.algorithm.name,
+        algorithm=stage.algorithm.what_ran(ending.history),
         direction=problem.directions if archive else problem.directions[0],
         seed=stage.setup.seed,
         best=encoding.candidates(best.genomes)[0],

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.arrays import Genomes, Mask
+from evoframe.arrays import Floats, Genomes, Mask
 from evoframe.core.encoding import as_rows
 from evoframe.core.population import Population
 from evoframe.engine.evaluator import Job, unscored
@@ -52,6 +52,16 @@ class Space:
         if len(infeasible):
             self._count(infeasible)
         return feasible, infeasible
+
+    def constraint_values(self, genomes: Genomes) -> Floats:
+        """See `Search.constraint_values`."""
+        genomes = self._encoding.canonical(genomes.astype(self._none.genomes.dtype))
+        details = self._constraints.check(genomes)[1]
+        details |= {name: self._log.details_of(genomes, name) for name in ("violation", "equality")}
+        room, columns = self._constraints.tolerance, []
+        for name, values in details.items():
+            columns += [values - room, -values - room] if name.startswith("equality") else [values]
+        return np.hstack(columns)
 
     @property
     def untried(self) -> float:

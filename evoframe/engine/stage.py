@@ -18,7 +18,7 @@ from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.noise import Noise
 from evoframe.engine.setup import Setup
 from evoframe.engine.space import Space
-from evoframe.engine.states import check_is_data, freeze
+from evoframe.engine.states import check_is_data, freeze, restored
 from evoframe.engine.statistics import history_row
 from evoframe.engine.stopping import note_idleness
 from evoframe.evaluations.front import Archive, best_first
@@ -30,7 +30,6 @@ from evoframe.evaluations.table import Heading, StageTable, objectives_of
 from evoframe.operators import is_new
 from evoframe.operators.parsimony import smallest_of_best
 from evoframe.storage import migrations
-from evoframe.storage.archive import restore
 from evoframe.storage.checkpoint import Pending, Snapshot
 
 
@@ -56,7 +55,7 @@ class Stage(ABC):
         if saved and saved.state and not saved.stop_reason:
             self.search.rng.bit_generator.state = saved.rng
             state = migrations.state(saved.state, self.algorithm.name, self.search.encoding)
-            self.state = restore(self.algorithm.state_type(), state)
+            self.state = restored(state, self.algorithm)
         self.noise = Noise(self.progress, self.search.size) if self.search.noisy else None
         self.no_rows = Evaluations.of(0, self.none, len(self.signs), (0, 0), {})
         self.log = EvaluationLog(
@@ -67,6 +66,11 @@ class Stage(ABC):
             self.limits.evaluations,
         )
         self.space = Space(setup, self.log, self.progress)
+        self.search = replace(
+            self.search,
+            spent=partial(getattr, self.progress, "evaluations"),
+            constraint_values=self.space.constraint_values,
+        )
         self.uncounted = self.no_rows
         """Evaluations that an earlier process made after the snapshot, until this reaches them."""
         self.pending = saved.pending.by_number() if saved and saved.pending else {}

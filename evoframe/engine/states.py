@@ -4,9 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from evoframe.algorithms import Algorithm
+from evoframe.algorithms import Algorithm, Portfolio
 from evoframe.core.errors import PluginError
 from evoframe.core.plain import is_data, plain
+from evoframe.storage.archive import restore
+
+
+def restored(saved: Any, algorithm: Algorithm[Any]) -> Any:
+    """The state from its saved fields. In a portfolio's, each member knows the type of its own."""
+    state: Any = restore(algorithm.state_type(), saved)
+    for number, member in enumerate(algorithm.members) if isinstance(algorithm, Portfolio) else ():
+        if (own := state.seats[number].state) is not None:
+            state = state.with_seat(number, state=restored(own, member))
+    return state
 
 
 def check_is_data(state: Any, algorithm: Algorithm[Any]) -> None:

@@ -112,6 +112,13 @@ class EvaluationLog:
     def has(self, genomes: Genomes) -> Mask:
         return self.look_up(genomes, genomes[:0])[0] < 0
 
+    def details_of(self, genomes: Genomes, name: str) -> Floats:
+        """A matrix of constraint values, with NaN for the genomes that cannot be looked up."""
+        if (column := self._buffer.rows.details.get(name)) is None:
+            return np.empty((len(genomes), 0))
+        places = self.look_up(genomes, genomes[:0])[0]
+        return np.where((places < 0)[:, None], column[~places.clip(max=-1)], np.nan)
+
     def scores_at(
         self, genomes: Genomes, places: Ints, living: Population, new: Population
     ) -> Population:
