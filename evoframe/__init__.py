@@ -3,10 +3,12 @@
 from evoframe import deap, operators
 from evoframe.algorithms import (
     CMA,
+    DE,
     EGA,
     EP,
     NSGA2,
     SGA,
+    SQP,
     Algorithm,
     Portfolio,
     Search,
@@ -51,10 +53,12 @@ from evoframe.storage.archive import restore
 
 __all__ = [
     "CMA",
+    "DE",
     "EGA",
     "EP",
     "NSGA2",
     "SGA",
+    "SQP",
     "Algorithm",
     "Assignment",
     "Bits",

@@ -2,18 +2,22 @@
 
 from evoframe.algorithms.base import Algorithm, Search, State, SteadyState
 from evoframe.algorithms.cma import CMA
+from evoframe.algorithms.de import DE
 from evoframe.algorithms.ega import EGA
 from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
+from evoframe.algorithms.sqp import SQP
 
 __all__ = [
     "CMA",
+    "DE",
     "EGA",
     "EP",
     "NSGA2",
     "SGA",
+    "SQP",
     "Algorithm",
     "Portfolio",
     "Search",

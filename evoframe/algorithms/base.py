@@ -58,6 +58,8 @@ class Search:
     """Scores that the user had before the run, best first. Asking for these costs nothing."""
     spent: Callable[[], int] = int
     """Gives the evaluations that the search has made so far."""
+    has_constraint_functions: bool = False
+    """Whether there are constraints whose breach keeps a candidate from being scored."""
     constraint_values: Callable[[Genomes], Floats] = _unconstrained
     """Gives a row for each genome and a column for each constraint, which is met at 0 or less.
 

@@ -58,7 +58,7 @@ class Space:
         genomes = self._encoding.canonical(genomes.astype(self._none.genomes.dtype))
         details = self._constraints.check(genomes)[1]
         details |= {name: self._log.details_of(genomes, name) for name in ("violation", "equality")}
-        room, columns = self._constraints.tolerance, []
+        room, columns = self._constraints.tolerance, list[Floats]()
         for name, values in details.items():
             columns += [values - room, -values - room] if name.startswith("equality") else [values]
         return np.hstack(columns)

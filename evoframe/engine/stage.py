@@ -69,6 +69,7 @@ class Stage(ABC):
         self.search = replace(
             self.search,
             spent=partial(getattr, self.progress, "evaluations"),
+            has_constraint_functions=bool(self.constraints),
             constraint_values=self.space.constraint_values,
         )
         self.uncounted = self.no_rows
