@@ -17,8 +17,6 @@ from evoframe.encodings import Encoding
 
 MOST_COUPLED = 100
 """Past this many numbers, a full covariance matrix costs more than it teaches."""
-LARGEST_UPDATE = 20_000_000
-"""The numbers that cmaes may hold to update a full matrix: one matrix for each candidate."""
 LEAST_SAMPLE, MOST_GROWTH = 4, 64
 PROBES = 4
 """A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
@@ -122,8 +120,7 @@ class BaseCMA(SteadyState[CMAState]):
 
     def _gaussian(self, centre: Floats, sigma: float, size: int) -> Gaussian:
         length = len(centre)
-        costly = length > MOST_COUPLED or size * length**2 > LARGEST_UPDATE
-        diagonal = costly if self.diagonal is None else self.diagonal
+        diagonal = length > MOST_COUPLED if self.diagonal is None else self.diagonal
         return Gaussian.around(
             unfold(centre), sigma, max(size, LEAST_SAMPLE), diagonal and length > 1
         )

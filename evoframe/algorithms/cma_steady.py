@@ -6,7 +6,6 @@ import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.cma_base import (
-    LARGEST_UPDATE,
     LEAST_SAMPLE,
     PERSISTENCE,
     WIDE_SIGMA,
@@ -83,8 +82,7 @@ class SteadyCMA(BaseCMA):
         """As a generation does, with samples that may have been drawn a few updates ago."""
         assert arrived.traits is not None
         gaussian, samples = state.gaussian, arrived.carrying(None)
-        most = max(LARGEST_UPDATE // gaussian.shape.size, gaussian.size)
-        points = gaussian.clipped(arrived.traits[:: -(-len(arrived) // most)])
+        points = gaussian.clipped(arrived.traits)
         gaussian = _narrowed(gaussian.told(points), max(self.sigma or 0, WIDE_SIGMA))
         state = replace(state, gaussian=gaussian)
         if search.noisy:

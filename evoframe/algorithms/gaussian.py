@@ -1,10 +1,11 @@
-"""The distribution that CMA-ES adapts, as data. The package cmaes does the adapting."""
+"""The distribution that CMA-ES adapts, and its update.
+
+The equations' numbers are those of Hansen's "The CMA Evolution Strategy: A Tutorial" (2016).
+"""
 
 import math
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -14,15 +15,38 @@ MARGIN = 0.05
 """Within this of a bound, `fold` is a parabola, so an optimum on the bound is a smooth one."""
 OVERSHOOT = 1e-7
 """The parabola dips this far past the bound, so that the bound itself can be hit."""
-# cmaes has no public way to save its state but pickle. A test holds these names to its own run.
-FIELDS = {
-    "mean": "_mean",
-    "sigma": "_sigma",
-    "shape": "_C",
-    "sigma_path": "_p_sigma",
-    "shape_path": "_pc",
-    "age": "_g",
-}
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The weights of the ranks and the learning rates, under the tutorial's names."""
+
+    weights: Floats
+    """Those of the better half add up to 1. The others are negative."""
+    mu_eff: float
+    c_sigma: float
+    d_sigma: float
+    c_c: float
+    c_1: float
+    c_mu: float
+
+
+@lru_cache(maxsize=32)
+def rates_for(n: int, size: int, diagonal: bool) -> Rates:
+    raw = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))  # (49)
+    good, bad = raw[: size // 2], raw[size // 2 :]
+    mu_eff, mu_eff_bad = (float(part.sum() ** 2 / (part @ part)) for part in (good, bad))
+    c_sigma = (mu_eff + 2) / (n + mu_eff + 5)  # (55)
+    d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma
+    c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)  # (56)
+    haste = (n + 2) / 3 if diagonal else 1  # Ros and Hansen: there is less to learn
+    c_1 = haste * 2 / ((n + 1.3) ** 2 + mu_eff)  # (57)
+    c_mu = min(1 - c_1 - 1e-8, haste * 2 * (mu_eff - 2 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))
+    # (50) to (52). The last keeps a matrix positive definite; `told` sees to a diagonal.
+    definite = (1 - c_1 - c_mu) / (c_mu if diagonal else n * c_mu)
+    negative = min(1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), definite)
+    weights = np.concatenate((good / good.sum(), -negative * bad / bad.sum()))  # (53)
+    return Rates(weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
 
 
 @dataclass(frozen=True)
@@ -79,11 +103,32 @@ class Gaussian:
 
     def told(self, ranked: Floats) -> "Gaussian":
         """The distribution after it has seen these points, best first."""
-        strategy = _twin(_strategy(len(self.mean), len(ranked), self.shape.ndim == 1))
-        vars(strategy).update({name: copy(getattr(self, own)) for own, name in FIELDS.items()})
-        strategy._D, strategy._B = self.axes
-        strategy.tell([(point, rank) for rank, point in enumerate(ranked)])
-        return Gaussian(self.size, **{own: vars(strategy)[name] for own, name in FIELDS.items()})
+        n, parents, diagonal = len(self.mean), len(ranked) // 2, self.shape.ndim == 1
+        r, (_, directions) = rates_for(n, len(ranked), diagonal), self.axes
+        moves, steps = (ranked - self.mean) / self.sigma, self.steps_to(ranked)
+        move, step = r.weights[:parents] @ moves[:parents], r.weights[:parents] @ steps[:parents]
+
+        whitened = step if directions is None else directions @ step
+        sigma_path = _cumulated(self.sigma_path, whitened, r.c_sigma, r.mu_eff)  # (43)
+        excess = math.sqrt(sigma_path @ sigma_path / n) / (1 - 1 / (4 * n) + 1 / (21 * n**2))
+        sigma = self.sigma * math.exp(min(r.c_sigma / r.d_sigma * (excess - 1), 1))  # (44)
+
+        # While sigma is far too small, the shape's path waits for it.
+        warmed_up = math.sqrt(1 - (1 - r.c_sigma) ** (2 * (self.age + 1)))
+        waits = excess / warmed_up >= 1.4 + 2 / (n + 1)
+        path = _cumulated(self.shape_path, move * (not waits), r.c_c, r.mu_eff)  # (45)
+        weights = r.weights.copy()
+        weights[parents:] *= n / (np.square(steps[parents:]).sum(axis=1) + 1e-8)  # (46)
+        kept = 1 - r.c_1 * (1 - waits * r.c_c * (2 - r.c_c)) - r.c_mu * r.weights.sum()
+        if diagonal:
+            shape = kept * self.shape + r.c_1 * path**2 + r.c_mu * weights @ moves**2
+            shape = np.maximum(shape, self.shape / 4)
+        else:
+            shape = kept * self.shape + r.c_1 * np.outer(path, path)
+            shape += (r.c_mu * weights * moves.T) @ moves  # (47)
+        mean = self.mean + self.sigma * move  # (42)
+        moved = replace(self, mean=mean, sigma=sigma, shape=shape, age=self.age + 1)
+        return replace(moved, sigma_path=sigma_path, shape_path=path)
 
     @cached_property
     def axes(self) -> tuple[Floats, Floats | None]:
@@ -112,20 +157,8 @@ def _square_up(steps: Floats) -> None:
         block[:] = (directions * np.copysign(np.linalg.norm(block, axis=1), triangle.diagonal())).T
 
 
-@lru_cache(maxsize=8)
-def _strategy(length: int, size: int, diagonal: bool) -> Any:
-    """A strategy with the weights and learning rates for these sizes."""
-    import cmaes
-
-    kind = cmaes.SepCMA if diagonal else cmaes.CMA
-    return kind(np.zeros(length), 1.0, population_size=size, seed=0)
-
-
-def _twin(strategy: Any) -> Any:
-    """A shallow copy. `copy` would go through the strategy's slow pickling."""
-    twin = object.__new__(type(strategy))
-    vars(twin).update(vars(strategy))
-    return twin
+def _cumulated(path: Floats, move: Floats, rate: float, mu_eff: float) -> Floats:
+    return (1 - rate) * path + math.sqrt(rate * (2 - rate) * mu_eff) * move
 
 
 def usual_size(length: int) -> int:

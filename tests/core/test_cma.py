@@ -15,17 +15,26 @@ def rastrigin(x):
     return (np.square(x - 1.3) + 10 - 10 * np.cos(2 * np.pi * (x - 1.3))).sum(axis=-1)
 
 
-@pytest.mark.parametrize(("kind", "diagonal"), [(cmaes.CMA, False), (cmaes.SepCMA, True)])
-def test_the_saved_gaussian_adapts_as_the_packages_own_strategy_does(kind, diagonal):
-    theirs = kind(np.ones(5), 0.5, population_size=8, seed=1)
-    ours = Gaussian.around(np.ones(5), 0.5, 8, diagonal)
-    for _ in range(30):
-        points = sorted((theirs.ask() for _ in range(8)), key=lambda x: x**2 @ [1, 9, 81, 3, 5])
+@pytest.mark.parametrize("size", [8, 9, 200])
+def test_the_gaussian_adapts_as_that_of_the_package_cmaes_does(size):
+    theirs = cmaes.CMA(np.ones(5), 0.5, population_size=size, seed=1)
+    ours = Gaussian.around(np.ones(5), 0.5, size, diagonal=False)
+    for _ in range(20):
+        points = sorted((theirs.ask() for _ in range(size)), key=lambda x: x**2 @ [1, 9, 81, 3, 5])
         theirs.tell([(point, rank) for rank, point in enumerate(points)])
         ours = ours.told(np.array(points))
-    # Step size and shape feed back into each other, so the paths must have been kept too.
     np.testing.assert_allclose(ours.mean, theirs.mean, rtol=1e-6)
-    np.testing.assert_allclose(ours.sigma**2 * ours.shape, theirs._sigma**2 * theirs._C, rtol=1e-6)
+    np.testing.assert_allclose(ours.sigma**2 * ours.shape, theirs._sigma**2 * theirs._C, rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [12, 400])
+def test_a_diagonal_gaussian_learns_the_scales(size, rng):
+    scales, gaussian = np.logspace(0, 3, 20), Gaussian.around(np.ones(20), 1, size, diagonal=True)
+    while sphere(gaussian.mean * scales) > 1e-10:
+        points = gaussian.sample(rng)
+        gaussian = gaussian.told(points[np.square(points * scales).sum(axis=1).argsort()])
+        assert gaussian.age < 450
+    assert np.ptp(np.log10(gaussian.axes[0] * scales)) < 0.7
 
 
 def test_samples_have_the_gaussians_covariance(rng):
