@@ -17,7 +17,7 @@ from evoframe.algorithms.cma_base import (
     with_outsiders,
 )
 from evoframe.algorithms.cma_steady import SteadyCMA
-from evoframe.algorithms.gaussian import Gaussian, fold
+from evoframe.algorithms.gaussian import fold
 from evoframe.algorithms.unit_cube import genomes_at
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
@@ -35,40 +35,43 @@ class CMA(SteadyCMA):
         state = self.begin(search)
         if len(search.initial):
             state = with_outsiders(state, (yield search.improving(search.initial)), search)
-        gaussian, population = yield from _generation(state.gaussian, search)
-        state = replace(state, gaussian=gaussian, centres=0)
-        return recorded(state, population, search)
+        state, population = yield from _generation(state, search)
+        return recorded(replace(state, centres=0), population, search)
 
     def step(self, state: CMAState, search: Search) -> Rounds[CMAState]:
         if state.scanning:
             state = yield from _scan(state, search)
         elif search.noisy:
-            gaussian, samples = yield from _generation(rounded_off(state.gaussian), search)
-            state = grown_if_stalled(replace(state, gaussian=gaussian), samples, search)
-            centre = yield from _score_centre(gaussian, search)
+            state = replace(state, gaussian=rounded_off(state.gaussian))
+            state, samples = yield from _generation(state, search)
+            state = grown_if_stalled(state, samples, search)
+            centre = yield from _score_centre(state, search)
             return replace(state, population=noisy_answer(centre, samples))
         else:
-            gaussian, samples = yield from _generation(state.gaussian, search)
-            state = recorded(replace(state, gaussian=gaussian), samples, search)
+            state, samples = yield from _generation(state, search)
+            state = recorded(state, samples, search)
             if not (self.restart and has_converged(state)):
                 return state
             state = self._converged(state, search)
         return state if state.scanning else self._restart(state, search)
 
 
-def _generation(gaussian: Gaussian, search: Search) -> Rounds[tuple[Gaussian, Population]]:
-    points = gaussian.sample(search.rng)
+def _generation(state: CMAState, search: Search) -> Rounds[tuple[CMAState, Population]]:
+    encoding = search.encoding
+    points = state.completed(state.gaussian.sample(search.rng), encoding, search.rng)
     # After a local search, a point ranks by where it has led.
-    scored = yield search.improving(genomes_at(fold(points), search.encoding))
+    scored = yield search.improving(genomes_at(fold(points), encoding))
     order = scored.order()
-    return gaussian.told(points[order]), scored[order]
+    points, scored = points[order], scored[order]
+    gaussian = state.gaussian.told(state.spanned(points, encoding))
+    return state.told(gaussian, scored.genomes, points, encoding), scored
 
 
-def _score_centre(gaussian: Gaussian, search: Search) -> Rounds[Population]:
-    genomes = genomes_at(fold(gaussian.mean[None]), search.encoding)
+def _score_centre(state: CMAState, search: Search) -> Rounds[Population]:
+    genomes = genomes_at(fold(state.centre(search.encoding)), search.encoding)
     if hasattr(search.toolbox, "improve"):
         genomes = (yield search.improving(genomes)).genomes
-    scored = yield genomes.repeat(centre_repeats(gaussian), axis=0)
+    scored = yield genomes.repeat(centre_repeats(state.gaussian), axis=0)
     return Population(scored.genomes[:1], scored.cost.mean()[None], scored.violation.mean()[None])
 
 

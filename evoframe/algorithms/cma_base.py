@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
-from evoframe.algorithms.base import Search, State, SteadyState
+from evoframe.algorithms.base import Search, SteadyState
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
+from evoframe.algorithms.mixed import MixedState, even_chances, ordered
 from evoframe.algorithms.steady.scan import Scan
 from evoframe.algorithms.unit_cube import places_of
-from evoframe.algorithms.warm_start import fitted
+from evoframe.algorithms.warm_start import warmed
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
@@ -26,9 +27,8 @@ STAGNANT = 8
 """It restarts when it is no better than this many windows of generations ago."""
 
 
-@dataclass(frozen=True)
-class CMAState(State):
-    gaussian: Gaussian
+@dataclass(frozen=True, kw_only=True)
+class CMAState(MixedState):
     best: Population
     """The best so far, over all restarts."""
     recent: Floats
@@ -73,17 +73,24 @@ class BaseCMA(SteadyState[CMAState]):
     def begin(self, search: Search) -> CMAState:
         if search.size < LEAST_SAMPLE:
             raise UsageError(f"cma needs a population of at least {LEAST_SAMPLE}.")
-        initial = places_of(search.initial, search.encoding)  # which refuses an unfit encoding
-        none = search.empty_population()
+        encoding, none = search.encoding, search.empty_population()
+        places_of(search.initial, encoding)  # which refuses an unfit encoding
         known = search.known[search.known.violation < np.inf] if search.known else none
-        middle = np.full(search.encoding.dimension, 0.5)
-        gaussian = self._gaussian(middle, WIDE_SIGMA, search.size)
+        state = CMAState(
+            none,
+            gaussian=self._gaussian(WIDE_SIGMA, search.size, encoding),
+            categorical=even_chances(encoding),
+            best=known[:1],
+            recent=np.empty((0, 2)),
+            centres=int(search.noisy),
+        )
         if len(known) >= LEAST_SAMPLE:
-            gaussian = fitted(gaussian, places_of(known.genomes, search.encoding))
-        elif len(initial):
-            gaussian = self._gaussian(initial[0], NEAR_SIGMA, search.size)
-        gaussian = replace(gaussian, sigma=self.sigma or gaussian.sigma)
-        return CMAState(none, gaussian, known[:1], np.empty((0, 2)), centres=int(search.noisy))
+            state = warmed(state, places_of(known.genomes, encoding), encoding)
+        elif len(search.initial):
+            state = replace(state, gaussian=replace(state.gaussian, sigma=NEAR_SIGMA))
+            state = state.moved_to(search.initial[:1], encoding, 1)
+        sigma = self.sigma or state.gaussian.sigma
+        return replace(state, gaussian=replace(state.gaussian, sigma=sigma))
 
     def finished(self, state: CMAState, search: Search) -> bool:
         if self.restart:
@@ -108,22 +115,22 @@ class BaseCMA(SteadyState[CMAState]):
     def _restart(self, state: CMAState, search: Search) -> CMAState:
         """A small Gaussian at the best if the scan has moved it, or else a larger one anywhere."""
         assert state.converged_best is not None
-        if state.best.key() < state.converged_best.key():
-            centre = places_of(state.best.genomes, search.encoding)[0]
-            gaussian = self._gaussian(centre, POLISHING_SIGMA, search.size)
+        encoding, polishes = search.encoding, state.best.key() < state.converged_best.key()
+        if polishes:
+            gaussian = self._gaussian(POLISHING_SIGMA, search.size, encoding)
         else:
             size = _grown_size(state.gaussian, search)
-            centre = search.rng.uniform(0.1, 0.9, search.encoding.dimension)
-            gaussian = self._gaussian(centre, self.sigma or WIDE_SIGMA, size)
-        state = replace(state, gaussian=gaussian, recent=state.recent[:0], arrived=None)
-        return replace(state, restarts=state.restarts + 1)
+            gaussian = self._gaussian(self.sigma or WIDE_SIGMA, size, encoding)
+            gaussian = replace(gaussian, mean=search.rng.uniform(0.1, 0.9, len(gaussian.mean)))
+        state = replace(state, gaussian=gaussian, categorical=even_chances(encoding), arrived=None)
+        state = replace(state, recent=state.recent[:0], restarts=state.restarts + 1)
+        return state.moved_to(state.best.genomes, encoding, 1) if polishes else state
 
-    def _gaussian(self, centre: Floats, sigma: float, size: int) -> Gaussian:
-        length = len(centre)
+    def _gaussian(self, sigma: float, size: int, encoding: Encoding) -> Gaussian:
+        """A round one in the middle."""
+        length = int(ordered(encoding).sum())
         diagonal = length > MOST_COUPLED if self.diagonal is None else self.diagonal
-        return Gaussian.around(
-            unfold(centre), sigma, max(size, LEAST_SAMPLE), diagonal and length > 1
-        )
+        return Gaussian.around(np.full(length, 0.5), sigma, size, diagonal and length > 1)
 
 
 def recorded(state: CMAState, samples: Population, search: Search) -> CMAState:
@@ -135,13 +142,9 @@ def recorded(state: CMAState, samples: Population, search: Search) -> CMAState:
         and (state.restarts, gaussian.age) == (0, 1)
         and best.key() < samples.key()
     ):  # So few known scores tell nothing, until they prove better than the first samples.
-        gaussian = _moved_to(best, gaussian, search)
+        state = state.moved_to(best.genomes, search.encoding)
     recent = np.concatenate((state.recent, [samples.key()]))[-STAGNANT * _window(gaussian) :]
-    return replace(state, population=samples, gaussian=gaussian, best=best, recent=recent)
-
-
-def _moved_to(best: Population, gaussian: Gaussian, search: Search) -> Gaussian:
-    return replace(gaussian, mean=unfold(places_of(best.genomes, search.encoding)[0]))
+    return replace(state, population=samples, best=best, recent=recent)
 
 
 def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMAState:
@@ -151,7 +154,7 @@ def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMASt
         return state
     if search.noisy and state.gaussian.age:
         return state
-    return replace(state, best=best, gaussian=_moved_to(best, state.gaussian, search))
+    return replace(state, best=best).moved_to(best.genomes, search.encoding)
 
 
 def centre_repeats(gaussian: Gaussian) -> int:

@@ -21,9 +21,11 @@ from evoframe.algorithms.cma_base import (
     with_outsiders,
 )
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from evoframe.algorithms.mixed import ordered, unordered
 from evoframe.algorithms.steady.scan import MERGES, Scan
 from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
+from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 
@@ -49,11 +51,13 @@ class SteadyCMA(BaseCMA):
         if len(steps) < wanted:
             more = gaussian.draw(max(wanted - len(steps), gaussian.size), search.rng)
             steps = np.concatenate((steps, more))
-        points, sources = gaussian.points_at(steps[:wanted]), np.full(wanted, state.restarts)
-        points[:centres], sources[:centres] = gaussian.mean, CENTRE
-        genomes = np.concatenate((genomes_at(fold(points), search.encoding), trials))
-        traits = np.full((count, 1 + 2 * points.shape[1]), float(SCAN))
-        moves = (points - gaussian.mean) / gaussian.sigma
+        encoding, sources = search.encoding, np.full(wanted, state.restarts)
+        points = state.completed(gaussian.points_at(steps[:wanted]), encoding, search.rng)
+        if centres:
+            points[:1], sources[:1] = state.centre(encoding), CENTRE
+        genomes = np.concatenate((genomes_at(fold(points), encoding), trials))
+        traits = np.full((count, 1 + points.shape[1] + steps.shape[1]), float(SCAN))
+        moves = gaussian.moves_to(state.spanned(points, encoding))
         traits[:wanted] = np.column_stack((sources, points, moves))
         state = replace(state, steps=steps[wanted:], scan=scan, centres=state.centres - centres)
         return replace(state, under_way=pending + count), Brood(genomes, traits)
@@ -65,10 +69,11 @@ class SteadyCMA(BaseCMA):
         if traits is None:
             state = with_outsiders(state, scored, search)
             points = unfold(places_of(scored.genomes, search.encoding))
-            usable = (state.gaussian.remoteness(points) <= 1) & (state.under_way > 0)
+            remoteness = state.gaussian.remoteness(state.spanned(points, search.encoding))
+            usable = (remoteness <= 1) & (state.under_way > 0)
         else:
             state = _with_own(state, scored, traits[:, 0])
-            points = _brought_forward(traits[:, 1:], state.gaussian)
+            points = _brought_forward(traits[:, 1:], state.gaussian, search.encoding)
             usable = traits[:, 0] == state.restarts
         arrived = scored.carrying(points)[usable]
         arrived = state.arrived + arrived if state.arrived else arrived
@@ -82,9 +87,9 @@ class SteadyCMA(BaseCMA):
         """As a generation does, with samples that may have been drawn a few updates ago."""
         assert arrived.traits is not None
         gaussian, samples = state.gaussian, arrived.carrying(None)
-        points = gaussian.clipped(arrived.traits)
+        points = gaussian.clipped(state.spanned(arrived.traits, search.encoding))
         gaussian = _narrowed(gaussian.told(points), max(self.sigma or 0, WIDE_SIGMA))
-        state = replace(state, gaussian=gaussian)
+        state = state.told(gaussian, samples.genomes, arrived.traits, search.encoding)
         if search.noisy:
             state = grown_if_stalled(state, samples, search)
             gaussian = rounded_off(state.gaussian) if self.restart else state.gaussian
@@ -119,13 +124,16 @@ class SteadyCMA(BaseCMA):
         return self._restart(state, search) if best.key() < state.converged_best.key() else state
 
 
-def _brought_forward(traits: Floats, gaussian: Gaussian) -> Floats:
+def _brought_forward(traits: Floats, gaussian: Gaussian, encoding: Encoding) -> Floats:
     """Halfway between where late samples lay, and where their steps would lead now.
 
     The first alone pulls the mean back and shrinks the steps. The second ignores what was scored.
     """
-    length = len(gaussian.mean)
-    return (traits[:, :length] + gaussian.mean + gaussian.sigma * traits[:, length:]) / 2
+    points, moves = traits[:, : encoding.dimension].copy(), traits[:, encoding.dimension :]
+    genes, now = ordered(encoding), gaussian.mean + gaussian.sigma * gaussian.scales * moves
+    halfway = (points[:, genes] + now) / 2
+    points[:, genes] = np.where(unordered(encoding)[genes], points[:, genes], halfway)
+    return points
 
 
 def _narrowed(gaussian: Gaussian, widest: float) -> Gaussian:

@@ -60,6 +60,8 @@ class Gaussian:
     sigma_path: Floats
     shape_path: Floats
     age: int = 0
+    scales: Floats | float = 1.0
+    """How far each coordinate is stretched beyond what it has learnt. See `with_margin`."""
 
     @classmethod
     def around(cls, mean: Floats, sigma: float, size: int, diagonal: bool) -> "Gaussian":
@@ -80,12 +82,17 @@ class Gaussian:
         """The points that lie these many standard deviations along each axis from the mean."""
         lengths, directions = self.axes
         moves = steps * lengths
-        return self.mean + self.sigma * (moves if directions is None else moves @ directions.T)
+        moves = moves if directions is None else moves @ directions.T
+        return self.mean + self.sigma * self.scales * moves
+
+    def moves_to(self, points: Floats) -> Floats:
+        """From the mean to the points, in the units of the shape."""
+        return (points - self.mean) / (self.sigma * self.scales)
 
     def steps_to(self, points: Floats) -> Floats:
         """The inverse of `points_at`."""
         lengths, directions = self.axes
-        moves = (points - self.mean) / self.sigma
+        moves = self.moves_to(points)
         return (moves if directions is None else moves @ directions) / lengths
 
     def remoteness(self, points: Floats) -> Floats:
@@ -105,7 +112,7 @@ class Gaussian:
         """The distribution after it has seen these points, best first."""
         n, parents, diagonal = len(self.mean), len(ranked) // 2, self.shape.ndim == 1
         r, (_, directions) = rates_for(n, len(ranked), diagonal), self.axes
-        moves, steps = (ranked - self.mean) / self.sigma, self.steps_to(ranked)
+        moves, steps = self.moves_to(ranked), self.steps_to(ranked)
         move, step = r.weights[:parents] @ moves[:parents], r.weights[:parents] @ steps[:parents]
 
         whitened = step if directions is None else directions @ step
@@ -126,7 +133,7 @@ class Gaussian:
         else:
             shape = kept * self.shape + r.c_1 * np.outer(path, path)
             shape += (r.c_mu * weights * moves.T) @ moves  # (47)
-        mean = self.mean + self.sigma * move  # (42)
+        mean = self.mean + self.sigma * self.scales * move  # (42)
         moved = replace(self, mean=mean, sigma=sigma, shape=shape, age=self.age + 1)
         return replace(moved, sigma_path=sigma_path, shape_path=path)
 
@@ -165,12 +172,17 @@ def usual_size(length: int) -> int:
     return 4 + int(3 * math.log(max(length, 2)))
 
 
-def fold(points: Floats) -> Floats:
-    """Any numbers, mirrored into the range from 0 to 1."""
+def mirrored(points: Floats) -> Floats:
+    """Any numbers, mirrored into the range from 0 to 1 with its margins."""
     span = 1 + 2 * MARGIN
     inside = span - np.abs((points + MARGIN) % (2 * span) - span) - MARGIN
     # Untouched where it can be, since the sums above round.
-    inside = np.where(np.abs(points - 0.5) < 0.5, points, inside)
+    return np.where(np.abs(points - 0.5) < 0.5, points, inside)
+
+
+def fold(points: Floats) -> Floats:
+    """Any numbers, mirrored and bent into the range from 0 to 1."""
+    inside = mirrored(points)
     low, high = (inside + MARGIN) ** 2, (1 + MARGIN - inside) ** 2
     bent = np.where(inside < 0.5, low / (4 * MARGIN), 1 - high / (4 * MARGIN))
     places = np.where(np.abs(inside - 0.5) > 0.5 - MARGIN, bent, inside)

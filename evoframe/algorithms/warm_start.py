@@ -1,12 +1,17 @@
-"""cma's first Gaussian, from scores that the user already had."""
+"""cma's first distribution, from scores that the user already had."""
 
 import math
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from evoframe.algorithms.gaussian import Gaussian, unfold
+from evoframe.algorithms.mixed import MixedState, unordered
 from evoframe.arrays import Floats
+from evoframe.core.encoding import Encoding
+
+S = TypeVar("S", bound=MixedState)
 
 LEAST_FOR_SHAPE, MOST_FOR_SHAPE = 3, 15
 """The shape is that of the best quarter of the points, if they are this many for each number."""
@@ -14,7 +19,19 @@ THINNEST = 1e-11
 """Points with less variance in some direction, as a share of the most, never varied that way."""
 
 
-def fitted(cold: Gaussian, ranked: Floats) -> Gaussian:
+def warmed(state: S, ranked: Floats, encoding: Encoding) -> S:
+    """The cold state, with its distribution made like the best of these places."""
+    gaussian, categorical = (
+        _fitted(state.gaussian, state.spanned(ranked, encoding)),
+        state.categorical,
+    )
+    if categorical:
+        best = ranked[: min(len(ranked) // 2, gaussian.size), unordered(encoding)]
+        categorical = categorical.towards(best, np.full(len(best), 0.5 / len(best)))
+    return replace(state, gaussian=gaussian, categorical=categorical)
+
+
+def _fitted(cold: Gaussian, ranked: Floats) -> Gaussian:
     """A Gaussian like the best of these places, and no wider than the one for a cold start."""
     length = len(cold.mean)
     count = min(len(ranked) // 2, max(cold.size, length))

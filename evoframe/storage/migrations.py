@@ -14,6 +14,7 @@ from zlib import crc32
 
 import numpy as np
 
+from evoframe.algorithms.mixed import even_chances, ordered
 from evoframe.arrays import Floats, Genomes
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
@@ -96,17 +97,17 @@ def comparable_definition(old: dict[str, Any], new: dict[str, Any], version: int
 
 
 def state(saved: Any, algorithm: str, encoding: Encoding) -> Any:
-    """Before format 3, cma's Gaussian also spanned the genes whose bounds are equal."""
-    is_cmas = algorithm == "cma" and isinstance(saved, dict)
-    if not is_cmas or len(saved["gaussian"]["mean"]) == encoding.dimension:
+    """Before format 3, cma's Gaussian also spanned choices, and genes whose bounds are equal."""
+    if algorithm != "cma" or not isinstance(saved, dict) or "categorical" in saved:
         return saved
-    free = {
-        name: part[np.ix_(*[encoding.free_genes] * part.ndim)] if np.ndim(part) else part
+    genes = np.flatnonzero(ordered(encoding))
+    if len(saved["gaussian"]["mean"]) != encoding.dimension:
+        genes = encoding.free_genes[genes]
+    spanned = {
+        name: part[np.ix_(*[genes] * part.ndim)] if np.ndim(part) else part
         for name, part in saved["gaussian"].items()
     }
-    if encoding.dimension == 1:  # cmaes has no diagonal form for one number
-        free["shape"] = free["shape"].reshape(1, 1)
-    return saved | {"gaussian": free}
+    return saved | {"gaussian": spanned, "categorical": even_chances(encoding)}
 
 
 def checkpoint(saved: Any, folder: Folder) -> Any:

@@ -1,0 +1,84 @@
+"""All that cma samples from: a Gaussian for the genes with an order, and chances for the rest.
+
+A point has a column for every free gene, and `fold` takes it to its place.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evoframe.algorithms.base import State
+from evoframe.algorithms.categorical import Categorical
+from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from evoframe.algorithms.margin import margin_for, with_margin
+from evoframe.algorithms.unit_cube import categorical_of, levels_of, places_of
+from evoframe.arrays import Floats, Genomes, Mask, Rng
+from evoframe.core.encoding import Encoding
+
+MOST_CATEGORIES = 1000
+"""A gene with more values could not have each tried, so the Gaussian takes it."""
+
+
+def unordered(encoding: Encoding) -> Mask:
+    """The free genes that have chances. Two values are in order either way."""
+    levels = levels_of(encoding)
+    return categorical_of(encoding) & (levels > 2) & (levels <= MOST_CATEGORIES)
+
+
+def ordered(encoding: Encoding) -> Mask:
+    """The free genes that the Gaussian spans. It needs one, even if that has no say."""
+    genes = ~unordered(encoding)
+    genes[0] |= not genes.any()
+    return genes
+
+
+def even_chances(encoding: Encoding) -> Categorical | None:
+    levels, genes = levels_of(encoding), unordered(encoding)
+    return Categorical.uniform(levels[genes], margin_for(levels)) if genes.any() else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixedState(State):
+    gaussian: Gaussian
+    categorical: Categorical | None = None
+
+    def completed(self, points: Floats, encoding: Encoding, rng: Rng) -> Floats:
+        """The Gaussian's points, with values drawn for the other genes."""
+        if not self.categorical:
+            return points
+        return _joined(points, self.categorical.sample(len(points), rng), encoding)
+
+    def centre(self, encoding: Encoding) -> Floats:
+        """The likeliest point, as one row."""
+        mean = self.gaussian.mean[None]
+        return _joined(mean, self.categorical.mode, encoding) if self.categorical else mean
+
+    def spanned(self, points: Floats, encoding: Encoding) -> Floats:
+        """The Gaussian's columns."""
+        return points[:, ordered(encoding)] if self.categorical else points
+
+    def told(self, gaussian: Gaussian, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
+        """With this Gaussian, which has seen the ranked points, and the rest adapted to them."""
+        levels, categorical = levels_of(encoding), self.categorical
+        if (own := self.spanned(levels[None], encoding)[0]).any():
+            example = self.spanned(places_of(ranked[:1], encoding), encoding)[0]
+            gaussian = with_margin(gaussian, own, example, margin_for(levels))
+        if categorical:
+            categorical = categorical.told(fold(points[:, unordered(encoding)]))
+        return replace(self, gaussian=gaussian, categorical=categorical)
+
+    def moved_to(self, genome: Genomes, encoding: Encoding, weight: float = 0.5) -> Self:
+        """Centred on the genome, whose choices gain this much of all chance."""
+        place, categorical = places_of(genome, encoding), self.categorical
+        if categorical:
+            categorical = categorical.towards(place[:, unordered(encoding)], np.array([weight]))
+        gaussian = replace(self.gaussian, mean=unfold(self.spanned(place, encoding)[0]))
+        return replace(self, gaussian=gaussian, categorical=categorical)
+
+
+def _joined(points: Floats, choices: Floats, encoding: Encoding) -> Floats:
+    whole = np.empty((len(points), encoding.dimension))
+    whole[:, ordered(encoding)] = points
+    whole[:, unordered(encoding)] = unfold(choices)
+    return whole
