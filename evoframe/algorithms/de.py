@@ -15,9 +15,8 @@ from evoframe.encodings import Encoding
 
 LEAST, MEMORIES = 4, 6
 ELITE = float(os.environ.get("ELITE", 0.2))
-NP = float(os.environ.get("NP", 0.6))
-CLIP = float(os.environ.get("CLIP", 0.5))
 """The share of the population, from the best on, towards which a candidate is moved."""
+NP = float(os.environ.get("NP", 0.25))
 CONVERGED = 1e-9
 LINE, PLACES = range(2)
 """A member's traits: the number that it shares with its trials, and then its places."""
@@ -56,6 +55,9 @@ class DE(InBatches[DEState]):
 
     def patience(self, search: Search) -> int:
         return 100 * self._size(0, search) // search.size
+
+    def share(self, state, search):
+        return float(os.environ.get("DS", 1))
 
     def batch(self, state: DEState, search: Search) -> int:
         return max(self._size(state.began, search), search.size)
@@ -126,9 +128,7 @@ def _trials(state: DEState, count: int, search: Search) -> Floats:
     first = (rows + rng.integers(1, size, size=count)) % size
     second = (first + rng.integers(1, len(pool), size=count)) % len(pool)
     mutants = own + scales[:, None] * (elite - own + places[first] - pool[second])
-    bounds = mutants.clip(0, 1)
-    halfway = (mutants != bounds) & (rng.random((count, 1)) >= CLIP)
-    mutants = np.where(halfway, (own + bounds) / 2, bounds)
+    mutants = np.where(np.abs(mutants - 0.5) > 0.5, (own + mutants.clip(0, 1)) / 2, mutants)
 
     taken = rng.random(own.shape) < crossovers[:, None]
     taken[np.arange(count), rng.integers(own.shape[1], size=count)] = True

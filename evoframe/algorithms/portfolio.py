@@ -18,9 +18,11 @@ from evoframe.operators import Operators, is_new
 
 KEPT = 50
 """The best candidates of all members. One that starts after the opening sets out from them."""
-GREATEST_WEIGHT = 4
-MEMORY = 0.05
+import os
+GREATEST_WEIGHT = float(os.environ.get("GW",6))
+MEMORY = float(os.environ.get("MEM",.03))
 """The share of all evaluations so far in which the credit for a new best fades, if it gets them."""
+TRIFLE = float(os.environ.get("TR",1e-6))
 MEMBER, WIDTH, OWN = range(3)
 """The traits: which member asked, how many traits it gave, and from there on those."""
 
@@ -37,6 +39,8 @@ class Seat:
     """What it has asked for, divided by its weight at the time. The one that lags has the turn."""
     credit: float = 0.0
     """From 0 to 1: how lately it has found a new best."""
+    best: tuple[float, float] = math.inf, math.inf
+    """The least violation and cost that it has had scored."""
 
 
 @dataclass(frozen=True)
@@ -198,6 +202,21 @@ class Portfolio(SteadyState[PortfolioState]):
             number, clock=seat.clock + max(asked, 1) / weight, credit=seat.credit * fading
         )
 
+    def _credited(
+        self, state: PortfolioState, number: int, found: tuple[float, float], count: int
+    ) -> PortfolioState:
+        """A member need not beat those that build on its finds."""
+        seat, learns = state.seats[number], self.members[number].learns_from_others
+        rivals = zip(self.members, state.seats, strict=True)
+        violation, cost = min(s.best for m, s in rivals if learns or not m.learns_from_others)
+        has_gained = found < (violation, cost - TRIFLE * abs(cost)) and violation < math.inf
+        return state.with_seat(
+            number,
+            evaluations=seat.evaluations + count,
+            credit=1.0 if has_gained else seat.credit,
+            best=min(seat.best, found),
+        )
+
     # What members learn of each other
 
     def _starting(self, member: Any, state: PortfolioState, search: Search) -> Search:
@@ -219,12 +238,12 @@ class Portfolio(SteadyState[PortfolioState]):
                 own = member.tell(seat.state, scored, _search_of(member, search))
                 state = state.with_seat(number, state=own)
         kept, best = state.population, scored.best()
+        if kept and best.key() < kept.key() and source is not None and search.spent() > float(os.environ.get("FROM",0))*search.budget:
+            for number, (member, seat) in enumerate(zip(self.members, state.seats, strict=True)):
+                if member.name in os.environ.get("SH","") and number != source and seat.state and member.name != "x":
+                    state = state.with_seat(number, state=member.tell(seat.state, best, _search_of(member, search)))
         if source is not None:
-            seat, has_gained = state.seats[source], bool(kept) and best.key() < kept.key()
-            evaluations = seat.evaluations + len(scored)
-            state = state.with_seat(
-                source, evaluations=evaluations, credit=max(float(has_gained), seat.credit)
-            )
+            state = self._credited(state, source, best.key(), len(scored))
         if len(kept) < KEPT or best.key() < kept.key(-1):
             everyone = kept + scored[is_new(scored.genomes, kept.genomes)]
             state = replace(state, population=everyone[everyone.order()[:KEPT]])
