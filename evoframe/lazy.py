@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["LazyModule", "kernels", "lazy_exports", "pareto"]
+__all__ = ["LazyModule", "hypervolume", "kernels", "lazy_exports", "pareto"]
 
 
 class LazyModule:
@@ -33,7 +33,8 @@ def lazy_exports(module: str, names: Collection[str]) -> Callable[[str], Any]:
 
 if TYPE_CHECKING:
     from evoframe import kernels
-    from evoframe.kernels import pareto
+    from evoframe.kernels import hypervolume, pareto
 else:
     kernels = LazyModule("evoframe.kernels")
+    hypervolume = LazyModule("evoframe.kernels.hypervolume")
     pareto = LazyModule("evoframe.kernels.pareto")

@@ -7,6 +7,7 @@ from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
+from evoframe.algorithms.sms import SMS
 
 __all__ = [
     "CMA",
@@ -14,6 +15,7 @@ __all__ = [
     "EP",
     "NSGA2",
     "SGA",
+    "SMS",
     "Algorithm",
     "Portfolio",
     "Search",

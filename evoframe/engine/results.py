@@ -12,7 +12,6 @@ from evoframe.evaluations.front import compromise
 from evoframe.evaluations.history import chain
 from evoframe.evaluations.summary import Front
 from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of
-from evoframe.operators.pareto import thinned
 from evoframe.plugin.result import Result
 from evoframe.storage.archive import restore
 from evoframe.storage.checkpoint import Snapshot, WorkerTime
@@ -48,11 +47,10 @@ class Decoder:
 def _result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
     """With the candidates as `encoding` decodes them."""
     progress, problem, archive = ending.progress, stage.evaluator.problem, ending.progress.front
-    members = thinned(archive.trade_offs, stage.search.size) if archive else None
+    members = archive.shown(stage.search.size) if archive else None
     best, front = compromise(members) if members else progress.best, None
     assert best is not None
     if members:
-        members = members.ranked()
         candidates = list(encoding.candidates(members.genomes))
         front = Front(candidates, fitness_columns(members, stage.signs))
     return Result(

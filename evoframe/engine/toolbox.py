@@ -14,7 +14,7 @@ from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
 from evoframe.encodings.nesting import grows, has_niches
-from evoframe.operators import Operators, Survive, Toolbox, by_fronts, total_elitism
+from evoframe.operators import Operators, Survive, Toolbox, by_fronts, by_hypervolume, total_elitism
 from evoframe.operators.niching import niched
 from evoframe.operators.parsimony import parsimonious
 from evoframe.plugin.problem import Problem, fitness_function, overrides
@@ -27,7 +27,7 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
-    if (survive := operators.get("survive")) in (total_elitism, by_fronts):
+    if (survive := operators.get("survive")) in (total_elitism, by_fronts, by_hypervolume):
         operators["survive"] = _suited(survive, encoding)
     if overrides(problem, "improve"):
         operators["improve"] = problem.improve

@@ -9,19 +9,21 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.lazy import pareto
+from evoframe.operators.hypervolume import greatest_subset
 from evoframe.operators.pareto import (
     are_marked,
     by_fronts,
     costs_of,
     finite_costs,
     outliers,
-    thinned,
 )
 
 KEPT = 10
 """In populations. Far more are kept than are shown, since a forgotten one beats no newcomer."""
 MOST_GENES = 1_000_000
 MOST_RANKED = 5000
+RAYS_KEPT, RAYS_SHOWN = 3, 100
+"""For each candidate: the archive is thinned often and roughly, the answer once and with care."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class Archive:
             pareto.non_dominated(costs_of(members), members.violation, len(self.members))
         ]
         most = max(min(KEPT * size, MOST_GENES // members.genomes.shape[1]), 2 * size)
-        return Archive(thinned(members, most // 2) if len(members) > most else members)
+        return Archive(_thinned(members, most // 2, RAYS_KEPT) if len(members) > most else members)
+
+    def shown(self, size: int) -> Population:
+        """At most `size` trade-offs of great hypervolume, from the best in the first objective."""
+        return _thinned(self.trade_offs, size, RAYS_SHOWN).ranked()
 
     @cached_property
     def trade_offs(self) -> Population:
@@ -81,6 +87,10 @@ def best_first(scored: Population, size: int) -> Population:
         Archive(scored[:0]).joined_by(scored, size).members if len(scored) > MOST_RANKED else scored
     )
     return by_fronts(scored[:0], scored, size, rng=None)  # type: ignore[arg-type]
+
+
+def _thinned(members: Population, count: int, rays_each: int) -> Population:
+    return members[greatest_subset(finite_costs(members), count, rays_each)]
 
 
 def _without(members: Population, rows: Any) -> Population:

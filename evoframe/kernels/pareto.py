@@ -55,8 +55,11 @@ def non_dominated(costs: Floats, violation: Floats, known: int) -> Mask:
 
 
 @kernel()
-def best_first(costs: Floats, fronts: Ints, count: int) -> Ints:
-    """The `count` best rows in order: by front, and within one the least crowded first."""
+def best_first(costs: Floats, fronts: Ints, count: int, by_area: bool) -> Ints:
+    """The `count` best rows in order: by front, and within one those with most room first.
+
+    Room is the crowding distance. `by_area`, for two objectives, it is what a row alone dominates.
+    """
     order = np.argsort(fronts, kind="mergesort")
     first, count = 0, min(count, len(order))
     while first < count:
@@ -64,7 +67,7 @@ def best_first(costs: Floats, fronts: Ints, count: int) -> Ints:
         while last < len(order) and fronts[order[last]] == fronts[order[first]]:
             last += 1
         members = order[first:last].copy()
-        room = _thin(costs[members], count - first)
+        room = _thin(costs[members], count - first, by_area and costs.shape[1] == 2)
         for place, member in enumerate(np.argsort(-room, kind="mergesort")):
             order[first + place] = members[member]
         first = last
@@ -72,8 +75,8 @@ def best_first(costs: Floats, fronts: Ints, count: int) -> Ints:
 
 
 @kernel()
-def _thin(costs: Floats, count: int) -> Floats:
-    """Crowding distances, after the most crowded were dropped one by one. The dropped have −1."""
+def _thin(costs: Floats, count: int, by_area: bool) -> Floats:
+    """Each row's room, after the most crowded were dropped one by one. The dropped have −1."""
     rows, objectives = costs.shape
     lower, upper = np.full((objectives, rows + 1), rows), np.full((objectives, rows + 1), rows)
     spans = np.empty(objectives)
@@ -87,7 +90,7 @@ def _thin(costs: Floats, count: int) -> Floats:
             )
     room = np.empty(rows)
     for row in range(rows):
-        room[row] = _room(costs, lower, upper, spans, row)
+        room[row] = _room(costs, lower, upper, spans, row, by_area)
     dropped = np.zeros(rows, np.bool_)
     for _ in range(rows - count):
         row = _most_crowded(room, dropped)
@@ -98,20 +101,21 @@ def _thin(costs: Floats, count: int) -> Floats:
         for column in range(objectives):
             for neighbour in lower[column, row], upper[column, row]:
                 if neighbour < rows:
-                    room[neighbour] = _room(costs, lower, upper, spans, neighbour)
+                    room[neighbour] = _room(costs, lower, upper, spans, neighbour, by_area)
     return room
 
 
 @kernel()
-def _room(costs: Floats, lower: Ints, upper: Ints, spans: Floats, row: int) -> float:
-    total = 0.0
+def _room(costs: Floats, lower: Ints, upper: Ints, spans: Floats, row: int, by_area: bool) -> float:
+    total, area = 0.0, 1.0
     for column in range(len(spans)):
         below, above = lower[column, row], upper[column, row]
         if spans[column] > 0:
             if max(below, above) == len(costs):
                 return np.inf
             total += (costs[above, column] - costs[below, column]) / spans[column]
-    return total
+            area *= (costs[above, column] - costs[row, column]) / spans[column]
+    return area if by_area else total
 
 
 @kernel()

@@ -11,6 +11,7 @@ from evoframe.operators.crossover import (
     ring_order,
     simulated_binary,
 )
+from evoframe.operators.hypervolume import by_hypervolume
 from evoframe.operators.linkage import mix_linked
 from evoframe.operators.mutation import mutate_genes
 from evoframe.operators.pareto import by_fronts, tournament
@@ -42,6 +43,7 @@ __all__ = [
     "annular",
     "annular_or_uniform",
     "by_fronts",
+    "by_hypervolume",
     "climb_by",
     "deterministic",
     "hill_climb",

@@ -20,15 +20,15 @@ def tournament(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
 def by_fronts(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
     """Whole fronts while they fit, and of the next one those that are left when it is thinned."""
     everyone = children + parents
-    costs = costs_of(everyone)
-    fronts = pareto.fronts(costs, everyone.violation)
-    fronts += len(fronts) * (are_marked(costs) | (everyone.violation > 0))
-    return everyone[pareto.best_first(finite_costs(everyone), fronts, count)]
+    return everyone[pareto.best_first(finite_costs(everyone), fronts_of(everyone), count, False)]
 
 
-def thinned(front: Population, count: int) -> Population:
-    """At most `count` of a front, as evenly spread as may be."""
-    return front[pareto.best_first(finite_costs(front), np.zeros(len(front), np.int64), count)]
+def fronts_of(population: Population) -> Ints:
+    """Each candidate's front, lower for the better. The failed and the infeasible come last."""
+    costs = costs_of(population)
+    fronts = pareto.fronts(costs, population.violation)
+    fronts += len(fronts) * (are_marked(costs) | (population.violation > 0))
+    return fronts
 
 
 def finite_costs(population: Population) -> Floats:

@@ -16,7 +16,6 @@ from evoframe.evaluations.history import History, as_csv, chain
 from evoframe.evaluations.progress import Progress
 from evoframe.evaluations.summary import Front
 from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of, objectives_of
-from evoframe.operators.pareto import thinned
 from evoframe.plugin.problem import overrides
 from evoframe.plugin.registry import find_problem
 from evoframe.plugin.result import Result
@@ -216,7 +215,7 @@ def _best_of(table: StageTable, size: int) -> dict[str, Any]:
 
     best, front = progress.best, None
     if progress.front:
-        members = thinned(progress.front.trade_offs, size).ranked()
+        members = progress.front.shown(size)
         best, front = (
             compromise(members),
             Front(candidates(members), fitness_columns(members, signs)),
