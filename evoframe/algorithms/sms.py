@@ -1,33 +1,36 @@
-"""Beume, Naujoks and Emmerich's SMS-EMOA, with differential evolution among its ways to breed."""
+"""Beume, Naujoks and Emmerich's SMS-EMOA, with further ways to breed and to meet constraints."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
 
 from evoframe import operators
 from evoframe.algorithms.base import Search
-from evoframe.algorithms.breeding import BreedingState, choose_for, pick
+from evoframe.algorithms.breeding import BreedingState, admit, choose_for, pick
 from evoframe.algorithms.nsga2 import NSGA2
-from evoframe.algorithms.unit_cube import genomes_at, places_of
-from evoframe.arrays import Genomes, Ints
+from evoframe.algorithms.unit_cube import genomes_at, levels_of, places_of
+from evoframe.arrays import Floats, Genomes, Ints, Mask
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import Operators
-from evoframe.operators.pareto import finite_costs
+from evoframe.operators.pareto import costs_of, finite_costs
 
-GENETIC, FEW_GENES, ALL_GENES = WAYS = range(3)
-USED = (1, 1, 1)
+GENETIC, FEW_GENES, ALL_GENES, JUMP = WAYS = range(4)
+"""The ways to breed. A candidate's traits have a 1 for the one that made it."""
 LEAST_SHARE = 0.1
 NEIGHBOURS = 10
-CR = 0.1
-F1 = (0.5, 1.0)
-F2 = (0.3, 0.9)
-TOUR = 1
-NEAR = 0.8
-BATCH = 1
-MUT = 0.0
-REFLECT = 0
+CONVERGED = 0.01
+"""A gene has converged when 80% of the population lie within this share of its range."""
+JUMP_SHARE, JUMP_SIZE = 0.6, 0.05
+RELAXED_SHARE = 0.4
+LEAST_GENERATIONS = 150
+
+
+@dataclass(frozen=True)
+class SMSState(BreedingState):
+    relaxed: Population | None = None
+    """The best if there were no constraints, from when an infeasible candidate has had costs."""
 
 
 class SMS(NSGA2):
@@ -36,80 +39,127 @@ class SMS(NSGA2):
     name = "sms"
 
     differential: bool = Field(True, description="Also breed numbers by differential evolution")
+    growing: bool = Field(True, description="On a small budget, start with a smaller population")
+
+    @classmethod
+    def state_type(cls) -> type[SMSState]:
+        return SMSState
 
     def operators(self) -> Operators:
-        return {**super().operators(), "survive": operators.by_hypervolume} | (
-            {} if TOUR else {"select": lambda p, n, rng: rng.integers(len(p), size=2 * n)}
-        )
+        return {**super().operators(), "survive": operators.by_hypervolume}
 
-    def step(self, state: BreedingState, search: Search) -> Rounds[BreedingState]:
-        parents = _labelled(state.population)
-        children = yield self._brood(parents, int(search.size * BATCH), search)
-        return BreedingState(self._survive(parents, children, search))
+    def start(self, search: Search) -> Rounds[SMSState]:
+        first = yield Brood(search.first_genomes())
+        return self.tell(SMSState(first[:0]), first, search)
+
+    def step(self, state: BreedingState, search: Search) -> Rounds[SMSState]:
+        state, brood = self.ask(state, self._size(state.population, search), 0, search)
+        return self.tell(state, (yield brood), search)
+
+    def begin(self, search: Search) -> SMSState:
+        return SMSState(**vars(super().begin(search)))
 
     def ask(
         self, state: BreedingState, count: int, pending: int, search: Search
-    ) -> tuple[BreedingState, Brood]:
-        random = state.random_count(count)
-        genomes, traits = search.initial[:0], np.zeros((random, len(WAYS)))
+    ) -> tuple[SMSState, Brood]:
+        assert isinstance(state, SMSState)
+        broods, random = [], state.random_count(count)
         if random:
             genomes = search.encoding.sample(random, search.rng)
-        if count > random:
-            bred = self._brood(_labelled(state.population), count - random, search)
-            genomes, traits = np.vstack((genomes, bred.genomes)), np.vstack((traits, bred.traits))
-        return replace(state, unsampled=max(state.unsampled - random, 0)), Brood(genomes, traits)
+            broods.append((genomes, np.zeros((random, len(WAYS)))))
+        relaxed = search.rng.binomial(count - random, RELAXED_SHARE) if state.relaxed else 0
+        for parents, bred in (state.population, count - random - relaxed), (state.relaxed, relaxed):
+            if parents and bred:
+                broods.append(self._children(_labelled(parents), bred, search))
+        brood = Brood(*map(np.concatenate, zip(*broods, strict=True)))
+        return replace(state, unsampled=max(state.unsampled - random, 0)), brood
 
-    def tell(self, state: BreedingState, scored: Population, search: Search) -> BreedingState:
-        state = replace(state, population=_labelled(state.population))
-        return super().tell(state, _labelled(scored), search)
+    def tell(self, state: BreedingState, scored: Population, search: Search) -> SMSState:
+        assert isinstance(state, SMSState)
+        parents, scored, relaxed = _labelled(state.population), _labelled(scored), state.relaxed
+        size = self._size(scored if scored.costs is not None else parents, search)
+        has_costs = scored.cost < np.inf
+        if relaxed or scored.violation[has_costs].any():
+            rivals = replace(scored, violation=np.zeros(len(scored)))[has_costs]
+            count = max(round(RELAXED_SHARE * size), 1)
+            relaxed = admit(rivals, relaxed or rivals[:0], count, True, search)
+        population = admit(scored, parents, size, True, search)
+        return replace(state, population=population, relaxed=relaxed)
 
-    def _brood(self, parents: Population, count: int, search: Search) -> Brood:
-        ways = np.full(count, GENETIC)
+    def _size(self, scored: Population, search: Search) -> int:
+        """Few candidates reach the front sooner, and many cover it better."""
+        if not (self.growing and search.budget):
+            return search.size
+        least = max(10, costs_of(scored).shape[1] ** 2)
+        first = min(max(search.budget / LEAST_GENERATIONS, least), search.size)
+        return int(first + (search.size - first) * min(search.spent() / search.budget, 1) ** 2)
+
+    def _children(self, parents: Population, count: int, search: Search) -> tuple[Genomes, Floats]:
+        ways, children = np.full(count, GENETIC), []
         if self.differential and search.encoding.real_share and len(parents) > 3:
-            shares = (parents.traits.sum(axis=0) + LEAST_SHARE * len(parents)) * USED
-            ways = np.sort(search.rng.choice(len(WAYS), count, p=shares / shares.sum()))
-        genetic = np.count_nonzero(ways == GENETIC)
-        genomes = self._breed(parents, choose_for(genetic, parents, search), search)
-        genomes = genomes[pick(genetic, genomes, parents, search)]
-        if genetic < count:
-            genomes = np.vstack((genomes, _differential(parents, ways[genetic:], search)))
-        return Brood(genomes, np.eye(len(WAYS))[ways])
+            places = places_of(parents.genomes, search.encoding)
+            converged = _converged(places) & (levels_of(search.encoding) == 0)
+            ways = np.repeat(WAYS, search.rng.multinomial(count, _shares(parents, converged)))
+            if len(others := ways[ways != GENETIC]):
+                children.append(_differential(parents, places, others, converged, search))
+        if genetic := int(np.count_nonzero(ways == GENETIC)):
+            genomes = self._breed(parents, choose_for(genetic, parents, search), search)
+            children.insert(0, genomes[pick(genetic, genomes, parents, search)])
+        return np.concatenate(children), np.eye(len(WAYS))[ways]
 
 
 def _labelled(scored: Population) -> Population:
-    if scored.traits is not None:
-        return scored
-    return scored.carrying(np.zeros((len(scored), len(WAYS))))
+    is_labelled = scored.traits is not None
+    return scored if is_labelled else scored.carrying(np.zeros((len(scored), len(WAYS))))
 
 
-def _differential(parents: Population, ways: Ints, search: Search) -> Genomes:
-    rng, count, size = search.rng, len(ways), len(parents)
-    places = places_of(parents.genomes, search.encoding)
-    genes = places.shape[1]
-    base = search.toolbox.select(parents, (count + 1) // 2, rng=rng)[:count]
-    full = ways == ALL_GENES
-    costs = finite_costs(parents)
-    costs = (costs - costs.min(axis=0)) / np.maximum(np.ptp(costs, axis=0), 1e-300)
-    near = np.argsort(np.square(costs).sum(axis=1) - 2 * costs[base] @ costs.T, axis=1)
-    reach = np.where(full & (rng.random(count) < NEAR), min(NEIGHBOURS, size), size)
-    a = rng.integers(reach)
-    b = (a + rng.integers(1, reach)) % reach
-    rows = np.arange(count)
-    factor = np.where(full, rng.uniform(*F2, count), rng.choice(F1, count))
-    steps = factor[:, None] * (places[near[rows, a]] - places[near[rows, b]])
-    moved = (rng.random((count, genes)) < CR) | full[:, None]
+def _converged(places: Floats) -> Mask:
+    ordered, tail = np.sort(places, axis=0), len(places) // 10
+    converged: Mask = ordered[-1 - tail] - ordered[tail] < CONVERGED
+    return converged
+
+
+def _shares(parents: Population, converged: Mask) -> Floats:
+    """Each way breeds by how many of the living it made. Jumps seldom succeed, but pay well."""
+    assert parents.traits is not None
+    claims = parents.traits[:, :JUMP].mean(axis=0) + LEAST_SHARE
+    jumps = JUMP_SHARE * converged.mean()
+    return np.append((1 - jumps) * claims / claims.sum(), jumps)
+
+
+def _differential(
+    parents: Population, places: Floats, ways: Ints, converged: Mask, search: Search
+) -> Genomes:
+    """Each child is a parent, moved by a part of the difference between two others.
+
+    A move of few genes suits independent variables. One of all genes, mostly between neighbours on
+    the front, follows linked ones. No difference can free a converged gene, so that one jumps.
+    """
+    rng, count, (size, genes) = search.rng, len(ways), places.shape
+    rows, is_whole = np.arange(count), ways == ALL_GENES
+    bases = search.toolbox.select(parents, (count + 1) // 2, rng=rng)[:count]
+    reach = np.where(is_whole & (rng.random(count) < 0.8), min(NEIGHBOURS, size), size)
+    first = rng.integers(reach)
+    pairs = np.array((first, (first + rng.integers(1, reach)) % reach))
+    near = np.flatnonzero(reach < size)
+    pairs[:, near] = _nearest(parents, bases[near])[np.arange(len(near)), pairs[:, near]]
+    factors = np.where(is_whole, rng.uniform(0.3, 0.9, count), rng.integers(1, 3, count) / 2)
+    moved = is_whole[:, None] | (rng.random((count, genes)) < 0.1)
     moved[rows, rng.integers(genes, size=count)] = True
-    new = places[base] + steps * moved
-    if REFLECT:
-        mid = rng.random(count)[:, None] < REFLECT
-        new = np.where(
-            mid & (new < 0),
-            places[base] / 2,
-            np.where(mid & (new > 1), (1 + places[base]) / 2, new),
-        )
-    out = genomes_at(new.clip(0, 1), search.encoding)
-    if MUT:
-        out = search.toolbox.mutate(
-            out, np.full(count, MUT / genes), encoding=search.encoding, rng=rng
-        )
-    return out
+    steps = moved * factors[:, None] * (places[pairs[0]] - places[pairs[1]])
+    if len(jumping := rows[ways == JUMP]):
+        steps[jumping] = 0
+        stuck = rng.choice(np.flatnonzero(converged), len(jumping))
+        steps[jumping, stuck] = rng.laplace(0, JUMP_SIZE, len(jumping))
+    targets = (places[bases] + steps).clip(0, 1)
+    # Rounding on the way back would pass off a copy as new.
+    is_copy = (targets == places[bases]).all(axis=1, keepdims=True)
+    return np.where(is_copy, parents.genomes[bases], genomes_at(targets, search.encoding))
+
+
+def _nearest(parents: Population, rows: Ints) -> Ints:
+    """For each of these rows, all rows by the distance of their costs."""
+    costs = finite_costs(parents) / 2
+    costs = (costs - costs.min(axis=0)) / np.ptp(costs, axis=0).clip(1e-300)
+    distances = sum(np.square(column[rows, None] - column) for column in costs.T)
+    return np.argsort(distances, axis=1, kind="stable")

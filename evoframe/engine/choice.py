@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evoframe.algorithms import CMA, EGA, NSGA2, SMS, Algorithm, Portfolio
+from evoframe.algorithms import CMA, EGA, SMS, Algorithm, Portfolio
 from evoframe.algorithms.cma import LEAST_SAMPLE
 from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
@@ -69,11 +69,8 @@ def as_algorithm(choice: Any) -> Algorithm[Any] | None:
 
 def _automatic(problem: Problem[Any], encoding: Encoding, options: RunOptions) -> Algorithm[Any]:
     if len(problem.directions) > 1:
-        return (
-            NSGA2()
-            if registered(options.toolbox, problem) or overrides(problem, "operators")
-            else SMS()
-        )
+        has_operators = registered(options.toolbox, problem) or overrides(problem, "operators")
+        return SMS(differential=not has_operators, growing=options.population is None)
     # cma calls no operator, so it would pass over any that the user or the problem has given.
     if registered(options.toolbox, problem) or overrides(problem, "operators"):
         return EGA()

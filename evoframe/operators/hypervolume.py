@@ -73,7 +73,7 @@ def _normalised(costs: Floats) -> Floats:
 
 @lru_cache(4)
 def _rays(objectives: int) -> Floats:
-    """Points spread over the far faces of the unit cube, evenly however few of the first are used."""
+    """Points spread over the far faces of the unit cube, evenly from the first few on."""
     ratio = 2.0
     for _ in range(50):  # the golden ratio, generalised to the dimension of a face
         ratio = (1 + ratio) ** (1 / objectives)
