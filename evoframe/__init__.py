@@ -43,7 +43,7 @@ from evoframe.encodings import (
     Tree,
 )
 from evoframe.engine.options import RunOptions
-from evoframe.evaluations.summary import Front
+from evoframe.evaluations.trade_offs import Front
 from evoframe.plugin.hookspecs import hookimpl
 from evoframe.plugin.problem import Problem, Stages
 from evoframe.plugin.registry import find_problem

@@ -14,7 +14,7 @@ from evoframe.arrays import Floats, Genomes, Ints, Mask
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import Operators
-from evoframe.operators.pareto import costs_of, finite_costs
+from evoframe.operators.pareto import costs_of, finite_costs, unit_costs
 
 GENETIC, FEW_GENES, ALL_GENES, JUMP = WAYS = range(4)
 """The ways to breed. A candidate's traits have a 1 for the one that made it."""
@@ -159,7 +159,6 @@ def _differential(
 
 def _nearest(parents: Population, rows: Ints) -> Ints:
     """For each of these rows, all rows by the distance of their costs."""
-    costs = finite_costs(parents) / 2
-    costs = (costs - costs.min(axis=0)) / np.ptp(costs, axis=0).clip(1e-300)
+    costs = unit_costs(finite_costs(parents))
     distances = sum(np.square(column[rows, None] - column) for column in costs.T)
     return np.argsort(distances, axis=1, kind="stable")

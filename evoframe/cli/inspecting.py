@@ -8,9 +8,9 @@ from pydantic import Field
 from evoframe.cli.flags import parse
 from evoframe.cli.output import print_rows, say
 from evoframe.core.errors import UsageError
+from evoframe.core.safe import for_terminal
 from evoframe.tables import Column, ReadOptions, limits, read_table
 from evoframe.tables.choice import why_left_out
-from evoframe.tables.safe import for_terminal
 
 SUMMARY = "Show how a table is read, or print it as clean CSV."
 HEADINGS = "#", "COLUMN", "KIND", "MISSING", "EXAMPLES", "INPUT"

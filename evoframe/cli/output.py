@@ -7,12 +7,12 @@ from itertools import zip_longest
 from typing import Any, TextIO
 
 from evoframe.core.plain import plain
+from evoframe.core.safe import for_terminal
 from evoframe.core.shell import command_line
 from evoframe.core.text import as_text, counted
 from evoframe.plugin.result import Result
 from evoframe.report.answer import answer_lines
 from evoframe.report.cards import named
-from evoframe.tables.safe import for_terminal
 
 LONGEST_VALUE = 200
 LONGEST_TABLE = 60

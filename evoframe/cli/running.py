@@ -68,7 +68,7 @@ def options_of(
     chosen = _peek(tokens, "--algorithm") or named_in_file
     if named_in_file not in (chosen, "auto"):
         settings = {}  # they are another algorithm's
-    usual = problem.usual_algorithm if isinstance(problem.direction, str) else "nsga2"
+    usual = problem.usual_algorithm if isinstance(problem.direction, str) else "sms"
     algorithm = installed().algorithm(usual if chosen == "auto" else chosen)
 
     search = run_fields("algorithm", "population", "seed", "noisy", "known", "equality_tolerance")

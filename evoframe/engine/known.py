@@ -18,8 +18,9 @@ from evoframe.engine.answers import excess, total_violation
 from evoframe.engine.setup import Setup, genomes_of
 from evoframe.evaluations.log import EvaluationLog
 from evoframe.evaluations.rows import CANDIDATE, COSTS, KNOWN, VIOLATION, Evaluations
-from evoframe.evaluations.summary import Front, Summary
+from evoframe.evaluations.summary import Summary
 from evoframe.evaluations.table import Heading, StageTable, objectives_of
+from evoframe.evaluations.trade_offs import Front
 from evoframe.operators.copies import originals
 from evoframe.plugin.function import FunctionProblem
 from evoframe.storage.folder import Folder

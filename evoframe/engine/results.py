@@ -10,8 +10,8 @@ from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.stage import Stage
 from evoframe.evaluations.front import compromise
 from evoframe.evaluations.history import chain
-from evoframe.evaluations.summary import Front
 from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of
+from evoframe.evaluations.trade_offs import Front
 from evoframe.plugin.result import Result
 from evoframe.storage.archive import restore
 from evoframe.storage.checkpoint import Snapshot, WorkerTime
@@ -52,7 +52,9 @@ def _result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
     assert best is not None
     if members:
         candidates = list(encoding.candidates(members.genomes))
-        front = Front(candidates, fitness_columns(members, stage.signs))
+        front = Front(candidates, fitness_columns(members, stage.signs)).described(
+            stage.heading.objectives, stage.heading.encoding, best.key()[0] == 0
+        )
     return Result(
         problem=problem.name,
         algorithm=stage.algorithm.what_ran(ending.history),

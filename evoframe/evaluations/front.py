@@ -15,7 +15,9 @@ from evoframe.operators.pareto import (
     by_fronts,
     costs_of,
     finite_costs,
+    made_finite,
     outliers,
+    unit_costs,
 )
 
 KEPT = 10
@@ -72,11 +74,16 @@ class Archive:
 
 def compromise(members: Population) -> Population:
     """The member nearest to the best of every objective, each scaled by its range."""
-    if (far := outliers(costs_of(members))).any():
-        members = _without(members, far.any(axis=1))
-    costs = finite_costs(members)
-    row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
+    row = nearest_to_ideal(costs_of(members))
     return members[row : row + 1]
+
+
+def nearest_to_ideal(costs: Floats, weights: Floats | float = 1.0) -> int:
+    """The row with the least weighted sum of squared, scaled costs. Outliers have no say."""
+    rows = np.arange(len(costs))
+    if (far := outliers(costs)).any() and not (is_far := far.any(axis=1)).all():
+        rows, costs = rows[~is_far], costs[~is_far]
+    return int(rows[(weights * np.square(unit_costs(made_finite(costs)))).sum(axis=1).argmin()])
 
 
 def best_first(scored: Population, size: int) -> Population:

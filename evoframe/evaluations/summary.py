@@ -10,23 +10,7 @@ from evoframe.arrays import Floats
 from evoframe.core.plain import plain
 from evoframe.evaluations.history import rows_of
 from evoframe.evaluations.table import StageTable
-
-
-@dataclass(frozen=True, eq=False)
-class Front:
-    """The best trade-offs of several objectives, from the best in the first to the worst."""
-
-    candidates: list[Any]
-    fitness: Floats
-    """A row for each candidate, and a column for each objective."""
-    answers: list[Any] | None = None
-    """Each candidate as the problem presents it, if it does."""
-
-    def __len__(self) -> int:
-        return len(self.candidates)
-
-    def __repr__(self) -> str:
-        return f"<Front of {len(self)} candidates>"
+from evoframe.evaluations.trade_offs import Front
 
 
 @dataclass(frozen=True, eq=False, repr=False)

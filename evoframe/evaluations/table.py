@@ -1,6 +1,6 @@
 """The table of evaluations, as its user reads it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,20 +67,23 @@ class StageTable:
         if (self.rows.numbers == KNOWN).any():
             last["known"] = rows.numbers == KNOWN
         own = scores.keys() | amounts.keys() | last.keys() | {"stage"}
-        variables = _apart(self.variables(rows), own, "candidate.")
+        variables = apart(self.variables(rows), own, "candidate.")
         extras = {
             n.removeprefix(EXTRA): c.copy() for n, c in details.items() if n.startswith(EXTRA)
         }
-        return variables | scores | amounts | _apart(extras, own | variables.keys(), EXTRA) | last
+        return variables | scores | amounts | apart(extras, own | variables.keys(), EXTRA) | last
 
     def variables(self, rows: Evaluations) -> dict[str, Array]:
         """A `Record`'s fields by name, or else the whole candidates."""
-        candidates = self.candidates(rows)
         parts = self.encoding.parts if isinstance(self.encoding, Record) else None
-        parts = parts or self.heading.encoding.get("parts")
-        if parts and all(type(each) is dict and each.keys() == parts.keys() for each in candidates):
-            return {name: as_objects(each[name] for each in candidates) for name in parts}
-        return {"candidate": as_objects(candidates)}
+        return variables_of(self.candidates(rows), parts or self.heading.encoding.get("parts", ()))
+
+
+def variables_of(candidates: Sequence[Any], parts: Collection[str]) -> dict[str, Array]:
+    """A column for each of a `Record`'s parts, or else one of the whole candidates."""
+    if parts and all(type(each) is dict and each.keys() == set(parts) for each in candidates):
+        return {name: as_objects(each[name] for each in candidates) for name in parts}
+    return {"candidate": as_objects(candidates)}
 
 
 def objectives_of(direction: str | Sequence[str] | Mapping[str, str]) -> dict[str, str]:
@@ -129,20 +132,27 @@ def as_frame(tables: Sequence[StageTable]) -> Any:
     """A pandas DataFrame of all stages' rows."""
     import pandas as pd
 
-    def series(column: Array) -> Any:
-        if not column.dtype.hasobject:
-            return column
-        exact = pd.Series(as_objects(map(_printable, column)), dtype=object)
-        return exact.infer_objects() if _is_of_one_type(column) else exact
-
     each = (table.columns(table.rows.in_order()) for table in tables)
-    frames = [pd.DataFrame({name: series(c) for name, c in columns.items()}) for columns in each]
+    frames = list(map(frame_of, each))
     for number, frame in enumerate(frames if len(frames) > 1 else (), 1):
         frame.insert(0, "stage", number)
     frames = [frame for frame in frames if len(frame)] or frames[-1:]
     if not frames:
         return pd.DataFrame(columns=["candidate", "fitness", "error", "seconds"])
     return pd.concat(frames, ignore_index=True)
+
+
+def frame_of(columns: Mapping[str, Array]) -> Any:
+    """A pandas DataFrame in which every value stays as it is."""
+    import pandas as pd
+
+    def series(column: Array) -> Any:
+        if not column.dtype.hasobject:
+            return column
+        exact = pd.Series(as_objects(map(_printable, column)), dtype=object)
+        return exact.infer_objects() if _is_of_one_type(column) else exact
+
+    return pd.DataFrame({name: series(column) for name, column in columns.items()})
 
 
 def _is_of_one_type(column: Array) -> bool:
@@ -177,5 +187,5 @@ def _constraint_columns(rows: Evaluations) -> dict[str, Array]:
     return columns
 
 
-def _apart(columns: dict[str, Array], taken: set[str], prefix: str) -> dict[str, Array]:
+def apart(columns: dict[str, Array], taken: set[str], prefix: str) -> dict[str, Array]:
     return {prefix + name if name in taken else name: column for name, column in columns.items()}

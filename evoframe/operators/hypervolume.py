@@ -7,7 +7,7 @@ import numpy as np
 from evoframe.arrays import Floats, Ints, Rng
 from evoframe.core.population import Population
 from evoframe.lazy import hypervolume, pareto
-from evoframe.operators.pareto import finite_costs, fronts_of
+from evoframe.operators.pareto import finite_costs, fronts_of, unit_costs
 
 RAYS = 10
 """For each candidate that is kept. The volume of three objectives or more is measured on them."""
@@ -60,11 +60,7 @@ def _normalised(costs: Floats) -> Floats:
 
     Others can be far out: nothing dominates a poor candidate that is a hair ahead in one objective.
     """
-    excess = costs / 2 - costs.min(axis=0) / 2
-    usual = np.sort(excess, axis=0)[len(costs) * 9 // 10]
-    places = excess / np.maximum(np.where(usual > 0, usual, excess.max(axis=0)), 1e-300).clip(
-        excess.max(axis=0) * 1e-12
-    )
+    places = unit_costs(costs)
     blended = places + TRADE * places.sum(axis=1, keepdims=True)
     worst = places[pareto.non_dominated(blended, np.zeros(len(costs)), 0)].max(axis=0)
     normalised: Floats = places / np.where(worst > 1e-12, worst, 1)

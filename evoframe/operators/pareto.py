@@ -32,14 +32,25 @@ def fronts_of(population: Population) -> Ints:
 
 
 def finite_costs(population: Population) -> Floats:
+    return made_finite(costs_of(population))
+
+
+def made_finite(costs: Floats) -> Floats:
     """The costs, with infinities and outliers just past their column's other values."""
-    costs = costs_of(population)
+    costs = costs.copy()
     usual = np.isfinite(costs) & ~outliers(costs)
     for column, kept in zip(costs.T, usual.T, strict=True) if not usual.all() else ():
         values = column[kept] if kept.any() else np.zeros(1)
         margin = np.ptp(values) / len(values) or abs(values[0]) + 1
         column.clip(values.min() - margin, values.max() + margin, out=column)
     return costs
+
+
+def unit_costs(costs: Floats) -> Floats:
+    """Finite costs, with each column scaled to run from 0 to 1."""
+    excess = costs / 2 - costs.min(axis=0) / 2  # halved, so as not to overflow
+    places: Floats = excess / excess.max(axis=0).clip(1e-300)
+    return places
 
 
 def outliers(costs: Floats) -> Mask:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.evaluations.summary import Summary
 from evoframe.evaluations.table import objectives_of
@@ -36,16 +34,14 @@ def front_panels(result: Summary, with_table: bool) -> list[Panel]:
         for fitness, candidate in zip(result.front.fitness, result.front.candidates, strict=True)
     ]
     table = Grid([*_labels(result), "candidate"], rows)
-    return [drawn, Panel("The front's candidates", table, "They stand in full in run.json.")]
+    return [
+        drawn,
+        Panel("The front's candidates", table, "They stand in full in front.csv and run.json."),
+    ]
 
 
 def objective_names(result: Summary) -> list[str]:
-    """As the user named them, which only the table knows."""
-    names = list(objectives_of(result.direction))
-    with suppress(UsageError):  # a loaded result can be plotted after its folder has gone
-        for heading in (table.heading for table in result.tables()):
-            if tuple(heading.objectives.values()) == tuple(result.direction):
-                names = list(heading.objectives)
+    names = (result.front and result.front.objectives) or objectives_of(result.direction)
     return [shorten(re.sub(r"^objective_(?=\d+$)", "objective ", name), 30) for name in names]
 
 

@@ -16,13 +16,14 @@ FORMAT = 3
 MANIFEST = "run.json"
 CHECKPOINT = "checkpoint.npz"
 HISTORY = "history.csv"
+FRONT = "front.csv"
 JOURNAL = "evaluations.bin"
 READABLE = "evaluations.jsonl"
 RESULT = "result.npz"
 MODEL = "model.npz"
 PANELS = "panels.npz"
 REPORT = "report.html"
-FILES = MANIFEST, CHECKPOINT, HISTORY, JOURNAL, READABLE, RESULT, MODEL, PANELS, REPORT
+FILES = MANIFEST, CHECKPOINT, HISTORY, FRONT, JOURNAL, READABLE, RESULT, MODEL, PANELS, REPORT
 LOCK = ".lock"
 
 

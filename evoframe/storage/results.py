@@ -1,5 +1,6 @@
 """Saving a run's result, and loading that of a finished, running or killed one."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -11,17 +12,19 @@ import numpy as np
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.core.population import Population
+from evoframe.core.safe import csv_text
 from evoframe.evaluations.front import Archive, compromise
 from evoframe.evaluations.history import History, as_csv, chain
 from evoframe.evaluations.progress import Progress
-from evoframe.evaluations.summary import Front
 from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of, objectives_of
+from evoframe.evaluations.trade_offs import Front
 from evoframe.plugin.problem import overrides
 from evoframe.plugin.registry import find_problem
 from evoframe.plugin.result import Result
+from evoframe.report.cards import named
 from evoframe.storage import archive, migrations
 from evoframe.storage.checkpoint import Checkpoint, read_checkpoint
-from evoframe.storage.folder import HISTORY, JOURNAL, MANIFEST, MODEL, RESULT, Folder
+from evoframe.storage.folder import FRONT, HISTORY, JOURNAL, MANIFEST, MODEL, RESULT, Folder
 from evoframe.storage.journal import read_journal
 from evoframe.storage.manifest import Manifest, read_manifest
 
@@ -47,7 +50,19 @@ def write_answer(
 def summary_files(result: Result, manifest: Manifest) -> dict[str, Any]:
     summary = result.summary() | {"best": plain(result.best)}
     del summary["out"]
-    return {HISTORY: as_csv(result.history), MANIFEST: replace(manifest, result=summary).as_text()}
+    files = {HISTORY: as_csv(result.history)}
+    if result.front is not None:
+        columns = result.front.columns()
+        files[FRONT] = csv_text(
+            columns, zip(*(map(_cell, c) for c in columns.values()), strict=True)
+        )
+    return files | {MANIFEST: replace(manifest, result=summary).as_text()}
+
+
+def _cell(value: Any) -> Any:
+    """Numbers and text as they are, and the rest as JSON."""
+    value = value if isinstance(value, float) else named(plain(value))
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
 def _read_tables(
@@ -92,7 +107,7 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
         latest = _latest(manifest, checkpoint, tables)
         if latest and (stored is None or latest.evaluations > stored.evaluations):
             latest = replace(latest, notes=[*latest.notes, "The run has not finished. Resume it."])
-            return _with_tables(latest, folder, partial(dict, tables)), False
+            return _with_tables(_described(latest, manifest), folder, partial(dict, tables)), False
         if stored is None:
             raise UsageError(
                 f"The run in {folder.as_given} has not finished, and has no score yet. "
@@ -101,13 +116,26 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
         note = "This is the result from before the run was resumed. Resume it again to finish it."
         stored = replace(stored, notes=[*stored.notes, note])
     assert stored is not None
-    size = folder.size(JOURNAL)
+    stored, size = _described(stored, manifest), folder.size(JOURNAL)
     return _with_tables(stored, folder, partial(_read_tables, folder.path, manifest, size)), True
 
 
 def _restored(saved: Any) -> Result:
     result = archive.restore(Result, saved)
     return result if result.front is None else replace(result, fitness=tuple(result.fitness))
+
+
+def _described(result: Result, manifest: Manifest) -> Result:
+    """With what a front needs to know of its run, which older folders keep only in run.json."""
+    front, search = result.front, manifest.search
+    if front is not None and not front.objectives:
+        objectives = objectives_of(search.direction)
+        if tuple(objectives.values()) != tuple(result.direction):  # a stage of another problem
+            objectives = objectives_of(result.direction)
+        front = front.described(objectives, search.encoding, result.feasible)
+    return replace(
+        result, front=front, stages=tuple(_described(r, manifest) for r in result.stages)
+    )
 
 
 def _with_tables(result: Result, folder: Folder, read: Any) -> Result:
@@ -220,6 +248,7 @@ def _best_of(table: StageTable, size: int) -> dict[str, Any]:
             compromise(members),
             Front(candidates(members), fitness_columns(members, signs)),
         )
+        front = front.described(table.heading.objectives, table.heading.encoding, not best.key()[0])
     assert best is not None
     answer = {"best": candidates(best)[0], "fitness": fitness_of(best, signs), "front": front}
     return answer | {"violation": best.key()[0]}

@@ -1,5 +1,6 @@
 """Read a user's table, and turn its columns into what a model learns from."""
 
+from evoframe.core.safe import csv_text
 from evoframe.tables.choice import choose_inputs
 from evoframe.tables.column import Column
 from evoframe.tables.gaps import Gaps
@@ -7,7 +8,6 @@ from evoframe.tables.inputs import Inputs, Source
 from evoframe.tables.kinds import as_words
 from evoframe.tables.options import ReadOptions
 from evoframe.tables.reading import read_table
-from evoframe.tables.safe import csv_text
 from evoframe.tables.table import Table
 from evoframe.tables.target import Target
 

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from evoframe.core.errors import MOST_LISTED, UsageError, unknown
+from evoframe.core.safe import csv_text
 from evoframe.tables.cells import clean, loosely, spell
 from evoframe.tables.column import Column
-from evoframe.tables.safe import csv_text
 
 
 @dataclass(eq=False)

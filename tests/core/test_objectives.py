@@ -45,7 +45,7 @@ def test_fronts_agree_with_peeling_by_the_definition(costs):
 
 def test_thinning_keeps_the_ends_and_spreads_the_rest():
     x = np.array([0.5, 0.51, 0.0, 0.26, 0.25, 1.0, 0.52, 0.75])
-    kept = x[pareto.best_first(np.column_stack((x, 1 - x)), np.zeros(8, np.int64), 5)]
+    kept = x[pareto.best_first(np.column_stack((x, 1 - x)), np.zeros(8, np.int64), 5, False)]
     assert sorted(kept[:2]) == [0, 1]
     np.testing.assert_allclose(np.sort(kept), [0, 0.25, 0.5, 0.75, 1], atol=0.021)
 
@@ -53,7 +53,7 @@ def test_thinning_keeps_the_ends_and_spreads_the_rest():
 def test_the_result_holds_the_front_and_a_balanced_best():
     result = search()
     front = result.front
-    assert (result.algorithm, result.evaluations, len(front)) == ("nsga2", 3000, 20)
+    assert (result.algorithm, result.evaluations, len(front)) == ("sms", 3000, 20)
     np.testing.assert_array_equal(front.fitness, list(map(two_bowls, front.candidates)))
     assert not dominates(front.fitness).any()
     assert (np.diff(front.fitness[:, 0]) > 0).all()
@@ -186,7 +186,7 @@ def evoframe_problems(): return [Bowls]
 def test_a_plugin_may_have_several_objectives(install, cli):
     install("bowls", PLUGIN)
     status, out, _ = cli("run bowls --pc 0.5 --max-evaluations 900 --seed 1 --out run")
-    assert (status, "by nsga2" in out, "most balanced" in out) == (0, True, True)
+    assert (status, "by sms" in out, "most balanced" in out) == (0, True, True)
     assert json.loads(cli("resume run --max-evaluations 1000 --json")[1])["front"]["candidates"]
     for check in CHECKS:
         check("bowls")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evoframe.tables.safe import csv_text
+from evoframe.core.safe import csv_text
 
 PEOPLE = "id;mass;town\n" + "".join(f"{n};{n},5;Köln\n" for n in range(1, 6)) + "6;?;Bonn\n"
 HOSTILE = '"\x1b[2J[red]name",=cmd(),n\n"\x1b]0;title\x07",@SUM(A1),-1.5\n\u202eevil,+1+1,-2\n'
