@@ -10,7 +10,7 @@ from evoframe.algorithms.base import Search
 from evoframe.algorithms.breeding import BreedingState, admit, choose_for, pick
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.unit_cube import genomes_at, levels_of, places_of
-from evoframe.arrays import Floats, Genomes, Ints, Mask
+from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import Operators
@@ -19,7 +19,7 @@ from evoframe.operators.pareto import costs_of, finite_costs, unit_costs
 GENETIC, FEW_GENES, ALL_GENES, JUMP = WAYS = range(4)
 """The ways to breed. A candidate's traits have a 1 for the one that made it."""
 LEAST_SHARE = 0.1
-NEIGHBOURS = 10
+NEIGHBOUR_DRAW = 0.25
 CONVERGED = 0.01
 """A gene has converged when 80% of the population lie within this share of its range."""
 JUMP_SHARE, JUMP_SIZE = 0.6, 0.05
@@ -138,11 +138,9 @@ def _differential(
     rng, count, (size, genes) = search.rng, len(ways), places.shape
     rows, is_whole = np.arange(count), ways == ALL_GENES
     bases = search.toolbox.select(parents, (count + 1) // 2, rng=rng)[:count]
-    reach = np.where(is_whole & (rng.random(count) < 0.8), min(NEIGHBOURS, size), size)
-    first = rng.integers(reach)
-    pairs = np.array((first, (first + rng.integers(1, reach)) % reach))
-    near = np.flatnonzero(reach < size)
-    pairs[:, near] = _nearest(parents, bases[near])[np.arange(len(near)), pairs[:, near]]
+    pairs = rng.integers(size, size=(2, count))
+    if len(near := rows[is_whole & (rng.random(count) < 0.8)]):
+        pairs[:, near] = _neighbours(parents, bases[near], rng)
     factors = np.where(is_whole, rng.uniform(0.3, 0.9, count), rng.integers(1, 3, count) / 2)
     moved = is_whole[:, None] | (rng.random((count, genes)) < 0.1)
     moved[rows, rng.integers(genes, size=count)] = True
@@ -157,8 +155,11 @@ def _differential(
     return np.where(is_copy, parents.genomes[bases], genomes_at(targets, search.encoding))
 
 
-def _nearest(parents: Population, rows: Ints) -> Ints:
-    """For each of these rows, all rows by the distance of their costs."""
-    costs = unit_costs(finite_costs(parents))
-    distances = sum(np.square(column[rows, None] - column) for column in costs.T)
-    return np.argsort(distances, axis=1, kind="stable")
+def _neighbours(parents: Population, rows: Ints, rng: Rng) -> Ints:
+    """Two for each of these rows: the nearest, by their costs, of a random part of the parents."""
+    costs, size = unit_costs(finite_costs(parents)), len(parents)
+    drawn = max(round(NEIGHBOUR_DRAW * size), 2)
+    starts = rng.integers(size, size=(len(rows), 1))
+    rivals = rng.permutation(size)[(starts + np.arange(drawn)) % size]
+    distances = sum(np.square(column[rivals] - column[rows, None]) for column in costs.T)
+    return np.take_along_axis(rivals, np.argsort(distances, kind="stable")[:, :2], axis=1).T

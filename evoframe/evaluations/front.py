@@ -24,7 +24,7 @@ KEPT = 10
 """In populations. Far more are kept than are shown, since a forgotten one beats no newcomer."""
 MOST_GENES = 1_000_000
 MOST_RANKED = 5000
-RAYS_KEPT, RAYS_SHOWN = 3, 100
+RAYS_KEPT, RAYS_SHOWN = 2, 100
 """For each candidate: the archive is thinned often and roughly, the answer once and with care."""
 
 
