@@ -8,6 +8,7 @@ from evoframe.algorithms import (
     EP,
     NSGA2,
     SGA,
+    SMS,
     SQP,
     Algorithm,
     Portfolio,
@@ -44,7 +45,7 @@ from evoframe.encodings import (
     Tree,
 )
 from evoframe.engine.options import RunOptions
-from evoframe.evaluations.summary import Front
+from evoframe.evaluations.trade_offs import Front
 from evoframe.plugin.hookspecs import hookimpl
 from evoframe.plugin.problem import Problem, Stages
 from evoframe.plugin.registry import find_problem
@@ -58,6 +59,7 @@ __all__ = [
     "EP",
     "NSGA2",
     "SGA",
+    "SMS",
     "SQP",
     "Algorithm",
     "Assignment",

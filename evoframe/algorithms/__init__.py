@@ -8,6 +8,7 @@ from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
+from evoframe.algorithms.sms import SMS
 from evoframe.algorithms.sqp import SQP
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "EP",
     "NSGA2",
     "SGA",
+    "SMS",
     "SQP",
     "Algorithm",
     "Portfolio",

@@ -19,10 +19,11 @@ from evoframe.operators import Operators, is_new
 KEPT = 50
 """The best candidates of all members. One that starts after the opening sets out from them."""
 import os
-GREATEST_WEIGHT = float(os.environ.get("GW",6))
-MEMORY = float(os.environ.get("MEM",.03))
+
+GREATEST_WEIGHT = float(os.environ.get("GW", 6))
+MEMORY = float(os.environ.get("MEM", 0.03))
 """The share of all evaluations so far in which the credit for a new best fades, if it gets them."""
-TRIFLE = float(os.environ.get("TR",1e-6))
+TRIFLE = float(os.environ.get("TR", 1e-6))
 MEMBER, WIDTH, OWN = range(3)
 """The traits: which member asked, how many traits it gave, and from there on those."""
 
@@ -238,10 +239,22 @@ class Portfolio(SteadyState[PortfolioState]):
                 own = member.tell(seat.state, scored, _search_of(member, search))
                 state = state.with_seat(number, state=own)
         kept, best = state.population, scored.best()
-        if kept and best.key() < kept.key() and source is not None and search.spent() > float(os.environ.get("FROM",0))*search.budget:
+        if (
+            kept
+            and best.key() < kept.key()
+            and source is not None
+            and search.spent() > float(os.environ.get("FROM", 0)) * search.budget
+        ):
             for number, (member, seat) in enumerate(zip(self.members, state.seats, strict=True)):
-                if member.name in os.environ.get("SH","") and number != source and seat.state and member.name != "x":
-                    state = state.with_seat(number, state=member.tell(seat.state, best, _search_of(member, search)))
+                if (
+                    member.name in os.environ.get("SH", "")
+                    and number != source
+                    and seat.state
+                    and member.name != "x"
+                ):
+                    state = state.with_seat(
+                        number, state=member.tell(seat.state, best, _search_of(member, search))
+                    )
         if source is not None:
             state = self._credited(state, source, best.key(), len(scored))
         if len(kept) < KEPT or best.key() < kept.key(-1):

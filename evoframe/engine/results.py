@@ -10,9 +10,8 @@ from evoframe.encodings.stand_ins import for_saving
 from evoframe.engine.stage import Stage
 from evoframe.evaluations.front import compromise
 from evoframe.evaluations.history import chain
-from evoframe.evaluations.summary import Front
 from evoframe.evaluations.table import StageTable, fitness_columns, fitness_of
-from evoframe.operators.pareto import thinned
+from evoframe.evaluations.trade_offs import Front
 from evoframe.plugin.result import Result
 from evoframe.storage.archive import restore
 from evoframe.storage.checkpoint import Snapshot, WorkerTime
@@ -48,13 +47,14 @@ class Decoder:
 def _result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
     """With the candidates as `encoding` decodes them."""
     progress, problem, archive = ending.progress, stage.evaluator.problem, ending.progress.front
-    members = thinned(archive.trade_offs, stage.search.size) if archive else None
+    members = archive.shown(stage.search.size) if archive else None
     best, front = compromise(members) if members else progress.best, None
     assert best is not None
     if members:
-        members = members.ranked()
         candidates = list(encoding.candidates(members.genomes))
-        front = Front(candidates, fitness_columns(members, stage.signs))
+        front = Front(candidates, fitness_columns(members, stage.signs)).described(
+            stage.heading.objectives, stage.heading.encoding, best.key()[0] == 0
+        )
     return Result(
         problem=problem.name,
         algorithm=stage.algorithm.what_ran(ending.history),

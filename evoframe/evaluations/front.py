@@ -9,19 +9,23 @@ import numpy as np
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.lazy import pareto
+from evoframe.operators.hypervolume import greatest_subset
 from evoframe.operators.pareto import (
     are_marked,
     by_fronts,
     costs_of,
     finite_costs,
+    made_finite,
     outliers,
-    thinned,
+    unit_costs,
 )
 
 KEPT = 10
 """In populations. Far more are kept than are shown, since a forgotten one beats no newcomer."""
 MOST_GENES = 1_000_000
 MOST_RANKED = 5000
+RAYS_KEPT, RAYS_SHOWN = 2, 100
+"""For each candidate: the archive is thinned often and roughly, the answer once and with care."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,11 @@ class Archive:
             pareto.non_dominated(costs_of(members), members.violation, len(self.members))
         ]
         most = max(min(KEPT * size, MOST_GENES // members.genomes.shape[1]), 2 * size)
-        return Archive(thinned(members, most // 2) if len(members) > most else members)
+        return Archive(_thinned(members, most // 2, RAYS_KEPT) if len(members) > most else members)
+
+    def shown(self, size: int) -> Population:
+        """At most `size` trade-offs of great hypervolume, from the best in the first objective."""
+        return _thinned(self.trade_offs, size, RAYS_SHOWN).ranked()
 
     @cached_property
     def trade_offs(self) -> Population:
@@ -66,11 +74,16 @@ class Archive:
 
 def compromise(members: Population) -> Population:
     """The member nearest to the best of every objective, each scaled by its range."""
-    if (far := outliers(costs_of(members))).any():
-        members = _without(members, far.any(axis=1))
-    costs = finite_costs(members)
-    row = np.square((costs - costs.min(axis=0)) / _ranges(costs)).sum(axis=1).argmin()
+    row = nearest_to_ideal(costs_of(members))
     return members[row : row + 1]
+
+
+def nearest_to_ideal(costs: Floats, weights: Floats | float = 1.0) -> int:
+    """The row with the least weighted sum of squared, scaled costs. Outliers have no say."""
+    rows = np.arange(len(costs))
+    if (far := outliers(costs)).any() and not (is_far := far.any(axis=1)).all():
+        rows, costs = rows[~is_far], costs[~is_far]
+    return int(rows[(weights * np.square(unit_costs(made_finite(costs)))).sum(axis=1).argmin()])
 
 
 def best_first(scored: Population, size: int) -> Population:
@@ -81,6 +94,10 @@ def best_first(scored: Population, size: int) -> Population:
         Archive(scored[:0]).joined_by(scored, size).members if len(scored) > MOST_RANKED else scored
     )
     return by_fronts(scored[:0], scored, size, rng=None)  # type: ignore[arg-type]
+
+
+def _thinned(members: Population, count: int, rays_each: int) -> Population:
+    return members[greatest_subset(finite_costs(members), count, rays_each)]
 
 
 def _without(members: Population, rows: Any) -> Population:

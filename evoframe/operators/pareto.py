@@ -20,26 +20,37 @@ def tournament(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
 def by_fronts(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
     """Whole fronts while they fit, and of the next one those that are left when it is thinned."""
     everyone = children + parents
-    costs = costs_of(everyone)
-    fronts = pareto.fronts(costs, everyone.violation)
-    fronts += len(fronts) * (are_marked(costs) | (everyone.violation > 0))
-    return everyone[pareto.best_first(finite_costs(everyone), fronts, count)]
+    return everyone[pareto.best_first(finite_costs(everyone), fronts_of(everyone), count, False)]
 
 
-def thinned(front: Population, count: int) -> Population:
-    """At most `count` of a front, as evenly spread as may be."""
-    return front[pareto.best_first(finite_costs(front), np.zeros(len(front), np.int64), count)]
+def fronts_of(population: Population) -> Ints:
+    """Each candidate's front, lower for the better. The failed and the infeasible come last."""
+    costs = costs_of(population)
+    fronts = pareto.fronts(costs, population.violation)
+    fronts += len(fronts) * (are_marked(costs) | (population.violation > 0))
+    return fronts
 
 
 def finite_costs(population: Population) -> Floats:
+    return made_finite(costs_of(population))
+
+
+def made_finite(costs: Floats) -> Floats:
     """The costs, with infinities and outliers just past their column's other values."""
-    costs = costs_of(population)
+    costs = costs.copy()
     usual = np.isfinite(costs) & ~outliers(costs)
     for column, kept in zip(costs.T, usual.T, strict=True) if not usual.all() else ():
         values = column[kept] if kept.any() else np.zeros(1)
         margin = np.ptp(values) / len(values) or abs(values[0]) + 1
         column.clip(values.min() - margin, values.max() + margin, out=column)
     return costs
+
+
+def unit_costs(costs: Floats) -> Floats:
+    """Finite costs, with each column scaled to run from 0 to 1."""
+    excess = costs / 2 - costs.min(axis=0) / 2  # halved, so as not to overflow
+    places: Floats = excess / excess.max(axis=0).clip(1e-300)
+    return places
 
 
 def outliers(costs: Floats) -> Mask:
