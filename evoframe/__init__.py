@@ -8,10 +8,12 @@ from evoframe.algorithms import (
     NSGA2,
     SGA,
     Algorithm,
+    Bayes,
     Portfolio,
     Search,
     State,
     SteadyState,
+    TrustRegion,
 )
 from evoframe.api import Optimizer, load, maximize, minimize, optimize, resume, run
 from evoframe.core.config import Config
@@ -57,6 +59,7 @@ __all__ = [
     "SGA",
     "Algorithm",
     "Assignment",
+    "Bayes",
     "Bits",
     "Brood",
     "Choice",
@@ -91,6 +94,7 @@ __all__ = [
     "SteadyState",
     "Subset",
     "Tree",
+    "TrustRegion",
     "UsageError",
     "deap",
     "find_problem",

@@ -1,12 +1,14 @@
 """What proposes candidates."""
 
 from evoframe.algorithms.base import Algorithm, Search, State, SteadyState
+from evoframe.algorithms.bayes import Bayes
 from evoframe.algorithms.cma import CMA
 from evoframe.algorithms.ega import EGA
 from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
+from evoframe.algorithms.trust import TrustRegion
 
 __all__ = [
     "CMA",
@@ -15,8 +17,10 @@ __all__ = [
     "NSGA2",
     "SGA",
     "Algorithm",
+    "Bayes",
     "Portfolio",
     "Search",
     "State",
     "SteadyState",
+    "TrustRegion",
 ]

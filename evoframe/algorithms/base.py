@@ -95,8 +95,8 @@ class Algorithm(Config, Generic[S]):
     name: ClassVar[str]
     keeps_survivors: ClassVar[bool] = True
     """Whether candidates outlive a generation, and so must be scored anew in a noisy run."""
-    several_objectives: ClassVar[bool] = False
-    """Whether it is for several objectives, and ranks by `Population.costs`."""
+    several_objectives: ClassVar[bool | None] = False
+    """Whether it is for several objectives, and ranks by `Population.costs`. None is for either."""
 
     @abstractmethod
     def start(self, search: Search) -> Rounds[S]:

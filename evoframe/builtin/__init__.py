@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, PositiveInt
 
-from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm, Portfolio
+from evoframe.algorithms import CMA, EGA, EP, NSGA2, SGA, Algorithm, Bayes, Portfolio, TrustRegion
 from evoframe.arrays import Array
 from evoframe.core.config import Config
 from evoframe.encodings import Bits
@@ -36,4 +36,4 @@ def evoframe_problems() -> list[type[Problem[Any]]]:
 
 @hookimpl
 def evoframe_algorithms() -> list[type[Algorithm[Any]]]:
-    return [EGA, SGA, EP, CMA, NSGA2, Portfolio]
+    return [EGA, SGA, EP, CMA, NSGA2, Bayes, TrustRegion, Portfolio]

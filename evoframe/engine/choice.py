@@ -39,7 +39,7 @@ def choose(
 
 
 def _check_objectives(algorithm: Algorithm[Any], problem: Problem[Any]) -> None:
-    if algorithm.several_objectives != (len(problem.directions) > 1):
+    if algorithm.several_objectives not in (None, len(problem.directions) > 1):
         needs, other = (
             ("several objectives", "ega")
             if algorithm.several_objectives

@@ -1,0 +1,94 @@
+"""Quadratic models of scattered values around a point, and their least within a ball."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoframe.arrays import Floats
+
+REMAINDERS = (1e-8, 1e-4, 1e-2, 1.0, 100.0)
+"""How much of the values may lie beyond a quadratic. The likeliest is taken."""
+CUBIC, ROUND, POWER, LINEAR = 1.0, 1.0, 3, 100.0
+
+
+@dataclass(frozen=True)
+class Quadratics:
+    """A row for each function: its value, gradient and Hessian at the origin."""
+
+    values: Floats
+    gradients: Floats
+    hessians: Floats
+
+    @classmethod
+    def through(cls, offsets: Floats, values: Floats) -> "Quadratics":
+        """Fit a column of values for each function. The first offset is the origin.
+
+        This is Powell's model of least Frobenius norm, in its dual form. It may miss a point by
+        Taylor's remainder, which grows with the cube of the distance.
+        """
+        from scipy.linalg import cho_solve, lapack
+
+        size, rises = offsets.shape[1], values[1:] - values[0]
+        distances = np.linalg.norm(offsets[1:], axis=1).clip(1e-30)
+        unit = np.sort(distances)[min(2 * size, len(distances)) - 1]
+        points, squares = offsets[1:] / unit, (distances / unit) ** 2
+        products = points @ points.T
+        exact = LINEAR * products + products**2 + ROUND * np.outer(squares, squares)
+        remainder = CUBIC * products**2 * products + np.diag(squares**POWER)
+        fits = []
+        for share in REMAINDERS:
+            kernel = exact + share * remainder + np.diag(1e-12 * exact.diagonal() + 1e-30)
+            factor, failed = lapack.dpotrf(kernel, lower=True)
+            if not failed:
+                weights = cho_solve((factor, True), rises, check_finite=False)
+                misfit = len(rises) / 2 * np.log(abs(rises[:, 0] @ weights[:, 0]) + 1e-300)
+                fits.append((misfit + np.log(factor.diagonal()).sum(), weights))
+        weights = min(fits, key=lambda fit: fit[0])[1].T
+        hessians = (weights[:, None] * points.T) @ points
+        hessians += ROUND * (weights @ squares)[:, None, None] * np.eye(size)
+        return cls(values[0], LINEAR * weights @ points / unit, 2 * hessians / unit**2)
+
+    def along(self, axes: Floats) -> "Quadratics":
+        """The same functions of the coordinates along these columns."""
+        return Quadratics(self.values, self.gradients @ axes, axes.T @ self.hessians @ axes)
+
+
+def least_in_ball(models: Quadratics, radius: float, axes: Floats, centre: Floats) -> Floats:
+    """The step that lowers the first model most, and keeps the others at 0 or less.
+
+    It is no longer than `radius`, and `centre + axes @ step` lies in the unit cube.
+    """
+    from scipy.optimize import minimize
+
+    size = len(centre)
+    models, axes = models.along(radius * np.eye(size)), radius * axes
+    # The ball and the cube's faces are quadratics too.
+    values = np.concatenate(([0], models.values[1:], [-1], -centre, centre - 1))
+    gradients = np.vstack((models.gradients, np.zeros(size), -axes, axes))
+    hessians = np.concatenate((models.hessians, [2 * np.eye(size)]))
+    curved = len(hessians)
+    scales = np.abs(gradients).max(axis=1) + 1e-200
+    scales[:curved] += np.abs(hessians).max(axis=(1, 2))
+
+    def slopes(step: Floats) -> Floats:
+        total = gradients.copy()
+        total[:curved] += hessians @ step
+        return total / scales[:, None]
+
+    def heights(step: Floats) -> Floats:
+        return np.asarray((values + gradients @ step / 2) / scales + slopes(step) @ step / 2)
+
+    found = minimize(
+        lambda step: heights(step)[0],
+        np.zeros(size),
+        jac=lambda step: slopes(step)[0],
+        method="SLSQP",
+        constraints={
+            "type": "ineq",
+            "fun": lambda step: -heights(step)[1:],
+            "jac": lambda step: -slopes(step)[1:],
+        },
+        options={"maxiter": 40, "ftol": 1e-10},
+    )
+    step = np.nan_to_num(found.x)
+    return np.asarray(radius * step / max(np.linalg.norm(step), 1))
