@@ -17,6 +17,7 @@ from evoframe.algorithms.surrogate import (
     first_untried,
     having_tried,
     known_violation,
+    opening,
 )
 from evoframe.algorithms.unit_cube import categorical_of, genomes_at, places_of
 from evoframe.arrays import Floats, Genomes, Ints, Mask
@@ -30,9 +31,9 @@ REFIT = 0.15
 MOST_LIMITS = 6
 """Constraints that are modelled apart. Any more share a model of their greatest value."""
 MOST_PENDING = 64
-ROUNDS, CHILDREN, PARENTS = 6, 100, 10
+BOLD, MARG, SURE = 0.4, 1.0, 0.25
+ROUNDS, CHILDREN, PARENTS = 7, 100, 10
 """The evolution that searches the acquisition function."""
-DESIGN = 1.0
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Bayes(Surrogate[BayesState]):
             state, objectives, limits = _modelled(state, search)
         for _ in range(count):
             promise = _promise(state.archive, waiting[-MOST_PENDING:], objectives, limits, search)
-            ranked = _evolved(promise, state.archive, ROUNDS if objectives else 0, search)
+            ranked = _evolved(promise, state.archive, search)
             genome = first_untried(ranked, state)
             state, waiting = having_tried(state, genome), np.concatenate((waiting, genome))
         return replace(state, pending=waiting), Brood(waiting[len(waiting) - count :])
@@ -101,7 +102,7 @@ class Bayes(Surrogate[BayesState]):
 
 def _design_size(search: Search) -> int:
     """How many candidates are spread out before the first model."""
-    size = int(DESIGN * search.encoding.dimension) + 5
+    size = search.encoding.dimension // 2 + 5
     return max(min(size, (search.budget or MOST_POINTS) // 3), 2)
 
 
@@ -132,6 +133,10 @@ def _modelled(
         settings[due] = fitted_settings(own, warp(values), categorical, settings[due])
         fitted_at[due] = state.told
     models = [GaussianProcess.of(*each, categorical, settings[n]) for n, each in enumerate(data)]
+    if failed.any():
+        # A step fits a smooth model badly, which leaves it far too doubtful on both sides.
+        edge = models[costs.shape[1]]
+        models[costs.shape[1]] = replace(edge, deviation=SURE * edge.deviation)
     state = replace(state, settings=settings, fitted_at=fitted_at)
     return state, models[: costs.shape[1]], models[costs.shape[1] :]
 
@@ -170,23 +175,22 @@ def _promise(
     if not len(reached):
         return lambda places: acquisition.log_feasibility(limits, places)
     if len(objectives) == 1:
-        gain = acquisition.expected_improvement(objectives[0], reached)
+        is_bold = search.rng.random() < BOLD * min(search.spent() / opening(search), 1)
+        gain = acquisition.expected_improvement(objectives[0], reached, MARG * is_bold)
     else:
         gain = acquisition.hypervolume_improvement(objectives, reached, search.rng)
     return lambda places: gain(places) + acquisition.log_feasibility(limits, places)
 
 
-def _evolved(
-    promise: acquisition.Acquisition, archive: Population, rounds: int, search: Search
-) -> Genomes:
+def _evolved(promise: acquisition.Acquisition, archive: Population, search: Search) -> Genomes:
     """All that a short evolution has tried: the feasible first, and of those the most promising."""
     encoding, rng = search.encoding, search.rng
     children = rng.random((CHILDREN, encoding.dimension))
     leaders = places_of(archive.genomes[: PARENTS if archive.costs is None else CHILDREN], encoding)
-    if rounds:
+    if len(leaders):
         children = np.concatenate((children, _mutated(leaders, search)))
     genomes, places, keys = archive.genomes[:0], children[:0], np.empty((2, 0))
-    for _ in range(rounds + 1):
+    for _ in range(ROUNDS):
         new = encoding.canonical(genomes_at(children, encoding))
         children = places_of(new, encoding)
         genomes, places = np.concatenate((genomes, new)), np.concatenate((places, children))

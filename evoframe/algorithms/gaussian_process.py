@@ -12,7 +12,7 @@ from evoframe.arrays import Floats, Mask
 
 CATEGORY_GAP = 0.5
 """The squared distance between two categories."""
-LENGTH, LENGTH_SPREAD = 0.3, 1.0
+LENGTH, LENGTH_SPREAD = 0.6, 1.0
 """The prior of a length scale: its median over the root of the dimension, and its log's spread."""
 LENGTHS, NOISES = (0.01, 50.0), (1e-9, 10.0)
 NOISE, NOISE_SPREAD = 1e-4, 4.0

@@ -8,7 +8,9 @@ from evoframe.arrays import Floats
 
 REMAINDERS = (1e-8, 1e-4, 1e-2, 1.0, 100.0)
 """How much of the values may lie beyond a quadratic. The likeliest is taken."""
-CUBIC, ROUND, POWER, LINEAR = 1.0, 1.0, 3, 100.0
+FTOL, JIT = 1e-10, 1e-11
+LINEAR, ROUND = 1e3, 1.0
+"""The prior variances of the slope and of a round bowl, where any other curvature's is 1."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Quadratics:
         This is Powell's model of least Frobenius norm, in its dual form. It may miss a point by
         Taylor's remainder, which grows with the cube of the distance.
         """
-        from scipy.linalg import cho_solve, lapack
+        from scipy.linalg import cho_factor, cho_solve
 
         size, rises = offsets.shape[1], values[1:] - values[0]
         distances = np.linalg.norm(offsets[1:], axis=1).clip(1e-30)
@@ -34,15 +36,13 @@ class Quadratics:
         points, squares = offsets[1:] / unit, (distances / unit) ** 2
         products = points @ points.T
         exact = LINEAR * products + products**2 + ROUND * np.outer(squares, squares)
-        remainder = CUBIC * products**2 * products + np.diag(squares**POWER)
         fits = []
         for share in REMAINDERS:
-            kernel = exact + share * remainder + np.diag(1e-12 * exact.diagonal() + 1e-30)
-            factor, failed = lapack.dpotrf(kernel, lower=True)
-            if not failed:
-                weights = cho_solve((factor, True), rises, check_finite=False)
-                misfit = len(rises) / 2 * np.log(abs(rises[:, 0] @ weights[:, 0]) + 1e-300)
-                fits.append((misfit + np.log(factor.diagonal()).sum(), weights))
+            kernel = exact + np.diag(share * squares**3 + JIT * exact.diagonal() + 1e-30)
+            factor = cho_factor(kernel, check_finite=False)
+            weights = cho_solve(factor, rises, check_finite=False)
+            misfit = len(rises) / 2 * np.log(abs(rises[:, 0] @ weights[:, 0]) + 1e-300)
+            fits.append((misfit + np.log(factor[0].diagonal()).sum(), weights))
         weights = min(fits, key=lambda fit: fit[0])[1].T
         hessians = (weights[:, None] * points.T) @ points
         hessians += ROUND * (weights @ squares)[:, None, None] * np.eye(size)
@@ -88,7 +88,7 @@ def least_in_ball(models: Quadratics, radius: float, axes: Floats, centre: Float
             "fun": lambda step: -heights(step)[1:],
             "jac": lambda step: -slopes(step)[1:],
         },
-        options={"maxiter": 40, "ftol": 1e-10},
+        options={"maxiter": 40, "ftol": FTOL},
     )
     step = np.nan_to_num(found.x)
     return np.asarray(radius * step / max(np.linalg.norm(step), 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from evoframe.algorithms.base import InBatches, Search, State
 from evoframe.arrays import Floats, Genomes, Mask
@@ -16,6 +16,7 @@ from evoframe.operators.pareto import by_fronts
 MOST_POINTS = 200
 """A model's time grows with the cube of its points."""
 MOST_TRIED = 2000
+OPENING, LONGEST_OPENING = 20, 300
 LARGEST = 1e100
 """Values are cut off here, so that their squares are finite."""
 
@@ -37,8 +38,8 @@ class Surrogate(InBatches[S]):
     opens = True
     learns_from_others = True
 
-    evaluations: PositiveInt | None = Field(
-        None, description="Finish when the search has made so many, to hand over in a portfolio"
+    hand_over: bool = Field(
+        False, description="Finish when others would do better, and leave a portfolio to them"
     )
 
     def default_size(self, encoding: Encoding) -> int:
@@ -48,7 +49,7 @@ class Surrogate(InBatches[S]):
         return max((50 + 10 * search.encoding.dimension) // search.size, 3)
 
     def finished(self, state: S, search: Search) -> bool:
-        return self.evaluations is not None and search.spent() >= self.evaluations
+        return self.hand_over and search.spent() >= opening(search)
 
     def tell(self, state: S, scored: Population, search: Search) -> S:
         scored = scored.carrying(None)
@@ -66,6 +67,11 @@ class Surrogate(InBatches[S]):
     def thinned(self, ranked: Population, search: Search) -> Population:
         """The `MOST_POINTS` that the model needs most, in the same order."""
         return ranked[:MOST_POINTS]
+
+
+def opening(search: Search) -> int:
+    """The evaluations after which a population does as well as a model, in far less time."""
+    return min(OPENING * (search.encoding.dimension + 2), LONGEST_OPENING)
 
 
 def having_tried(state: S, genomes: Genomes) -> S:

@@ -14,6 +14,7 @@ from evoframe.algorithms.surrogate import (
     first_untried,
     having_tried,
     known_violation,
+    opening,
 )
 from evoframe.algorithms.unit_cube import categorical_of, genomes_at, levels_of, places_of
 from evoframe.arrays import Floats, Mask
@@ -23,19 +24,21 @@ from evoframe.core.requests import Brood
 from evoframe.operators.pareto import outliers
 
 FIRST_RADIUS, LARGEST_RADIUS, LEAST_RADIUS = 0.15, 0.5, 1e-9
-GROWTH, SHRINKING = 2.0, 0.6
+GROWTH, SHRINKING = 2.0, 0.75
 MANY_LEVELS = 40
 """An integer with so many values is searched as a real number."""
-POINTS = 2.0
+POINTS = 1.6
 """The model's points, for each coefficient of a quadratic."""
-SPREAD = 0.5
+SPREAD = 0.7
 """How far from the model's step the other candidates lie, as a share of its length."""
-LEARNING, ELONGATION = 0.3, 1e6
-"""How fast the region takes the shape of the model's contours, and their worst condition."""
-WAIT = 0.3
-"""The share of the budget that a portfolio's other members have first."""
-SHARE = 1.5
-FADE = 4
+LEARNING, ELONGATION = 0.3, 1e4
+"""How fast the region takes the shape of the model's contours, and how thin it may get."""
+WAIT = 0.35
+"""The share of the budget, or of the opening, that a portfolio's other members have first."""
+SHARE, FADE = 3.0, 3
+"""Its claim on a portfolio's evaluations, which halves with every three failures."""
+LEADERS = 5
+"""A tie among so many of the best shows plateaus, where a quadratic is no guide."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,13 @@ class TrustRegion(Surrogate[TrustState]):
         return TrustState(none, none, none.genomes, axes)
 
     def share(self, state: TrustState, search: Search) -> float:
-        horizon = self.evaluations or search.budget or 0
-        if not state.archive or search.spent() < WAIT * min(horizon, 30 * len(state.axes)):
+        horizon = min(search.budget or np.inf, opening(search))
+        if not state.archive or search.spent() < WAIT * horizon:
             return 0.0
-        return SHARE * 0.5 ** min(state.failures / FADE, 5) * _movable(state, search).any()
+        leading = state.archive.cost[:LEADERS]
+        if len(np.unique(leading)) < len(leading):
+            return 0.0
+        return SHARE * 0.5 ** min(state.failures / FADE, 6) * _movable(state, search).any()
 
     def room(self, state: TrustState, search: Search) -> float:
         return search.size
@@ -81,7 +87,7 @@ class TrustRegion(Surrogate[TrustState]):
         length = state.radius if step is None else max(np.linalg.norm(step), state.radius / 10)
         for row in range(count):
             turns = rng.normal(size=(16, axes.shape[1]))
-            turns *= length / np.linalg.norm(turns, axis=1, keepdims=True)
+            turns *= length / np.linalg.norm(turns, axis=1, keepdims=True).clip(1e-9)
             steps = turns if step is None else step + SPREAD * turns
             if step is not None and not row:
                 # Shorter ones stand by, should a constraint that is a function turn it away.
@@ -142,17 +148,18 @@ def _step(state: TrustState, movable: Mask, search: Search) -> tuple[TrustState,
         count = int(POINTS * (size + 1) * (size + 2) / 2) + 2
         nearest = np.linalg.norm(offsets, axis=1).argsort(kind="stable")[:count]
         models = Quadratics.through(offsets[nearest], values[nearest])
-        turn = _reshaping(models.hessians[0])
-        axes, models = axes @ turn, models.along(turn)
+        former, axes = axes, _reshaped(axes, models.hessians[0])
+        models = models.along(np.linalg.solve(former, axes))
         step = least_in_ball(models, state.radius, axes, centre)
     whole = np.eye(len(movable))
     whole[np.ix_(movable, movable)] = axes
     return replace(state, axes=whole), step
 
 
-def _reshaping(hessian: Floats) -> Floats:
-    """A change of axes that keeps the volume, and makes the contours rounder."""
+def _reshaped(axes: Floats, hessian: Floats) -> Floats:
+    """Axes of the same volume, along which the model's contours are rounder."""
     curvatures, directions = np.linalg.eigh(hessian)
-    curvatures = np.abs(curvatures) + np.abs(curvatures).max() / ELONGATION + 1e-300
-    logs = -LEARNING / 2 * np.log(curvatures)
+    curvatures = np.abs(curvatures) / (np.abs(curvatures).max() or 1) + ELONGATION**-2
+    directions, lengths, _ = np.linalg.svd(axes @ directions * curvatures ** (-LEARNING / 2))
+    logs = np.log(lengths.clip(lengths[0] / ELONGATION))
     return np.asarray(directions * np.exp(logs - logs.mean()))
