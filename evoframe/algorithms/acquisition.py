@@ -11,21 +11,9 @@ from evoframe.arrays import Floats, Rng
 Acquisition: TypeAlias = Callable[[Floats], Floats]
 """Gives a logarithm for each place, and more is better."""
 
-APART = 0.8
-"""How far apart the first candidates are, as a share of the distance between random ones."""
 RAYS = 96
-AUG = 1
 MARGIN = 0.2
 """How far the hypervolume's reference point lies beyond the front, as a share of its extent."""
-
-
-def spread(taken: Floats) -> Acquisition:
-    """Before there is a model, any place will do that is not near those taken."""
-    from scipy.spatial.distance import cdist
-
-    # The very farthest would all be corners.
-    enough = APART * np.sqrt(taken.shape[1] / 6)
-    return lambda places: cdist(places, taken).min(axis=1, initial=enough)
 
 
 def log_feasibility(limits: Sequence[GaussianProcess], places: Floats) -> Floats:
@@ -39,27 +27,19 @@ def log_feasibility(limits: Sequence[GaussianProcess], places: Floats) -> Floats
     return total
 
 
-def expected_improvement(model: GaussianProcess, reached: Floats, margin: float) -> Acquisition:
-    """By more than `margin` standard deviations, over the best prediction at `reached`."""
+def expected_improvement(model: GaussianProcess, reached: Floats) -> Acquisition:
+    """Over the best prediction at the places `reached`, in the form of Ament and others (2023)."""
     from scipy.special import erfcx
 
-    best = model.predict(reached)[0].min() - margin * model.deviation
+    best = model.predict(reached)[0].min()
 
     def logarithm(places: Floats) -> Floats:
         mean, deviation = model.predict(places)
         z = ((best - mean) / deviation).clip(-1e5, 30)
         tail = np.log1p(z * np.sqrt(np.pi / 2) * erfcx(-z / np.sqrt(2)))
-        return np.asarray(np.log(deviation / np.sqrt(2 * np.pi)) - z**2 / 2 + tail) + log_novelty(
-            model, deviation
-        )
+        return np.asarray(np.log(deviation / np.sqrt(2 * np.pi)) - z**2 / 2 + tail)
 
     return logarithm
-
-
-def log_novelty(model: GaussianProcess, deviation: Floats) -> Floats:
-    """Huang's discount (2006) for a place where the doubt is already less than the noise."""
-    ratio = (deviation / model.deviation) ** 2 / np.exp(model.settings[-1])
-    return AUG * np.asarray(np.log(ratio / (1 + ratio + np.sqrt(1 + ratio))))
 
 
 def hypervolume_improvement(

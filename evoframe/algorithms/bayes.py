@@ -1,6 +1,7 @@
 """Bayesian optimisation: Jones, Schonlau and Welch's efficient global optimisation (1998)."""
 
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from evoframe.algorithms.surrogate import (
     first_untried,
     having_tried,
     known_violation,
-    opening,
 )
 from evoframe.algorithms.unit_cube import categorical_of, genomes_at, places_of
 from evoframe.arrays import Floats, Genomes, Ints, Mask
@@ -31,9 +31,16 @@ REFIT = 0.15
 MOST_LIMITS = 6
 """Constraints that are modelled apart. Any more share a model of their greatest value."""
 MOST_PENDING = 64
-BOLD, MARG, SURE = 0.4, 1.0, 0.25
+DOUBT = 0.1
+"""A step fits a smooth model badly, so that of failures keeps only this much of its doubt."""
+RIVALS = 0.3
+"""The share of candidates that go to the branches of a `OneOf` which are behind."""
 ROUNDS, CHILDREN, PARENTS = 7, 100, 10
 """The evolution that searches the acquisition function."""
+
+Data: TypeAlias = tuple[Floats, Floats, float]
+"""Places, their values, and the value near which the model is to be finest."""
+Models: TypeAlias = list[GaussianProcess]
 
 
 @dataclass(frozen=True)
@@ -64,14 +71,16 @@ class Bayes(Surrogate[BayesState]):
         self, state: BayesState, count: int, pending: int, search: Search
     ) -> tuple[BayesState, Brood]:
         waiting = state.pending[max(len(state.pending) - min(pending, MOST_PENDING), 0) :]
-        objectives: list[GaussianProcess] = []
-        limits: list[GaussianProcess] = []
-        if are_scored(state.archive).sum() >= 2 and state.told + pending >= _design_size(search):
-            state, objectives, limits = _modelled(state, search)
+        is_designed = bool(state.archive) and state.told + pending >= _design_size(search)
+        state = _refitted(state, search) if is_designed else state
+        overall = _models(state, search) if is_designed else ([], [])
         for _ in range(count):
-            promise = _promise(state.archive, waiting[-MOST_PENDING:], objectives, limits, search)
-            ranked = _evolved(promise, state.archive, search)
-            genome = first_untried(ranked, state)
+            archive, models = state.archive, overall
+            if (rival := _rival(archive, search) if is_designed else None) is not None:
+                archive = archive[_in_branch_of(rival, archive.genomes, search)]
+                models = _models(replace(state, archive=archive), search)
+            promise = _promise(archive, waiting[-MOST_PENDING:], *models, search)
+            genome = first_untried(_evolved(promise, archive, rival, search), state)
             state, waiting = having_tried(state, genome), np.concatenate((waiting, genome))
         return replace(state, pending=waiting), Brood(waiting[len(waiting) - count :])
 
@@ -83,7 +92,7 @@ class Bayes(Surrogate[BayesState]):
         )
         if search.noisy and state.archive.costs is None and are_scored(state.archive).sum() >= 2:
             # The best single score is just the luckiest, so the model ranks them.
-            state, (model,), _ = _modelled(state, search)
+            (model,), _ = _models(state, search)
             living = state.archive[are_scored(state.archive)]
             living = replace(living, cost=model.warp.inverse(model.predict(model.places)[0]))
             state = replace(state, population=living.ranked()[: search.size])
@@ -101,7 +110,7 @@ class Bayes(Surrogate[BayesState]):
 
 
 def _design_size(search: Search) -> int:
-    """How many candidates are spread out before the first model."""
+    """How many candidates are drawn at random before the first model."""
     size = search.encoding.dimension // 2 + 5
     return max(min(size, (search.budget or MOST_POINTS) // 3), 2)
 
@@ -110,35 +119,57 @@ def _have_failed(population: Population) -> Mask:
     return ~are_scored(population) & np.isin(population.violation, (0, np.inf))
 
 
-def _modelled(
-    state: BayesState, search: Search
-) -> tuple[BayesState, list[GaussianProcess], list[GaussianProcess]]:
-    """The models of the objectives and of the constraints. The one that is most due is refitted."""
-    archive, categorical = state.archive, categorical_of(search.encoding)
+def _rival(archive: Population, search: Search) -> Genomes | None:
+    """Now and then, a genome of a branch that is behind: its first scores may have been unlucky."""
+    if search.encoding.niches(archive.genomes) is None or search.rng.random() >= RIVALS:
+        return None
+    genomes = search.encoding.sample(PARENTS, search.rng)
+    return genomes[_in_branch_of(archive.genomes[:1], genomes, search).argmin()][None]
+
+
+def _in_branch_of(example: Genomes, genomes: Genomes, search: Search) -> Mask:
+    branches = np.asarray(search.encoding.niches(np.concatenate((genomes, example))))
+    return np.asarray(branches[:-1] == branches[-1])
+
+
+def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
+    """What there is to model, and how many of those are objectives. The rest are met at 0."""
     places, scored = places_of(archive.genomes, search.encoding), are_scored(archive)
+    if scored.sum() < 2:
+        return [], 0
     costs = finite_costs(archive[scored]).clip(-LARGEST, LARGEST)
     data = [(places[scored], column, float(column.min())) for column in costs.T]
     if (failed := _have_failed(archive)).any():
         data.append((places[scored | failed], np.where(failed, 1.0, -1.0)[scored | failed], 0.0))
     for column in _broken_constraints(archive[scored], search).T:
         data.append((places[scored][~np.isnan(column)], column[~np.isnan(column)], 0.0))
+    return data, costs.shape[1]
 
-    missing = max(len(data) - len(state.settings), 0)
-    settings = np.vstack((state.settings, *[usual_settings(places.shape[1])] * missing))
-    fitted_at = np.append(state.fitted_at, np.zeros(missing, np.int64))
+
+def _refitted(state: BayesState, search: Search) -> BayesState:
+    """With new settings for the model that is most due. One at a time keeps each pause short."""
+    if not (data := _data(state.archive, search)[0]):
+        return state
+    categorical, missing = categorical_of(search.encoding), len(data) - len(state.settings)
+    settings = np.vstack((state.settings, *[usual_settings(len(categorical))] * missing))
+    fitted_at = np.append(state.fitted_at, np.zeros(max(missing, 0), np.int64))
     due = fitted_at[: len(data)].argmin()
     if state.told - fitted_at[due] >= REFIT * min(state.told, MOST_POINTS):
-        own, values, origin = data[due]
-        warp = GaussianProcess.of(own, values, origin, categorical, settings[due]).warp
-        settings[due] = fitted_settings(own, warp(values), categorical, settings[due])
+        places, values, origin = data[due]
+        warp = GaussianProcess.of(places, values, origin, categorical, settings[due]).warp
+        settings[due] = fitted_settings(places, warp(values), categorical, settings[due])
         fitted_at[due] = state.told
+    return replace(state, settings=settings, fitted_at=fitted_at)
+
+
+def _models(state: BayesState, search: Search) -> tuple[Models, Models]:
+    """Those of the objectives, and those of failure and the constraints."""
+    (data, count), categorical = _data(state.archive, search), categorical_of(search.encoding)
+    settings = [*state.settings, *[usual_settings(len(categorical))] * len(data)]
     models = [GaussianProcess.of(*each, categorical, settings[n]) for n, each in enumerate(data)]
-    if failed.any():
-        # A step fits a smooth model badly, which leaves it far too doubtful on both sides.
-        edge = models[costs.shape[1]]
-        models[costs.shape[1]] = replace(edge, deviation=SURE * edge.deviation)
-    state = replace(state, settings=settings, fitted_at=fitted_at)
-    return state, models[: costs.shape[1]], models[costs.shape[1] :]
+    if models and _have_failed(state.archive).any():
+        models[count] = replace(models[count], deviation=DOUBT * models[count].deviation)
+    return models[:count], models[count:]
 
 
 def _broken_constraints(scored: Population, search: Search) -> Floats:
@@ -157,14 +188,14 @@ def _broken_constraints(scored: Population, search: Search) -> Floats:
 def _promise(
     archive: Population,
     pending: Genomes,
-    objectives: list[GaussianProcess],
-    limits: list[GaussianProcess],
+    objectives: Models,
+    limits: Models,
     search: Search,
 ) -> acquisition.Acquisition:
     """What a place promises, if the pending candidates score as the models predict."""
-    places, waiting = (places_of(each, search.encoding) for each in (archive.genomes, pending))
     if not objectives:
-        return acquisition.spread(np.concatenate((places, waiting)))
+        return lambda places: np.zeros(len(places))
+    places, waiting = (places_of(each, search.encoding) for each in (archive.genomes, pending))
     feasible = places[are_scored(archive) & (archive.violation == 0)]
     hopeful = waiting[acquisition.log_feasibility(limits, waiting) > np.log(0.5)]
     reached = np.concatenate((feasible, hopeful))
@@ -175,26 +206,28 @@ def _promise(
     if not len(reached):
         return lambda places: acquisition.log_feasibility(limits, places)
     if len(objectives) == 1:
-        is_bold = search.rng.random() < BOLD * min(search.spent() / opening(search), 1)
-        gain = acquisition.expected_improvement(objectives[0], reached, MARG * is_bold)
+        gain = acquisition.expected_improvement(objectives[0], reached)
     else:
         gain = acquisition.hypervolume_improvement(objectives, reached, search.rng)
     return lambda places: gain(places) + acquisition.log_feasibility(limits, places)
 
 
-def _evolved(promise: acquisition.Acquisition, archive: Population, search: Search) -> Genomes:
+def _evolved(
+    promise: acquisition.Acquisition, archive: Population, rival: Genomes | None, search: Search
+) -> Genomes:
     """All that a short evolution has tried: the feasible first, and of those the most promising."""
     encoding, rng = search.encoding, search.rng
     children = rng.random((CHILDREN, encoding.dimension))
     leaders = places_of(archive.genomes[: PARENTS if archive.costs is None else CHILDREN], encoding)
     if len(leaders):
         children = np.concatenate((children, _mutated(leaders, search)))
-    genomes, places, keys = archive.genomes[:0], children[:0], np.empty((2, 0))
+    genomes, places, keys = archive.genomes[:0], children[:0], np.empty((3, 0))
     for _ in range(ROUNDS):
         new = encoding.canonical(genomes_at(children, encoding))
         children = places_of(new, encoding)
         genomes, places = np.concatenate((genomes, new)), np.concatenate((places, children))
-        keys = np.hstack((keys, [-promise(children), known_violation(new, search)]))
+        strays = np.zeros(len(new)) if rival is None else ~_in_branch_of(rival, new, search)
+        keys = np.hstack((keys, [-promise(children), strays, known_violation(new, search)]))
         order = np.lexsort(keys)
         best = places[order[:CHILDREN]]
         children = _mutated(best[is_new(best, best[:0])][:PARENTS], search)

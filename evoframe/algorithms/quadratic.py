@@ -8,7 +8,6 @@ from evoframe.arrays import Floats
 
 REMAINDERS = (1e-8, 1e-4, 1e-2, 1.0, 100.0)
 """How much of the values may lie beyond a quadratic. The likeliest is taken."""
-FTOL, JIT = 1e-10, 1e-11
 LINEAR, ROUND = 1e3, 1.0
 """The prior variances of the slope and of a round bowl, where any other curvature's is 1."""
 
@@ -38,7 +37,7 @@ class Quadratics:
         exact = LINEAR * products + products**2 + ROUND * np.outer(squares, squares)
         fits = []
         for share in REMAINDERS:
-            kernel = exact + np.diag(share * squares**3 + JIT * exact.diagonal() + 1e-30)
+            kernel = exact + np.diag(share * squares**3 + 1e-11 * exact.diagonal() + 1e-30)
             factor = cho_factor(kernel, check_finite=False)
             weights = cho_solve(factor, rises, check_finite=False)
             misfit = len(rises) / 2 * np.log(abs(rises[:, 0] @ weights[:, 0]) + 1e-300)
@@ -88,7 +87,7 @@ def least_in_ball(models: Quadratics, radius: float, axes: Floats, centre: Float
             "fun": lambda step: -heights(step)[1:],
             "jac": lambda step: -slopes(step)[1:],
         },
-        options={"maxiter": 40, "ftol": FTOL},
+        options={"maxiter": 40, "ftol": 1e-12},
     )
     step = np.nan_to_num(found.x)
     return np.asarray(radius * step / max(np.linalg.norm(step), 1))

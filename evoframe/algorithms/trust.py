@@ -21,7 +21,7 @@ from evoframe.arrays import Floats, Mask
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
-from evoframe.operators.pareto import outliers
+from evoframe.operators.pareto import are_marked
 
 FIRST_RADIUS, LARGEST_RADIUS, LEAST_RADIUS = 0.15, 0.5, 1e-9
 GROWTH, SHRINKING = 2.0, 0.75
@@ -140,7 +140,7 @@ def _step(state: TrustState, movable: Mask, search: Search) -> tuple[TrustState,
     usable = are_scored(archive) & (places == places[0])[:, ~movable].all(axis=1)
     limits = search.constraint_values(archive.genomes)
     values = np.column_stack((archive.cost, limits[:, np.isfinite(limits[0])]))
-    usable &= ~np.isnan(values).any(axis=1) & ~outliers(archive.cost[:, None])[:, 0]
+    usable &= ~np.isnan(values).any(axis=1) & ~are_marked(archive.cost[:, None])
     step = None
     if size and usable[0] and usable.sum() > size:
         centre, values = places[0, movable], values[usable].clip(-LARGEST, LARGEST)
