@@ -11,10 +11,12 @@ from evoframe.algorithms import (
     SMS,
     SQP,
     Algorithm,
+    Bayes,
     Portfolio,
     Search,
     State,
     SteadyState,
+    TrustRegion,
 )
 from evoframe.api import Optimizer, load, maximize, minimize, optimize, resume, run
 from evoframe.core.config import Config
@@ -63,6 +65,7 @@ __all__ = [
     "SQP",
     "Algorithm",
     "Assignment",
+    "Bayes",
     "Bits",
     "Brood",
     "Choice",
@@ -97,6 +100,7 @@ __all__ = [
     "SteadyState",
     "Subset",
     "Tree",
+    "TrustRegion",
     "UsageError",
     "deap",
     "find_problem",

@@ -1,6 +1,7 @@
 """What proposes candidates."""
 
 from evoframe.algorithms.base import Algorithm, Search, State, SteadyState
+from evoframe.algorithms.bayes import Bayes
 from evoframe.algorithms.cma import CMA
 from evoframe.algorithms.de import DE
 from evoframe.algorithms.ega import EGA
@@ -10,6 +11,7 @@ from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
 from evoframe.algorithms.sms import SMS
 from evoframe.algorithms.sqp import SQP
+from evoframe.algorithms.trust import TrustRegion
 
 __all__ = [
     "CMA",
@@ -21,8 +23,10 @@ __all__ = [
     "SMS",
     "SQP",
     "Algorithm",
+    "Bayes",
     "Portfolio",
     "Search",
     "State",
     "SteadyState",
+    "TrustRegion",
 ]
