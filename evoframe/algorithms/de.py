@@ -1,7 +1,6 @@
 """Differential evolution with success-history rates and a shrinking population: L-SHADE."""
 
 import math
-import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +13,8 @@ from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding
 
 LEAST, MEMORIES = 4, 6
-ELITE = float(os.environ.get("ELITE", 0.2))
+ELITE = 0.2
 """The share of the population, from the best on, towards which a candidate is moved."""
-NP = float(os.environ.get("NP", 0.25))
 CONVERGED = 1e-9
 LINE, PLACES = range(2)
 """A member's traits: the number that it shares with its trials, and then its places."""
@@ -55,9 +53,6 @@ class DE(InBatches[DEState]):
 
     def patience(self, search: Search) -> int:
         return 100 * self._size(0, search) // search.size
-
-    def share(self, state, search):
-        return float(os.environ.get("DS", 1))
 
     def batch(self, state: DEState, search: Search) -> int:
         return max(self._size(state.began, search), search.size)
@@ -107,7 +102,7 @@ class DE(InBatches[DEState]):
         left = (search.budget or 0) - began
         if left <= 0 or search.spent() > began + left:
             return max(min(10 * length, 20 + 2 * length, 100), least)
-        first = min(18 * length, NP * math.sqrt(left) * length**0.2)
+        first = min(18 * length, math.sqrt(left) * length**0.2 / 4)
         return max(round(first - (first - LEAST) * (search.spent() - began) / left), least)
 
 

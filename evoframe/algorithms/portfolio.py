@@ -10,6 +10,7 @@ from pydantic import Field, field_serializer
 
 from evoframe.algorithms.base import Search, State, SteadyState
 from evoframe.arrays import Floats
+from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
@@ -18,12 +19,13 @@ from evoframe.operators import Operators, is_new
 
 KEPT = 50
 """The best candidates of all members. One that starts after the opening sets out from them."""
-import os
 
-GREATEST_WEIGHT = float(os.environ.get("GW", 6))
-MEMORY = float(os.environ.get("MEM", 0.03))
+GREATEST_WEIGHT = 12
+"""A member that keeps finding new bests gets this many times an idle one's evaluations."""
+MEMORY = 0.03
 """The share of all evaluations so far in which the credit for a new best fades, if it gets them."""
-TRIFLE = float(os.environ.get("TR", 1e-6))
+TRIFLE = 1e-6
+"""A smaller gain, as a share of the cost, earns no credit."""
 MEMBER, WIDTH, OWN = range(3)
 """The traits: which member asked, how many traits it gave, and from there on those."""
 
@@ -74,6 +76,10 @@ class Portfolio(SteadyState[PortfolioState]):
             for each in members
         ]
 
+    @property
+    def generational_slots(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(slot for member in self.members for slot in member.generational_slots)
+
     def operators(self) -> Operators:
         return {slot: op for m in reversed(self.members) for slot, op in m.operators().items()}
 
@@ -96,6 +102,10 @@ class Portfolio(SteadyState[PortfolioState]):
         return "+".join(ran) or self.name
 
     def begin(self, search: Search) -> PortfolioState:
+        if search.noisy:
+            raise UsageError("A portfolio would follow lucky scores. Under noise, use cma or ega.")
+        for member in self.members:  # so that one which is unfit refuses before any work is done
+            member.begin(_search_of(member, search))
         return PortfolioState(search.empty_population(), tuple(Seat(m.name) for m in self.members))
 
     def start(self, search: Search) -> Rounds[PortfolioState]:
@@ -239,27 +249,11 @@ class Portfolio(SteadyState[PortfolioState]):
                 own = member.tell(seat.state, scored, _search_of(member, search))
                 state = state.with_seat(number, state=own)
         kept, best = state.population, scored.best()
-        if (
-            kept
-            and best.key() < kept.key()
-            and source is not None
-            and search.spent() > float(os.environ.get("FROM", 0)) * search.budget
-        ):
-            for number, (member, seat) in enumerate(zip(self.members, state.seats, strict=True)):
-                if (
-                    member.name in os.environ.get("SH", "")
-                    and number != source
-                    and seat.state
-                    and member.name != "x"
-                ):
-                    state = state.with_seat(
-                        number, state=member.tell(seat.state, best, _search_of(member, search))
-                    )
         if source is not None:
             state = self._credited(state, source, best.key(), len(scored))
-        if len(kept) < KEPT or best.key() < kept.key(-1):
+        if len(kept) < (most := max(KEPT, search.size)) or best.key() < kept.key(-1):
             everyone = kept + scored[is_new(scored.genomes, kept.genomes)]
-            state = replace(state, population=everyone[everyone.order()[:KEPT]])
+            state = replace(state, population=everyone[everyone.order()[:most]])
         return state
 
 

@@ -1,7 +1,6 @@
 """Sequential quadratic programming on finite differences, from many starts."""
 
 import math
-import os
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,9 +25,10 @@ LONGEST = 60
 WAIT = 3
 """A round is over when each worker has had this many other jobs since. Few scores come later."""
 STARTING, PROBING, STEPPING = range(3)
-HOP = float(os.environ.get("HOP", 0.5))
-FADE = float(os.environ.get("FADE", 0.7))
-FLOOR = float(os.environ.get("FLOOR", 0.1))
+HOPPING = 0.5
+"""The share of the starts that are the best so far with a few genes changed."""
+LEAST_SHARE = 0.03
+"""In a portfolio and without constraints, its share halves with each fruitless descent, to this."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class SQP(InBatches[SQPState]):
             return 3.0
         best = state.population[:1]
         is_constrained = len(best) and search.constraint_values(best.genomes).size
-        return max(FADE**state.fruitless, 1 if is_constrained else FLOOR)
+        return 1.0 if is_constrained else max(0.5**state.fruitless, LEAST_SHARE)
 
     def room(self, state: SQPState, search: Search) -> float:
         if state.round is None or search.spent() > state.round.deadline:
@@ -187,7 +187,7 @@ def _next_start(
         descent = Descent(places_of(best.genomes, encoding)[0], best, best)
         return replace(state, polished=best), descent, _probing(descent, search)
     places = rng.random((search.size, encoding.dimension))
-    if best and rng.random() < HOP:
+    if best and rng.random() < HOPPING:
         genes = rng.integers(encoding.dimension, size=rng.geometric(0.5))
         moved = best.genomes.copy()
         encoding.change(moved, np.zeros(len(genes), np.int64), encoding.free_genes[genes], rng)

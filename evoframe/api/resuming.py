@@ -65,9 +65,12 @@ def former_pick(former: Manifest, now: Manifest) -> dict[str, Any]:
     """The options that keep a run with what `auto` picked for it, if it would now pick another."""
     name = former.search.algorithm.get("name")
     is_auto = former.asked.algorithm == now.asked.algorithm == "auto"
-    if not is_auto or name == now.search.algorithm["name"]:
+    members = former.search.algorithm.get("members")
+    picked_now = now.search.algorithm["name"], now.search.algorithm.get("members")
+    if not is_auto or (name, members) == picked_now:
         return {}
-    return {"algorithm": name, "population": now.asked.population or former.search.population}
+    pick = {"name": name, "members": members} if members else name
+    return {"algorithm": pick, "population": now.asked.population or former.search.population}
 
 
 def is_upgraded(former: Manifest, now: Manifest) -> bool:

@@ -69,7 +69,8 @@ def options_of(
     if named_in_file not in (chosen, "auto"):
         settings = {}  # they are another algorithm's
     usual = problem.usual_algorithm if isinstance(problem.direction, str) else "sms"
-    algorithm = installed().algorithm(usual if chosen == "auto" else chosen)
+    named = usual if chosen == "auto" else "portfolio" if "+" in chosen else chosen
+    algorithm = installed().algorithm(named)
 
     search = run_fields("algorithm", "population", "seed", "noisy", "known", "equality_tolerance")
     groups = {

@@ -1,19 +1,37 @@
 """Which algorithm runs: the user's, the problem's, or the one that `auto` finds fit."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
-from evoframe.algorithms import CMA, EGA, SMS, Algorithm, Portfolio
+import numpy as np
+
+from evoframe.algorithms import (
+    CMA,
+    DE,
+    EGA,
+    SMS,
+    SQP,
+    Algorithm,
+    Bayes,
+    Portfolio,
+    SteadyState,
+    TrustRegion,
+)
 from evoframe.algorithms.cma import LEAST_SAMPLE
+from evoframe.algorithms.sqp import MOST_REALS
+from evoframe.algorithms.unit_cube import categorical_of, levels_of
 from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
+from evoframe.encodings.record import fills_the_unit_cube
 from evoframe.engine.options import RunOptions
 from evoframe.engine.toolbox import registered
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.registry import installed
 
 LEAST_GENERATIONS = 10
-MOSTLY_REAL = 0.66
+MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 1000, 200, 30
+"""Up to these budgets and this many genes, a search begins with a surrogate."""
 
 
 def choose(
@@ -25,11 +43,11 @@ def choose(
 ) -> tuple[Algorithm[Any], int]:
     """The algorithm, with the problem's settings if it prefers the same one, and the population."""
     asked, default = as_algorithm(options.algorithm), as_algorithm(preferred)
-    algorithm = asked or _automatic(problem, encoding, options)
+    algorithm = asked or _automatic(problem, encoding, options, budget)
     if default is not None and type(default) is type(algorithm):
         algorithm = default.replace(**algorithm.given())
     if isinstance(algorithm, Portfolio):
-        algorithm = Portfolio(members=tuple(map(as_algorithm, algorithm.members)))
+        algorithm = _with_members(algorithm, _automatic(problem, encoding, options, budget))
     _check_objectives(algorithm, problem)
     size = algorithm.default_size(algorithm.genome(encoding))
     if asked is None and budget is not None:
@@ -57,25 +75,62 @@ def as_algorithm(choice: Any) -> Algorithm[Any] | None:
         return choice
     if isinstance(choice, type) and issubclass(choice, Algorithm):
         return choice()
-    if isinstance(choice, str) and "+" in choice:
-        return Portfolio(members=choice.split("+"))
     if isinstance(choice, str):
-        return None if choice == "auto" else installed().algorithm(choice)()
+        return None if choice == "auto" else as_algorithm({"name": choice})
     if isinstance(choice, Mapping) and "name" in choice:
         options = dict(choice)
-        return installed().algorithm(options.pop("name"))(**options)
+        if "+" in (name := options.pop("name")):
+            return Portfolio(members=name.split("+"), **options)
+        return installed().algorithm(name)(**options)
     raise UsageError(f"algorithm= takes a name, or options such as ef.EGA(), not {choice!r}.")
 
 
-def _automatic(problem: Problem[Any], encoding: Encoding, options: RunOptions) -> Algorithm[Any]:
+def _with_members(portfolio: Portfolio, automatic: Algorithm[Any]) -> Portfolio:
+    """With algorithms in place of their names."""
+    usual = automatic.members if isinstance(automatic, Portfolio) else (automatic,)
+    members = tuple(map(as_algorithm, portfolio.members)) or usual
+    for member in members:
+        is_steady = isinstance(member, SteadyState) and not isinstance(member, Portfolio)
+        if member is None or not is_steady or member.several_objectives:
+            raise UsageError(
+                f"{member.name if member else 'auto'} cannot be in a portfolio, whose members have "
+                "one objective and can run without generations."
+            )
+    if len({member.name for member in members if member}) < len(members):
+        raise UsageError("Name each member of a portfolio once.")
+    return Portfolio(members=members)
+
+
+def _automatic(
+    problem: Problem[Any], encoding: Encoding, options: RunOptions, budget: int | None
+) -> Algorithm[Any]:
+    # Only the genetic algorithms call operators, so the others would pass over any that are given.
+    has_operators = bool(registered(options.toolbox, problem)) or overrides(problem, "operators")
+    is_numeric = fills_the_unit_cube(encoding) and encoding.count > 1
+    is_numeric = is_numeric and not (has_operators or overrides(problem, "improve"))
+    is_noisy = options.noisy or problem.noisy
+    is_costly = (budget or math.inf) <= MOST_MODELLED and encoding.dimension <= MOST_MODELLED_GENES
+    is_costly = is_costly and is_numeric and not is_noisy and encoding.count > (budget or 0)
     if len(problem.directions) > 1:
-        has_operators = registered(options.toolbox, problem) or overrides(problem, "operators")
+        if is_costly and (budget or 0) <= MOST_MODELLED_OBJECTIVES:
+            return Bayes()
         return SMS(differential=not has_operators, growing=options.population is None)
-    # cma calls no operator, so it would pass over any that the user or the problem has given.
-    if registered(options.toolbox, problem) or overrides(problem, "operators"):
+    if not is_numeric:
         return EGA()
-    too_few = options.population is not None and options.population < LEAST_SAMPLE
-    suits_cma = encoding.real_share >= MOSTLY_REAL and not (
-        too_few or overrides(problem, "improve")
-    )
-    return CMA() if suits_cma else EGA()
+    searches = _for_numbers(encoding)
+    if is_noisy:
+        too_few = options.population is not None and options.population < LEAST_SAMPLE
+        return EGA() if too_few else searches[0]
+    members = (Bayes(hand_over=True), TrustRegion(hand_over=True)) * is_costly + searches
+    return Portfolio(members=members) if len(members) > 1 else members[0]
+
+
+def _for_numbers(encoding: Encoding) -> tuple[Algorithm[Any], ...]:
+    """For an encoding of numbers and choices. The first is the best on its own."""
+    levels = levels_of(encoding)
+    is_ordered = ~categorical_of(encoding) & (levels != 2)
+    if not is_ordered.any():
+        return (EGA(),)
+    reals = np.count_nonzero(levels == 0)
+    rival = DE() if reals == len(levels) else EGA()
+    return CMA(), rival, *(SQP(),) * bool(0 < reals <= MOST_REALS)
