@@ -134,7 +134,8 @@ def _selected(state: DEState, trials: Population) -> DEState:
     """Each trial takes its parent's place unless it is worse. Gains teach the memory."""
     members, tried = state.population, state.tried + len(trials)
     trials = trials.ranked()
-    assert members.traits is not None and trials.traits is not None
+    assert members.traits is not None
+    assert trials.traits is not None
     _, rows, own = np.intersect1d(
         members.traits[:, LINE], trials.traits[:, LINE], return_indices=True
     )

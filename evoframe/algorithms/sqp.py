@@ -6,9 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoframe.algorithms.base import InBatches, Search, State
-from evoframe.algorithms.local_model import LocalModel, bfgs, probes, slopes_from
-from evoframe.algorithms.unit_cube import genomes_at, levels_of, places_of
-from evoframe.arrays import Floats, Ints
+from evoframe.algorithms.descent import (
+    PROBING,
+    STARTING,
+    Descent,
+    Wanted,
+    admissible,
+    after_probes,
+    after_steps,
+    is_scored,
+    loosened,
+    probing,
+    real_genes,
+    wider,
+)
+from evoframe.algorithms.unit_cube import genomes_at, places_of
+from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
@@ -16,15 +29,8 @@ from evoframe.encodings import Encoding
 from evoframe.operators import is_new
 
 MOST_REALS = 200
-WIDTHS = 1e-8, 1e-5, 1e-3, 3e-2
-"""Of the differences, as shares of the range. The wider ones see through rounding and roughness."""
-FIRST_STEP = 0.1
-MARGIN = 1e-10
-LONGEST = 60
-"""A descent ends after this many steps without a better candidate."""
 WAIT = 3
 """A round is over when each worker has had this many other jobs since. Few scores come later."""
-STARTING, PROBING, STEPPING = range(3)
 HOPPING = 0.5
 """The share of the starts that are the best so far with a few genes changed."""
 LEAST_SHARE = 0.03
@@ -46,29 +52,11 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Descent:
-    """One local search."""
-
-    places: Floats
-    at: Population
-    best: Population
-    model: LocalModel | None = None
-    """At the previous point, until the probes of this one have come."""
-    curvature: Floats | None = None
-    multipliers: Floats | None = None
-    penalties: Floats | None = None
-    width: int = 0
-    failed_widths: int = 0
-    is_backtracking: bool = False
-    idle: int = 0
-
-
-@dataclass(frozen=True)
 class SQPState(State):
     round: Round | None = None
     descent: Descent | None = None
     polished: Population | None = None
-    """The best so far when the latest descent ended."""
+    """The latest best so far from which a descent has set out, or to which one has led."""
     fruitless: int = 0
     """The descents since one improved on it."""
     descents: int = 0
@@ -91,6 +79,7 @@ class SQP(InBatches[SQPState]):
         return (200 + 100 * search.encoding.dimension) // search.size
 
     def share(self, state: SQPState, search: Search) -> float:
+        """More at the end of the budget, while it improves on the best so far."""
         is_ending = search.budget and 0 < search.budget - search.spent() < 0.1 * search.budget
         if is_ending and state.descent and state.descent.best.key() <= state.population.key():
             return 3.0
@@ -108,7 +97,7 @@ class SQP(InBatches[SQPState]):
 
     def begin(self, search: Search) -> SQPState:
         places_of(search.initial[:0], search.encoding)  # which refuses an unfit encoding
-        if not 0 < len(_reals(search)) <= MOST_REALS or search.noisy:
+        if not 0 < len(real_genes(search)) <= MOST_REALS or search.noisy:
             raise UsageError(f"sqp needs 1 to {MOST_REALS} real numbers, and no noise. Use cma.")
         return SQPState(search.empty_population())
 
@@ -118,7 +107,8 @@ class SQP(InBatches[SQPState]):
         """The round's places. While it waits for their scores, random ones."""
         if state.round is None or search.spent() > state.round.deadline:
             state = _advanced(state, search)
-        assert (round_ := state.round) is not None
+        round_ = state.round
+        assert round_ is not None
         rows = np.arange(round_.asked, min(round_.asked + count, len(round_.places)))
         others = search.rng.random((count - len(rows), search.encoding.dimension))
         traits = np.full((count, 2), -1.0)
@@ -153,13 +143,15 @@ def _advanced(state: SQPState, search: Search) -> SQPState:
             if descent is None:
                 best = arrived.order()[:1]
                 descent = Descent(round_.places[rows[best[0]]], arrived[best], arrived[best])
-                wanted = _probing(descent, search) if _is_scored(descent.at) else None
+                wanted = probing(descent, search) if is_scored(descent.at) else None
             elif round_.purpose == PROBING:
-                descent, wanted = _after_probes(descent, round_.places, rows, arrived, search)
+                descent, wanted = after_probes(descent, round_.places, rows, arrived, search)
             else:
-                descent, wanted = _after_steps(descent, round_.places[rows], arrived, state, search)
+                descent, wanted = after_steps(
+                    descent, round_.places[rows], arrived, state.population, search
+                )
         if descent and wanted is None:
-            descent, wanted = _wider(descent, state, search)
+            descent, wanted = wider(descent, state.population, search)
         if wanted is None:
             state, descent, wanted = _next_start(state, descent, search)
     none = search.empty_population().carrying(np.empty((0, 1)))
@@ -167,201 +159,28 @@ def _advanced(state: SQPState, search: Search) -> SQPState:
     return replace(state, round=round_, descent=descent, rounds=state.rounds + 1)
 
 
-Wanted = tuple[int, Floats]
-"""A round's purpose and places."""
-
-
 def _next_start(
     state: SQPState, ended: Descent | None, search: Search
 ) -> tuple[SQPState, Descent | None, Wanted]:
     """The best so far if it is another's find. Else that with a few genes changed, or any point."""
     best, polished, encoding, rng = state.population, state.polished, search.encoding, search.rng
+    is_polished = bool(polished and polished.key() <= loosened(best))
     if ended:
-        has_led = ended.best.key() <= _loosened(best) and not (
-            polished and polished.key() <= _loosened(ended.best)
-        )
-        fruitless = 0 if has_led else state.fruitless + 1
-        polished = best if has_led or (polished and polished.key() <= _loosened(best)) else polished
+        has_led = not is_polished and ended.best.key() <= loosened(best)
+        fruitless, is_polished = 0 if has_led else state.fruitless + 1, is_polished or has_led
+        polished = best if is_polished else polished
         state = replace(state, polished=polished, fruitless=fruitless, descents=state.descents + 1)
-    if best and _is_scored(best) and not (polished and polished.key() <= _loosened(best)):
+    if best and is_scored(best) and not is_polished:
         descent = Descent(places_of(best.genomes, encoding)[0], best, best)
-        return replace(state, polished=best), descent, _probing(descent, search)
+        return replace(state, polished=best), descent, probing(descent, search)
     places = rng.random((search.size, encoding.dimension))
     if best and rng.random() < HOPPING:
-        genes = rng.integers(encoding.dimension, size=rng.geometric(0.5))
+        # A step in a whole number may only pay once the real ones have followed it.
+        others = np.setdiff1d(np.arange(encoding.dimension), real_genes(search))
+        genes = rng.choice(others if len(others) else encoding.dimension, rng.geometric(0.5))
         moved = best.genomes.copy()
         encoding.change(moved, np.zeros(len(genes), np.int64), encoding.free_genes[genes], rng)
-        is_drawn = np.isin(np.arange(encoding.dimension), np.intersect1d(genes, _reals(search)))
+        is_drawn = np.isin(np.arange(encoding.dimension), np.intersect1d(genes, real_genes(search)))
         places = np.where(is_drawn, places, places_of(moved, encoding))
-    return state, None, (STARTING, _admissible(places, search))
-
-
-def _probing(descent: Descent, search: Search) -> Wanted:
-    reals = _reals(search)
-    points = probes(descent.places[reals], WIDTHS[descent.width], descent.width > 0)
-    return PROBING, _with_reals(descent.places, points, search)
-
-
-def _after_probes(
-    descent: Descent, places: Floats, rows: Ints, arrived: Population, search: Search
-) -> tuple[Descent, Wanted | None]:
-    """The model, the curvature that it shows, and steps towards the quadratic program's answer."""
-    reals, both = _reals(search), _values(descent.at + arrived, search)
-    point, values, found = (
-        descent.places[reals],
-        both[0],
-        np.full((len(places), len(both[0])), np.nan),
-    )
-    found[rows] = both[1:]
-    model = LocalModel(
-        point, np.nan_to_num(values, nan=-1), slopes_from(point, values, places[:, reals], found)
-    )
-    steepness = float(np.linalg.norm(model.slopes[0]))
-    # A cost that seems flat may have been rounded. If it truly is, only a violation can be mended.
-    is_flat = not steepness and (descent.width < 2 or not descent.at.key()[0])
-    if is_flat or not np.isfinite(steepness * steepness):
-        return descent, None
-    curvature, before = descent.curvature, descent.model
-    if (
-        curvature is None
-        or before is None
-        or descent.multipliers is None
-        or before.slopes.shape != model.slopes.shape
-    ):
-        curvature, penalties = np.eye(len(reals)) * (steepness or 1) / FIRST_STEP, None
-    else:
-        change = np.r_[1, descent.multipliers] @ (model.slopes - before.slopes)
-        curvature, penalties = bfgs(curvature, point - before.point, change), descent.penalties
-    if not np.isfinite(curvature).all():
-        return descent, None
-    step, multipliers = model.step(curvature, _margin(search))
-    needed = 1.5 * multipliers
-    penalties = needed if penalties is None else np.maximum(needed, (penalties + needed) / 2)
-    descent = replace(
-        descent,
-        model=model,
-        curvature=curvature,
-        multipliers=multipliers,
-        penalties=penalties,
-        is_backtracking=False,
-    )
-    return descent, _stepping(descent, step, np.geomspace(1, 0.1, max(search.size // 4, 3)), search)
-
-
-def _stepping(descent: Descent, step: Floats, lengths: Floats, search: Search) -> Wanted | None:
-    points = (descent.places[_reals(search)] + lengths[:, None] * step).clip(0, 1)
-    places = _admissible(_with_reals(descent.places, points, search), search)
-    places = places[is_new(genomes_at(places, search.encoding), descent.at.genomes)]
-    return (STEPPING, places) if len(places) else None
-
-
-def _after_steps(
-    descent: Descent, places: Floats, arrived: Population, state: SQPState, search: Search
-) -> tuple[Descent, Wanted | None]:
-    """Move to the step with the best merit: the cost, plus a penalty for each broken constraint."""
-    everyone, penalties = descent.at + arrived, np.asarray(descent.penalties)
-    values = _values(everyone, search)[:, : 1 + len(penalties)]
-    merits = np.nan_to_num(values[:, 0] + np.fmax(values[:, 1:], 0) @ penalties, nan=np.inf)
-    best = (descent.best + arrived).best()
-    idle = 0 if best.key() < descent.best.key() else descent.idle + 1
-    descent = replace(descent, best=best, idle=idle)
-    row, gain = int(merits[1:].argmin()), merits[0] - merits[1:].min()
-    violation, cost = descent.at.key()
-    if not gain > 1e-14 * abs(
-        cost
-    ):  # Rounding may hide the gain of the last step into the feasible.
-        row, gain = int(arrived.order()[0]), 0.0
-        if not (
-            violation and arrived.key(row)[0] < violation / 2 and _is_scored(arrived[row : row + 1])
-        ):
-            if descent.is_backtracking:
-                return descent, None
-            moves = places[:, _reals(search)] - descent.places[_reals(search)]
-            shortest = moves[np.abs(moves).sum(axis=1).argmin()]
-            descent = replace(descent, is_backtracking=True)
-            return descent, _stepping(descent, shortest, np.geomspace(0.2, 1e-3, 4), search)
-    failed = 0 if gain > 1e-6 * abs(cost) else descent.failed_widths
-    descent = replace(descent, places=places[row], at=arrived[row : row + 1], failed_widths=failed)
-    least, lowest = state.population.key()
-    is_hopeless = not (violation or least) and gain < 1e-4 * (cost - lowest)
-    return descent, None if is_hopeless or idle > LONGEST else _probing(descent, search)
-
-
-def _wider(descent: Descent, state: SQPState, search: Search) -> tuple[Descent, Wanted | None]:
-    """Go on with the next width, if the descent leads, or has seen nothing so far."""
-    is_blind = descent.model is None
-    is_leading = descent.best.key() <= _loosened(state.population)
-    failed = descent.failed_widths + 1
-    if (
-        failed >= len(WIDTHS)
-        or not (is_blind or is_leading)
-        or not _is_scored(descent.at)
-        or descent.idle > LONGEST
-    ):
-        return descent, None
-    width = (descent.width + 1) % len(WIDTHS)
-    descent = replace(
-        descent,
-        width=width,
-        failed_widths=failed,
-        curvature=descent.curvature if width == 1 else None,
-    )
-    return descent, _probing(descent, search)
-
-
-def _admissible(places: Floats, search: Search) -> Floats:
-    """Moved to where the constraint functions let them be scored, by Newton's method."""
-    if not search.has_constraint_functions:
-        return places
-    reals, places = _reals(search), places.copy()
-    for own in places:
-        for _ in range(12):
-            point = own[reals]
-            probed = probes(point, WIDTHS[0], False)
-            genomes = genomes_at(
-                _with_reals(own, np.vstack((point, probed)), search), search.encoding
-            )
-            found = search.constraint_values(genomes)
-            if not (found > 0).any():
-                break
-            found = np.column_stack((np.zeros(len(found)), found))
-            model = LocalModel(
-                point,
-                np.nan_to_num(found[0], nan=-1),
-                slopes_from(point, found[0], probed, found[1:]),
-            )
-            step = model.step(np.eye(len(reals)), _margin(search))[0]
-            if not np.abs(step).max() > 0:
-                break
-            own[reals] = (point + step).clip(0, 1)
-    return places
-
-
-def _margin(search: Search) -> float:
-    """A candidate that breaks a constraint function gets no score, so the probes must all fit."""
-    return 2 * WIDTHS[0] if search.has_constraint_functions else MARGIN
-
-
-def _values(scored: Population, search: Search) -> Floats:
-    cost = np.where(np.isfinite(scored.cost), scored.cost, np.nan)
-    return np.column_stack((cost, search.constraint_values(scored.genomes)))
-
-
-def _loosened(best: Population) -> tuple[float, float]:
-    """A key that those reach which are as good but for the last digits."""
-    violation, cost = best.key()
-    return violation, cost + 1e-7 * abs(cost)
-
-
-def _is_scored(one: Population) -> bool:
-    return math.isfinite(one.key()[1])
-
-
-def _reals(search: Search) -> Ints:
-    return np.flatnonzero(levels_of(search.encoding) == 0)
-
-
-def _with_reals(places: Floats, points: Floats, search: Search) -> Floats:
-    whole = np.tile(places, (len(points), 1))
-    whole[:, _reals(search)] = points
-    return whole
+    places = admissible(places[is_new(places, places[:0])], search)
+    return state, None, (STARTING, places)

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any, get_args
 
+from evoframe.algorithms import Algorithm, Portfolio
 from evoframe.api.command import command_for
 from evoframe.api.options_json import as_json, comparable
 from evoframe.core.errors import name_of
@@ -62,7 +63,7 @@ def describe_run(
             },
         ),
         asked=Asked(
-            algorithm={"name": asked.name, **plain(asked.given())} if asked else "auto",
+            algorithm=_as_given(asked) if asked else "auto",
             population=options.population,
             noisy=options.noisy,
             initial=plain(initial),
@@ -79,6 +80,13 @@ def describe_run(
         command="",
     )
     return replace(manifest, command=command_for(manifest, problem.config))
+
+
+def _as_given(algorithm: Algorithm[Any]) -> dict[str, Any]:
+    given = plain(algorithm.given())
+    if isinstance(algorithm, Portfolio) and given:
+        given = as_json(algorithm)  # with its members' names
+    return {"name": algorithm.name, **given}
 
 
 def fingerprint_of(problem: Problem[Any], data_hash: str | None, seed: int | None) -> str:
