@@ -1,0 +1,82 @@
+"""CEC 2011's real-world problems, beside minionpy's differential evolution and BIPOP-CMA-ES."""
+
+from unittest.mock import patch
+
+import minionpy
+import numpy as np
+
+import evoframe as ef
+from common import verdict
+
+EVALUATIONS, SEEDS = 20_000, range(3)
+NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 19, 20, 21, 22
+"""Those of up to 120 variables that are quick to evaluate."""
+
+
+def ours(algorithm):
+    def search(function, size, seed):
+        options = {"algorithm": algorithm, "seed": seed, "max_evaluations": EVALUATIONS}
+        ef.minimize(function, ef.Reals(0, 1, size), batch=True, **options)
+
+    return search
+
+
+def minions(name):
+    def search(function, size, seed):
+        options = {"x0": [[0.5] * size], "algo": name, "maxevals": EVALUATIONS, "seed": seed}
+        minionpy.Minimizer(lambda x: function(x).tolist(), [(0, 1)] * size, **options).optimize()
+
+    return search
+
+
+def equal_turns(*given):
+    with patch("evoframe.algorithms.portfolio.GREATEST_WEIGHT", 1):
+        ours("auto")(*given)
+
+
+def guessing(function, size, seed):
+    function(np.random.default_rng(seed).random((EVALUATIONS // 4, size)))
+
+
+SEARCHES = {
+    "ours": ours("auto"),
+    "ARRDE": minions("ARRDE"),
+    "BIPOP-CMA-ES": minions("BIPOP_aCMAES"),
+    "ours, with equal turns": equal_turns,
+    **{f"ours, {names} alone": ours(names) for names in ("de+sqp", "cma+sqp", "cma+de")},
+}
+
+
+def best_of(search, number, seed):
+    problem, values = minionpy.CEC2011Functions(number), []
+    low, span = np.array(problem.lb), np.subtract(problem.ub, problem.lb)
+
+    def function(places):
+        new = np.nan_to_num(problem((low + span * np.array(places)).tolist()), nan=1e30)
+        values.extend(new.tolist())
+        return new
+
+    search(function, len(low), seed)
+    return min(values[:EVALUATIONS])
+
+
+def scores(number):
+    """The digits that each gains on random search's gap to the best of all runs, out of three."""
+    bests = np.array(
+        [[best_of(each, number, seed) for seed in SEEDS] for each in SEARCHES.values()]
+    )
+    gap = best_of(guessing, number, 0) - bests.min()
+    return -np.log10(np.clip((bests - bests.min()) / gap, 1e-3, 1)).mean(axis=1) / 3
+
+
+def main():
+    table = np.array([scores(number) for number in NUMBERS])
+    for name, column in zip(SEARCHES, table.T, strict=True):
+        print(f"{name}: {column.mean():.2f} |", *(f"{score:.1f}" for score in column))
+    mine, *peers = table.mean(axis=0)[:3]
+    measured = f"{mine:.2f} and {max(peers):.2f}"
+    verdict("mean score beside the best peer", measured, "no lower", mine >= max(peers))
+
+
+if __name__ == "__main__":
+    main()
