@@ -61,6 +61,13 @@ def install(tmp_path_factory, monkeypatch):
     installed.cache_clear()
 
 
+@pytest.fixture(autouse=True)
+def _no_surrogate(request, monkeypatch):
+    """Most tests have small budgets only to be quick, which `auto` takes for a costly function."""
+    if not request.node.get_closest_marker("costly"):
+        monkeypatch.setattr("evoframe.engine.choice.MOST_MODELLED", 0)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -1,6 +1,6 @@
 """What proposes candidates."""
 
-from evoframe.algorithms.base import Algorithm, Search, State, SteadyState
+from evoframe.algorithms.base import Algorithm, InBatches, Search, State, SteadyState
 from evoframe.algorithms.bayes import Bayes
 from evoframe.algorithms.cma import CMA
 from evoframe.algorithms.de import DE
@@ -24,6 +24,7 @@ __all__ = [
     "SQP",
     "Algorithm",
     "Bayes",
+    "InBatches",
     "Portfolio",
     "Search",
     "State",

@@ -30,7 +30,7 @@ from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.registry import installed
 
 LEAST_GENERATIONS = 10
-MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 1000, 200, 30
+MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 400, 200, 30
 """Up to these budgets and this many genes, a search begins with a surrogate."""
 
 

@@ -82,6 +82,8 @@ def _drawings(result: Summary) -> list[tuple[str, Drawing, str]]:
         if result.front is None
         else ("Convergence", _extremes, "How far each objective's best was from its last value.")
     ]
+    if any(name.startswith("by_") for name in result.history):
+        drawings.append(("Turns", _turns, "The candidates that each algorithm has asked for."))
     if has_population(result):
         caption = "How far the population lies from its best. At 0 all are alike."
         drawings.append(("Diversity", _diversity, caption))
@@ -115,6 +117,15 @@ def _extremes(axes: Axes, result: Summary) -> None:
         _line(axes, scaled, "share", label=name)
     axes.set_ylabel("share of the way left")
     axes.legend()
+
+
+def _turns(axes: Axes, result: Summary) -> None:
+    for name in result.history:
+        if name.startswith("by_") and np.nansum(result.history[name]):
+            _line(axes, result, name, label=name.removeprefix("by_"))
+    axes.set(ylabel="candidates", ylim=(0, None))
+    if axes.lines:
+        axes.legend()
 
 
 def _diversity(axes: Axes, result: Summary) -> None:

@@ -38,6 +38,7 @@ ENCODINGS = [
     ef.Record(order=ef.Permutation(4), flags=ef.Bits(9)),
 ] * 2 + list(STRUCTURED.values())
 ALGORITHMS = ["auto", "auto", "auto", "ega", ef.EGA(classic=True), "sga", "ep", "cma", "nsga2"]
+ALGORITHMS += ["de", "cma+ega", "sms"]
 DIRECTIONS = [("minimize",), ("maximize",)] * 2 + [("maximize", "minimize")]
 LIMITS = [
     {"max_evaluations": 9},
@@ -323,7 +324,7 @@ def check_table(case, result, rechecks):
 def check_all_was_used(case, result):
     user, options = case.user, case.options
     improves, called = "improve" in options["toolbox"], {key(x) for x, _ in user.notes("call")}
-    assert options["algorithm"] in ("auto", result.algorithm, ef.EGA(classic=True))
+    assert options["algorithm"] in ("auto", result.algorithm, ef.EGA(classic=True), "cma+ega")
     if improves:
         assert user.notes("improve") or not called
     else:
@@ -348,11 +349,13 @@ def reason_to_refuse(case):
     """Words of each refusal that the docs allow for this case."""
     options, several = case.options, len(case.user.directions) > 1
     algorithm, reasons = options["algorithm"], []
-    if algorithm != "auto" and several != (algorithm == "nsga2"):
+    if algorithm != "auto" and several != (algorithm in ("nsga2", "sms")):
         reasons.append("objective")
     if several and options.get("stop_at") is not None:
         reasons.append("stop_at is for one objective")
-    if algorithm == "cma":
+    if algorithm == "cma+ega":
+        reasons += ["lucky scores"] * case.user.noisy + ["searches numbers between bounds"]
+    if algorithm in ("cma", "de"):
         reasons += ["searches numbers between bounds"]
         reasons += ["never calls 'mutate'"] * ("mutate" in options["toolbox"])
         reasons += ["population of at least"] * (options.get("population") == 3)
@@ -363,7 +366,9 @@ def reason_to_refuse(case):
     return reasons
 
 
-@pytest.mark.parametrize("number", range(CASES))
+@pytest.mark.parametrize(
+    "number", [pytest.param(n, marks=[pytest.mark.costly] * (n % 5 == 0)) for n in range(CASES)]
+)
 @pytest.mark.usefixtures("no_report")
 def test_any_run_is_true_to_the_users_functions(number, tmp_path):
     with ExitStack() as stack:

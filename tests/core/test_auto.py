@@ -17,21 +17,37 @@ class Sorted(ef.Reals):
 @pytest.mark.parametrize(
     ("space", "options", "chosen"),
     [
-        (BOX, {}, "cma"),
-        (ef.Record(a=BOX, b=ef.Reals(1, 9, log=True)), {}, "cma"),
-        (ef.Record(a=BOX, b=ef.Choice(["x", "y"])), {}, "cma"),
-        (ef.Record(a=BOX, b=ef.Integers(0, 9, size=3)), {}, "ega"),
+        (BOX, {}, "cma+de+sqp"),
+        (ef.Record(a=ef.Shares(3), b=ef.Reals(1, 9, log=True)), {}, "cma+de+sqp"),
+        (ef.Reals(0, 1, size=201), {}, "cma+de"),
+        (ef.Record(a=BOX, b=ef.Choice(["x", "y"])), {}, "cma+ega+sqp"),
+        (ef.Integers(0, 99, size=3), {}, "cma+ega"),
         (ef.Record(a=ef.Reals(0, 1, size=30), b=ef.Permutation(3)), {}, "ega"),
         (ef.Bits(30), {}, "ega"),
-        (ef.Integers(0, 99, size=3), {}, "ega"),
+        (ef.Integers(0, 1, size=30), {}, "ega"),
         (ef.Permutation(9), {}, "ega"),
         (Sorted(0, 1, size=3), {}, "ega"),
         (BOX, {"noisy": True}, "cma"),
         (BOX, {"toolbox": {"select": ef.operators.uniform}}, "ega"),
+        (BOX, {"max_evaluations": 30}, "bayes+trust"),
+        (BOX, {"max_evaluations": 2000}, "cma+de+sqp"),
     ],
 )
+@pytest.mark.costly
 def test_the_result_says_what_was_chosen(space, options, chosen):
-    assert ef.minimize(lambda x: 0, space, max_generations=1, **options).algorithm == chosen
+    def digits(candidate):
+        return sum(map(ord, repr(candidate)))
+
+    assert ef.minimize(digits, space, seed=1, max_generations=40, **options).algorithm == chosen
+
+
+@pytest.mark.costly
+def test_a_surrogate_hands_over_when_a_run_is_extended(tmp_path, no_report):
+    options = {"seed": 1, "out": tmp_path, "resume": True}
+    ef.minimize(sphere, ef.Reals(-1, 2), max_evaluations=20, **options)
+    result = ef.minimize(sphere, ef.Reals(-1, 2), max_evaluations=600, **options)
+    assert result.algorithm == "bayes+trust+cma+de+sqp"
+    assert result.history["by_bayes"][-1] + result.history["by_trust"][-1] < 70
 
 
 def test_a_small_budget_gets_a_small_population():
