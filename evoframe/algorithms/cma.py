@@ -12,7 +12,6 @@ from evoframe.algorithms.cma_base import (
     has_converged,
     noisy_answer,
     probes,
-    recorded,
     rounded_off,
     with_outsiders,
 )
@@ -36,7 +35,7 @@ class CMA(SteadyCMA):
         if len(search.initial):
             state = with_outsiders(state, (yield search.improving(search.initial)), search)
         state, population = yield from _generation(state, search)
-        return recorded(replace(state, centres=0), population, search)
+        return self._recorded(replace(state, centres=0), population, search)
 
     def step(self, state: CMAState, search: Search) -> Rounds[CMAState]:
         if state.scanning:
@@ -49,7 +48,7 @@ class CMA(SteadyCMA):
             return replace(state, population=noisy_answer(centre, samples))
         else:
             state, samples = yield from _generation(state, search)
-            state = recorded(state, samples, search)
+            state = self._recorded(state, samples, search)
             if not (self.restart and has_converged(state)):
                 return state
             state = self._converged(state, search)

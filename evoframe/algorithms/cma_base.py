@@ -7,9 +7,9 @@ from pydantic import Field
 
 from evoframe.algorithms.base import Search, SteadyState
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
-from evoframe.algorithms.mixed import MixedState, even_chances, ordered
+from evoframe.algorithms.mixed import MixedState, coarse, even_chances, is_mixed, ordered
 from evoframe.algorithms.steady.scan import Scan
-from evoframe.algorithms.unit_cube import places_of
+from evoframe.algorithms.unit_cube import levels_of, places_of
 from evoframe.algorithms.warm_start import warmed
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
@@ -23,6 +23,11 @@ PROBES = 4
 """A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
 PERSISTENCE = 10
 WIDE_SIGMA, NEAR_SIGMA, POLISHING_SIGMA = 0.2, 0.005, 0.001
+MIXED_SIZE = 1.5
+"""The first population where there are whole numbers or choices, as a multiple of the usual."""
+SETTLED, SETTLED_GENES = 4, 32
+"""Coarse genes are held when the best sample has kept them for so many generations, and for so
+many in the sum over the genes."""
 STAGNANT = 8
 """It restarts when it is no better than this many windows of generations ago."""
 
@@ -39,6 +44,10 @@ class CMAState(MixedState):
     scanning: int = 0
     """How many more genes may fail before the scan is over. 0 while the Gaussian searches."""
     scanned: int = 0
+    unchanged: int = 0
+    """For how many generations the best sample has had the same coarse genes."""
+    largest: int = 0
+    """The population of the latest restart from a random point."""
     # The rest is for `ask` and `tell`.
     steps: Floats | None = None
     """Drawn at right angles to each other, and yet to be used."""
@@ -101,7 +110,8 @@ class BaseCMA(SteadyState[CMAState]):
         return {*self.operators(), "improve"}
 
     def default_size(self, encoding: Encoding) -> int:
-        return usual_size(encoding.dimension)
+        factor = MIXED_SIZE if coarse(encoding).any() else 1
+        return int(factor * usual_size(encoding.dimension))
 
     def patience(self, search: Search) -> int:
         return 20 + (1000 + 200 * min(search.encoding.dimension, MOST_COUPLED)) // search.size
@@ -119,12 +129,38 @@ class BaseCMA(SteadyState[CMAState]):
         if polishes:
             gaussian = self._gaussian(POLISHING_SIGMA, search.size, encoding)
         else:
-            size = _grown_size(state.gaussian, search)
+            size = min(2 * max(state.largest, search.size), MOST_GROWTH * search.size)
+            state = replace(state, largest=size)
             gaussian = self._gaussian(self.sigma or WIDE_SIGMA, size, encoding)
             gaussian = replace(gaussian, mean=search.rng.uniform(0.1, 0.9, len(gaussian.mean)))
-        state = replace(state, gaussian=gaussian, categorical=even_chances(encoding), arrived=None)
-        state = replace(state, recent=state.recent[:0], restarts=state.restarts + 1)
-        return state.moved_to(state.best.genomes, encoding, 1) if polishes else state
+        state = replace(state, gaussian=gaussian, categorical=even_chances(encoding), held=None)
+        if not polishes:
+            return _afresh(state)
+        state = state.moved_to(state.best.genomes, encoding, 1)
+        return self._held(state, state.best, search) if is_mixed(encoding) else _afresh(state)
+
+    def _recorded(self, state: CMAState, samples: Population, search: Search) -> CMAState:
+        """With the ranked samples as the population, and the coarse genes held if they settle."""
+        encoding, before, state = (
+            search.encoding,
+            state.population,
+            _with_samples(state, samples, search),
+        )
+        if state.held is not None or not (self.restart and before and is_mixed(encoding)):
+            return state
+        genes = encoding.free_genes[coarse(encoding)]
+        is_same = np.array_equal(samples.genomes[0, genes], before.genomes[0, genes])
+        state = replace(state, unchanged=is_same * (state.unchanged + 1))
+        if state.unchanged < max(SETTLED, SETTLED_GENES / len(genes)):
+            return state
+        return self._held(state, samples[:1], search)
+
+    def _held(self, state: CMAState, best: Population, search: Search) -> CMAState:
+        """Fewer genes converge sooner, and need fewer samples, unless the user has chosen."""
+        encoding, size = search.encoding, search.size
+        if size <= self.default_size(encoding):
+            size = min(size, usual_size(int(np.count_nonzero(~coarse(encoding)))))
+        return _afresh(state.holding(best.genomes, encoding, size))
 
     def _gaussian(self, sigma: float, size: int, encoding: Encoding) -> Gaussian:
         """A round one in the middle."""
@@ -133,8 +169,13 @@ class BaseCMA(SteadyState[CMAState]):
         return Gaussian.around(np.full(length, 0.5), sigma, size, diagonal and length > 1)
 
 
-def recorded(state: CMAState, samples: Population, search: Search) -> CMAState:
-    """With the ranked samples of the latest update as the population."""
+def _afresh(state: CMAState) -> CMAState:
+    """For a new Gaussian, which takes none of the old one's samples."""
+    state = replace(state, recent=state.recent[:0], unchanged=0, steps=None, arrived=None)
+    return replace(state, restarts=state.restarts + 1)
+
+
+def _with_samples(state: CMAState, samples: Population, search: Search) -> CMAState:
     gaussian, best = state.gaussian, (state.best + samples[:1]).best()
     if (
         search.known
@@ -190,7 +231,7 @@ def probes(best: Population, search: Search, usual: int) -> int:
     """The Gaussian stops trying choices, whole numbers and shares of 0: then scan every gene."""
     encoding = search.encoding
     has_zeros = not best.genomes[:, encoding.free_genes].all()
-    is_partial = not (has_zeros or 0 < encoding.real_share < 1)
+    is_partial = not (has_zeros or levels_of(encoding).any())
     return min(usual, encoding.dimension) if is_partial else encoding.dimension
 
 

@@ -16,12 +16,11 @@ from evoframe.algorithms.cma_base import (
     has_converged,
     noisy_answer,
     probes,
-    recorded,
     rounded_off,
     with_outsiders,
 )
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold
-from evoframe.algorithms.mixed import ordered, unordered
+from evoframe.algorithms.mixed import unordered
 from evoframe.algorithms.steady.scan import MERGES, Scan
 from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
@@ -56,9 +55,10 @@ class SteadyCMA(BaseCMA):
         if centres:
             points[:1], sources[:1] = state.centre(encoding), CENTRE
         genomes = np.concatenate((genomes_at(fold(points), encoding), trials))
-        traits = np.full((count, 1 + points.shape[1] + steps.shape[1]), float(SCAN))
+        traits = np.full((count, 1 + 2 * encoding.dimension), float(SCAN))
         moves = gaussian.moves_to(state.spanned(points, encoding))
-        traits[:wanted] = np.column_stack((sources, points, moves))
+        own = np.column_stack((sources, points, moves))
+        traits[:wanted, : own.shape[1]] = own
         state = replace(state, steps=steps[wanted:], scan=scan, centres=state.centres - centres)
         return replace(state, under_way=pending + count), Brood(genomes, traits)
 
@@ -73,7 +73,7 @@ class SteadyCMA(BaseCMA):
             usable = (remoteness <= 1) & (state.under_way > 0)
         else:
             state = _with_own(state, scored, traits[:, 0])
-            points = _brought_forward(traits[:, 1:], state.gaussian, search.encoding)
+            points = _brought_forward(traits[:, 1:], state, search.encoding)
             usable = traits[:, 0] == state.restarts
         arrived = scored.carrying(points)[usable]
         arrived = state.arrived + arrived if state.arrived else arrived
@@ -97,7 +97,7 @@ class SteadyCMA(BaseCMA):
             return replace(
                 state, gaussian=gaussian, population=population, centres=centre_repeats(gaussian)
             )
-        state = recorded(state, samples, search)
+        state = self._recorded(state, samples, search)
         if not (self.restart and has_converged(state)):
             return state
         state = self._converged(state, search)
@@ -124,13 +124,14 @@ class SteadyCMA(BaseCMA):
         return self._restart(state, search) if best.key() < state.converged_best.key() else state
 
 
-def _brought_forward(traits: Floats, gaussian: Gaussian, encoding: Encoding) -> Floats:
+def _brought_forward(traits: Floats, state: CMAState, encoding: Encoding) -> Floats:
     """Halfway between where late samples lay, and where their steps would lead now.
 
     The first alone pulls the mean back and shrinks the steps. The second ignores what was scored.
     """
     points, moves = traits[:, : encoding.dimension].copy(), traits[:, encoding.dimension :]
-    genes, now = ordered(encoding), gaussian.mean + gaussian.sigma * gaussian.scales * moves
+    gaussian, genes = state.gaussian, state.genes(encoding)
+    now = gaussian.mean + gaussian.sigma * gaussian.scales * moves[:, : len(gaussian.mean)]
     halfway = (points[:, genes] + now) / 2
     points[:, genes] = np.where(unordered(encoding)[genes], points[:, genes], halfway)
     return points

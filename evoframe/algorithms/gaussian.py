@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from evoframe.arrays import Floats, Rng
+from evoframe.arrays import Floats, Mask, Rng
 
 MARGIN = 0.05
 """Within this of a bound, `fold` is a parabola, so an optimum on the bound is a smooth one."""
@@ -136,6 +136,18 @@ class Gaussian:
         mean = self.mean + self.sigma * self.scales * move  # (42)
         moved = replace(self, mean=mean, sigma=sigma, shape=shape, age=self.age + 1)
         return replace(moved, sigma_path=sigma_path, shape_path=path)
+
+    def given(self, known: Mask, size: int) -> "Gaussian":
+        """A new one for the other coordinates, when these are known to be at their means."""
+        lengths, directions = self.axes
+        if directions is None:
+            shape = self.shape[~known]
+        else:
+            whitening = directions[~known] / lengths
+            inverse = np.linalg.inv(np.linalg.qr(whitening.T)[1])
+            shape = inverse @ inverse.T
+        mean = self.mean[~known]
+        return Gaussian(size, mean, self.sigma, shape, np.zeros(len(mean)), np.zeros(len(mean)))
 
     @cached_property
     def axes(self) -> tuple[Floats, Floats | None]:

@@ -18,6 +18,8 @@ from evoframe.core.encoding import Encoding
 
 MOST_CATEGORIES = 1000
 """A gene with more values could not have each tried, so the Gaussian takes it."""
+MOST_COARSE = 100
+"""Whole numbers with more values than this are refined along with the real ones."""
 
 
 def unordered(encoding: Encoding) -> Mask:
@@ -33,6 +35,16 @@ def ordered(encoding: Encoding) -> Mask:
     return genes
 
 
+def coarse(encoding: Encoding) -> Mask:
+    """The free genes that are held, once they have settled, while the others are refined."""
+    levels = levels_of(encoding)
+    return unordered(encoding) | ((levels > 0) & (levels <= MOST_COARSE))
+
+
+def is_mixed(encoding: Encoding) -> bool:
+    return 0 < int(coarse(encoding).sum()) < encoding.dimension
+
+
 def even_chances(encoding: Encoding) -> Categorical | None:
     levels, genes = levels_of(encoding), unordered(encoding)
     return Categorical.uniform(levels[genes], margin_for(levels)) if genes.any() else None
@@ -42,21 +54,39 @@ def even_chances(encoding: Encoding) -> Categorical | None:
 class MixedState(State):
     gaussian: Gaussian
     categorical: Categorical | None = None
+    held: Floats | None = None
+    """A point whose coarse genes all samples share. The Gaussian then spans only the others."""
 
-    def completed(self, points: Floats, encoding: Encoding, rng: Rng) -> Floats:
-        """The Gaussian's points, with values drawn for the other genes."""
-        if not self.categorical:
+    def genes(self, encoding: Encoding) -> Mask | slice:
+        """The columns that the Gaussian spans."""
+        if self.held is not None:
+            return ~coarse(encoding)
+        return ordered(encoding) if self.categorical else slice(None)
+
+    def completed(self, points: Floats, encoding: Encoding, rng: Rng | None) -> Floats:
+        """The Gaussian's points with values for the other genes: drawn, or else the likeliest."""
+        if self.held is None and not self.categorical:
             return points
-        return _joined(points, self.categorical.sample(len(points), rng), encoding)
+        whole = np.empty((len(points), encoding.dimension))
+        whole[:] = 0 if self.held is None else self.held
+        whole[:, self.genes(encoding)] = points
+        if chances := self.categorical:
+            places = chances.sample(len(points), rng) if rng else chances.mode
+            whole[:, unordered(encoding)] = unfold(places)
+        return whole
 
     def centre(self, encoding: Encoding) -> Floats:
         """The likeliest point, as one row."""
-        mean = self.gaussian.mean[None]
-        return _joined(mean, self.categorical.mode, encoding) if self.categorical else mean
+        return self.completed(self.gaussian.mean[None], encoding, None)
 
     def spanned(self, points: Floats, encoding: Encoding) -> Floats:
-        """The Gaussian's columns."""
-        return points[:, ordered(encoding)] if self.categorical else points
+        return points[:, self.genes(encoding)]
+
+    def holding(self, genome: Genomes, encoding: Encoding, size: int) -> Self:
+        """With the genome's coarse genes held, and the Gaussian of the others given those."""
+        gaussian = self.gaussian.given(coarse(encoding)[self.genes(encoding)], size)
+        held = unfold(places_of(genome, encoding)[0])
+        return replace(self, gaussian=gaussian, categorical=None, held=held)
 
     def told(self, gaussian: Gaussian, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
         """With this Gaussian, which has seen the ranked points, and the rest adapted to them."""
@@ -74,11 +104,5 @@ class MixedState(State):
         if categorical:
             categorical = categorical.towards(place[:, unordered(encoding)], np.array([weight]))
         gaussian = replace(self.gaussian, mean=unfold(self.spanned(place, encoding)[0]))
-        return replace(self, gaussian=gaussian, categorical=categorical)
-
-
-def _joined(points: Floats, choices: Floats, encoding: Encoding) -> Floats:
-    whole = np.empty((len(points), encoding.dimension))
-    whole[:, ordered(encoding)] = points
-    whole[:, unordered(encoding)] = unfold(choices)
-    return whole
+        held = None if self.held is None else unfold(place[0])
+        return replace(self, gaussian=gaussian, categorical=categorical, held=held)

@@ -1,4 +1,4 @@
-"""Trying one real gene all over its range. Where genes add up, that finds the deepest basin."""
+"""Trying one gene all over its range. Where genes add up, that finds the deepest basin."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
 
-LEAST_VALUES = 48
+LEAST_VALUES, MOST_CHOICES = 48, 1000
 DIPS = 4
 
 
@@ -21,7 +21,9 @@ def scan_gene(
 
 
 def across_range(start: Population, gene: int, count: int, encoding: Encoding, rng: Rng) -> Genomes:
-    """Copies of `start` with `count` values of the gene."""
+    """Copies of `start` with `count` values of the gene, or with each of its choices."""
+    if encoding.categorical[gene] and (levels := encoding.levels[gene]) <= MOST_CHOICES:
+        return _with_values(start, gene, (np.arange(levels) + 0.5) / levels, encoding)
     own = encoding.to_unit(start.genomes)[0, gene]
     spread = 2 * (np.arange(count) + rng.random()) / count - 1
     values = own + np.abs(spread) ** 1.5 * np.where(spread < 0, -own, 1 - own)
