@@ -16,14 +16,14 @@ from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import Operators
 from evoframe.operators.pareto import costs_of, finite_costs, unit_costs
 
-GENETIC, FEW_GENES, ALL_GENES, JUMP = WAYS = range(4)
-"""The ways to breed. A candidate's traits have a 1 for the one that made it."""
+GENETIC, FEW_GENES, ALL_GENES, JUMP, OF_RELAXED = TRAITS = range(5)
+"""A candidate has a 1 for the way in which it was bred, and one if its parents were relaxed."""
 LEAST_SHARE = 0.1
 NEIGHBOUR_DRAW = 0.25
 CONVERGED = 0.01
 """A gene has converged when 80% of the population lie within this share of its range."""
 JUMP_SHARE, JUMP_SIZE = 0.6, 0.05
-RELAXED_SHARE = 0.4
+LEAST_RELAXED, RELAXED_SHARE = 0.15, 0.5
 LEAST_GENERATIONS = 150
 
 
@@ -66,11 +66,16 @@ class SMS(NSGA2):
         broods, random = [], state.random_count(count)
         if random:
             genomes = search.encoding.sample(random, search.rng)
-            broods.append((genomes, np.zeros((random, len(WAYS)))))
-        relaxed = search.rng.binomial(count - random, RELAXED_SHARE) if state.relaxed else 0
-        for parents, bred in (state.population, count - random - relaxed), (state.relaxed, relaxed):
-            if parents and bred:
-                broods.append(self._children(_labelled(parents), bred, search))
+            broods.append((genomes, np.zeros((random, len(TRAITS)))))
+        parents, bred = _labelled(state.population), count - random
+        if bred and state.relaxed:
+            share = min(_made_by(parents)[OF_RELAXED] + LEAST_RELAXED, RELAXED_SHARE)
+            if some := search.rng.binomial(bred, share):
+                genomes, traits = self._children(state.relaxed, some, search)
+                traits[:, OF_RELAXED], bred = 1, bred - some
+                broods.append((genomes, traits))
+        if bred:
+            broods.append(self._children(parents, bred, search))
         brood = Brood(*map(np.concatenate, zip(*broods, strict=True)))
         return replace(state, unsampled=max(state.unsampled - random, 0)), brood
 
@@ -99,18 +104,27 @@ class SMS(NSGA2):
         if self.differential and search.encoding.real_share and len(parents) > 3:
             places = places_of(parents.genomes, search.encoding)
             converged = _converged(places) & (levels_of(search.encoding) == 0)
-            ways = np.repeat(WAYS, search.rng.multinomial(count, _shares(parents, converged)))
+            ways = np.repeat(
+                TRAITS[:OF_RELAXED], search.rng.multinomial(count, _shares(parents, converged))
+            )
             if len(others := ways[ways != GENETIC]):
                 children.append(_differential(parents, places, others, converged, search))
         if genetic := int(np.count_nonzero(ways == GENETIC)):
             genomes = self._breed(parents, choose_for(genetic, parents, search), search)
             children.insert(0, genomes[pick(genetic, genomes, parents, search)])
-        return np.concatenate(children), np.eye(len(WAYS))[ways]
+        return np.concatenate(children), np.eye(len(TRAITS))[ways]
 
 
 def _labelled(scored: Population) -> Population:
     is_labelled = scored.traits is not None
-    return scored if is_labelled else scored.carrying(np.zeros((len(scored), len(WAYS))))
+    return scored if is_labelled else scored.carrying(np.zeros((len(scored), len(TRAITS))))
+
+
+def _made_by(living: Population) -> Floats:
+    """For each trait, the share of the living that have it."""
+    assert living.traits is not None
+    shares: Floats = living.traits.mean(axis=0)
+    return shares
 
 
 def _converged(places: Floats) -> Mask:
@@ -121,8 +135,7 @@ def _converged(places: Floats) -> Mask:
 
 def _shares(parents: Population, converged: Mask) -> Floats:
     """Each way breeds by how many of the living it made. Jumps seldom succeed, but pay well."""
-    assert parents.traits is not None
-    claims = parents.traits[:, :JUMP].mean(axis=0) + LEAST_SHARE
+    claims = _made_by(parents)[:JUMP] + LEAST_SHARE
     jumps = JUMP_SHARE * converged.mean()
     return np.append((1 - jumps) * claims / claims.sum(), jumps)
 

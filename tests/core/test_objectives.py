@@ -1,8 +1,11 @@
 """Several objectives."""
 
+import csv
 import json
 import time
+from pathlib import Path
 
+import moocore
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import evoframe as ef
-from evoframe.lazy import pareto
+from evoframe.lazy import hypervolume, pareto
+from evoframe.operators.hypervolume import greatest_subset
 from evoframe.testing import CHECKS
 from support import Counted, same_run
 
@@ -227,7 +231,7 @@ def test_a_design_that_a_huge_cost_marks_as_failed_skews_nothing(mark, objective
         return search(f, ["minimize"] * objectives)
 
     marked, unscored = design(mark), design(np.nan)
-    assert marked.fitness == pytest.approx(unscored.fitness, abs=0.25)
+    assert marked.best[0] == pytest.approx(unscored.best[0], abs=0.2)
     assert marked.front.fitness.max() < 100
     assert bool(marked.notes) == (mark < np.inf)
 
@@ -254,3 +258,217 @@ def test_a_graded_penalty_may_be_real_and_has_no_say_in_the_best():
 def test_honest_leaps_in_price_stay_on_the_front(prices):
     front = ef.optimize(lambda price: (price, -np.log1p(price)), ef.Choice(prices), BOTH).front
     assert front.candidates == prices
+
+
+# Hypervolume
+
+
+def sphere_front(count, objectives, rng):
+    points = np.abs(rng.normal(size=(count, objectives)))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def test_thinning_by_rays_agrees_with_its_definition(rng):
+    depths, rays = 1 - sphere_front(30, 4, rng), rng.uniform(0.1, 1, (3000, 4))
+    covered = (depths[:, None] / rays).min(axis=2).clip(max=1) ** 4
+
+    def alone(rows):
+        whole = covered[rows].max(axis=0)
+        return [(whole - covered[np.setdiff1d(rows, [row])].max(axis=0)).sum() for row in rows]
+
+    rows = list(range(30))
+    while len(rows) > 12:
+        del rows[1 + np.argmin(alone(rows)[1:])]
+    volumes = hypervolume.contributions(depths, rays, np.arange(30) == 0, 12)
+    assert np.flatnonzero(volumes > -1).tolist() == rows
+    np.testing.assert_allclose(volumes[rows[1:]], alone(rows)[1:], rtol=1e-3)
+
+
+def test_two_objectives_are_thinned_by_their_exact_areas(rng):
+    costs = sphere_front(40, 2, rng)
+    left = costs
+    while len(left) > 10:
+        left = np.delete(left, moocore.hv_contributions(left, ref=[1e6, 1e6]).argmin(), axis=0)
+    assert sorted(costs[greatest_subset(costs, 10, 1)].tolist()) == sorted(left.tolist())
+
+
+@pytest.mark.parametrize("objectives", [3, 5])
+def test_the_subset_keeps_the_extremes_and_is_not_misled_by_outliers(objectives, rng):
+    costs = sphere_front(400, objectives, rng)
+    outliers = np.where(np.eye(objectives), 40, -1e-6 * rng.random((objectives, objectives)))
+    everyone, reference = np.vstack((costs, outliers)), [1.1] * objectives
+    chosen = everyone[greatest_subset(everyone, 30 + objectives, 100)]
+    spread = costs[pareto.best_first(costs, np.zeros(400, np.int64), 30, False)]
+    np.testing.assert_array_equal(chosen.min(axis=0), everyone.min(axis=0))
+    assert moocore.hypervolume(chosen, ref=reference) > 1.02 * moocore.hypervolume(
+        spread, ref=reference
+    )
+
+
+# sms
+
+
+def dtlz2(x, objectives=5):
+    angles, radius = x[:, : objectives - 1] * np.pi / 2, x[:, objectives - 1 :] - 0.5
+    cosines = np.cumprod(np.column_stack((np.ones(len(x)), np.cos(angles))), axis=1)
+    sines = np.column_stack((np.sin(angles), np.ones(len(x))))
+    return (1 + np.square(radius).sum(axis=1))[:, None] * cosines * sines
+
+
+def test_five_objectives_reach_their_front():
+    options = {"batch": True, "seed": 1, "max_evaluations": 5000}
+    front = ef.optimize(dtlz2, ef.Reals(0, 1, size=12), ["minimize"] * 5, **options).front
+    assert np.median(np.linalg.norm(front.fitness, axis=1)) < 1.02
+    assert front.hypervolume([1.1] * 5) > 1.25
+
+
+def test_infeasible_parents_lead_across_a_barrier():
+    def f(x):
+        distance = np.square(x[:, 1:] - 0.1).sum(axis=1)
+        costs = np.column_stack((x[:, 0], 1 - x[:, 0])) + distance[:, None]
+        return ef.Score(costs, violations=np.minimum(distance - 0.1, 1.5 - distance))
+
+    options = {"batch": True, "seed": 1, "max_evaluations": 6000}
+    result = ef.optimize(f, ef.Reals(0, 1, size=10), BOTH, **options)
+    assert result.feasible
+    assert result.front.fitness.sum(axis=1).min() < 1.05
+
+
+def test_the_population_grows_unless_the_user_gives_one():
+    sizes = search(population=None).history["nevals"]
+    assert sizes[1] <= 20 < 80 < sizes[-3:].max()
+    assert search(population=100).history["nevals"][1] > 90
+
+
+def test_the_users_operators_make_every_child():
+    def mutate(genomes, rates, *, encoding, rng):
+        return rng.integers(-20, 21, genomes.shape) / 10
+
+    f = Counted(lambda x: (*two_bowls(x), np.abs(x - x.round(1)).max()))
+    search(f, ["minimize"] * 3, toolbox={"mutate": mutate}, max_evaluations=200)
+    assert not np.array(f.values)[20:, 2].any()
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        ef.Reals(0, 1),
+        ef.Reals([0, 1, 0], [1, 1, 1]),
+        ef.Integers(0, 2, size=2),
+        ef.Shares(4),
+        ef.Permutation(6),
+        ef.Record(a=ef.Reals(0, 1, size=2), b=ef.Choice([3, 1, 2])),
+    ],
+    ids=["one", "fixed", "tiny", "shares", "order", "record"],
+)
+def test_any_encoding_gives_a_true_front_of_three_objectives(encoding, asynchronous):
+    def f(x):
+        x = np.hstack(list(x.values()) if isinstance(x, dict) else [x])
+        return x[0], np.square(x - 1).sum() - x[0], 7.0 * x[-1] - x[0] ** 2
+
+    options = {"seed": 1, "population": 8, "max_evaluations": 120, "asynchronous": asynchronous}
+    front = ef.optimize(f, encoding, ["minimize"] * 3, **options).front
+    np.testing.assert_array_equal(front.fitness, list(map(f, front.candidates)))
+    assert 0 < len(front) <= 8
+    assert not dominates(front.fitness).any()
+
+
+def test_a_growing_run_under_constraints_resumes_exactly(tmp_path):
+    def f(x):
+        return ef.Score([*two_bowls(x), x[1]], violations=0.5 - x[0])
+
+    options = {"population": None, "max_evaluations": 600, "directions": ["minimize"] * 3}
+    search(f, out=tmp_path, observers=[lambda status: status.generation == 9], **options)
+    assert same_run(search(f, out=tmp_path, resume=True, **options), search(f, **options))
+
+
+# The front's methods
+
+NAMED = {"mass": "minimize", "strength": "maximize"}
+BEAMS = ef.Record(width=ef.Integers(1, 4), steel=ef.Choice(["=cheap", "good"]))
+
+
+def beam(design):
+    return design["width"], design["width"] * (1 + (design["steel"] == "=cheap"))
+
+
+@pytest.fixture(params=["returned", "loaded", "unfinished", "from the journal"])
+def beams(request, tmp_path):
+    """The front (1, 2), (2, 4), (3, 6), (4, 8)."""
+    if request.param in ("returned", "loaded"):
+        result = ef.optimize(beam, BEAMS, NAMED, seed=1, out=tmp_path)
+        return (result if request.param == "returned" else ef.load(tmp_path)).front
+    optimizer = ef.Optimizer(BEAMS, NAMED, seed=1, out=tmp_path)
+    designs = [{"width": width, "steel": "=cheap"} for width in (2, 4, 1, 3)]
+    optimizer.tell(list(map(beam, designs)), designs)
+    if request.param == "from the journal":
+        (tmp_path / "checkpoint.npz").unlink()
+    return ef.load(tmp_path).front
+
+
+def test_the_front_has_a_table_a_hypervolume_and_a_choice(beams):
+    assert beams.table().to_dict("list") == {
+        "width": [1, 2, 3, 4],
+        "steel": ["=cheap"] * 4,
+        "mass": [1, 2, 3, 4],
+        "strength": [2, 4, 6, 8],
+    }
+    assert beams.hypervolume([5, 0]) == beams.hypervolume({"strength": 0, "mass": 5}) == 20
+    assert (beams.hypervolume([3, 3]), beams.hypervolume([0, 9])) == (1, 0)
+    weights = [1, 0], {"mass": 2, "strength": 1}, (1, 2), {"strength": 1}
+    assert [beams.choose(weights=each)["width"] for each in weights] == [1, 2, 3, 4]
+
+
+def test_equal_weights_choose_the_best():
+    result = search()
+    assert result.front.choose().tolist() == result.front.choose([2, 2]).tolist()
+    assert result.front.choose().tolist() == result.best.tolist()
+
+
+def test_front_csv_is_exact_and_safe_for_spreadsheets(tmp_path):
+    ef.optimize(beam, BEAMS, NAMED, seed=1, out=tmp_path / "beams")
+    lines = (tmp_path / "beams/front.csv").read_text().splitlines()
+    assert lines[:2] == ["width,steel,mass,strength", "1,'=cheap,1.0,2.0"]
+    front = search(max_evaluations=60, out=tmp_path / "bowls").front
+    header, *rows = csv.reader((tmp_path / "bowls/front.csv").read_text().splitlines())
+    assert header == ["candidate", "objective_1", "objective_2"]
+    pairs = zip(front.candidates, front.fitness, strict=True)
+    assert [list(map(json.loads, row)) for row in rows] == [[x.tolist(), *f] for x, f in pairs]
+
+
+@pytest.mark.parametrize("format_", [1, 2])
+def test_the_front_of_an_old_folder_has_the_methods(format_):
+    result = ef.load(Path(__file__).parents[1] / f"formats/{format_}/searches/front")
+    front, signs = result.front, np.where(np.array(result.direction) == "minimize", 1, -1)
+    assert tuple(front.objectives.values()) == tuple(result.direction)
+    np.testing.assert_array_equal(front.table()[list(front.objectives)], front.fitness)
+    assert front.hypervolume(signs * ((signs * front.fitness).max(axis=0) + 1)) >= 1
+
+
+def test_an_infeasible_front_has_no_volume():
+    front = search(lambda x: ef.Score(two_bowls(x), violations=1), max_evaluations=60).front
+    assert (front.hypervolume([99, 99]), front.table()["feasible"].any()) == (0, False)
+
+
+def test_the_volume_of_many_objectives_is_estimated():
+    front = ef.Front([None], np.full((1, 10), 0.5))
+    assert front.hypervolume([1.5] * 10) == pytest.approx(1, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("method", "given", "message"),
+    [
+        ("hypervolume", [1], "a finite number for each of mass, strength"),
+        ("hypervolume", {"mass": 1}, "a finite number for each"),
+        ("hypervolume", [1, np.inf], "a finite number for each"),
+        ("hypervolume", "big", "a finite number for each"),
+        ("choose", {"mas": 1}, "'mas'.*mass"),
+        ("choose", [1, -1], "0 or more"),
+        ("choose", [0, 0], "not all 0"),
+    ],
+)
+def test_a_bad_reference_or_weight_is_named(method, given, message):
+    front = ef.Front([None], np.ones((1, 2)), objectives=NAMED)
+    with pytest.raises(ef.UsageError, match=message):
+        getattr(front, method)(given)
