@@ -63,7 +63,8 @@ class SMS(NSGA2):
         self, state: BreedingState, count: int, pending: int, search: Search
     ) -> tuple[SMSState, Brood]:
         assert isinstance(state, SMSState)
-        broods, random = [], state.random_count(count)
+        broods: list[tuple[Genomes, Floats]] = []
+        random = state.random_count(count)
         if random:
             genomes = search.encoding.sample(random, search.rng)
             broods.append((genomes, np.zeros((random, len(TRAITS)))))

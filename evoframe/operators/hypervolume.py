@@ -27,7 +27,7 @@ def by_hypervolume(
     if len(everyone) <= count or costs.shape[1] < 3:
         return everyone[pareto.best_first(costs, fronts, count, True)]
     last = np.sort(fronts)[count - 1]
-    whole = pareto.best_first(costs, fronts, np.count_nonzero(fronts < last), False)
+    whole = pareto.best_first(costs, fronts, int((fronts < last).sum()), False)
     rest = np.flatnonzero(fronts == last)
     rest = rest[greatest_subset(costs[rest], count - len(whole), RAYS)]
     return everyone[np.concatenate((whole, rest))]
