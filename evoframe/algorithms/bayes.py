@@ -8,6 +8,7 @@ import numpy as np
 from evoframe.algorithms import acquisition
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.gaussian_process import GaussianProcess, fitted_settings, usual_settings
+from evoframe.algorithms.infill import evolved, in_branch_of
 from evoframe.algorithms.surrogate import (
     LARGEST,
     MOST_POINTS,
@@ -17,9 +18,8 @@ from evoframe.algorithms.surrogate import (
     are_scored,
     first_untried,
     having_tried,
-    known_violation,
 )
-from evoframe.algorithms.unit_cube import categorical_of, genomes_at, places_of
+from evoframe.algorithms.unit_cube import categorical_of, places_of
 from evoframe.arrays import Floats, Genomes, Ints, Mask
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
@@ -33,10 +33,10 @@ MOST_LIMITS = 6
 MOST_PENDING = 64
 DOUBT = 0.1
 """A step fits a smooth model badly, so that of failures keeps only this much of its doubt."""
+CROWD = 2
+"""A failure with so many others nearer than any score is no bad luck, and counts as the worst."""
 RIVALS = 0.3
 """The share of candidates that go to the branches of a `OneOf` which are behind."""
-ROUNDS, CHILDREN, PARENTS = 7, 100, 10
-"""The evolution that searches the acquisition function."""
 
 Data: TypeAlias = tuple[Floats, Floats, float]
 """Places, their values, and the value near which the model is to be finest."""
@@ -77,10 +77,10 @@ class Bayes(Surrogate[BayesState]):
         for _ in range(count):
             archive, models = state.archive, overall
             if (rival := _rival(archive, search) if is_designed else None) is not None:
-                archive = archive[_in_branch_of(rival, archive.genomes, search)]
+                archive = archive[in_branch_of(rival, archive.genomes, search)]
                 models = _models(replace(state, archive=archive), search)
             promise = _promise(archive, waiting[-MOST_PENDING:], *models, search)
-            genome = first_untried(_evolved(promise, archive, rival, search), state)
+            genome = first_untried(evolved(promise, archive, rival, search), state)
             state, waiting = having_tried(state, genome), np.concatenate((waiting, genome))
         return replace(state, pending=waiting), Brood(waiting[len(waiting) - count :])
 
@@ -123,13 +123,8 @@ def _rival(archive: Population, search: Search) -> Genomes | None:
     """Now and then, a genome of a branch that is behind: its first scores may have been unlucky."""
     if search.encoding.niches(archive.genomes) is None or search.rng.random() >= RIVALS:
         return None
-    genomes = search.encoding.sample(PARENTS, search.rng)
-    return genomes[_in_branch_of(archive.genomes[:1], genomes, search).argmin()][None]
-
-
-def _in_branch_of(example: Genomes, genomes: Genomes, search: Search) -> Mask:
-    branches = np.asarray(search.encoding.niches(np.concatenate((genomes, example))))
-    return np.asarray(branches[:-1] == branches[-1])
+    genomes = search.encoding.sample(10, search.rng)
+    return genomes[in_branch_of(archive.genomes[:1], genomes, search).argmin()][None]
 
 
 def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
@@ -138,12 +133,22 @@ def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
     if scored.sum() < 2:
         return [], 0
     costs = finite_costs(archive[scored]).clip(-LARGEST, LARGEST)
-    data = [(places[scored], column, float(column.min())) for column in costs.T]
-    if (failed := _have_failed(archive)).any():
+    failed = _have_failed(archive)
+    barren = _amid_failures(places[scored], places[failed])
+    costs = np.vstack((costs, np.tile(costs.max(axis=0), (len(barren), 1))))
+    data = [(np.vstack((places[scored], barren)), each, float(each.min())) for each in costs.T]
+    if failed.any():
         data.append((places[scored | failed], np.where(failed, 1.0, -1.0)[scored | failed], 0.0))
     for column in _broken_constraints(archive[scored], search).T:
         data.append((places[scored][~np.isnan(column)], column[~np.isnan(column)], 0.0))
     return data, costs.shape[1]
+
+
+def _amid_failures(scored: Floats, failed: Floats) -> Floats:
+    from scipy.spatial.distance import cdist
+
+    nearest_score = cdist(failed, scored).min(axis=1, keepdims=True)
+    return failed[(cdist(failed, failed) < nearest_score).sum(axis=1) > CROWD]
 
 
 def _refitted(state: BayesState, search: Search) -> BayesState:
@@ -210,40 +215,3 @@ def _promise(
     else:
         gain = acquisition.hypervolume_improvement(objectives, reached, search.rng)
     return lambda places: gain(places) + acquisition.log_feasibility(limits, places)
-
-
-def _evolved(
-    promise: acquisition.Acquisition, archive: Population, rival: Genomes | None, search: Search
-) -> Genomes:
-    """All that a short evolution has tried: the feasible first, and of those the most promising."""
-    encoding, rng = search.encoding, search.rng
-    children = rng.random((CHILDREN, encoding.dimension))
-    leaders = places_of(archive.genomes[: PARENTS if archive.costs is None else CHILDREN], encoding)
-    if len(leaders):
-        children = np.concatenate((children, _mutated(leaders, search)))
-    genomes, places, keys = archive.genomes[:0], children[:0], np.empty((3, 0))
-    for _ in range(ROUNDS):
-        new = encoding.canonical(genomes_at(children, encoding))
-        children = places_of(new, encoding)
-        genomes, places = np.concatenate((genomes, new)), np.concatenate((places, children))
-        strays = np.zeros(len(new)) if rival is None else ~_in_branch_of(rival, new, search)
-        keys = np.hstack((keys, [-promise(children), strays, known_violation(new, search)]))
-        order = np.lexsort(keys)
-        best = places[order[:CHILDREN]]
-        children = _mutated(best[is_new(best, best[:0])][:PARENTS], search)
-    return genomes[order]
-
-
-def _mutated(parents: Floats, search: Search) -> Floats:
-    """Children at many distances: along the difference of two parents, or in some of the genes."""
-    rng, shape = search.rng, (CHILDREN, parents.shape[1])
-    base, plus, minus = parents[(len(parents) * rng.random((3, CHILDREN)) ** 2).astype(int)]
-    sizes, rates, kinds = rng.random((3, CHILDREN, 1))
-    steps = 0.4 * 0.003**sizes * rng.normal(size=shape)
-    steps = np.where(categorical_of(search.encoding), rng.random(shape) - base, steps)
-    draws = rng.random(shape)
-    steps *= draws <= np.maximum(rates, draws.min(axis=1, keepdims=True))
-    steps = np.where(
-        (kinds < 0.4) & (plus != minus).any(1, keepdims=True), sizes * (plus - minus), steps
-    )
-    return np.asarray((base + steps).clip(0, 1))

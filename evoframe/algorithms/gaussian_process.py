@@ -17,7 +17,7 @@ LENGTH, LENGTH_SPREAD = 0.6, 1.0
 LENGTHS, NOISES = (0.01, 50.0), (1e-9, 10.0)
 NOISE, NOISE_SPREAD = 1e-4, 4.0
 """The prior of the noise, as a share of the variance. It also takes up fine ripples."""
-FIT_STEPS = 15
+FIT_STEPS = 12
 WARPS = (0.03, 0.1, 0.3, 1.0, 3.0, 100.0)
 """Where the warp may turn from linear to logarithmic, in units of the median value."""
 
