@@ -7,6 +7,7 @@ from evoframe.algorithms.cma_base import (
     LEAST_SAMPLE,
     PERSISTENCE,
     CMAState,
+    adapted,
     centre_repeats,
     grown_if_stalled,
     has_converged,
@@ -62,7 +63,7 @@ def _generation(state: CMAState, search: Search) -> Rounds[tuple[CMAState, Popul
     scored = yield search.improving(genomes_at(fold(points), encoding))
     order = scored.order()
     points, scored = points[order], scored[order]
-    gaussian = state.gaussian.told(state.spanned(points, encoding))
+    gaussian = adapted(state.gaussian, state.spanned(points, encoding), search)
     return state.told(gaussian, scored.genomes, points, encoding), scored
 
 

@@ -1,5 +1,6 @@
 """The options, state and restarts of cma, which its generational and steady forms share."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +29,10 @@ MIXED_SIZE = 1.5
 SETTLED, SETTLED_GENES = 4, 32
 """Coarse genes are held when the best sample has kept them for so many generations, and for so
 many in the sum over the genes."""
+NOISY_SIZE, NOISY_FACTOR = 1.4, 2
+"""Under noise, the population for each root of the budget per gene, or else its multiple."""
+NOISY_STRIDE, NOISY_DAMPING = 0.7, 0.5
+"""Under noise, the shares of their usual updates that the mean and log(sigma) take."""
 STAGNANT = 8
 """It restarts when it is no better than this many windows of generations ago."""
 
@@ -87,7 +92,7 @@ class BaseCMA(SteadyState[CMAState]):
         known = search.known[search.known.violation < np.inf] if search.known else none
         state = CMAState(
             none,
-            gaussian=self._gaussian(WIDE_SIGMA, search.size, encoding),
+            gaussian=self._gaussian(WIDE_SIGMA, self._first_size(search), encoding),
             categorical=even_chances(encoding),
             best=known[:1],
             recent=np.empty((0, 2)),
@@ -116,6 +121,15 @@ class BaseCMA(SteadyState[CMAState]):
     def patience(self, search: Search) -> int:
         return 20 + (1000 + 200 * min(search.encoding.dimension, MOST_COUPLED)) // search.size
 
+    def _first_size(self, search: Search) -> int:
+        """Under noise, a larger budget goes half into more samples and half into more updates."""
+        if not search.noisy or search.size != self.default_size(search.encoding):
+            return search.size
+        if search.budget is None:
+            return NOISY_FACTOR * search.size
+        size = int(NOISY_SIZE * math.sqrt(search.budget / search.encoding.dimension))
+        return min(max(size, search.size), MOST_GROWTH * search.size)
+
     def _converged(self, state: CMAState, search: Search) -> CMAState:
         """With a scan due, if the best is a new one."""
         is_new = state.converged_best is None or state.best.key() < state.converged_best.key()
@@ -141,11 +155,8 @@ class BaseCMA(SteadyState[CMAState]):
 
     def _recorded(self, state: CMAState, samples: Population, search: Search) -> CMAState:
         """With the ranked samples as the population, and the coarse genes held if they settle."""
-        encoding, before, state = (
-            search.encoding,
-            state.population,
-            _with_samples(state, samples, search),
-        )
+        encoding, before = search.encoding, state.population
+        state = _with_samples(state, samples, search)
         if state.held is not None or not (self.restart and before and is_mixed(encoding)):
             return state
         genes = encoding.free_genes[coarse(encoding)]
@@ -199,7 +210,17 @@ def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMASt
 
 
 def centre_repeats(gaussian: Gaussian) -> int:
-    return gaussian.size // 8 + 1
+    return gaussian.size // 32 + 2
+
+
+def adapted(gaussian: Gaussian, ranked: Floats, search: Search) -> Gaussian:
+    """Under noise it samples widely and moves little, which averages over generations."""
+    told = gaussian.told(ranked)
+    if not search.noisy:
+        return told
+    mean = gaussian.mean + NOISY_STRIDE * (told.mean - gaussian.mean)
+    sigma = gaussian.sigma * (told.sigma / gaussian.sigma) ** NOISY_DAMPING
+    return replace(told, mean=mean, sigma=sigma)
 
 
 def noisy_answer(centre: Population, others: Population) -> Population:
@@ -208,13 +229,18 @@ def noisy_answer(centre: Population, others: Population) -> Population:
 
 
 def grown_if_stalled(state: CMAState, samples: Population, search: Search) -> CMAState:
-    """Under noise, when the median sample has stopped improving, there are more and wider ones."""
+    """Under noise, when the median sample has stopped improving, there are more and wider ones.
+
+    Within a budget there is no need, since the population was chosen for it.
+    """
+    if search.budget and search.spent() < search.budget:
+        return state
     gaussian = state.gaussian
     recent = np.concatenate((state.recent, [samples.key(len(samples) // 2)]))[-_window(gaussian) :]
     early, _, late = (part.sum(axis=0).tolist() for part in np.split(recent[len(recent) % 3 :], 3))
     if len(recent) == _window(gaussian) and late >= early:
         size = _grown_size(gaussian, search)
-        gaussian, recent = replace(gaussian, size=size, sigma=2 * gaussian.sigma), recent[:0]
+        gaussian, recent = replace(gaussian, size=size, sigma=1.25 * gaussian.sigma), recent[:0]
     return replace(state, gaussian=gaussian, recent=recent)
 
 

@@ -11,6 +11,7 @@ from evoframe.algorithms.cma_base import (
     WIDE_SIGMA,
     BaseCMA,
     CMAState,
+    adapted,
     centre_repeats,
     grown_if_stalled,
     has_converged,
@@ -88,7 +89,7 @@ class SteadyCMA(BaseCMA):
         assert arrived.traits is not None
         gaussian, samples = state.gaussian, arrived.carrying(None)
         points = gaussian.clipped(state.spanned(arrived.traits, search.encoding))
-        gaussian = _narrowed(gaussian.told(points), max(self.sigma or 0, WIDE_SIGMA))
+        gaussian = _narrowed(adapted(gaussian, points, search), max(self.sigma or 0, WIDE_SIGMA))
         state = state.told(gaussian, samples.genomes, arrived.traits, search.encoding)
         if search.noisy:
             state = grown_if_stalled(state, samples, search)

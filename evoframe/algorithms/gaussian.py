@@ -13,8 +13,11 @@ from evoframe.arrays import Floats, Mask, Rng
 
 MARGIN = 0.05
 """Within this of a bound, `fold` is a parabola, so an optimum on the bound is a smooth one."""
-OVERSHOOT = 1e-7
-"""The parabola dips this far past the bound, so that the bound itself can be hit."""
+OVERSHOOT = 1e-12
+"""The parabola dips this far past the bound, so that the bound itself can be hit.
+
+That leaves a flat stretch, which hides an optimum that is about as near to the bound.
+"""
 
 
 @dataclass(frozen=True)
