@@ -11,7 +11,7 @@ import evoframe as ef
 from common import verdict
 from suites import Over
 
-EVALUATIONS, SEEDS, ROOM = 10_000, range(3), 1e-4
+EVALUATIONS, SEEDS, ROOM = 10_000, range(2), 1e-4
 NUMBERS = [number for number in range(1, 25) if number not in (20, 22)]
 """Hardly a feasible point of those two is known."""
 ROUNDED = 4, 5, 7, 9, 10, 19

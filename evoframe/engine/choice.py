@@ -23,6 +23,7 @@ from evoframe.algorithms.sqp import MOST_REALS
 from evoframe.algorithms.unit_cube import categorical_of, levels_of
 from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
+from evoframe.encodings.nesting import has_niches
 from evoframe.encodings.record import fills_the_unit_cube
 from evoframe.engine.options import RunOptions
 from evoframe.engine.toolbox import registered
@@ -32,6 +33,8 @@ from evoframe.plugin.registry import installed
 LEAST_GENERATIONS = 10
 MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 400, 200, 30
 """Up to these budgets and this many genes, a search begins with a surrogate."""
+ENOUGH_FOR_THREE = 500
+"""With fewer evaluations a gene, a mixed search is better off without `ega` as a third member."""
 
 
 def choose(
@@ -117,7 +120,7 @@ def _automatic(
         return SMS(differential=not has_operators, growing=options.population is None)
     if not is_numeric:
         return EGA()
-    searches = _for_numbers(encoding)
+    searches = _for_numbers(encoding, budget)
     if is_noisy:
         too_few = options.population is not None and options.population < LEAST_SAMPLE
         return EGA() if too_few else searches[0]
@@ -125,12 +128,17 @@ def _automatic(
     return Portfolio(members=members) if len(members) > 1 else members[0]
 
 
-def _for_numbers(encoding: Encoding) -> tuple[Algorithm[Any], ...]:
+def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any], ...]:
     """For an encoding of numbers and choices. The first is the best on its own."""
     levels = levels_of(encoding)
     is_ordered = ~categorical_of(encoding) & (levels != 2)
     if not is_ordered.any():
         return (EGA(),)
     reals = np.count_nonzero(levels == 0)
-    rival = DE() if reals == len(levels) else EGA()
-    return CMA(), rival, *(SQP(),) * bool(0 < reals <= MOST_REALS)
+    polisher = (SQP(),) if 0 < reals <= MOST_REALS else ()
+    if reals == len(levels):
+        return CMA(), DE(), *polisher
+    is_short = (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)
+    if polisher and is_short and not has_niches(encoding):
+        return CMA(), *polisher
+    return CMA(), EGA(), *polisher

@@ -60,6 +60,7 @@ class Material:
 
 BOX = ef.Reals(-2, 2, size=3)
 PARTLY_FIXED = ef.Reals([-2, 1, -2, 0], [2, 1, 2, 0])
+MIXED = ef.Record(size=BOX, bolts=ef.Integers(1, 9), metal=ef.Choice(["tin", "iron", "steel"]))
 PARTS = ef.Record(
     material=ef.Choice([Material("steel", 7.8), Material("oak", 0.7)]),
     shape=ef.Choice([(1, 2), (3, 4)]),
@@ -70,6 +71,14 @@ NOISE = np.random.default_rng(0)
 
 def bowl(x):
     return float(((x - 0.5) ** 2).sum())
+
+
+def valley(x):
+    return float((30 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum())
+
+
+def fitting(part):
+    return bowl(part["size"]) + (part["bolts"] - 4) ** 2 + len(part["metal"])
 
 
 def bowls(x):
@@ -181,6 +190,13 @@ RUNS = {
     "cma-restarted": Run(*search(terraces, "cma"), restarted(1)),
     "cma-fixed": Run(*search(bowl, "cma", PARTLY_FIXED), generation(10)),
     "nsga2": Run(*search(bowls, "nsga2", directions=["minimize"] * 2)),
+    "sms": Run(*search(bowls, "sms", directions=["minimize"] * 2)),
+    "de": Run(*search(bowl, "de")),
+    "sqp": Run(*search(valley, "sqp"), generation(9)),
+    "bayes": Run(*search(bowl, "bayes"), generation(1)),
+    "trust": Run(*search(valley, "trust"), generation(3)),
+    "portfolio": Run(*search(valley, "cma+de+sqp"), generation(9)),
+    "cma-mixed": Run(*search(fitting, "cma", MIXED), generation(9)),
     "noisy-ega": Run(*search(noisy_bowl, "ega", noisy=True), generation(10)),
     "noisy-cma": Run(*search(noisy_bowl, "cma", noisy=True), generation(15)),
     "constrained": Run(*search(bowl, "ega", constraints=[lambda x: 1 - x[0]])),

@@ -171,6 +171,7 @@ def test_every_problem_and_algorithm_is_saved_in_todays_format(cli, tmp_path):
                 covered |= {(saved.returned[kind], ending) for kind in ("problem", "algorithm")}
     listed = [line.split()[:3] for line in cli("list")[1].splitlines()]
     ours = [(kind, name) for kind, name, package in listed if package == "evoframe"]
+    covered |= {("portfolio", ending) for name, ending in covered if "+" in name}
     assert ("algorithm", "ega") in ours
     assert {(name, FINISHED) for _, name in ours} <= covered
     assert {(name, INTERRUPTED) for kind, name in ours if kind == "algorithm"} <= covered
