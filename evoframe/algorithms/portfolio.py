@@ -127,7 +127,8 @@ class Portfolio(SteadyState[PortfolioState]):
                 break
             else:
                 rounds = member.step(own, _search_of(member, search))
-            own, scored = yield from _observed(rounds, search)
+            living = own.population if own else state.population[:0]
+            own, scored = yield from _observed(rounds, living, search)
             batches.append(scored)
         scored = Population.join(batches)
         state = self._charged(state.with_seat(number, state=own), number, len(scored), search)
@@ -268,13 +269,22 @@ def _widest(search: Search) -> int:
     return 2 * search.encoding.length + 8
 
 
-def _observed(rounds: Rounds[Any], search: Search) -> Rounds[tuple[Any, Population]]:
-    """What the rounds return, and all that they had scored."""
+def _observed(
+    rounds: Rounds[Any], living: Population, search: Search
+) -> Rounds[tuple[Any, Population]]:
+    """What a member's rounds return, and all that they had scored."""
     parts = [search.empty_population()]
     try:
         request = next(rounds)
         while True:
-            parts.append((yield request))
+            if isinstance(request, Brood):  # The engine would drop copies of all members' living.
+                new = is_new(search.encoding.canonical(request.genomes), living.genomes)
+                scored = yield search.improving(request.genomes[new])
+                parts.append(
+                    scored.carrying(None if request.traits is None else request.traits[new])
+                )
+            else:
+                parts.append((yield request))
             request = rounds.send(parts[-1])
     except StopIteration as end:
         return end.value, Population.join(parts)

@@ -40,8 +40,9 @@ RULES = {
 @pytest.mark.parametrize("form", [0, 1], ids=["of one", "of a batch"])
 @pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
 def test_beside_a_batch_fitness_a_constraint_may_take_either_form(rules, form):
-    plain = ef.minimize(sphere, BOX, constraints=[rules[0]], **SHORT)
-    options = SHORT | {"constraints": [rules[form]]}
+    ranking = SHORT | {"algorithm": "cma"}  # The two forms round differently, which sqp would see.
+    plain = ef.minimize(sphere, BOX, constraints=[rules[0]], **ranking)
+    options = ranking | {"constraints": [rules[form]]}
     for result in ef.minimize(spheres, BOX, batch=True, **options), ef.run(Batched, **options):
         assert result.feasible
         assert np.max(rules[0](result.best)) <= 0
@@ -51,7 +52,7 @@ def test_beside_a_batch_fitness_a_constraint_may_take_either_form(rules, form):
 def test_a_constraint_that_takes_either_form_gets_batches():
     rule = Counted(RULES["either"][0])
     ef.minimize(spheres, BOX, batch=True, constraints=[rule], **SHORT)
-    assert len(rule.values) < 60
+    assert sum(map(np.size, rule.values)) > 5 * len(rule.values)
 
 
 @pytest.mark.parametrize(

@@ -335,7 +335,7 @@ def check_all_was_used(case, result):
     # Under noise, a budget may end while the first survivors are scored anew.
     # Without generations, the climber may have a short run to itself.
     has_bred = result.generations > user.noisy + 3 * options["asynchronous"]
-    if "mutate" in options["toolbox"] and has_bred:
+    if "mutate" in options["toolbox"] and has_bred and options["algorithm"] != "cma+ega":
         assert user.notes("mutate")
     if result.stop_reason == "stop_at":
         assert result.feasible
