@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import evoframe as ef
+from evoframe.algorithms.categorical import Categorical
 from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from evoframe.algorithms.margin import with_margin
 from support import Counted, same_run, sphere
 
 BOX = ef.Reals(-5, 5, size=6)
@@ -134,6 +136,83 @@ def test_what_it_cannot_use_is_refused(space, options, message):
 def test_a_bound_is_hit_exactly(box):
     for search, bound in (ef.minimize, 0.1), (ef.maximize, 0.7):
         assert set(search(np.sum, box, seed=1, max_evaluations=1200).best) == {bound}
+
+
+def test_an_optimum_very_near_a_bound_is_found_with_no_budget():
+    box, options = ef.Reals(0, 1e10, size=4), {"algorithm": "cma", "batch": True, "seed": 1}
+    result = ef.minimize(lambda x: np.square(x - 3).sum(axis=1), box, **options)
+    assert (result.stop_reason, result.fitness < 1e-10) == ("stalled", True)
+
+
+def test_the_margin_lets_a_whole_number_change_and_leaves_the_others(rng):
+    narrow = Gaussian.around(np.array([0.45, 0.45, 0.45]), 1e-6, 20_000, diagonal=True)
+    levels, example = np.array([10, 0, 10]), np.array([0.15, 0.15, 0.123])
+    points = with_margin(narrow, levels, example, 0.05).sample(rng)
+    np.testing.assert_allclose((points >= 0.5).mean(axis=0), [0.05, 0, 0], atol=0.005)
+
+
+def test_chances_move_to_the_better_values_and_stop_at_the_margin(rng):
+    chances = Categorical.uniform(np.array([3, 5]), margin=0.1)
+    for _ in range(60):
+        places = chances.sample(12, rng)
+        chances = chances.told(places[(places != [0.5, 0.9]).sum(axis=1).argsort()])
+    expected = [[0.05, 0.9, 0.05, 0, 0], [0.025, 0.025, 0.025, 0.025, 0.9]]
+    np.testing.assert_allclose(chances.chances, expected, atol=0.01)
+
+
+def test_a_gaussian_given_some_coordinates_has_the_conditional_covariance():
+    shape = np.array([[4, 1.5, 1], [1.5, 1, 0], [1, 0, 3]])
+    whole = Gaussian(6, np.arange(3.0), 2, shape, np.zeros(3), np.zeros(3))
+    rest = whole.given(np.array([True, False, False]), 4)
+    np.testing.assert_allclose(rest.shape, shape[1:, 1:] - np.outer(shape[0, 1:], shape[0, 1:]) / 4)
+
+
+SHUFFLED = ef.Choice([5, 2, 7, 0, 4, 6, 1, 3])
+MIXED = {
+    "all kinds": (
+        ef.Record(n=ef.Integers(0, 9, size=4), a=SHUFFLED, b=SHUFFLED, x=ef.Reals(0, 9, size=2)),
+        lambda c: sphere(c["n"] - 7) + c["a"] + c["b"] + sphere(c["x"] - 3),
+    ),
+    "whole only": (ef.Integers(-9, 9, size=8), lambda c: sphere(np.cumsum(c - 2))),
+    "choices only": (ef.Record(**dict.fromkeys("abcdef", SHUFFLED)), lambda c: sum(c.values())),
+    "branches": (
+        ef.OneOf(a=ef.Reals(0, 9), b=ef.Record(k=SHUFFLED, x=ef.Reals(0, 9)), c=SHUFFLED),
+        lambda c: c[1]["k"] + (c[1]["x"] - 3) ** 2 if c[0] == "b" else 20 + c[1],
+    ),
+}
+
+
+@pytest.mark.parametrize("steady", [False, True])
+@pytest.mark.parametrize("name", MIXED)
+def test_mixed_spaces_are_solved_without_the_scan(name, steady):
+    space, f = MIXED[name]
+    options = {"asynchronous": steady, "seed": 1, "max_evaluations": 2500, "stop_at": 1e-9}
+    assert ef.minimize(f, space, algorithm=ef.CMA(scan=False), **options).stop_reason == "stop_at"
+
+
+def test_a_mixed_run_resumes_exactly_before_and_after_genes_are_held(tmp_path):
+    space, f = MIXED["all kinds"]
+    options = {"algorithm": "cma", "seed": 1, "max_evaluations": 900}
+
+    def interrupt(status):
+        if status.generation % 25 == 10:
+            raise KeyboardInterrupt
+
+    while not (tmp_path / "result.npz").exists():
+        with suppress(ef.Interrupted):
+            ef.minimize(f, space, out=tmp_path, resume=True, observers=[interrupt], **options)
+    whole = ef.minimize(f, space, **options)
+    assert min(whole.history["offspring"]) < whole.history["offspring"][0]
+    assert same_run(ef.load(tmp_path), whole)
+
+
+def test_under_noise_the_population_suits_the_budget_unless_it_is_given():
+    def size(**options):
+        result = ef.minimize(sphere, BOX, algorithm="cma", noisy=True, max_generations=1, **options)
+        return result.history["offspring"][0]
+
+    assert size(max_evaluations=100) < size() < size(max_evaluations=10_000)
+    assert size(max_evaluations=10_000, population=12) == 12
 
 
 def test_a_good_start_is_refined_first():

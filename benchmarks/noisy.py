@@ -1,0 +1,90 @@
+"""cma under noise, beside pycma and with parts off. Give a number to run only that many seeds.
+
+A run's score is the digits that its answer's true value gains, out of three, over a random search
+that sees through the noise.
+"""
+
+import sys
+from contextlib import nullcontext
+from unittest.mock import patch
+
+import ioh
+import numpy as np
+
+import evoframe as ef
+from common import verdict
+
+FUNCTIONS = 1, 2, 7, 9, 11, 13, 14, 18
+KINDS = {
+    "20% of the value": (8, 4000, lambda y, gap, rng: 0.2 * (y + 1) * rng.normal(size=len(y))),
+    "2% of the value": (12, 3000, lambda y, gap, rng: 0.02 * (y + 1) * rng.normal(size=len(y))),
+    "constant": (4, 6000, lambda y, gap, rng: gap / 2 * rng.normal(size=len(y))),
+    "outliers": (6, 1500, lambda y, gap, rng: gap / 20 * rng.standard_cauchy(len(y))),
+}
+"""The variables, the evaluations and the noise."""
+PARTS = {
+    "the usual population": ("NOISY_SIZE", 0),
+    "whole strides": ("NOISY_STRIDE", 1),
+    "no damping": ("NOISY_DAMPING", 1),
+}
+
+
+class Task:
+    def __init__(self, number, size, budget, noise):
+        self.problem = ioh.get_problem(number, 5, size)
+        self.size, self.budget, self.noise = size, budget, noise
+        guesses = np.random.default_rng(number).uniform(-5, 5, (3, budget, size))
+        self.random_gap = np.median([self.gaps(x).min() for x in guesses])
+
+    def gaps(self, x):
+        return np.array(self.problem(np.asarray(x).tolist())) - self.problem.optimum.y
+
+    def score(self, search, seed):
+        rng = np.random.default_rng([seed, 1])
+
+        def function(x):
+            gaps = self.gaps(x)
+            return gaps + self.noise(gaps, self.random_gap, rng)
+
+        gap = self.gaps([search(self, function, seed)])[0]
+        return -np.log10(np.clip(gap / self.random_gap, 1e-3, 1)) / 3
+
+
+def ours(task, function, seed):
+    options = {"seed": seed, "max_evaluations": task.budget, "progress": False}
+    box = ef.Reals(-5, 5, size=task.size)
+    return ef.minimize(function, box, algorithm="cma", batch=True, noisy=True, **options).best
+
+
+def pycma(task, function, seed):
+    """With four times the usual population, and its centre as the answer."""
+    import cma
+
+    options = {"bounds": [-5, 5], "seed": seed + 1, "verbose": -9, "popsize_factor": 4}
+    strategy = cma.CMAEvolutionStrategy(np.zeros(task.size), 2.5, options)
+    for _ in range(task.budget // strategy.popsize):
+        x = strategy.ask()
+        strategy.tell(x, function(x).tolist())
+    return strategy.result.xfavorite
+
+
+def main(seeds=5):
+    tasks = [[Task(number, *kind) for number in FUNCTIONS] for kind in KINDS.values()]
+
+    def row(name, search, part=None):
+        with patch(f"evoframe.algorithms.cma_base.{part[0]}", part[1]) if part else nullcontext():
+            means = [
+                np.mean([t.score(search, s) for t in ts for s in range(seeds)]) for ts in tasks
+            ]
+        print(name, *(f"{mean:.2f}" for mean in (*means, np.mean(means))), sep=" | ", flush=True)
+        return np.mean(means)
+
+    print("", *KINDS, "mean", sep=" | ")
+    mine, peer = row("cma", ours), row("pycma", pycma)
+    verdict("cma beside pycma", f"{mine:.2f} and {peer:.2f}", "no lower", mine >= peer)
+    for name, part in PARTS.items():
+        row(name, ours, part)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
