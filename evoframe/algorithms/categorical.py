@@ -28,7 +28,8 @@ class Categorical:
 
     @property
     def mode(self) -> Floats:
-        return (self.chances.argmax(axis=1) + 0.5) / self.levels
+        values: Ints = self.chances.argmax(axis=1)
+        return (values + 0.5) / self.levels
 
     def sample(self, count: int, rng: Rng) -> Floats:
         lots = rng.random((count, len(self.levels), 1))

@@ -14,7 +14,7 @@ UNCHANGED = 0.73
 
 def margin_for(levels: Ints) -> float:
     """The least chance that a gene takes another value than its likeliest."""
-    return float(1 - UNCHANGED ** (1 / max(np.count_nonzero(levels), 1)))
+    return float(1 - UNCHANGED ** (1 / max(int(np.count_nonzero(levels)), 1)))
 
 
 def with_margin(gaussian: Gaussian, levels: Ints, example: Floats, margin: float) -> Gaussian:

@@ -91,7 +91,7 @@ class MixedState(State):
     def told(self, gaussian: Gaussian, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
         """With this Gaussian, which has seen the ranked points, and the rest adapted to them."""
         levels, categorical = levels_of(encoding), self.categorical
-        if (own := self.spanned(levels[None], encoding)[0]).any():
+        if (own := levels[self.genes(encoding)]).any():
             example = self.spanned(places_of(ranked[:1], encoding), encoding)[0]
             gaussian = with_margin(gaussian, own, example, margin_for(levels))
         if categorical:

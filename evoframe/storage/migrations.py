@@ -15,7 +15,7 @@ from zlib import crc32
 import numpy as np
 
 from evoframe.algorithms.mixed import even_chances, ordered
-from evoframe.arrays import Floats, Genomes
+from evoframe.arrays import Floats, Genomes, Ints
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import OBJECT, OPTION, plain
@@ -100,7 +100,7 @@ def state(saved: Any, algorithm: str, encoding: Encoding) -> Any:
     """Before format 3, cma's Gaussian also spanned choices, and genes whose bounds are equal."""
     if algorithm != "cma" or not isinstance(saved, dict) or "categorical" in saved:
         return saved
-    genes = np.flatnonzero(ordered(encoding))
+    genes: Ints = np.flatnonzero(ordered(encoding))
     if len(saved["gaussian"]["mean"]) != encoding.dimension:
         genes = encoding.free_genes[genes]
     spanned = {
