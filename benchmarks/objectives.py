@@ -73,6 +73,7 @@ VARIANTS = {
     "no differences": ({"algorithm": ef.SMS(differential=False)}, None),
     "equal shares": ({}, (sms, "LEAST_SHARE", 1e9)),
     "no neighbours": ({}, (sms, "NEIGHBOUR_DRAW", 0)),
+    "moves end on bounds": ({}, (sms, "SHORT_OF_BOUND", 0)),
     "no jumps": ({}, (sms, "JUMP_SHARE", 0)),
     "no relaxed population": ({}, (sms, "RELAXED_SHARE", 0)),
     "no growth": ({"algorithm": ef.SMS(growing=False)}, None),

@@ -20,6 +20,7 @@ GENETIC, FEW_GENES, ALL_GENES, JUMP, OF_RELAXED = TRAITS = range(5)
 """A candidate has a 1 for the way in which it was bred, and one if its parents were relaxed."""
 LEAST_SHARE = 0.1
 NEIGHBOUR_DRAW = 0.25
+SHORT_OF_BOUND = 0.5
 CONVERGED = 0.01
 """A gene has converged when 80% of the population lie within this share of its range."""
 JUMP_SHARE, JUMP_SIZE = 0.6, 0.05
@@ -164,6 +165,9 @@ def _differential(
         stuck = rng.choice(np.flatnonzero(converged), len(jumping))
         steps[jumping, stuck] = rng.laplace(0, JUMP_SIZE, len(jumping))
     targets = (places[bases] + steps).clip(0, 1)
+    # Many genes set on their bounds at once would trap the population in a corner.
+    overshoots = is_whole[:, None] & ((targets == 0) | (targets == 1))
+    targets += overshoots * SHORT_OF_BOUND * (places[bases] - targets)
     # Rounding on the way back would pass off a copy as new.
     is_copy = (targets == places[bases]).all(axis=1, keepdims=True)
     return np.where(is_copy, parents.genomes[bases], genomes_at(targets, search.encoding))
