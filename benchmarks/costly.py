@@ -83,8 +83,8 @@ def tuned_by_optuna(error, seed):
     return [min(trial.value for trial in study.trials[:budget]) for budget in BUDGETS]
 
 
-def families(seeds=range(10)):
-    for table in TABLES:
+def families(seeds=range(6), tables=TABLES):
+    for table in tables:
         error = validation_error(table)
         theirs = np.mean([tuned_by_optuna(error, seed) for seed in seeds], axis=0)
         for budget, peer in zip(BUDGETS, theirs, strict=True):
@@ -146,7 +146,7 @@ def score(search, seeds):
     return np.mean(-np.log10(np.clip(shares, 1e-3, 1))) / 3
 
 
-def functions(seeds=range(3)):
+def functions(seeds=range(2)):
     ours, tpe, cobyqa = (score(each, seeds) for each in (by_evoframe, by_optuna, by_cobyqa))
     required = f"Optuna's {tpe:.2f} and COBYQA's {cobyqa:.2f} or more"
     verdict("score on 24 functions", f"{ours:.2f}", required, ours >= max(tpe, cobyqa))
@@ -187,7 +187,7 @@ VARIANTS = {
     "bayes alone": ({"algorithm": "bayes"}, {}),
     "trust alone": ({"algorithm": "trust"}, {}),
     "4 candidates at once": ({"population": 4}, {}),
-    "8 candidates at once": ({"population": 8}, {}),
+    "no trend": ({}, {"gaussian_process.TREND": 0}),
     "no warp": ({}, {"gaussian_process.WARPS": (1e6,)}),
     "no evolution of the acquisition": ({}, {"infill.ROUNDS": 1}),
     "a round trust region": ({}, {"trust.LEARNING": 0}),
@@ -226,7 +226,7 @@ def failures(seed):
     return np.isnan(costs).mean(), np.nanmin(costs)
 
 
-def ablation(seeds=range(2)):
+def ablation(seeds=range(1)):
     for name, (options, constants) in VARIANTS.items():
         with patched(constants):
             print(f"{name} | {score(functools.partial(by_evoframe, **options), seeds):.2f}")

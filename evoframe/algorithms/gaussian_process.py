@@ -1,7 +1,8 @@
 """Gaussian process regression on the unit cube, after Rasmussen and Williams, chapters 2 and 5.
 
-The kernel is Matérn 5/2, with a length scale for each gene. Two categories are either alike or a
-fixed distance apart. The mean and the variance of the process take their likeliest values.
+The kernel is Matérn 5/2, with a length scale for each gene, over a trend in the form of a bowl.
+Two categories are either alike or a fixed distance apart. The mean and the variance of the process
+take their likeliest values.
 """
 
 from dataclasses import dataclass, replace
@@ -12,11 +13,13 @@ from evoframe.arrays import Floats, Mask
 
 CATEGORY_GAP = 0.5
 """The squared distance between two categories."""
-LENGTH, LENGTH_SPREAD = 0.6, 1.0
+LENGTH, LENGTH_SPREAD = 0.35, 1.0
 """The prior of a length scale: its median over the root of the dimension, and its log's spread."""
 LENGTHS, NOISES = (0.01, 50.0), (1e-9, 10.0)
 NOISE, NOISE_SPREAD = 1e-4, 4.0
 """The prior of the noise, as a share of the variance. It also takes up fine ripples."""
+TREND = 100.0
+"""The prior variance of a round bowl under the values, over that of the rest."""
 FIT_STEPS = 12
 WARPS = (0.03, 0.1, 0.3, 1.0, 3.0, 100.0)
 """Where the warp may turn from linear to logarithmic, in units of the median value."""
@@ -60,7 +63,7 @@ class GaussianProcess:
         cls, places: Floats, values: Floats, origin: float, categorical: Mask, settings: Floats
     ) -> "GaussianProcess":
         """The process with the likeliest warp around `origin` (Snelson and others, 2003)."""
-        whitener = _whitener(_matern(_distances(places, places, categorical, settings)), settings)
+        whitener = _whitener(_kernel(places, places, categorical, settings), settings)
         gaps = np.abs(values - origin)
         usual = max(float(np.median(gaps[gaps > 0])), 1e-100) if gaps.any() else 1.0
         fits = []
@@ -73,7 +76,8 @@ class GaussianProcess:
     def predict(self, places: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of the warped value, without the noise."""
         whitened = self._whitened(places)
-        unexplained = (1 - np.einsum("ij,ij->i", whitened, whitened)).clip(1e-12)
+        prior = 1 + np.square(_bowl(places, self.categorical)).sum(axis=1)
+        unexplained = (prior - np.einsum("ij,ij->i", whitened, whitened)).clip(1e-12)
         return self.mean + whitened @ self.residuals, self.deviation * np.sqrt(unexplained)
 
     def believing(self, places: Floats) -> "GaussianProcess":
@@ -81,7 +85,7 @@ class GaussianProcess:
         if not len(places):
             return self
         whitened = self._whitened(places)
-        own = _matern(_distances(places, places, self.categorical, self.settings))
+        own = _kernel(places, places, self.categorical, self.settings)
         corner = _whitener(own - whitened @ whitened.T, self.settings)
         zeros = np.zeros(whitened.T.shape)
         return replace(
@@ -94,8 +98,7 @@ class GaussianProcess:
         )
 
     def _whitened(self, places: Floats) -> Floats:
-        distances = _distances(places, self.places, self.categorical, self.settings)
-        return _matern(distances) @ self.whitener.T
+        return _kernel(places, self.places, self.categorical, self.settings) @ self.whitener.T
 
 
 def usual_settings(dimension: int) -> Floats:
@@ -122,7 +125,8 @@ def surprise(
     """The negative log posterior of the settings for each point, and its gradient."""
     count, dimension = places.shape
     distances = _distances(places, places, categorical, settings)
-    whitener = _whitener(_matern(distances), settings)
+    bowl = _bowl(places, categorical)
+    whitener = _whitener(_matern(distances) + bowl @ bowl.T, settings)
     residuals, _, deviation = _regress(whitener, warped)
     value = count * np.log(deviation) - np.log(whitener.diagonal()).sum()
 
@@ -138,6 +142,17 @@ def surprise(
     spreads = np.append(np.full(dimension, LENGTH_SPREAD), NOISE_SPREAD)
     offsets = (settings - usual_settings(dimension)) / spreads
     return (value + offsets @ offsets / 2) / count, (gradient + offsets / spreads) / count
+
+
+def _kernel(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:
+    trend = _bowl(these, categorical) @ _bowl(those, categorical).T
+    return _matern(_distances(these, those, categorical, settings)) + trend
+
+
+def _bowl(places: Floats, categorical: Mask) -> Floats:
+    """The terms whose weighted sum is a round bowl with any centre."""
+    offsets = places[:, ~categorical] - 0.5
+    return np.sqrt(TREND) * np.column_stack((offsets, np.square(offsets).sum(axis=1)))
 
 
 def _distances(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:

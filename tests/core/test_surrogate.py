@@ -6,7 +6,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 import evoframe as ef
-from evoframe.algorithms import acquisition, surrogate
+from evoframe.algorithms import acquisition, gaussian_process, surrogate
 from evoframe.algorithms.gaussian_process import GaussianProcess, surprise
 from evoframe.algorithms.quadratic import Quadratics, least_in_ball
 from support import Counted, same_run
@@ -39,7 +39,8 @@ def search(function, encoding, algorithm, budget, **options):
 
 
 @pytest.fixture
-def model(rng):
+def model(rng, monkeypatch):
+    monkeypatch.setattr(gaussian_process, "TREND", 0)
     places = rng.random((12, 3))
     values = np.sin(5 * places).sum(axis=1)
     return GaussianProcess.of(places, values, values.min(), ORDERED, SETTINGS), values
