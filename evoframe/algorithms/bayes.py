@@ -124,7 +124,7 @@ def _rival(archive: Population, search: Search) -> Genomes | None:
     if search.encoding.niches(archive.genomes) is None or search.rng.random() >= RIVALS:
         return None
     genomes = search.encoding.sample(10, search.rng)
-    return genomes[in_branch_of(archive.genomes[:1], genomes, search).argmin()][None]
+    return genomes[in_branch_of(archive.genomes[:1], genomes, search).argmin(keepdims=True)]
 
 
 def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
@@ -148,7 +148,8 @@ def _amid_failures(scored: Floats, failed: Floats) -> Floats:
     from scipy.spatial.distance import cdist
 
     nearest_score = cdist(failed, scored).min(axis=1, keepdims=True)
-    return failed[(cdist(failed, failed) < nearest_score).sum(axis=1) > CROWD]
+    is_crowded: Mask = (cdist(failed, failed) < nearest_score).sum(axis=1) > CROWD
+    return failed[is_crowded]
 
 
 def _refitted(state: BayesState, search: Search) -> BayesState:

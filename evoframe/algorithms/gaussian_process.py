@@ -5,6 +5,7 @@ Two categories are either alike or a fixed distance apart. The mean and the vari
 take their likeliest values.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,7 +37,7 @@ class Warp:
         return np.arcsinh((values - self.origin) / self.unit)
 
     def inverse(self, warped: Floats) -> Floats:
-        return self.origin + self.unit * np.sinh(warped.clip(-200, 200))
+        return np.asarray(self.origin + self.unit * np.sinh(warped.clip(-200, 200)))
 
     def log_slope(self, values: Floats) -> float:
         return -float(np.log(np.hypot(values - self.origin, self.unit)).sum())
@@ -152,7 +153,7 @@ def _kernel(these: Floats, those: Floats, categorical: Mask, settings: Floats) -
 def _bowl(places: Floats, categorical: Mask) -> Floats:
     """The terms whose weighted sum is a round bowl with any centre."""
     offsets = places[:, ~categorical] - 0.5
-    return np.sqrt(TREND) * np.column_stack((offsets, np.square(offsets).sum(axis=1)))
+    return np.column_stack((offsets, np.square(offsets).sum(axis=1))) * math.sqrt(TREND)
 
 
 def _distances(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:

@@ -26,7 +26,7 @@ def evolved(
     encoding = search.encoding
     outputs = costs_of(archive).shape[1] + search.constraint_values(archive.genomes[:1]).shape[1]
     count = int(np.clip(EFFORT // outputs, LEAST_CHILDREN, MOST_CHILDREN))
-    children = search.rng.random((count, encoding.dimension))
+    children: Floats = search.rng.random((count, encoding.dimension))
     leaders = places_of(archive.genomes[: PARENTS if archive.costs is None else count], encoding)
     if len(leaders):
         children = np.concatenate((children, _mutated(leaders, count, search)))

@@ -72,7 +72,7 @@ def least_in_ball(models: Quadratics, radius: float, axes: Floats, centre: Float
     def slopes(step: Floats) -> Floats:
         total = gradients.copy()
         total[:curved] += hessians @ step
-        return total / scales[:, None]
+        return np.asarray(total / scales[:, None])
 
     def heights(step: Floats) -> Floats:
         return np.asarray((values + gradients @ step / 2) / scales + slopes(step) @ step / 2)

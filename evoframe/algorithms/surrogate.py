@@ -81,7 +81,7 @@ def having_tried(state: S, genomes: Genomes) -> S:
 
 def first_untried(genomes: Genomes, state: SurrogateState) -> Genomes:
     """The first row that is new, or else the first row."""
-    return genomes[is_new(genomes, state.tried).argmax()][None]
+    return genomes[is_new(genomes, state.tried).argmax(keepdims=True)]
 
 
 def are_scored(population: Population) -> Mask:

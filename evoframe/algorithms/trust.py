@@ -1,5 +1,6 @@
 """A trust region on quadratic models, after Conn, Scheinberg and Vicente (2009), chapter 10."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,10 +70,8 @@ class TrustRegion(Surrogate[TrustState]):
         leading = state.archive.cost[:LEADERS]
         if len(np.unique(leading)) < len(leading):
             return 0.0
-        return SHARE * 0.5 ** min(state.failures / FADE, 6) * _movable(state, search).any()
-
-    def room(self, state: TrustState, search: Search) -> float:
-        return search.size
+        claim: float = SHARE * 0.5 ** min(state.failures / FADE, 6)
+        return claim if _movable(state, search).any() else 0.0
 
     def ask(
         self, state: TrustState, count: int, pending: int, search: Search
@@ -84,7 +83,7 @@ class TrustRegion(Surrogate[TrustState]):
         centre, movable = places_of(state.archive.genomes[:1], encoding), _movable(state, search)
         state, step = _step(state, movable, search)
         axes = state.axes[:, movable]
-        length = state.radius if step is None else max(np.linalg.norm(step), state.radius / 10)
+        length = state.radius if step is None else max(math.hypot(*step), state.radius / 10)
         for row in range(count):
             turns = rng.normal(size=(16, axes.shape[1]))
             turns *= length / np.linalg.norm(turns, axis=1, keepdims=True).clip(1e-9)
