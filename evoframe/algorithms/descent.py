@@ -165,6 +165,7 @@ def admissible(places: Floats, search: Search) -> Floats:
         return places
     reals, places = real_genes(search), places.copy()
     for own in places:
+        before = math.inf
         for _ in range(MOST_NEWTON_STEPS):
             point = own[reals]
             probed = probes(point, WIDTHS[0], False)
@@ -172,8 +173,10 @@ def admissible(places: Floats, search: Search) -> Floats:
                 _with_reals(own, np.vstack((point, probed)), search), search.encoding
             )
             found = search.constraint_values(genomes)
-            if not (found > 0).any():
+            excess = np.fmax(found, 0).sum()
+            if not excess or abs(excess - before) < 0.05 * excess:
                 break
+            before = excess
             found = np.column_stack((np.zeros(len(found)), found))
             model = LocalModel(
                 point,
@@ -181,8 +184,6 @@ def admissible(places: Floats, search: Search) -> Floats:
                 slopes_from(point, found[0], probed, found[1:]),
             )
             step = model.step(np.eye(len(reals)), _margin(search))[0]
-            if not np.abs(step).max() > 0:
-                break
             own[reals] = (point + step).clip(0, 1)
     return places
 

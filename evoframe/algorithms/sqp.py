@@ -84,8 +84,8 @@ class SQP(InBatches[SQPState]):
         if is_ending and state.descent and state.descent.best.key() <= state.population.key():
             return 3.0
         best = state.population[:1]
-        is_constrained = len(best) and search.constraint_values(best.genomes).size
-        return 1.0 if is_constrained else max(0.5**state.fruitless, LEAST_SHARE)
+        is_constrained = best and is_scored(best) and search.constraint_values(best.genomes).size
+        return 1.0 if is_constrained else max(0.5 ** min(state.fruitless, 9), LEAST_SHARE)
 
     def room(self, state: SQPState, search: Search) -> float:
         if state.round is None or search.spent() > state.round.deadline:
@@ -170,6 +170,8 @@ def _next_start(
         fruitless, is_polished = 0 if has_led else state.fruitless + 1, is_polished or has_led
         polished = best if is_polished else polished
         state = replace(state, polished=polished, fruitless=fruitless, descents=state.descents + 1)
+    elif state.round:  # no start could be scored
+        state = replace(state, fruitless=state.fruitless + 1)
     if best and is_scored(best) and not is_polished:
         descent = Descent(places_of(best.genomes, encoding)[0], best, best)
         return replace(state, polished=best), descent, probing(descent, search)

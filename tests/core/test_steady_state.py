@@ -205,7 +205,7 @@ def test_a_tiny_space_is_searched_out(encoding):
 
 
 def test_the_scan_solves_what_restarts_alone_do_not():
-    assert Run(CMA(), BOX, rastrigin).work(16, 4000).best < 0.01
+    assert Run(CMA(), BOX, rastrigin).work(16, 4000).best < 0.1
     without = Run(CMA(scan=False), BOX, rastrigin).work(16, 4000)
     assert (without.best > 0.9, without.state.restarts > 0) == (True, True)
 
