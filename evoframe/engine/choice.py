@@ -64,7 +64,7 @@ def _check_objectives(algorithm: Algorithm[Any], problem: Problem[Any]) -> None:
         needs, other = (
             ("several objectives", "ega")
             if algorithm.several_objectives
-            else ("one objective", "nsga2")
+            else ("one objective", "sms")
         )
         raise UsageError(
             f"{algorithm.name} is for {needs}, and this problem has {len(problem.directions)}. "

@@ -30,7 +30,7 @@ def refuse_unsteady(setup: Setup, toolbox: Any, wish: str) -> None:
     if not isinstance(algorithm, SteadyState):
         raise UsageError(
             f"{algorithm.name} needs each generation scored before the next, so it cannot serve "
-            f"{wish}. Leave that out, or use ega, cma or nsga2."
+            f"{wish}. Leave that out, or use ega, cma or sms."
         )
     own = {**offered_by(problem, algorithm), **registered(toolbox, problem)}
     if unused := [slot for slot in algorithm.generational_slots if own.get(slot)]:
