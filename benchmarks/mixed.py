@@ -28,7 +28,6 @@ PARTS = {
     "no chances for choices": ("mixed.MOST_CATEGORIES", 0),
     "no margin": ("mixed.with_margin", lambda gaussian, *_: gaussian),
     "nothing held": ("cma_base.SETTLED", np.inf),
-    "the usual population": ("cma_base.MIXED_SIZE", 1),
 }
 
 

@@ -24,8 +24,6 @@ PROBES = 4
 """A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
 PERSISTENCE = 10
 WIDE_SIGMA, NEAR_SIGMA, POLISHING_SIGMA = 0.2, 0.005, 0.001
-MIXED_SIZE = 1.5
-"""The first population where there are whole numbers or choices, as a multiple of the usual."""
 SETTLED, SETTLED_GENES = 4, 32
 """Coarse genes are held when the best sample has kept them for so many generations, and for so
 many in the sum over the genes."""
@@ -33,6 +31,8 @@ NOISY_SIZE, NOISY_FACTOR = 1.4, 2
 """Under noise, the population for each root of the budget per gene, or else its multiple."""
 NOISY_STRIDE, NOISY_DAMPING = 0.7, 0.5
 """Under noise, the shares of their usual updates that the mean and log(sigma) take."""
+SMALL_RESTARTS = 0.75
+"""After the first large restart, the share with the first population and a smaller step (BIPOP)."""
 STAGNANT = 8
 """It restarts when it is no better than this many windows of generations ago."""
 
@@ -52,7 +52,7 @@ class CMAState(MixedState):
     unchanged: int = 0
     """For how many generations the best sample has had the same coarse genes."""
     largest: int = 0
-    """The population of the latest restart from a random point."""
+    """The largest population of a restart so far."""
     # The rest is for `ask` and `tell`.
     steps: Floats | None = None
     """Drawn at right angles to each other, and yet to be used."""
@@ -115,8 +115,7 @@ class BaseCMA(SteadyState[CMAState]):
         return {*self.operators(), "improve"}
 
     def default_size(self, encoding: Encoding) -> int:
-        factor = MIXED_SIZE if coarse(encoding).any() else 1
-        return int(factor * usual_size(encoding.dimension))
+        return usual_size(encoding.dimension)
 
     def patience(self, search: Search) -> int:
         return 20 + (1000 + 200 * min(search.encoding.dimension, MOST_COUPLED)) // search.size
@@ -137,15 +136,19 @@ class BaseCMA(SteadyState[CMAState]):
         return replace(state, converged_best=state.best, scanning=scanning)
 
     def _restart(self, state: CMAState, search: Search) -> CMAState:
-        """A small Gaussian at the best if the scan has moved it, or else a larger one anywhere."""
+        """A small Gaussian at the best if the scan has moved it, or else a new one anywhere."""
         assert state.converged_best is not None
         encoding, polishes = search.encoding, state.best.key() < state.converged_best.key()
         if polishes:
             gaussian = self._gaussian(POLISHING_SIGMA, search.size, encoding)
+        elif state.largest and search.rng.random() < SMALL_RESTARTS:
+            sigma = (self.sigma or WIDE_SIGMA) / 100 ** search.rng.random()
+            gaussian = self._gaussian(sigma, search.size, encoding)
         else:
             size = min(2 * max(state.largest, search.size), MOST_GROWTH * search.size)
             state = replace(state, largest=size)
             gaussian = self._gaussian(self.sigma or WIDE_SIGMA, size, encoding)
+        if not polishes:
             gaussian = replace(gaussian, mean=search.rng.uniform(0.1, 0.9, len(gaussian.mean)))
         state = replace(state, gaussian=gaussian, categorical=even_chances(encoding), held=None)
         if not polishes:

@@ -71,9 +71,13 @@ def test_the_scan_solves_what_restarts_alone_do_not():
     assert ef.minimize(rastrigin, BOX, algorithm=ef.CMA(scan=False), **options).fitness > 0.9
 
 
-def test_restarts_double_the_population_up_to_a_limit():
-    flat = ef.minimize(lambda x: 0 * x[:, 0], BOX, batch=True, population=4, max_generations=200)
-    assert np.unique(flat.history["offspring"]).tolist() == [4, 8, 16, 32, 64, 128, 256]
+def test_restarts_double_the_population_up_to_a_limit_with_small_ones_between():
+    flat = ef.minimize(
+        lambda x: 0 * x[:, 0], BOX, batch=True, population=4, max_generations=900, seed=1
+    )
+    sizes = flat.history["offspring"]
+    assert np.unique(sizes).tolist() == [4, 8, 16, 32, 64, 128, 256]
+    assert 4 in sizes[np.argmax(sizes) :]
 
 
 def test_without_restarts_the_run_ends_when_it_has_converged():
@@ -88,7 +92,7 @@ def test_rounding_noise_near_zero_does_not_put_off_a_restart():
 
     options = {"batch": True, "seed": 1, "initial": [np.zeros(6)], "max_evaluations": 5000}
     result = ef.minimize(f, BOX, algorithm=ef.CMA(sigma=1e-3), **options)
-    assert result.history["offspring"][-1] > result.history["offspring"][0]
+    assert result.history["offspring"].max() > result.history["offspring"][0]
 
 
 def test_a_thousand_numbers_keep_no_matrix(tmp_path):
