@@ -28,7 +28,8 @@ from evoframe.operators.pareto import costs_of
 Constraint: TypeAlias = Callable[[Any], Any]
 
 PROBE_GENES = 4_000_000
-PROBED_ALONE = 3
+PROBED_ALONE = 10
+"""Enough that not all are lists of one item, which would look like batches of one."""
 
 
 @dataclass
