@@ -11,6 +11,8 @@ from evoframe.arrays import Floats, Rng
 Acquisition: TypeAlias = Callable[[Floats], Floats]
 """Gives a logarithm for each place, and more is better."""
 
+APART = 0.3
+"""The room around a pending place, as a share of its distance from the nearest score."""
 RAYS = 96
 MARGIN = 0.2
 """How far the hypervolume's reference point lies beyond the front, as a share of its extent."""
@@ -25,6 +27,14 @@ def log_feasibility(limits: Sequence[GaussianProcess], places: Floats) -> Floats
         mean, deviation = limit.predict(places)
         total += log_ndtr(-mean / deviation)
     return total
+
+
+def apart_from(pending: Floats, scored: Floats) -> Acquisition:
+    """Bars near copies of pending places, which a very sure model would propose all the same."""
+    from scipy.spatial.distance import cdist
+
+    radii = APART * cdist(pending, scored).min(axis=1)
+    return lambda places: np.where((cdist(places, pending) < radii).any(axis=1), -1e12, 0.0)
 
 
 def expected_improvement(model: GaussianProcess, reached: Floats) -> Acquisition:

@@ -31,6 +31,8 @@ REFIT = 0.15
 MOST_LIMITS = 6
 """Constraints that are modelled apart. Any more share a model of their greatest value."""
 MOST_PENDING = 64
+SMOOTH = 0.15
+"""The least length scale under noise."""
 DOUBT = 0.1
 """A step fits a smooth model badly, so that of failures keeps only this much of its doubt."""
 CROWD = 2
@@ -124,7 +126,8 @@ def _rival(archive: Population, search: Search) -> Genomes | None:
     if search.encoding.niches(archive.genomes) is None or search.rng.random() >= RIVALS:
         return None
     genomes = search.encoding.sample(10, search.rng)
-    return genomes[in_branch_of(archive.genomes[:1], genomes, search).argmin(keepdims=True)]
+    row = int(in_branch_of(archive.genomes[:1], genomes, search).argmin())
+    return genomes[row : row + 1]
 
 
 def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
@@ -136,7 +139,10 @@ def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
     failed = _have_failed(archive)
     barren = _amid_failures(places[scored], places[failed])
     costs = np.vstack((costs, np.tile(costs.max(axis=0), (len(barren), 1))))
-    data = [(np.vstack((places[scored], barren)), each, float(each.min())) for each in costs.T]
+    # Under noise, a warp around the least score would magnify its luck.
+    origins = np.quantile(costs, 0.25 if search.noisy else 0, axis=0).tolist()
+    modelled = np.vstack((places[scored], barren))
+    data = [(modelled, each, origin) for each, origin in zip(costs.T, origins, strict=True)]
     if failed.any():
         data.append((places[scored | failed], np.where(failed, 1.0, -1.0)[scored | failed], 0.0))
     for column in _broken_constraints(archive[scored], search).T:
@@ -164,6 +170,8 @@ def _refitted(state: BayesState, search: Search) -> BayesState:
         places, values, origin = data[due]
         warp = GaussianProcess.of(places, values, origin, categorical, settings[due]).warp
         settings[due] = fitted_settings(places, warp(values), categorical, settings[due])
+        if search.noisy:  # Short length scales could pass the noise off as detail.
+            settings[due, :-1] = settings[due, :-1].clip(np.log(SMOOTH))
         fitted_at[due] = state.told
     return replace(state, settings=settings, fitted_at=fitted_at)
 
@@ -215,4 +223,5 @@ def _promise(
         gain = acquisition.expected_improvement(objectives[0], reached)
     else:
         gain = acquisition.hypervolume_improvement(objectives, reached, search.rng)
-    return lambda places: gain(places) + acquisition.log_feasibility(limits, places)
+    apart = acquisition.apart_from(waiting, places)
+    return lambda places: gain(places) + acquisition.log_feasibility(limits, places) + apart(places)

@@ -81,7 +81,8 @@ def having_tried(state: S, genomes: Genomes) -> S:
 
 def first_untried(genomes: Genomes, state: SurrogateState) -> Genomes:
     """The first row that is new, or else the first row."""
-    return genomes[is_new(genomes, state.tried).argmax(keepdims=True)]
+    row = int(is_new(genomes, state.tried).argmax())
+    return genomes[row : row + 1]
 
 
 def are_scored(population: Population) -> Mask:
