@@ -235,7 +235,7 @@ def ablation(seeds=range(1)):
             print(
                 f"hidden branch, {constants} | found in {sum(map(hidden_branch, range(10)))} of 10"
             )
-    for constants in {}, {"bayes.CROWD": np.inf}, {"bayes.DOUBT": 1}:
+    for constants in {}, {"bayes.CROWD": np.inf}:
         with patched(constants):
             failed, left = np.median([failures(seed) for seed in range(10)], axis=0)
         print(f"failures, {constants} | {failed:.0%} fail, gap {left:.3f}")

@@ -33,8 +33,6 @@ MOST_LIMITS = 6
 MOST_PENDING = 64
 SMOOTH = 0.15
 """The least length scale under noise."""
-DOUBT = 0.1
-"""A step fits a smooth model badly, so that of failures keeps only this much of its doubt."""
 CROWD = 2
 """A failure with so many others nearer than any score is no bad luck, and counts as the worst."""
 RIVALS = 0.3
@@ -181,8 +179,6 @@ def _models(state: BayesState, search: Search) -> tuple[Models, Models]:
     (data, count), categorical = _data(state.archive, search), categorical_of(search.encoding)
     settings = [*state.settings, *[usual_settings(len(categorical))] * len(data)]
     models = [GaussianProcess.of(*each, categorical, settings[n]) for n, each in enumerate(data)]
-    if models and _have_failed(state.archive).any():
-        models[count] = replace(models[count], deviation=DOUBT * models[count].deviation)
     return models[:count], models[count:]
 
 
