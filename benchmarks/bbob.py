@@ -1,5 +1,8 @@
 """Defaults on 24 functions of real numbers beside pycma, and three of 1,000 numbers."""
 
+from functools import partial
+from unittest.mock import patch
+
 import numpy as np
 
 import evoframe as ef
@@ -10,9 +13,9 @@ CASES = (1, 10), (11, 5)
 """Instances and sizes."""
 
 
-def ours(function, size, seed):
-    box = ef.Reals(-5, 5, size=size)
-    ef.minimize(function, box, batch=True, seed=seed, max_evaluations=EVALUATIONS)
+def ours(function, size, seed, algorithm="auto"):
+    options = {"algorithm": algorithm, "seed": seed, "max_evaluations": EVALUATIONS}
+    ef.minimize(function, ef.Reals(-5, 5, size=size), batch=True, **options)
 
 
 def pycma(function, size, seed):
@@ -54,6 +57,10 @@ def main():
         )
         what = "instance {}, {} numbers, mean score beside pycma".format(*case)
         verdict(what, measured, "no lower", mine.mean() >= peer.mean())
+    alone = partial(ours, algorithm="cma")
+    print(f"instance 11, cma alone: {bbob_scores(alone, *CASES[1]).mean():.3f}")
+    with patch("evoframe.algorithms.cma_base.SMALL_RESTARTS", 0):
+        print(f"and without small restarts: {bbob_scores(alone, *CASES[1]).mean():.3f}")
     a_thousand()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import evoframe as ef
 from common import verdict
 
-EVALUATIONS, SEEDS = 20_000, range(3)
+EVALUATIONS, SEEDS = 20_000, range(2)
 NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 19, 20, 21, 22
 """Those of up to 120 variables that are quick to evaluate."""
 

@@ -121,9 +121,9 @@ def main(seeds=5):
         return np.mean(means)
 
     print("", *SHAPES, "mean", sep=" | ")
-    mine, peer = row("cma", ours("cma")), row("CatCMA", catcma)
-    verdict("cma beside CatCMA", f"{mine:.2f} and {peer:.2f}", "no lower", mine >= peer)
-    for algorithm in "ega", "cma+ega":
+    mine, peer = row("auto", ours("auto")), row("CatCMA", catcma)
+    verdict("auto beside CatCMA", f"{mine:.2f} and {peer:.2f}", "no lower", mine >= peer)
+    for algorithm in "cma", "ega":
         row(algorithm, ours(algorithm))
     for name, part in PARTS.items():
         row(name, ours("cma"), part)

@@ -49,7 +49,9 @@ class Surrogate(InBatches[S]):
         return max((50 + 10 * search.encoding.dimension) // search.size, 3)
 
     def finished(self, state: S, search: Search) -> bool:
-        return self.hand_over and search.spent() >= opening(search)
+        is_short = (search.budget or np.inf) <= LONGEST_OPENING
+        last = max(opening(search), (search.budget or 0) * is_short)
+        return self.hand_over and search.spent() >= last
 
     def tell(self, state: S, scored: Population, search: Search) -> S:
         scored = scored.carrying(None)

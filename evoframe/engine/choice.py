@@ -20,6 +20,7 @@ from evoframe.algorithms import (
 )
 from evoframe.algorithms.cma import LEAST_SAMPLE
 from evoframe.algorithms.sqp import MOST_REALS
+from evoframe.algorithms.surrogate import Surrogate
 from evoframe.algorithms.unit_cube import categorical_of, levels_of
 from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding
@@ -101,6 +102,10 @@ def _with_members(portfolio: Portfolio, automatic: Algorithm[Any]) -> Portfolio:
             )
     if len({member.name for member in members if member}) < len(members):
         raise UsageError("Name each member of a portfolio once.")
+    if not all(member.opens for member in members if isinstance(member, SteadyState)):
+        members = tuple(
+            m.replace(hand_over=True) if isinstance(m, Surrogate) else m for m in members
+        )
     return Portfolio(members=members)
 
 
@@ -124,7 +129,7 @@ def _automatic(
     if is_noisy:
         too_few = options.population is not None and options.population < LEAST_SAMPLE
         return EGA() if too_few else searches[0]
-    members = (Bayes(hand_over=True), TrustRegion(hand_over=True)) * is_costly + searches
+    members = (Bayes(), TrustRegion()) * is_costly + searches
     return Portfolio(members=members) if len(members) > 1 else members[0]
 
 

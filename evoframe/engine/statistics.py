@@ -3,6 +3,7 @@
 from evoframe.algorithms import Search
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
+from evoframe.evaluations.front import front_size
 from evoframe.evaluations.progress import Progress
 from evoframe.evaluations.table import fitness_columns, fitness_of
 from evoframe.lazy import kernels
@@ -36,4 +37,4 @@ def _bests(progress: Progress, size: int, signs: Floats) -> dict[str, float]:
     values = fitness_columns(progress.front.trade_offs, signs)
     bests = (signs * (signs * values).min(axis=0)).tolist()
     later = {f"best_{number}": best for number, best in enumerate(bests[1:], 2)}
-    return {"best": bests[0], **later, "front": min(len(values), size)}
+    return {"best": bests[0], **later, "front": min(len(values), front_size(size))}

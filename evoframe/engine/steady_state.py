@@ -20,7 +20,7 @@ from evoframe.storage.checkpoint import Snapshot
 
 MOST_REPEATS = 200
 """After so many proposals in a row that were tried before, random ones are taken."""
-KNOWN_POPULATIONS = 10
+KNOWN_POPULATIONS, LEAST_KNOWN = 10, 200
 MOST_WASTED = MOST_EMPTY * WASTED_PER_GENERATION
 
 
@@ -60,7 +60,9 @@ class SteadyStage(Stage):
         if self.state is None:
             self.state = self.algorithm.begin(self.search)
             if self.search.known:
-                self._tell_algorithm(self.search.known[: KNOWN_POPULATIONS * self.search.size])
+                self._tell_algorithm(
+                    self.search.known[: max(KNOWN_POPULATIONS * self.search.size, LEAST_KNOWN)]
+                )
         if len(rows := self.count_the_uncounted()):
             self._pass_on(rows.numbers, rows.scored)
         self.progress.next_number = max([self.progress.next_number, *(n + 1 for n in self.pending)])

@@ -38,12 +38,13 @@ class Archive:
         members = members[
             pareto.non_dominated(costs_of(members), members.violation, len(self.members))
         ]
+        size = front_size(size)
         most = max(min(KEPT * size, MOST_GENES // members.genomes.shape[1]), 2 * size)
         return Archive(_thinned(members, most // 2, RAYS_KEPT) if len(members) > most else members)
 
     def shown(self, size: int) -> Population:
         """At most `size` trade-offs of great hypervolume, from the best in the first objective."""
-        return _thinned(self.trade_offs, size, RAYS_SHOWN).ranked()
+        return _thinned(self.trade_offs, front_size(size), RAYS_SHOWN).ranked()
 
     @cached_property
     def trade_offs(self) -> Population:
@@ -72,6 +73,11 @@ class Archive:
         return _ranges(finite_costs(self.trade_offs))
 
 
+def front_size(population: int) -> int:
+    """A population of one or two, as a surrogate has, says nothing of the front that is wanted."""
+    return population if population > 2 else 100
+
+
 def compromise(members: Population) -> Population:
     """The member nearest to the best of every objective, each scaled by its range."""
     row = nearest_to_ideal(costs_of(members))
@@ -93,7 +99,7 @@ def best_first(scored: Population, size: int) -> Population:
     scored = (
         Archive(scored[:0]).joined_by(scored, size).members if len(scored) > MOST_RANKED else scored
     )
-    return by_fronts(scored[:0], scored, size, rng=None)  # type: ignore[arg-type]
+    return by_fronts(scored[:0], scored, front_size(size), rng=None)  # type: ignore[arg-type]
 
 
 def _thinned(members: Population, count: int, rays_each: int) -> Population:

@@ -65,3 +65,12 @@ def test_a_larger_budget_keeps_the_population_that_the_run_began_with(tmp_path):
         result = ef.minimize(sphere, ef.FixedPoint(4), **options)
     assert (result.evaluations, len(result.population)) == (2000, 10)
     assert json.loads((tmp_path / "run.json").read_text())["search"]["population"] == 10
+
+
+@pytest.mark.costly
+def test_a_surrogate_for_several_objectives_gives_a_whole_front():
+    directions = ["minimize"] * 2
+    result = ef.optimize(
+        lambda x: (x, 1 - x), ef.Reals(0, 1), directions, seed=1, max_evaluations=20
+    )
+    assert (result.algorithm, len(result.front)) == ("bayes", 20)
