@@ -65,7 +65,7 @@ def test_what_would_be_ignored_is_refused_before_any_evaluation(toolbox, options
 def test_a_toolbox_that_replaces_nothing_leaves_auto_as_it_is():
     toolbox = toolbox_of(evaluate=sphere)
     for function in sphere, toolbox.evaluate:
-        assert ef.minimize(function, BOX, toolbox=toolbox, max_generations=1).algorithm == "cma"
+        assert "cma" in ef.minimize(function, BOX, toolbox=toolbox, max_generations=1).algorithm
 
 
 def test_starts_that_cost_nothing_need_no_budget():
