@@ -20,7 +20,7 @@ from evoframe.algorithms.descent import (
     real_genes,
     wider,
 )
-from evoframe.algorithms.unit_cube import genomes_at, places_of
+from evoframe.algorithms.unit_cube import categorical_of, genomes_at, levels_of, places_of
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
@@ -177,12 +177,17 @@ def _next_start(
         return replace(state, polished=best), descent, probing(descent, search)
     places = rng.random((search.size, encoding.dimension))
     if best and rng.random() < HOPPING:
-        # A step in a whole number may only pay once the real ones have followed it.
-        others = np.setdiff1d(np.arange(encoding.dimension), real_genes(search))
-        genes = rng.choice(others if len(others) else encoding.dimension, rng.geometric(0.5))
-        moved = best.genomes.copy()
-        encoding.change(moved, np.zeros(len(genes), np.int64), encoding.free_genes[genes], rng)
-        is_drawn = np.isin(np.arange(encoding.dimension), np.intersect1d(genes, real_genes(search)))
-        places = np.where(is_drawn, places, places_of(moved, encoding))
+        places = _hops(places_of(best.genomes, encoding), places, search)
     places = admissible(places[is_new(places, places[:0])], search)
     return state, None, (STARTING, places)
+
+
+def _hops(start: Floats, drawn: Floats, search: Search) -> Floats:
+    """The start with a few genes as drawn, or if they are whole numbers, a level or so away."""
+    levels, rng = levels_of(search.encoding), search.rng
+    # A step in a whole number may only pay once the real ones have followed it.
+    genes = rng.choice(np.flatnonzero(levels) if levels.any() else len(levels), rng.geometric(0.5))
+    steps = rng.choice((-1, 1), len(levels)) * rng.geometric(0.6, len(levels)) / levels.clip(1)
+    is_ordered = (levels > 0) & ~categorical_of(search.encoding)
+    changed = np.where(is_ordered, (start + steps).clip(0, 1), drawn)
+    return np.where(np.isin(np.arange(len(levels)), genes), changed, start)

@@ -35,7 +35,7 @@ LEAST_GENERATIONS = 10
 MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 400, 200, 30
 """Up to these budgets and this many genes, a search begins with a surrogate."""
 ENOUGH_FOR_THREE = 500
-"""With fewer evaluations a gene, a mixed search is better off without `ega` as a third member."""
+"""With fewer evaluations a gene, a mixed search is better off without a third member."""
 
 
 def choose(
@@ -141,9 +141,7 @@ def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any]
         return (EGA(),)
     reals = np.count_nonzero(levels == 0)
     polisher = (SQP(),) if 0 < reals <= MOST_REALS else ()
-    if reals == len(levels):
-        return CMA(), DE(), *polisher
-    is_short = (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)
+    is_short = reals < len(levels) and (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)
     if polisher and is_short and not has_niches(encoding):
         return CMA(), *polisher
-    return CMA(), EGA(), *polisher
+    return CMA(), DE() if reals and not categorical_of(encoding).any() else EGA(), *polisher

@@ -55,25 +55,33 @@ def test_folding_is_continuous_within_bounds_and_can_be_undone():
 
 def test_a_rotated_narrow_valley_is_solved(rng):
     turn = np.linalg.qr(rng.normal(size=(6, 6)))[0] * np.logspace(0, 3, 6)
-    result = ef.minimize(lambda x: sphere((x - 2) @ turn), BOX, seed=1, max_evaluations=3500)
+    result = ef.minimize(
+        lambda x: sphere((x - 2) @ turn), BOX, seed=1, max_evaluations=3500, algorithm="cma"
+    )
     assert (result.algorithm, result.fitness < 1e-10) == ("cma", True)
 
 
 def test_an_optimum_in_a_corner_is_reached_from_within():
     f = Counted(np.sum)
-    assert ef.minimize(f, BOX, seed=1, max_evaluations=1500).fitness < -30 + 1e-8
+    assert ef.minimize(f, BOX, algorithm="cma", seed=1, max_evaluations=1500).fitness < -30 + 1e-8
     assert np.abs(f.candidates).max() <= 5
 
 
 def test_the_scan_solves_what_restarts_alone_do_not():
     options = {"batch": True, "seed": 1, "max_evaluations": 5000}
-    assert ef.minimize(rastrigin, BOX, **options).fitness < 1e-8
+    assert ef.minimize(rastrigin, BOX, algorithm="cma", **options).fitness < 1e-8
     assert ef.minimize(rastrigin, BOX, algorithm=ef.CMA(scan=False), **options).fitness > 0.9
 
 
 def test_restarts_double_the_population_up_to_a_limit_with_small_ones_between():
     flat = ef.minimize(
-        lambda x: 0 * x[:, 0], BOX, batch=True, population=4, max_generations=900, seed=1
+        lambda x: 0 * x[:, 0],
+        BOX,
+        batch=True,
+        population=4,
+        max_generations=900,
+        seed=1,
+        algorithm="cma",
     )
     sizes = flat.history["offspring"]
     assert np.unique(sizes).tolist() == [4, 8, 16, 32, 64, 128, 256]
@@ -97,7 +105,9 @@ def test_rounding_noise_near_zero_does_not_put_off_a_restart():
 
 def test_a_thousand_numbers_keep_no_matrix(tmp_path):
     box = ef.Reals(-5, 5, size=1000)
-    result = ef.minimize(lambda x: sphere(x - 2), box, seed=1, max_evaluations=6000, out=tmp_path)
+    result = ef.minimize(
+        lambda x: sphere(x - 2), box, seed=1, algorithm="cma", max_evaluations=6000, out=tmp_path
+    )
     assert result.fitness < 0.6 * result.history["best"][0]
     assert (tmp_path / "checkpoint.npz").stat().st_size < 1_000_000
 

@@ -145,7 +145,8 @@ def costly(x):
     time.sleep(0.003 if next(numbers) < 25 or os.path.exists("go") else 200)
     return ef.Score(float(x @ x), extras={"first": x[0]})
 ef.minimize(costly, ef.Reals(-5, 5, size=4), seed=1, max_evaluations=60, out="run", resume=True,
-            recheck=False, executor=ThreadPoolExecutor(3), asynchronous=sys.argv[1] == "True")
+            algorithm="cma", recheck=False,
+            executor=ThreadPoolExecutor(3), asynchronous=sys.argv[1] == "True")
 """
 
 
@@ -177,4 +178,6 @@ def test_a_killed_run_loads_reports_and_repeats_only_what_was_under_way(
     assert (len(later), len(result.table())) == (35, 60)
     assert not {str(x.tolist()) for x in table.candidate} & set(later)
     if not asynchronous:
-        assert same_run(result, ef.minimize(lambda x: x @ x, BOX, seed=1, max_evaluations=60))
+        assert same_run(
+            result, ef.minimize(lambda x: x @ x, BOX, seed=1, max_evaluations=60, algorithm="cma")
+        )
