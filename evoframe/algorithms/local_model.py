@@ -83,8 +83,8 @@ def bfgs(curvature: Floats, step: Floats, change: Floats) -> Floats:
     if found < 0.2 * bend:
         trust = 0.8 * bend / (bend - found)
         change, found = trust * change + (1 - trust) * expected, 0.2 * bend
-    correction: Floats = np.outer(change, change / found) - np.outer(expected, expected / bend)
-    return curvature + correction
+    correction = np.outer(change, change / found) - np.outer(expected, expected / bend)
+    return np.asarray(curvature + correction)
 
 
 def probes(point: Floats, width: float, is_central: bool) -> Floats:

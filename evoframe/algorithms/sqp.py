@@ -175,7 +175,7 @@ def _next_start(
     if best and is_scored(best) and not is_polished:
         descent = Descent(places_of(best.genomes, encoding)[0], best, best)
         return replace(state, polished=best), descent, probing(descent, search)
-    places = rng.random((search.size, encoding.dimension))
+    places: Floats = rng.random((search.size, encoding.dimension))
     if best and rng.random() < HOPPING:
         places = _hops(places_of(best.genomes, encoding), places, search)
     places = admissible(places[is_new(places, places[:0])], search)
