@@ -68,6 +68,10 @@ class Search:
     the first is. It costs no evaluation.
     """
 
+    def is_constrained(self, scored: Population) -> bool:
+        """Whether there are constraints, as far as the first of these candidates shows."""
+        return self.has_constraint_functions or self.constraint_values(scored.genomes[:1]).size > 0
+
     def first_genomes(self) -> Genomes:
         """The initial genomes, filled up with the best known ones, and then with random ones."""
         genomes = self.initial

@@ -33,6 +33,10 @@ NOISY_STRIDE, NOISY_DAMPING = 0.7, 0.5
 """Under noise, the shares of their usual updates that the mean and log(sigma) take."""
 SMALL_RESTARTS = 0.75
 """After the first large restart, the share with the first population and a smaller step (BIPOP)."""
+LEARNING_TIME = 50
+"""About the evaluations, for each entry of the covariance matrix, that learning it takes."""
+FIRST_SHARE, LATER_SHARE = 8.0, 4.0
+"""In a portfolio that has time for that: until its first restart, and afterwards."""
 STAGNANT = 8
 """It restarts when it is no better than this many windows of generations ago."""
 
@@ -110,6 +114,13 @@ class BaseCMA(SteadyState[CMAState]):
         if self.restart:
             return False
         return state.gaussian.is_spent if search.noisy else has_converged(state)
+
+    def share(self, state: CMAState, search: Search) -> float:
+        """It may gain nothing for long while it learns a valley's shape, and yet win after."""
+        needed = LEARNING_TIME * search.encoding.dimension**2
+        if (search.budget or math.inf) < needed or search.is_constrained(state.population):
+            return 1.0
+        return LATER_SHARE if state.restarts else FIRST_SHARE
 
     def slots(self, search: Search) -> set[str]:
         return {*self.operators(), "improve"}

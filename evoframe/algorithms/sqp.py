@@ -84,7 +84,7 @@ class SQP(InBatches[SQPState]):
         if is_ending and state.descent and state.descent.best.key() <= state.population.key():
             return 3.0
         best = state.population[:1]
-        is_constrained = best and is_scored(best) and search.constraint_values(best.genomes).size
+        is_constrained = best and is_scored(best) and search.is_constrained(best)
         return 1.0 if is_constrained else max(0.5 ** min(state.fruitless, 9), LEAST_SHARE)
 
     def room(self, state: SQPState, search: Search) -> float:
