@@ -38,7 +38,7 @@ def test_the_result_says_what_was_chosen(space, options, chosen):
     def digits(candidate):
         return sum(map(ord, repr(candidate)))
 
-    assert ef.minimize(digits, space, seed=1, max_generations=40, **options).algorithm == chosen
+    assert ef.minimize(digits, space, seed=1, max_generations=150, **options).algorithm == chosen
 
 
 @pytest.mark.costly

@@ -20,7 +20,7 @@ BOX = ef.Reals(-5, 5, size=3)
 def search(tmp_path):
     def minimize(budget, f=sphere, **options):
         options = {"out": tmp_path, "resume": True, "recheck": False, "population": 6} | options
-        return ef.minimize(f, BOX, seed=1, max_evaluations=budget, **options)
+        return ef.minimize(f, BOX, seed=1, algorithm="cma", max_evaluations=budget, **options)
 
     return minimize
 
