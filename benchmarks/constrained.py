@@ -54,9 +54,10 @@ def ours(task, seed, algorithm="auto", form="score"):
 
     options = {"seed": seed, "max_evaluations": EVALUATIONS, "algorithm": algorithm}
     if form == "functions":
-        options["constraints"] = [lambda x: task.outputs(x)[1][0]] * bool(task.problem.n_ieq_constr)
-        options["equalities"] = [lambda x: task.outputs(x)[2][0]] * bool(task.problem.n_eq_constr)
-    ef.minimize(function, ef.Reals(task.problem.xl, task.problem.xu), **options)
+        options["constraints"] = [lambda x: task.outputs(x)[1]] * bool(task.problem.n_ieq_constr)
+        options["equalities"] = [lambda x: task.outputs(x)[2]] * bool(task.problem.n_eq_constr)
+    box = ef.Reals(task.problem.xl, task.problem.xu)
+    ef.minimize(lambda rows: list(map(function, rows)), box, batch=True, **options)
 
 
 def slsqp(task, seed):
