@@ -104,4 +104,4 @@ def slopes_from(point: Floats, values: Floats, probed: Floats, found: Floats) ->
         slopes = (quotients[0] * moves[1] - quotients[1] * moves[0]) / (moves[1] - moves[0])
         for side in quotients:
             slopes = np.where(np.isfinite(slopes), slopes, side)
-    return np.where(np.isfinite(slopes), slopes, 0).T
+    return np.asarray(np.where(np.isfinite(slopes), slopes, 0).T)
