@@ -91,7 +91,8 @@ def probes(point: Floats, width: float, is_central: bool) -> Floats:
     """Points for finite differences: one along each axis, and if central, then one more each."""
     ahead = np.where(point + width <= 1, width, -width)
     behind = np.where(np.abs(point - ahead - 0.5) <= 0.5, -ahead, 2 * ahead)
-    return point + np.vstack([np.diag(moves) for moves in (ahead, behind)[: 1 + is_central]])
+    moves: Floats = np.vstack([np.diag(side) for side in (ahead, behind)[: 1 + is_central]])
+    return np.asarray(point + moves)
 
 
 def slopes_from(point: Floats, values: Floats, probed: Floats, found: Floats) -> Floats:
