@@ -46,6 +46,10 @@ PROBLEMS = {
 }
 
 
+def algorithm_for(function):
+    return {ellipsoid: "cma", spin_glass: "ega", zdt1: "nsga2"}[function]
+
+
 def loss(result):
     """The fitness, or how much of ZDT1's hypervolume up to (1, 5) the front misses."""
     if result.front is None:
@@ -82,6 +86,7 @@ def timed_run(problem, asynchronous, seed, executor):
     """How busy the workers were, by the run times and the wall clock, and what was found."""
     function, space, directions = problem
     options = {"seed": seed, "max_seconds": SECONDS, "asynchronous": asynchronous}
+    options["algorithm"] = algorithm_for(function)
     began = time.perf_counter()
     result = ef.optimize(slowed(function), space, directions, executor=executor, **options)
     available = WORKERS * (time.perf_counter() - began)
@@ -112,7 +117,8 @@ def in_real_time(where, runs_of):
 def simulated(problem, workers, seed):
     """What is found when the simulated clock reaches `SECONDS`."""
     function, space, directions = problem
-    optimizer = ef.Optimizer(space, directions, seed=seed, max_evaluations=10**7)
+    options = {"algorithm": algorithm_for(function), "max_evaluations": 10**7}
+    optimizer = ef.Optimizer(space, directions, seed=seed, **options)
     running, now = [], 0.0
     while True:
         for candidate in optimizer.ask(workers - len(running)):

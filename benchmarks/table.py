@@ -38,7 +38,7 @@ SEARCHES = {
         rastrigin,
         ef.Reals(-5, 5, size=10),
         ["minimize"],
-        {"max_generations": 500},
+        {"max_generations": 500, "algorithm": "cma"},
     ),
     "the same by ega, 100 reals": (
         rastrigin,

@@ -145,7 +145,8 @@ class Record(Encoding):
         )
 
     def diversity(self, genomes: Genomes) -> float:
-        return sum(part.diversity(own) for part, own in self._split(genomes)) / len(self.parts)
+        each = (part.diversity(own) * part.length for part, own in self._split(genomes))
+        return sum(each) / self.length
 
     def operators(self) -> Operators:
         return {"mate": _cross_parts}
