@@ -145,8 +145,7 @@ class Record(Encoding):
         )
 
     def diversity(self, genomes: Genomes) -> float:
-        each = (part.diversity(own) * part.length for part, own in self._split(genomes))
-        return sum(each) / self.length
+        return sum(part.diversity(own) for part, own in self._split(genomes)) / len(self.parts)
 
     def operators(self) -> Operators:
         return {"mate": _cross_parts}

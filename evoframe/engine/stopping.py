@@ -105,7 +105,7 @@ def _has_gained(progress: Progress, limits: Limits, encoding: Encoding) -> bool:
 
 def _has_moved(before: Population, after: Population, encoding: Encoding) -> bool:
     pairs = np.stack((before.genomes, after.genomes), axis=1)
-    return any(encoding.diversity(pair) * encoding.length > RESOLUTION for pair in pairs)
+    return any(encoding.diversity(pair) * encoding.dimension > RESOLUTION for pair in pairs)
 
 
 def resolve(
