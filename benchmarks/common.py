@@ -4,7 +4,9 @@ import os
 import statistics
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 DATA = Path(os.environ.get("EVOFRAME_DATA", Path(__file__).parents[1] / "../shared/data")).resolve()
 
@@ -54,3 +56,18 @@ def side_by_side(searches, seeds):
     return [
         tuple(map(statistics.median, zip(*own, strict=True))) for own in zip(*runs, strict=True)
     ]
+
+
+def score_row(tasks, seeds, name, search, part=None):
+    """Print the mean score on each group of tasks, and return that on all.
+
+    `part` is a name within `evoframe.algorithms`, and what stands in for it meanwhile.
+    """
+    with patch(f"evoframe.algorithms.{part[0]}", part[1]) if part else nullcontext():
+        means = [
+            statistics.fmean(task.score(search, seed) for task in group for seed in range(seeds))
+            for group in tasks
+        ]
+    overall = statistics.fmean(means)
+    print(name, *(f"{mean:.2f}" for mean in (*means, overall)), sep=" | ", flush=True)
+    return overall

@@ -5,15 +5,15 @@ variable with its values shuffled. Give a number to run only that many seeds.
 """
 
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import suppress
+from functools import partial
 from itertools import count
-from unittest.mock import patch
 
 import ioh
 import numpy as np
 
 import evoframe as ef
-from common import verdict
+from common import score_row, verdict
 
 FUNCTIONS = 2, 3, 6, 8, 11, 13, 14, 17
 SHAPES = {
@@ -111,15 +111,7 @@ def catcma(task, function, seed, is_spent):
 
 def main(seeds=5):
     tasks = [[Task(number, *shape) for number in FUNCTIONS] for shape in SHAPES.values()]
-
-    def row(name, search, part=None):
-        with patch(f"evoframe.algorithms.{part[0]}", part[1]) if part else nullcontext():
-            means = [
-                np.mean([t.score(search, s) for t in ts for s in range(seeds)]) for ts in tasks
-            ]
-        print(name, *(f"{mean:.2f}" for mean in (*means, np.mean(means))), sep=" | ", flush=True)
-        return np.mean(means)
-
+    row = partial(score_row, tasks, seeds)
     print("", *SHAPES, "mean", sep=" | ")
     mine, peer = row("auto", ours("auto")), row("CatCMA", catcma)
     verdict("auto beside CatCMA", f"{mine:.2f} and {peer:.2f}", "no lower", mine >= peer)

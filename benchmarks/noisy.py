@@ -5,14 +5,13 @@ that sees through the noise.
 """
 
 import sys
-from contextlib import nullcontext
-from unittest.mock import patch
+from functools import partial
 
 import ioh
 import numpy as np
 
 import evoframe as ef
-from common import verdict
+from common import score_row, verdict
 
 FUNCTIONS = 1, 2, 7, 9, 11, 13, 14, 18
 KINDS = {
@@ -23,9 +22,9 @@ KINDS = {
 }
 """The variables, the evaluations and the noise."""
 PARTS = {
-    "the usual population": ("NOISY_SIZE", 0),
-    "whole strides": ("NOISY_STRIDE", 1),
-    "no damping": ("NOISY_DAMPING", 1),
+    "the usual population": ("cma_base.NOISY_SIZE", 0),
+    "whole strides": ("cma_base.NOISY_STRIDE", 1),
+    "no damping": ("cma_base.NOISY_DAMPING", 1),
 }
 
 
@@ -70,15 +69,7 @@ def pycma(task, function, seed):
 
 def main(seeds=5):
     tasks = [[Task(number, *kind) for number in FUNCTIONS] for kind in KINDS.values()]
-
-    def row(name, search, part=None):
-        with patch(f"evoframe.algorithms.cma_base.{part[0]}", part[1]) if part else nullcontext():
-            means = [
-                np.mean([t.score(search, s) for t in ts for s in range(seeds)]) for ts in tasks
-            ]
-        print(name, *(f"{mean:.2f}" for mean in (*means, np.mean(means))), sep=" | ", flush=True)
-        return np.mean(means)
-
+    row = partial(score_row, tasks, seeds)
     print("", *KINDS, "mean", sep=" | ")
     mine, peer = row("cma", ours), row("pycma", pycma)
     verdict("cma beside pycma", f"{mine:.2f} and {peer:.2f}", "no lower", mine >= peer)

@@ -66,8 +66,7 @@ class DE(InBatches[DEState]):
         self, state: DEState, count: int, pending: int, search: Search
     ) -> tuple[DEState, Brood]:
         if _has_converged(state.population):
-            best = state.population[:0]
-            state = replace(self.begin(search), population=best, lines=state.lines)
+            state = replace(self.begin(search), lines=state.lines)
         if len(state.population) < LEAST or (
             not len(state.archive)
             and len(state.population) + pending < self._size(state.began, search)

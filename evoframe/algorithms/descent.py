@@ -117,9 +117,8 @@ def after_steps(
     descent = replace(descent, best=best, idle=idle)
     row, gain = int(merits[1:].argmin()), merits[0] - merits[1:].min()
     violation, cost = descent.at.key()
-    if not gain > 1e-14 * abs(
-        cost
-    ):  # Rounding may hide the gain of the last step into the feasible.
+    if not gain > 1e-14 * abs(cost):
+        # Rounding may hide the gain of the last step into the feasible.
         row, gain = int(arrived.order()[0]), 0.0
         if not (
             violation and arrived.key(row)[0] < violation / 2 and is_scored(arrived[row : row + 1])

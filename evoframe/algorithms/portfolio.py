@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, field_serializer
 
-from evoframe.algorithms.base import Search, State, SteadyState
+from evoframe.algorithms.base import InBatches, Search, State, SteadyState
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
@@ -59,11 +59,10 @@ class PortfolioState(State):
         return replace(self, seats=tuple(seats))
 
 
-class Portfolio(SteadyState[PortfolioState]):
+class Portfolio(InBatches[PortfolioState]):
     """Several algorithms in turns, with more turns for those that find new bests."""
 
     name = "portfolio"
-    keeps_survivors = False
 
     members: tuple[Any, ...] = Field(
         (), description="The algorithms, by name or with their options; else those of auto"
@@ -107,14 +106,6 @@ class Portfolio(SteadyState[PortfolioState]):
         for member in self.members:  # so that one which is unfit refuses before any work is done
             member.begin(_search_of(member, search))
         return PortfolioState(search.empty_population(), tuple(Seat(m.name) for m in self.members))
-
-    def start(self, search: Search) -> Rounds[PortfolioState]:
-        state = self.begin(search)
-        if search.known:
-            state = self.tell(state, search.known, search)
-        if len(search.initial):
-            state = self.tell(state, (yield search.improving(search.initial)), search)
-        return (yield from self.step(state, search))
 
     def step(self, state: PortfolioState, search: Search) -> Rounds[PortfolioState]:
         """Generations of one member, until it has asked for a population's worth."""
