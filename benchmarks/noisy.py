@@ -23,8 +23,10 @@ KINDS = {
 """The variables, the evaluations and the noise."""
 PARTS = {
     "the usual population": ("cma_base.NOISY_SIZE", 0),
-    "whole strides": ("cma_base.NOISY_STRIDE", 1),
-    "no damping": ("cma_base.NOISY_DAMPING", 1),
+    "no step away from the worst": ("cma_noise.REPULSION", 0),
+    "no cooling": ("cma_noise.COOLING", 1e-9),
+    "no damping": ("cma_noise.DAMPING", 1),
+    "any width": ("cma_noise.WIDE_SIGMA", 100),
 }
 
 

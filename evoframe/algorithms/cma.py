@@ -7,14 +7,16 @@ from evoframe.algorithms.cma_base import (
     LEAST_SAMPLE,
     PERSISTENCE,
     CMAState,
+    has_converged,
+    probes,
+    with_outsiders,
+)
+from evoframe.algorithms.cma_noise import (
     adapted,
     centre_repeats,
     grown_if_stalled,
-    has_converged,
     noisy_answer,
-    probes,
     rounded_off,
-    with_outsiders,
 )
 from evoframe.algorithms.cma_steady import SteadyCMA
 from evoframe.algorithms.gaussian import fold
@@ -63,8 +65,8 @@ def _generation(state: CMAState, search: Search) -> Rounds[tuple[CMAState, Popul
     scored = yield search.improving(genomes_at(fold(points), encoding))
     order = scored.order()
     points, scored = points[order], scored[order]
-    gaussian = adapted(state.gaussian, state.spanned(points, encoding), search)
-    return state.told(gaussian, scored.genomes, points, encoding), scored
+    state = adapted(state, state.spanned(points, encoding), search)
+    return state.told(scored.genomes, points, encoding), scored
 
 
 def _score_centre(state: CMAState, search: Search) -> Rounds[Population]:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from evoframe.algorithms.base import Search, SteadyState
-from evoframe.algorithms.gaussian import Gaussian, fold, unfold, usual_size
+from evoframe.algorithms.gaussian import Gaussian, usual_size
 from evoframe.algorithms.mixed import MixedState, coarse, even_chances, is_mixed, ordered
 from evoframe.algorithms.steady.scan import Scan
 from evoframe.algorithms.unit_cube import levels_of, places_of
@@ -29,8 +29,6 @@ SETTLED, SETTLED_GENES = 4, 32
 many in the sum over the genes."""
 NOISY_SIZE, NOISY_FACTOR = 1.4, 2
 """Under noise, the population for each root of the budget per gene, or else its multiple."""
-NOISY_STRIDE, NOISY_DAMPING = 0.7, 0.5
-"""Under noise, the shares of their usual updates that the mean and log(sigma) take."""
 SMALL_RESTARTS = 0.75
 """After the first large restart, the share with the first population and a smaller step (BIPOP)."""
 LEARNING_TIME = 50
@@ -67,6 +65,8 @@ class CMAState(MixedState):
     scan: Scan | None = None
     centres: int = 0
     """Under noise, how many more times the centre is to be scored."""
+    skew_path: Floats | None = None
+    """Under noise, how far the best and the worst samples have been from lying opposite."""
 
     def log(self) -> dict[str, float]:
         gaussian = self.gaussian
@@ -209,7 +209,7 @@ def _with_samples(state: CMAState, samples: Population, search: Search) -> CMASt
         and best.key() < samples.key()
     ):  # So few known scores tell nothing, until they prove better than the first samples.
         state = state.moved_to(best.genomes, search.encoding)
-    recent = np.concatenate((state.recent, [samples.key()]))[-STAGNANT * _window(gaussian) :]
+    recent = np.concatenate((state.recent, [samples.key()]))[-STAGNANT * window_of(gaussian) :]
     return replace(state, population=samples, best=best, recent=recent)
 
 
@@ -223,50 +223,6 @@ def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMASt
     return replace(state, best=best).moved_to(best.genomes, search.encoding)
 
 
-def centre_repeats(gaussian: Gaussian) -> int:
-    return gaussian.size // 32 + 2
-
-
-def adapted(gaussian: Gaussian, ranked: Floats, search: Search) -> Gaussian:
-    """Under noise it samples widely and moves little, which averages over generations."""
-    told = gaussian.told(ranked)
-    if not search.noisy:
-        return told
-    mean = gaussian.mean + NOISY_STRIDE * (told.mean - gaussian.mean)
-    sigma = gaussian.sigma * (told.sigma / gaussian.sigma) ** NOISY_DAMPING
-    return replace(told, mean=mean, sigma=sigma)
-
-
-def noisy_answer(centre: Population, others: Population) -> Population:
-    """Under noise the answer is the centre, which averages luck away, unless it is infeasible."""
-    return centre[:1] if centre.key()[0] <= others.key()[0] else others[:1]
-
-
-def grown_if_stalled(state: CMAState, samples: Population, search: Search) -> CMAState:
-    """Under noise, when the median sample has stopped improving, there are more and wider ones.
-
-    Within a budget there is no need, since the population was chosen for it.
-    """
-    if search.budget and search.spent() < search.budget:
-        return state
-    gaussian = state.gaussian
-    recent = np.concatenate((state.recent, [samples.key(len(samples) // 2)]))[-_window(gaussian) :]
-    early, _, late = (part.sum(axis=0).tolist() for part in np.split(recent[len(recent) % 3 :], 3))
-    if len(recent) == _window(gaussian) and late >= early:
-        size = _grown_size(gaussian, search)
-        gaussian, recent = replace(gaussian, size=size, sigma=1.25 * gaussian.sigma), recent[:0]
-    return replace(state, gaussian=gaussian, recent=recent)
-
-
-def rounded_off(gaussian: Gaussian) -> Gaussian:
-    """Noise drives the shape astray. One that can go no further starts anew at the same centre."""
-    if not gaussian.is_spent:
-        return gaussian
-    sigma = float(np.clip(gaussian.sigma * np.median(gaussian.axes[0]), 1e-14, WIDE_SIGMA))
-    centre = unfold(fold(gaussian.mean))
-    return Gaussian.around(centre, sigma, gaussian.size, gaussian.shape.ndim == 1)
-
-
 def probes(best: Population, search: Search, usual: int) -> int:
     """The Gaussian stops trying choices, whole numbers and shares of 0: then scan every gene."""
     encoding = search.encoding
@@ -275,11 +231,7 @@ def probes(best: Population, search: Search, usual: int) -> int:
     return min(usual, encoding.dimension) if is_partial else encoding.dimension
 
 
-def _grown_size(gaussian: Gaussian, search: Search) -> int:
-    return min(2 * gaussian.size, MOST_GROWTH * search.size)
-
-
-def _window(gaussian: Gaussian) -> int:
+def window_of(gaussian: Gaussian) -> int:
     return 10 + 10 * min(len(gaussian.mean), MOST_COUPLED) // gaussian.size
 
 
@@ -287,7 +239,7 @@ def has_converged(state: CMAState) -> bool:
     """Whether the samples have stopped improving, or gain too little to catch the best so far."""
     if state.gaussian.is_spent:
         return True
-    window = _window(state.gaussian)
+    window = window_of(state.gaussian)
     column = 0 if state.recent[-window:, 0].any() else 1
     bests = state.recent[:, column]
     recent = bests[-window:]

@@ -11,16 +11,18 @@ from evoframe.algorithms.cma_base import (
     WIDE_SIGMA,
     BaseCMA,
     CMAState,
+    has_converged,
+    probes,
+    with_outsiders,
+)
+from evoframe.algorithms.cma_noise import (
     adapted,
     centre_repeats,
     grown_if_stalled,
-    has_converged,
     noisy_answer,
-    probes,
     rounded_off,
-    with_outsiders,
 )
-from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from evoframe.algorithms.gaussian import fold, unfold
 from evoframe.algorithms.mixed import unordered
 from evoframe.algorithms.steady.scan import MERGES, Scan
 from evoframe.algorithms.unit_cube import genomes_at, places_of
@@ -89,8 +91,10 @@ class SteadyCMA(BaseCMA):
         assert arrived.traits is not None
         gaussian, samples = state.gaussian, arrived.carrying(None)
         points = gaussian.clipped(state.spanned(arrived.traits, search.encoding))
-        gaussian = _narrowed(adapted(gaussian, points, search), max(self.sigma or 0, WIDE_SIGMA))
-        state = state.told(gaussian, samples.genomes, arrived.traits, search.encoding)
+        state = adapted(state, points, search)
+        # Large updates widen it fast.
+        state = replace(state, gaussian=state.gaussian.narrowed(max(self.sigma or 0, WIDE_SIGMA)))
+        state = state.told(samples.genomes, arrived.traits, search.encoding)
         if search.noisy:
             state = grown_if_stalled(state, samples, search)
             gaussian = rounded_off(state.gaussian) if self.restart else state.gaussian
@@ -136,12 +140,6 @@ def _brought_forward(traits: Floats, state: CMAState, encoding: Encoding) -> Flo
     halfway = (points[:, genes] + now) / 2
     points[:, genes] = np.where(unordered(encoding)[genes], points[:, genes], halfway)
     return points
-
-
-def _narrowed(gaussian: Gaussian, widest: float) -> Gaussian:
-    """Large updates widen it fast, until the mirrored bounds make the ranks look random."""
-    most = widest / float(np.median(gaussian.axes[0]))
-    return gaussian if gaussian.sigma <= most else replace(gaussian, sigma=most)
 
 
 def _with_own(state: CMAState, scored: Population, sources: Floats) -> CMAState:

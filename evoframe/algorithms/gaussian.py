@@ -119,14 +119,14 @@ class Gaussian:
         move, step = r.weights[:parents] @ moves[:parents], r.weights[:parents] @ steps[:parents]
 
         whitened = step if directions is None else directions @ step
-        sigma_path = _cumulated(self.sigma_path, whitened, r.c_sigma, r.mu_eff)  # (43)
+        sigma_path = cumulated(self.sigma_path, whitened, r.c_sigma, r.mu_eff)  # (43)
         excess = math.sqrt(sigma_path @ sigma_path / n) / (1 - 1 / (4 * n) + 1 / (21 * n**2))
         sigma = self.sigma * math.exp(min(r.c_sigma / r.d_sigma * (excess - 1), 1))  # (44)
 
         # While sigma is far too small, the shape's path waits for it.
         warmed_up = math.sqrt(1 - (1 - r.c_sigma) ** (2 * (self.age + 1)))
         waits = excess / warmed_up >= 1.4 + 2 / (n + 1)
-        path = _cumulated(self.shape_path, move * (not waits), r.c_c, r.mu_eff)  # (45)
+        path = cumulated(self.shape_path, move * (not waits), r.c_c, r.mu_eff)  # (45)
         weights = r.weights.copy()
         weights[parents:] *= n / (np.square(steps[parents:]).sum(axis=1) + 1e-8)  # (46)
         kept = 1 - r.c_1 * (1 - waits * r.c_c * (2 - r.c_c)) - r.c_mu * r.weights.sum()
@@ -139,6 +139,11 @@ class Gaussian:
         mean = self.mean + self.sigma * self.scales * move  # (42)
         moved = replace(self, mean=mean, sigma=sigma, shape=shape, age=self.age + 1)
         return replace(moved, sigma_path=sigma_path, shape_path=path)
+
+    def narrowed(self, widest: float) -> "Gaussian":
+        """With no longer a median axis. Beyond it, the mirrored bounds make ranks look random."""
+        most = widest / float(np.median(self.axes[0]))
+        return self if self.sigma <= most else replace(self, sigma=most)
 
     def given(self, known: Mask, size: int) -> "Gaussian":
         """A new one for the other coordinates, when these are known to be at their means."""
@@ -179,7 +184,7 @@ def _square_up(steps: Floats) -> None:
         block[:] = (directions * np.copysign(np.linalg.norm(block, axis=1), triangle.diagonal())).T
 
 
-def _cumulated(path: Floats, move: Floats, rate: float, mu_eff: float) -> Floats:
+def cumulated(path: Floats, move: Floats, rate: float, mu_eff: float) -> Floats:
     return (1 - rate) * path + math.sqrt(rate * (2 - rate) * mu_eff) * move
 
 

@@ -88,9 +88,9 @@ class MixedState(State):
         held = unfold(places_of(genome, encoding)[0])
         return replace(self, gaussian=gaussian, categorical=None, held=held)
 
-    def told(self, gaussian: Gaussian, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
-        """With this Gaussian, which has seen the ranked points, and the rest adapted to them."""
-        levels, categorical = levels_of(encoding), self.categorical
+    def told(self, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
+        """With the margin and the chances adapted to points that the Gaussian has just seen."""
+        levels, gaussian, categorical = levels_of(encoding), self.gaussian, self.categorical
         if (own := levels[self.genes(encoding)]).any():
             example = self.spanned(places_of(ranked[:1], encoding), encoding)[0]
             gaussian = with_margin(gaussian, own, example, margin_for(levels))
