@@ -187,7 +187,6 @@ VARIANTS = {
     "bayes alone": ({"algorithm": "bayes"}, {}),
     "trust alone": ({"algorithm": "trust"}, {}),
     "4 candidates at once": ({"population": 4}, {}),
-    "no trend": ({}, {"gaussian_process.TREND": 0}),
     "no warp": ({}, {"gaussian_process.WARPS": (1e6,)}),
     "no evolution of the acquisition": ({}, {"infill.ROUNDS": 1}),
     "a round trust region": ({}, {"trust.LEARNING": 0}),
@@ -214,6 +213,18 @@ def hidden_branch(seed):
     return ef.minimize(cost, space, **options).fitness < 0.5
 
 
+def terraces(seed):
+    """The lowest step that it finds, where the cost is a count."""
+    costs = []
+
+    def cost(x):
+        costs.append(np.floor(np.square(x - 1).sum() + 3 * (1 - np.cos(4 * (x - 1))).sum()))
+        return costs[-1]
+
+    by_evoframe(cost, 2, 100, seed, "bayes")
+    return min(costs)
+
+
 def failures(seed):
     """The share that fail, and the gap, where the optimum lies at the edge of the failures."""
     costs = []
@@ -235,6 +246,9 @@ def ablation(seeds=range(1)):
             print(
                 f"hidden branch, {constants} | found in {sum(map(hidden_branch, range(10)))} of 10"
             )
+    for constants in {}, {"bayes.PLATEAU_WIDTHS": (1e-9, 1e-9)}:
+        with patched(constants):
+            print(f"terraces, {constants} | {np.mean([terraces(seed) for seed in range(10)]):.1f}")
     for constants in {}, {"bayes.CROWD": np.inf}:
         with patched(constants):
             failed, left = np.median([failures(seed) for seed in range(10)], axis=0)

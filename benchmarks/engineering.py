@@ -11,20 +11,24 @@ from common import verdict
 EVALUATIONS, SEEDS = 20_000, range(2)
 NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 19, 20, 21, 22
 """Those of up to 120 variables that are quick to evaluate."""
+WITHOUT_ONE = "de+sqp+anneal", "cma+sqp+anneal", "cma+de+anneal", "cma+de+sqp"
 
 
 def ours(algorithm):
-    def search(function, size, seed):
+    def search(function, low, high, seed):
         options = {"algorithm": algorithm, "seed": seed, "max_evaluations": EVALUATIONS}
-        ef.minimize(function, ef.Reals(0, 1, size), batch=True, **options)
+        ef.minimize(function, ef.Reals(low, high), batch=True, **options)
 
     return search
 
 
 def minions(name):
-    def search(function, size, seed):
-        options = {"x0": [[0.5] * size], "algo": name, "maxevals": EVALUATIONS, "seed": seed}
-        minionpy.Minimizer(lambda x: function(x).tolist(), [(0, 1)] * size, **options).optimize()
+    def search(function, low, high, seed):
+        def in_the_cube(places):
+            return function(low + (high - low) * np.array(places)).tolist()
+
+        options = {"x0": [[0.5] * len(low)], "algo": name, "maxevals": EVALUATIONS, "seed": seed}
+        minionpy.Minimizer(in_the_cube, [(0, 1)] * len(low), **options).optimize()
 
     return search
 
@@ -34,8 +38,8 @@ def equal_turns(*given):
         ours("auto")(*given)
 
 
-def guessing(function, size, seed):
-    function(np.random.default_rng(seed).random((EVALUATIONS // 4, size)))
+def guessing(function, low, high, seed):
+    function(np.random.default_rng(seed).uniform(low, high, (EVALUATIONS // 4, len(low))))
 
 
 SEARCHES = {
@@ -43,20 +47,19 @@ SEARCHES = {
     "ARRDE": minions("ARRDE"),
     "BIPOP-CMA-ES": minions("BIPOP_aCMAES"),
     "ours, with equal turns": equal_turns,
-    **{f"ours, {names} alone": ours(names) for names in ("de+sqp", "cma+sqp", "cma+de")},
+    **{f"ours, {names}": ours(names) for names in WITHOUT_ONE},
 }
 
 
 def best_of(search, number, seed):
     problem, values = minionpy.CEC2011Functions(number), []
-    low, span = np.array(problem.lb), np.subtract(problem.ub, problem.lb)
 
-    def function(places):
-        new = np.nan_to_num(problem((low + span * np.array(places)).tolist()), nan=1e30)
+    def function(x):
+        new = np.nan_to_num(problem(x.tolist()), nan=1e30)
         values.extend(new.tolist())
         return new
 
-    search(function, len(low), seed)
+    search(function, np.array(problem.lb), np.array(problem.ub), seed)
     return min(values[:EVALUATIONS])
 
 

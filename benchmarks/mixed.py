@@ -27,6 +27,8 @@ SHAPES = {
 PARTS = {
     "no chances for choices": ("mixed.MOST_CATEGORIES", 0),
     "no margin": ("mixed.with_margin", lambda gaussian, *_: gaussian),
+    "no screening": ("screening.MOST_GENES", 0),
+    "the usual population": ("cma_base.SCREENED_FACTOR", 1),
     "nothing held": ("cma_base.SETTLED", np.inf),
 }
 

@@ -1,5 +1,6 @@
 """What proposes candidates."""
 
+from evoframe.algorithms.anneal import Annealing
 from evoframe.algorithms.base import Algorithm, InBatches, Search, State, SteadyState
 from evoframe.algorithms.bayes import Bayes
 from evoframe.algorithms.cma import CMA
@@ -23,6 +24,7 @@ __all__ = [
     "SMS",
     "SQP",
     "Algorithm",
+    "Annealing",
     "Bayes",
     "InBatches",
     "Portfolio",

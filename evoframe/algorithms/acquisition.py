@@ -29,12 +29,17 @@ def log_feasibility(limits: Sequence[GaussianProcess], places: Floats) -> Floats
     return total
 
 
-def apart_from(pending: Floats, scored: Floats) -> Acquisition:
-    """Bars near copies of pending places, which a very sure model would propose all the same."""
+def apart_from(pending: Floats, scored: Floats, room: float) -> Acquisition:
+    """Bars near copies of pending places, and what is within `room` of a scored one.
+
+    A very sure model would propose them all the same.
+    """
     from scipy.spatial.distance import cdist
 
-    radii = APART * cdist(pending, scored).min(axis=1)
-    return lambda places: np.where((cdist(places, pending) < radii).any(axis=1), -1e12, 0.0)
+    taken, radii = pending, APART * cdist(pending, scored).min(axis=1)
+    if room:
+        taken, radii = np.vstack((taken, scored)), np.append(radii, np.full(len(scored), room))
+    return lambda places: np.where((cdist(places, taken) < radii).any(axis=1), -1e12, 0.0)
 
 
 def expected_improvement(model: GaussianProcess, reached: Floats) -> Acquisition:

@@ -17,6 +17,7 @@ from evoframe.algorithms.surrogate import (
     SurrogateState,
     are_scored,
     first_untried,
+    has_plateaus,
     having_tried,
 )
 from evoframe.algorithms.unit_cube import categorical_of, places_of
@@ -35,8 +36,10 @@ SMOOTH = 0.15
 """The least length scale under noise."""
 CROWD = 2
 """A failure with so many others nearer than any score is no bad luck, and counts as the worst."""
-RIVALS = 0.3
-"""The share of candidates that go to the branches of a `OneOf` which are behind."""
+RIVALS, RIVALS_FADE = 0.3, 40
+"""The share of candidates for a `OneOf`'s lagging branches. It fades after so many scores."""
+PLATEAU_WIDTHS = 0.005, 0.1
+"""Where there are plateaus, a candidate keeps a random distance in this range from every score."""
 
 Data: TypeAlias = tuple[Floats, Floats, float]
 """Places, their values, and the value near which the model is to be finest."""
@@ -121,7 +124,8 @@ def _have_failed(population: Population) -> Mask:
 
 def _rival(archive: Population, search: Search) -> Genomes | None:
     """Now and then, a genome of a branch that is behind: its first scores may have been unlucky."""
-    if search.encoding.niches(archive.genomes) is None or search.rng.random() >= RIVALS:
+    share = RIVALS * min(RIVALS_FADE / len(archive), 1)
+    if search.encoding.niches(archive.genomes) is None or search.rng.random() >= share:
         return None
     genomes = search.encoding.sample(10, search.rng)
     row = int(in_branch_of(archive.genomes[:1], genomes, search).argmin())
@@ -219,5 +223,6 @@ def _promise(
         gain = acquisition.expected_improvement(objectives[0], reached)
     else:
         gain = acquisition.hypervolume_improvement(objectives, reached, search.rng)
-    apart = acquisition.apart_from(waiting, places)
+    room = np.exp(search.rng.uniform(*np.log(PLATEAU_WIDTHS))) if has_plateaus(archive) else 0.0
+    apart = acquisition.apart_from(waiting, places, room)
     return lambda places: gain(places) + acquisition.log_feasibility(limits, places) + apart(places)

@@ -20,6 +20,7 @@ from evoframe.algorithms.cma_noise import (
 )
 from evoframe.algorithms.cma_steady import SteadyCMA
 from evoframe.algorithms.gaussian import fold
+from evoframe.algorithms.screening import screened
 from evoframe.algorithms.unit_cube import genomes_at
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
@@ -60,7 +61,8 @@ class CMA(SteadyCMA):
 
 def _generation(state: CMAState, search: Search) -> Rounds[tuple[CMAState, Population]]:
     encoding = search.encoding
-    points = state.completed(state.gaussian.sample(search.rng), encoding, search.rng)
+    steps = screened(state, state.seen, state.gaussian.size, search)
+    points = state.completed(state.gaussian.points_at(steps), encoding, search.rng)
     # After a local search, a point ranks by where it has led.
     scored = yield search.improving(genomes_at(fold(points), encoding))
     order = scored.order()

@@ -9,6 +9,7 @@ from pydantic import Field
 from evoframe.algorithms.base import Search, SteadyState
 from evoframe.algorithms.gaussian import Gaussian, usual_size
 from evoframe.algorithms.mixed import MixedState, coarse, even_chances, is_mixed, ordered
+from evoframe.algorithms.screening import remembered, screens
 from evoframe.algorithms.steady.scan import Scan
 from evoframe.algorithms.unit_cube import levels_of, places_of
 from evoframe.algorithms.warm_start import warmed
@@ -29,6 +30,8 @@ SETTLED, SETTLED_GENES = 4, 32
 many in the sum over the genes."""
 NOISY_SIZE, NOISY_FACTOR = 1.4, 2
 """Under noise, the population for each root of the budget per gene, or else its multiple."""
+SCREENED_FACTOR = 1.7
+"""Whole numbers freeze later in a larger first population, and screening makes up for the cost."""
 SMALL_RESTARTS = 0.75
 """After the first large restart, the share with the first population and a smaller step (BIPOP)."""
 LEARNING_TIME = 50
@@ -55,6 +58,8 @@ class CMAState(MixedState):
     """For how many generations the best sample has had the same coarse genes."""
     largest: int = 0
     """The largest population of a restart so far."""
+    seen: Population | None = None
+    """The latest samples, newest first, where a model screens the next ones."""
     # The rest is for `ask` and `tell`.
     steps: Floats | None = None
     """Drawn at right angles to each other, and yet to be used."""
@@ -133,8 +138,11 @@ class BaseCMA(SteadyState[CMAState]):
 
     def _first_size(self, search: Search) -> int:
         """Under noise, a larger budget goes half into more samples and half into more updates."""
-        if not search.noisy or search.size != self.default_size(search.encoding):
+        if search.size != self.default_size(search.encoding):
             return search.size
+        if not search.noisy:
+            is_screened = screens(search) and levels_of(search.encoding).any()
+            return int(search.size * (SCREENED_FACTOR if is_screened else 1))
         if search.budget is None:
             return NOISY_FACTOR * search.size
         size = int(NOISY_SIZE * math.sqrt(search.budget / search.encoding.dimension))
@@ -197,7 +205,7 @@ class BaseCMA(SteadyState[CMAState]):
 def _afresh(state: CMAState) -> CMAState:
     """For a new Gaussian, which takes none of the old one's samples."""
     state = replace(state, recent=state.recent[:0], unchanged=0, steps=None, arrived=None)
-    return replace(state, restarts=state.restarts + 1)
+    return replace(state, seen=None, restarts=state.restarts + 1)
 
 
 def _with_samples(state: CMAState, samples: Population, search: Search) -> CMAState:
@@ -210,7 +218,8 @@ def _with_samples(state: CMAState, samples: Population, search: Search) -> CMASt
     ):  # So few known scores tell nothing, until they prove better than the first samples.
         state = state.moved_to(best.genomes, search.encoding)
     recent = np.concatenate((state.recent, [samples.key()]))[-STAGNANT * window_of(gaussian) :]
-    return replace(state, population=samples, best=best, recent=recent)
+    seen = remembered(state.seen, samples, search)
+    return replace(state, population=samples, best=best, recent=recent, seen=seen)
 
 
 def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMAState:

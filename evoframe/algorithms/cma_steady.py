@@ -24,6 +24,7 @@ from evoframe.algorithms.cma_noise import (
 )
 from evoframe.algorithms.gaussian import fold, unfold
 from evoframe.algorithms.mixed import unordered
+from evoframe.algorithms.screening import screened
 from evoframe.algorithms.steady.scan import MERGES, Scan
 from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
@@ -51,7 +52,7 @@ class SteadyCMA(BaseCMA):
         wanted = count - len(trials)
         steps = np.empty((0, len(gaussian.mean))) if state.steps is None else state.steps
         if len(steps) < wanted:
-            more = gaussian.draw(max(wanted - len(steps), gaussian.size), search.rng)
+            more = screened(state, state.seen, max(wanted - len(steps), gaussian.size), search)
             steps = np.concatenate((steps, more))
         encoding, sources = search.encoding, np.full(wanted, state.restarts)
         points = state.completed(gaussian.points_at(steps[:wanted]), encoding, search.rng)

@@ -71,9 +71,6 @@ class Gaussian:
         shape = np.ones(len(mean)) if diagonal else np.eye(len(mean))
         return cls(size, mean, sigma, shape, np.zeros(len(mean)), np.zeros(len(mean)))
 
-    def sample(self, rng: Rng) -> Floats:
-        return self.points_at(self.draw(self.size, rng))
-
     def draw(self, count: int, rng: Rng) -> Floats:
         """Standard normal steps, for `points_at`."""
         steps = rng.standard_normal((count, len(self.mean)))

@@ -1,11 +1,9 @@
 """Gaussian process regression on the unit cube, after Rasmussen and Williams, chapters 2 and 5.
 
-The kernel is Matérn 5/2, with a length scale for each gene, over a trend in the form of a bowl.
-Two categories are either alike or a fixed distance apart. The mean and the variance of the process
-take their likeliest values.
+The kernel is Matérn 5/2, with a length scale for each gene. Two categories are either alike or a
+fixed distance apart. The mean and the variance of the process take their likeliest values.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,8 +17,6 @@ LENGTH, LENGTH_SPREAD = 0.35, 1.0
 LENGTHS, NOISES = (0.01, 50.0), (1e-9, 10.0)
 NOISE, NOISE_SPREAD = 1e-4, 4.0
 """The prior of the noise, as a share of the variance. It also takes up fine ripples."""
-TREND = 100.0
-"""The prior variance of a round bowl under the values, over that of the rest."""
 FIT_STEPS = 12
 WARPS = (0.03, 0.1, 0.3, 1.0, 3.0, 100.0)
 """Where the warp may turn from linear to logarithmic, in units of the median value."""
@@ -77,8 +73,7 @@ class GaussianProcess:
     def predict(self, places: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of the warped value, without the noise."""
         whitened = self._whitened(places)
-        prior = 1 + np.square(_bowl(places, self.categorical)).sum(axis=1)
-        unexplained = (prior - np.einsum("ij,ij->i", whitened, whitened)).clip(1e-12)
+        unexplained = (1 - np.einsum("ij,ij->i", whitened, whitened)).clip(1e-12)
         return self.mean + whitened @ self.residuals, self.deviation * np.sqrt(unexplained)
 
     def believing(self, places: Floats) -> "GaussianProcess":
@@ -126,8 +121,7 @@ def surprise(
     """The negative log posterior of the settings for each point, and its gradient."""
     count, dimension = places.shape
     distances = _distances(places, places, categorical, settings)
-    bowl = _bowl(places, categorical)
-    whitener = _whitener(_matern(distances) + bowl @ bowl.T, settings)
+    whitener = _whitener(_matern(distances), settings)
     residuals, _, deviation = _regress(whitener, warped)
     value = count * np.log(deviation) - np.log(whitener.diagonal()).sum()
 
@@ -146,14 +140,7 @@ def surprise(
 
 
 def _kernel(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:
-    trend = _bowl(these, categorical) @ _bowl(those, categorical).T
-    return _matern(_distances(these, those, categorical, settings)) + trend
-
-
-def _bowl(places: Floats, categorical: Mask) -> Floats:
-    """The terms whose weighted sum is a round bowl with any centre."""
-    offsets = places[:, ~categorical] - 0.5
-    return np.column_stack((offsets, np.square(offsets).sum(axis=1))) * math.sqrt(TREND)
+    return _matern(_distances(these, those, categorical, settings))
 
 
 def _distances(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:

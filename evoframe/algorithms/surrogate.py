@@ -17,6 +17,7 @@ MOST_POINTS = 200
 """A model's time grows with the cube of its points."""
 MOST_TRIED = 2000
 OPENING, LONGEST_OPENING = 20, 300
+LEADERS = 5
 LARGEST = 1e100
 """Values are cut off here, so that their squares are finite."""
 
@@ -91,6 +92,14 @@ def are_scored(population: Population) -> Mask:
     """Those that neither failed, nor were turned away by a constraint that is a function."""
     costs = population.cost[:, None] if population.costs is None else population.costs
     return np.asarray((costs < np.inf).all(axis=1) & (population.violation < np.inf))
+
+
+def has_plateaus(ranked: Population) -> bool:
+    """Whether two of the best costs are equal, as where errors are counted or outputs rounded."""
+    leading = ranked.cost[:LEADERS]
+    return ranked.costs is None and bool(
+        ((leading[1:] == leading[:-1]) & (leading[1:] < np.inf)).any()
+    )
 
 
 def known_violation(genomes: Genomes, search: Search) -> Floats:

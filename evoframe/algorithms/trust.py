@@ -13,12 +13,13 @@ from evoframe.algorithms.surrogate import (
     SurrogateState,
     are_scored,
     first_untried,
+    has_plateaus,
     having_tried,
     known_violation,
     opening,
 )
 from evoframe.algorithms.unit_cube import categorical_of, genomes_at, levels_of, places_of
-from evoframe.arrays import Floats, Mask
+from evoframe.arrays import Floats, Genomes, Mask
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
@@ -38,8 +39,6 @@ WAIT = 0.35
 """The share of the budget, or of the opening, that a portfolio's other members have first."""
 SHARE, FADE = 3.0, 3
 """Its claim on a portfolio's evaluations, which halves with every three failures."""
-LEADERS = 5
-"""A tie among so many of the best shows plateaus, where a quadratic is no guide."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,7 @@ class TrustRegion(Surrogate[TrustState]):
         horizon = min(search.budget or np.inf, opening(search))
         if not state.archive or search.spent() < WAIT * horizon:
             return 0.0
-        leading = state.archive.cost[:LEADERS]
-        if len(np.unique(leading)) < len(leading):
+        if has_plateaus(state.archive):  # A quadratic is no guide there.
             return 0.0
         claim: float = SHARE * 0.5 ** min(state.failures / FADE, 6)
         return claim if _movable(state, search).any() else 0.0
@@ -95,6 +93,8 @@ class TrustRegion(Surrogate[TrustState]):
             options = encoding.canonical(
                 np.concatenate((genomes_at(places, encoding), encoding.sample(16, rng)))
             )
+            if (row or step is None) and rng.random() > movable.mean():
+                options[:16] = _with_coarse_changes(options[:16], movable, search)
             options = options[known_violation(options, search).argsort(kind="stable")]
             genomes.append(first_untried(options, state))
             state = having_tried(state, genomes[-1])
@@ -127,6 +127,14 @@ def _movable(state: TrustState, search: Search) -> Mask:
     centre = places_of(state.archive.genomes[:1], encoding)
     moved = places_of(genomes_at(np.where(real, 0.1, centre), encoding), encoding)
     return np.asarray(real & (moved[0] != 0.5))
+
+
+def _with_coarse_changes(genomes: Genomes, movable: Mask, search: Search) -> Genomes:
+    """Each with a change in one of the genes that the model does not move."""
+    encoding, genomes = search.encoding, genomes.copy()
+    genes = search.rng.choice(encoding.free_genes[~movable], len(genomes))
+    encoding.change(genomes, np.arange(len(genomes)), genes, search.rng)
+    return encoding.canonical(genomes)
 
 
 def _step(state: TrustState, movable: Mask, search: Search) -> tuple[TrustState, Floats | None]:

@@ -14,6 +14,7 @@ from evoframe.algorithms import (
     SMS,
     SQP,
     Algorithm,
+    Annealing,
     Bayes,
     Portfolio,
     TrustRegion,
@@ -49,4 +50,4 @@ def evoframe_problems() -> list[type[Problem[Any]]]:
 
 @hookimpl
 def evoframe_algorithms() -> list[type[Algorithm[Any]]]:
-    return [EGA, SGA, EP, CMA, DE, SQP, NSGA2, Portfolio, SMS, Bayes, TrustRegion]
+    return [EGA, SGA, EP, CMA, DE, SQP, Annealing, NSGA2, Portfolio, SMS, Bayes, TrustRegion]

@@ -44,6 +44,15 @@ class Encoding(Config):
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         """Make a small random change, in place, at each `genomes[row, gene]`. Rows stay valid."""
 
+    @property
+    def moves(self) -> int:
+        """How many kinds of change `move` knows."""
+        return 1
+
+    def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
+        """Like `change`, but each of the given kind, so that a search can learn which pay."""
+        self.change(genomes, rows, genes, rng)
+
     def decode(self, genomes: Genomes) -> Any:
         """What a batch fitness function gets: a fresh copy, in types wide enough to add up."""
         return genomes.astype(np.float64 if genomes.dtype.kind == "f" else np.int64)

@@ -23,6 +23,8 @@ FINEST_STEP = 1e-14
 """As a share of the bounds' size. Floats could not tell finer steps apart."""
 NEARLY_CONTINUOUS = 20
 """With this many steps, real numbers are searched as if there were none."""
+SCALES, FINEST_SCALE = 8, 1e-4
+"""A move's size lies in one of so many bands, from a gene's whole range down to this share."""
 
 
 class Bounded(Encoding):
@@ -185,6 +187,22 @@ class Reals(Bounded):
     @property
     def mutation_rates(self) -> tuple[float, float]:
         return 1 / self.dimension, 1.0
+
+    @property
+    def moves(self) -> int:
+        return 2 * SCALES if self.real_share and not (self.step or self.log) else 1
+
+    def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
+        """On each scale: a step of one gene, or a transfer between two, which keeps their sum."""
+        if self.moves == 1:
+            self.change(genomes, rows, genes, rng)
+            return
+        (low, high), (sizes, signs, partners) = self.bounds, rng.random((3, len(rows)))
+        steps = (high - low)[genes] * FINEST_SCALE ** ((moves % SCALES + sizes) / SCALES)
+        partners = self.free_genes[(partners * self.dimension).astype(np.int64)]
+        others = np.where(moves < SCALES, genes, partners)
+        steps = np.copysign(steps, signs - 0.5)
+        kernels.shift_numbers(genomes, rows, genes, others, steps, low, high)
 
     def encode(self, candidates: Any) -> Genomes:
         values = super().encode(candidates)

@@ -13,6 +13,7 @@ from evoframe.algorithms import (
     SMS,
     SQP,
     Algorithm,
+    Annealing,
     Bayes,
     Portfolio,
     SteadyState,
@@ -36,6 +37,8 @@ MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 400, 200, 30
 """Up to these budgets and this many genes, a search begins with a surrogate."""
 ENOUGH_FOR_THREE = 500
 """With fewer evaluations a gene, a mixed search is better off without a third member."""
+ENOUGH_TO_ANNEAL = 50
+"""The evaluations for each real number from which annealing joins in."""
 
 
 def choose(
@@ -47,11 +50,12 @@ def choose(
 ) -> tuple[Algorithm[Any], int]:
     """The algorithm, with the problem's settings if it prefers the same one, and the population."""
     asked, default = as_algorithm(options.algorithm), as_algorithm(preferred)
-    algorithm = asked or _automatic(problem, encoding, options, budget)
+    automatic = _automatic(problem, encoding, options, budget)
+    algorithm = asked or automatic
     if default is not None and type(default) is type(algorithm):
         algorithm = default.replace(**algorithm.given())
     if isinstance(algorithm, Portfolio):
-        algorithm = _with_members(algorithm, _automatic(problem, encoding, options, budget))
+        algorithm = _with_members(algorithm, automatic)
     _check_objectives(algorithm, problem)
     size = algorithm.default_size(algorithm.genome(encoding))
     if asked is None and budget is not None:
@@ -144,4 +148,6 @@ def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any]
     is_short = reals < len(levels) and (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)
     if polisher and is_short and not has_niches(encoding):
         return CMA(), *polisher
-    return CMA(), DE() if reals and not categorical_of(encoding).any() else EGA(), *polisher
+    rival = DE() if reals and not categorical_of(encoding).any() else EGA()
+    has_time = encoding.moves > 1 and (budget or 0) >= ENOUGH_TO_ANNEAL * len(levels)
+    return CMA(), rival, *polisher, *(Annealing(),) * (has_time and len(levels) > 2)

@@ -6,7 +6,7 @@ nothing on negative indices or reference counts.
 """
 
 from evoframe.kernels.basics import as_bytes, seed_from, widen
-from evoframe.kernels.climbing import count_better, majority, merge_moves
+from evoframe.kernels.climbing import count_better, majority, merge_changes, merge_moves
 from evoframe.kernels.copies import as_words, first_equal
 from evoframe.kernels.crossing import draw_arcs, fill_rings, swap_arcs, toss_genes
 from evoframe.kernels.mutating import (
@@ -15,6 +15,7 @@ from evoframe.kernels.mutating import (
     mutation_sites,
     perturbation_sites,
     rearrange,
+    shift_numbers,
     step_numbers,
 )
 from evoframe.kernels.statistics import summarise
@@ -34,12 +35,14 @@ __all__ = [
     "insert_rows",
     "look_up",
     "majority",
+    "merge_changes",
     "merge_moves",
     "move_slots",
     "mutation_sites",
     "perturbation_sites",
     "rearrange",
     "seed_from",
+    "shift_numbers",
     "step_numbers",
     "summarise",
     "swap_arcs",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoframe.arrays import Floats, Genomes, Ints
+from evoframe.arrays import Floats, Genomes, Ints, Mask
 from evoframe.compiled import kernel
 from evoframe.kernels.basics import U
 
@@ -33,6 +33,22 @@ def merge_moves(base: Genomes, rows: Genomes, order: Ints, count: int) -> Genome
         for i in range(U(0 if clashes else len(base))):
             merged[i] = rows[row, i] if rows[row, i] != base[i] else merged[i]
     return merged
+
+
+@kernel()
+def merge_changes(base: Genomes, origins: Genomes, changed: Genomes) -> tuple[Genomes, Mask]:
+    """The base, a genome, with each row's change from its origin, and which rows those were.
+
+    A row is passed over unless the genes that it changes are still as in its origin.
+    """
+    merged: Genomes = base.copy()
+    applied = np.ones(len(changed), np.bool_)
+    for row in range(len(changed)):
+        for i in range(U(len(base))):
+            applied[row] &= (changed[row, i] == origins[row, i]) | (merged[i] == origins[row, i])
+        for i in range(U(len(base) if applied[row] else 0)):
+            merged[i] = changed[row, i] if changed[row, i] != origins[row, i] else merged[i]
+    return merged, applied
 
 
 @kernel()

@@ -86,6 +86,22 @@ def step_numbers(
 
 
 @kernel()
+def shift_numbers(
+    points: Floats, rows: Ints, genes: Ints, others: Ints, steps: Floats, low: Floats, high: Floats
+) -> None:
+    """Add each step to its gene, and take it from the other, if that is another. Bounds cut it."""
+    for i in range(len(rows)):
+        point, gene, other, step = points[rows[i]], genes[i], others[i], steps[i]
+        if point[gene] == (high[gene] if step > 0 else low[gene]):
+            step = -step
+        step = min(max(step, low[gene] - point[gene]), high[gene] - point[gene])
+        if other != gene:
+            step = min(max(step, point[other] - high[other]), point[other] - low[other])
+            point[other] = min(max(point[other] - step, low[other]), high[other])
+        point[gene] = min(max(point[gene] + step, low[gene]), high[gene])
+
+
+@kernel()
 def _missing_link(order: Array, model: Array, start: int, side: int) -> tuple[int, int]:
     """From `start` on, the places of the first two things that are adjacent only in the model."""
     width = len(order)

@@ -30,7 +30,7 @@ class Sorted(ef.Reals):
         (BOX, {"noisy": True}, "cma"),
         (BOX, {"toolbox": {"select": ef.operators.uniform}}, "ega"),
         (BOX, {"max_evaluations": 30}, "bayes+trust"),
-        (BOX, {"max_evaluations": 2000}, "cma+de+sqp"),
+        (BOX, {"max_evaluations": 2000}, "cma+de+sqp+anneal"),
     ],
 )
 @pytest.mark.costly

@@ -13,6 +13,10 @@ from support import Counted, same_run, sphere
 BOX = ef.Reals(-5, 5, size=6)
 
 
+def sample(gaussian, rng):
+    return gaussian.points_at(gaussian.draw(gaussian.size, rng))
+
+
 def rastrigin(x):
     return (np.square(x - 1.3) + 10 - 10 * np.cos(2 * np.pi * (x - 1.3))).sum(axis=-1)
 
@@ -33,7 +37,7 @@ def test_the_gaussian_adapts_as_that_of_the_package_cmaes_does(size):
 def test_a_diagonal_gaussian_learns_the_scales(size, rng):
     scales, gaussian = np.logspace(0, 3, 20), Gaussian.around(np.ones(20), 1, size, diagonal=True)
     while sphere(gaussian.mean * scales) > 1e-10:
-        points = gaussian.sample(rng)
+        points = sample(gaussian, rng)
         gaussian = gaussian.told(points[np.square(points * scales).sum(axis=1).argsort()])
         assert gaussian.age < 450
     assert np.ptp(np.log10(gaussian.axes[0] * scales)) < 0.7
@@ -41,7 +45,7 @@ def test_a_diagonal_gaussian_learns_the_scales(size, rng):
 
 def test_samples_have_the_gaussians_covariance(rng):
     shape = np.array([[4, 1.5], [1.5, 1]])
-    points = Gaussian(6000, np.array([3.0, 0]), 2, shape, np.zeros(2), np.zeros(2)).sample(rng)
+    points = sample(Gaussian(6000, np.array([3.0, 0]), 2, shape, np.zeros(2), np.zeros(2)), rng)
     np.testing.assert_allclose(points.mean(axis=0), [3, 0], atol=0.2)
     np.testing.assert_allclose(np.cov(points.T), 4 * shape, rtol=0.1)
 
@@ -161,7 +165,7 @@ def test_an_optimum_very_near_a_bound_is_found_with_no_budget():
 def test_the_margin_lets_a_whole_number_change_and_leaves_the_others(rng):
     narrow = Gaussian.around(np.array([0.45, 0.45, 0.45]), 1e-6, 20_000, diagonal=True)
     levels, example = np.array([10, 0, 10]), np.array([0.15, 0.15, 0.123])
-    points = with_margin(narrow, levels, example, 0.05).sample(rng)
+    points = sample(with_margin(narrow, levels, example, 0.05), rng)
     np.testing.assert_allclose((points >= 0.5).mean(axis=0), [0.05, 0, 0], atol=0.005)
 
 
@@ -267,3 +271,31 @@ def test_a_run_resumes_exactly_in_every_phase(tmp_path):
             ef.minimize(rastrigin, box, out=tmp_path, resume=True, observers=[interrupt], **options)
     assert min(breaks) < 40 < max(breaks)
     assert same_run(ef.load(tmp_path), ef.minimize(rastrigin, box, **options))
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_screening_by_a_quadratic_speeds_up_a_short_run(asynchronous, monkeypatch, rng):
+    turn = np.linalg.qr(rng.normal(size=(6, 6)))[0] * np.logspace(0, 1, 6)
+    options = {"algorithm": "cma", "max_evaluations": 500, "asynchronous": asynchronous, "seed": 1}
+
+    def reached():
+        return ef.minimize(lambda x: sphere((x - 2) @ turn), BOX, **options).fitness
+
+    screened = reached()
+    monkeypatch.setattr("evoframe.algorithms.screening.MOST_GENES", 0)
+    assert screened < reached() / 10
+
+
+def test_under_noise_the_worst_samples_teach_too(monkeypatch):
+    def gap(seed):
+        noise = np.random.default_rng(seed)
+        options = {"noisy": True, "batch": True, "max_evaluations": 2000, "seed": seed}
+
+        def scores(x):
+            return np.square(x - 1).sum(axis=1) + 2 * noise.normal(size=len(x))
+
+        return sphere(ef.minimize(scores, BOX, **options).best - 1)
+
+    both_sides = np.mean([gap(seed) for seed in range(12)])
+    monkeypatch.setattr("evoframe.algorithms.cma_noise.REPULSION", 0)
+    assert both_sides < np.mean([gap(seed) for seed in range(12)])

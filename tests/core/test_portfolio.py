@@ -1,4 +1,4 @@
-"""The portfolio, and its members `sqp` and `de`."""
+"""The portfolio, and its members `sqp`, `de` and `anneal`."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from evoframe.algorithms.local_model import quadratic_program
 from support import Counted, same_run, sphere
 
 BOX = ef.Reals(-4, 5, size=4)
-ALGORITHMS = "de", "sqp", "cma+de+sqp", "ega+sqp"
+ALGORITHMS = "de", "sqp", "anneal", "cma+de+sqp+anneal", "ega+sqp"
 both_ways = pytest.mark.parametrize("asynchronous", [False, True])
 
 
@@ -88,6 +88,18 @@ def test_each_member_solves_its_kind_of_problem(algorithm, function, asynchronou
     assert (
         ef.minimize(function, BOX, algorithm=algorithm, seed=1, **options).stop_reason == "stop_at"
     )
+
+
+@both_ways
+def test_a_fixed_total_is_shared_out_by_transfers(asynchronous):
+    prices = np.linspace(1, 2, 30)
+
+    def cost(loads):
+        return np.square(loads) @ prices + 1000 * np.abs(loads.sum(axis=-1) - 60)
+
+    options = {"batch": True, "seed": 1, "max_evaluations": 5000, "asynchronous": asynchronous}
+    result = ef.minimize(cost, ef.Reals(0, 9, size=30), algorithm="anneal", **options)
+    assert result.fitness == pytest.approx(60**2 / (1 / prices).sum(), 0.01)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -6,7 +6,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 import evoframe as ef
-from evoframe.algorithms import acquisition, gaussian_process, surrogate
+from evoframe.algorithms import acquisition, surrogate
 from evoframe.algorithms.gaussian_process import GaussianProcess, surprise
 from evoframe.algorithms.quadratic import Quadratics, least_in_ball
 from support import Counted, same_run
@@ -39,8 +39,7 @@ def search(function, encoding, algorithm, budget, **options):
 
 
 @pytest.fixture
-def model(rng, monkeypatch):
-    monkeypatch.setattr(gaussian_process, "TREND", 0)
+def model(rng):
     places = rng.random((12, 3))
     values = np.sin(5 * places).sum(axis=1)
     return GaussianProcess.of(places, values, values.min(), ORDERED, SETTINGS), values
@@ -211,3 +210,17 @@ def test_it_hands_over_only_if_asked_to(monkeypatch):
 def test_an_encoding_without_places_is_refused(algorithm):
     with pytest.raises(ef.UsageError, match="Use ega"):
         search(np.sum, ef.Permutation(5), algorithm, 20)
+
+
+def test_candidates_do_not_crowd_on_a_plateau():
+    function = Counted(lambda x: np.floor(4 * np.square(x - 0.3).sum()))
+    ef.minimize(function, ef.Reals(0, 1, size=2), algorithm="bayes", seed=1, max_evaluations=40)
+    late = np.array(function.candidates[15:])
+    assert np.sort(np.linalg.norm(late[:, None] - late, axis=2))[:, 1].min() >= 0.005
+
+
+def test_trust_also_changes_whole_numbers_of_few_values():
+    options = {"algorithm": "trust", "seed": 1, "max_evaluations": 150}
+    assert (
+        ef.minimize(lambda x: np.square(x - 7).sum(), ef.Integers(0, 9, 4), **options).fitness == 0
+    )
