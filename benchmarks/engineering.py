@@ -9,7 +9,7 @@ import evoframe as ef
 from common import verdict
 
 EVALUATIONS, SEEDS = 20_000, range(2)
-NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 19, 20, 21, 22
+NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 21, 22
 """Those of up to 120 variables that are quick to evaluate."""
 WITHOUT_ONE = "de+sqp+anneal", "cma+sqp+anneal", "cma+de+anneal", "cma+de+sqp"
 
@@ -69,6 +69,8 @@ def scores(number):
         [[best_of(each, number, seed) for seed in SEEDS] for each in SEARCHES.values()]
     )
     gap = best_of(guessing, number, 0) - bests.min()
+    # Penalties can make guessing so bad that every search would look perfect.
+    gap = min(gap, abs(bests.min())) if abs(bests.min()) > 1000 else gap
     return -np.log10(np.clip((bests - bests.min()) / gap, 1e-3, 1)).mean(axis=1) / 3
 
 

@@ -209,9 +209,12 @@ class Portfolio(InBatches[PortfolioState]):
         self, state: PortfolioState, number: int, found: tuple[float, float], count: int
     ) -> PortfolioState:
         """A member need not beat those that build on its finds."""
-        seat, learns = state.seats[number], self.members[number].learns_from_others
-        rivals = zip(self.members, state.seats, strict=True)
-        violation, cost = min(s.best for m, s in rivals if learns or not m.learns_from_others)
+        seat = state.seats[number]
+        violation, cost = min(
+            state.seats[other].best
+            for other, member in enumerate(self.members)
+            if other == number or not member.learns_from_others or self._builds_on(number, other)
+        )
         has_gained = found < (violation, cost - TRIFLE * abs(cost)) and violation < math.inf
         return state.with_seat(
             number,
@@ -221,6 +224,12 @@ class Portfolio(InBatches[PortfolioState]):
         )
 
     # What members learn of each other
+
+    def _builds_on(self, number: int, other: int) -> bool:
+        """Of two that learn from others, only the later one hears the other, unless they open."""
+        source = self.members[other]
+        is_ahead = other < number or source.opens or not source.learns_from_others
+        return bool(self.members[number].learns_from_others and is_ahead)
 
     def _starting(self, member: Any, state: PortfolioState, search: Search) -> Search:
         """Rivals start apart. One that follows an opening, or learns from others, knows all."""
@@ -236,7 +245,7 @@ class Portfolio(InBatches[PortfolioState]):
         if not len(scored := scored.carrying(None)):
             return state
         for number, (member, seat) in enumerate(zip(self.members, state.seats, strict=True)):
-            listens = number != source and (source is None or member.learns_from_others)
+            listens = number != source and (source is None or self._builds_on(number, source))
             if listens and seat.state and not self._has_finished(state, number, search):
                 own = member.tell(seat.state, scored, _search_of(member, search))
                 state = state.with_seat(number, state=own)
