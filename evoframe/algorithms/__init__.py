@@ -8,6 +8,7 @@ from evoframe.algorithms.de import DE
 from evoframe.algorithms.ega import EGA
 from evoframe.algorithms.ep import EP
 from evoframe.algorithms.nsga2 import NSGA2
+from evoframe.algorithms.p3 import P3
 from evoframe.algorithms.portfolio import Portfolio
 from evoframe.algorithms.sga import SGA
 from evoframe.algorithms.sms import SMS
@@ -20,6 +21,7 @@ __all__ = [
     "EGA",
     "EP",
     "NSGA2",
+    "P3",
     "SGA",
     "SMS",
     "SQP",

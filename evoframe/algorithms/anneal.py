@@ -1,47 +1,54 @@
-"""Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983), with many trials at a time."""
+"""Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983), with several trials at a time."""
 
 import math
+import statistics
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evoframe.algorithms.base import InBatches, Search, State
-from evoframe.arrays import Floats
+from evoframe.algorithms.move_choice import NO_MOVE, MoveChoice
+from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding
-from evoframe.lazy import kernels
+from evoframe.operators.walk import TAG, Walk, random_starts, rises_of
 
-HOT, COLD = 0.05, 0.001
+HOT, COLD = 0.06, 0.02
 """The share of worse trials that is accepted, at the start and at the end of a cooling."""
 CONTROL = 0.006
 """How fast the temperature follows that share."""
-FIRST_COOLING = 10
+QUENCH, STRAY = 0.25, 4
+"""Over this last part of a cooling the temperature fades to 0, and a walk that is so many
+temperatures above the best goes back there."""
+LEAST_NOVELTY = 0.4
+"""Where fewer of the trials are new, the walk is going in circles, and is heated."""
+FIRST_COOLING = 2
 """With no budget, the first cooling has so many trials for each neighbour. Each next has twice."""
-EXPLORATION, MEMORY = 0.2, 1500
-"""The share of trials whose move is any at all, and the trials over which a move is judged."""
-CAP = 3.0
-REAL_SHARE = 0.25
-"""Its claim in a portfolio for real numbers, where it pays on few problems, but then much."""
-MOVE, VIOLATION, COST, ORIGIN = range(4)
-"""A trial's traits: its move, and the score and from there on the genes that it set out from."""
-MERGED, DRAWN = -1, -2
-"""In place of a move: several accepted ones together, or a random start."""
+ACCEPTED, LARGEST_ROUND = 1.5, 64
+"""A round grows until so many of its trials are accepted. Large ones cost less a trial."""
+SNAPSHOTS = 64
+REAL_SHARE, LABEL_SHARE = 0.25, 8.0
+"""Its claim in a portfolio: on real numbers it seldom pays, and on assignments it mostly wins."""
 
 
 @dataclass(frozen=True)
 class AnnealingState(State):
-    at: Population
-    """Where the walk stands. The population is the best so far."""
-    worth: Floats
-    """For each move, what it has lately changed the cost by, and how often it was tried."""
+    walk: Walk
+    snapshots: Genomes
+    """Where the walk has been in the course of a cooling, newest first. Some moves borrow there."""
+    choice: MoveChoice
     began: int
     length: int
     """When this cooling began and how long it lasts, in evaluations."""
     temperature: float = 0.0
-    merged: Population | None = None
-    """Where it would stand with all accepted moves, and the cost if their changes add up."""
+    acceptance: float = 1.0
+    novelty: float = 1.0
+    """The shares of the latest trials that were accepted, and that had not been scored before."""
+    spent: int = 0
+    """The evaluations at the latest `tell`."""
+    next_snapshot: int = 0
 
     def log(self) -> dict[str, float]:
         return {"temperature": self.temperature}
@@ -52,108 +59,107 @@ class Annealing(InBatches[AnnealingState]):
 
     name = "anneal"
     learns_from_others = True
-
-    def share(self, state: AnnealingState, search: Search) -> float:
-        return REAL_SHARE if search.encoding.real_share else 1.0
+    rounds = 6
 
     def default_size(self, encoding: Encoding) -> int:
-        return 16
+        return 8
+
+    def batch(self, state: AnnealingState, search: Search) -> int:
+        return max(int(ACCEPTED / max(state.acceptance, ACCEPTED / LARGEST_ROUND)), search.size)
+
+    def patience(self, search: Search) -> int:
+        """The first three coolings."""
+        return 7 * _first_cooling(search) // search.size + 1
+
+    def share(self, state: AnnealingState, search: Search) -> float:
+        encoding = search.encoding
+        if encoding.discrete and encoding.neighbours > encoding.dimension:
+            return LABEL_SHARE if encoding.moves > 1 else 1.0
+        return REAL_SHARE if encoding.real_share else 1.0
 
     def begin(self, search: Search) -> AnnealingState:
         if search.noisy:
             raise UsageError("anneal would keep lucky scores. Under noise, use cma or ega.")
         none, left = search.empty_population(), (search.budget or 0) - search.spent()
-        length = left if left > 0 else FIRST_COOLING * search.encoding.neighbours
-        return AnnealingState(
-            none, none, np.ones((2, search.encoding.moves)), search.spent(), length
-        )
+        length = left if left > 0 else _first_cooling(search)
+        choice = MoveChoice.among(search.encoding.moves)
+        return AnnealingState(none, Walk(none), none.genomes, choice, search.spent(), length)
 
     def ask(
         self, state: AnnealingState, count: int, pending: int, search: Search
     ) -> tuple[AnnealingState, Brood]:
-        encoding, rng, at = search.encoding, search.rng, state.at
-        traits = np.empty((count, ORIGIN + encoding.length))
-        if not at or at.key()[0] == np.inf:
-            traits[:] = DRAWN
-            return state, Brood(encoding.sample(count, rng), traits)
-        lots = rng.random((2, count))
-        gains = state.worth[0] / state.worth[1]
-        chances = (gains + gains.mean() * EXPLORATION / (1 - EXPLORATION)).cumsum()
-        moves = chances.searchsorted(lots[0] * chances[-1])
-        genes = encoding.free_genes[(lots[1] * encoding.dimension).astype(np.int64)]
-        genomes = at.genomes.repeat(count, axis=0)
-        encoding.move(genomes, np.arange(count), genes, moves, rng)
-        traits[:, MOVE], traits[:, VIOLATION:ORIGIN], traits[:, ORIGIN:] = (
-            moves,
-            at.key(),
-            at.genomes,
-        )
-        if state.merged:
-            genomes[0], traits[0, MOVE] = state.merged.genomes[0], MERGED
-            traits[0, COST] = max(state.merged.key()[1], at.key()[1])
-            state = replace(state, merged=None)
-        return state, Brood(genomes, traits)
+        encoding, rng, walk = search.encoding, search.rng, state.walk
+        if not walk.has_started:
+            return state, random_starts(count, NO_MOVE, encoding, rng)
+        room, lots = walk.room(count), rng.random((2, count))
+        moves = state.choice.draw(lots[0])
+        moves[room:] = NO_MOVE
+        genes = encoding.free_genes[(lots[1, :room] * encoding.dimension).astype(np.int64)]
+        genomes = np.concatenate((walk.at.genomes.repeat(room, axis=0), state.snapshots))
+        encoding.move(genomes, np.arange(room), genes, moves[:room], rng)
+        walk, trials = walk.trying(genomes[:room], moves)
+        return state if walk is state.walk else replace(state, walk=walk), trials
 
     def tell(self, state: AnnealingState, scored: Population, search: Search) -> AnnealingState:
-        traits, best = scored.traits, scored.best().carrying(None)
+        best = scored.best()
         if is_record := not state.population or best.key() < state.population.key():
-            state = replace(state, population=best)
-        if traits is None or traits[:, MOVE].max() == DRAWN:
-            return replace(state, at=best, merged=None) if is_record else state
-        if search.spent() > state.began + state.length:
-            return replace(
-                state, at=state.population, began=search.spent(), length=2 * state.length
-            )
-        with np.errstate(all="ignore"):
-            rises = scored.cost - traits[:, COST]
-            breaches = scored.violation - traits[:, VIOLATION]
-            rises = np.where(breaches == 0, rises, breaches * np.inf)
-            state = _tempered(state, rises[(rises > 0) & (rises < np.inf)], search)
-            accepted = rises <= state.temperature * search.rng.standard_exponential(len(rises))
-            flux = np.where(accepted, np.fmin(np.abs(rises) / state.temperature, CAP), 0)
-        moves, worth = (
-            traits[:, MOVE].astype(np.int64),
-            state.worth * (1 - 1 / MEMORY) ** len(rises),
-        )
-        own = moves >= 0
-        worth[0] += np.bincount(moves[own], flux[own] + 1e-9, worth.shape[1])
-        worth[1] += np.bincount(moves[own], minlength=worth.shape[1])
-        state = replace(state, worth=worth)
-        accepted &= moves != DRAWN
-        return _walked(state, scored[accepted], search) if accepted.any() else state
+            state = replace(state, population=best.carrying(None))
+        if scored.traits is None or not state.walk.has_started:
+            return replace(state, walk=Walk(state.population)) if is_record else state
+        if (spent := search.spent()) > state.began + state.length:
+            return replace(state, walk=Walk(state.population), began=spent, length=2 * state.length)
+        if spent >= state.next_snapshot:
+            snapshots = np.concatenate((state.walk.at.genomes, state.snapshots))[:SNAPSHOTS]
+            later = spent + state.length // max(SNAPSHOTS, 1)
+            state = replace(state, snapshots=snapshots, next_snapshot=later)
+        return _metropolis(state, scored, search)
 
 
-def _tempered(state: AnnealingState, rises: Floats, search: Search) -> AnnealingState:
-    """With a temperature nearer to that which accepts the due share of these worse trials."""
-    if not len(rises):
-        return state
-    temperature = state.temperature or float(np.median(rises)) / 10
-    due = HOT * (COLD / HOT) ** ((search.spent() - state.began) / state.length)
-    shortfall = due * len(rises) - float(np.exp(-rises / temperature).sum())
-    step = min(max(CONTROL * shortfall / math.sqrt(due), -1), 1)
-    return replace(state, temperature=temperature * math.exp(step))
+def _first_cooling(search: Search) -> int:
+    return max(FIRST_COOLING * search.encoding.neighbours, 300)
 
 
-def _walked(state: AnnealingState, accepted: Population, search: Search) -> AnnealingState:
-    """At the best of the accepted trials. The others' changes are merged, to be tried next."""
-    accepted = accepted.ranked()
-    traits, at, merged = accepted.traits, state.at, state.merged or state.at
-    assert traits is not None
-    origins, changed = traits[:, ORIGIN:].astype(at.genomes.dtype), accepted.genomes
-    rises = accepted.cost - traits[:, COST]
-    is_fresh = (origins[0] == at.genomes).all()
-    if is_fresh or accepted.key() <= at.key():
-        # What the walk has gained since this trial set out counts as one more change.
-        changed, rises[0] = (
-            np.concatenate((merged.genomes, changed[1:])),
-            merged.cost[0] - traits[0, COST],
-        )
-        at = merged = accepted[:1].carrying(None)
-        if is_fresh and len(accepted) == 1 and not state.merged:
-            return replace(state, at=at)
-    genome, applied = kernels.merge_changes(merged.genomes[0], origins, changed)
-    genomes = genome[None]
-    if (genomes == at.genomes).all() or not search.encoding.is_valid(genomes)[0]:
-        return replace(state, at=at, merged=None)
-    merged = Population(genomes, merged.cost + rises[applied].sum(), merged.violation)
-    return replace(state, at=at, merged=merged)
+def _metropolis(state: AnnealingState, trials: Population, search: Search) -> AnnealingState:
+    """Accept or reject each trial. The temperature and the choice of moves learn from that."""
+    assert trials.traits is not None
+    rises, count, spent = rises_of(trials), len(trials), search.spent()
+    progress = (spent - state.began) / state.length
+    temperature = _steered(state.temperature, rises, HOT * (COLD / HOT) ** progress)
+    quenched = temperature * min((1 - progress) / QUENCH, 1)
+    limits = (quenched * search.rng.standard_exponential(count)).tolist()
+    accepted = [row for row in range(count) if rises[row] <= limits[row]]
+
+    walk = state.walk.after(trials, accepted, search.encoding)
+    if quenched < temperature and walk.at.key()[1] > state.population.key()[1] + STRAY * quenched:
+        walk = Walk(state.population)
+
+    # A move earns by how far it changes the cost. Uncapped, the first gains would outweigh all.
+    rewards = [0.0] * count
+    for row in accepted if temperature else ():
+        rewards[row] = min(abs(rises[row]) / temperature, 3)
+    choice = state.choice.told(trials.traits[:, TAG].tolist(), rewards)
+
+    # A trial that a constraint function turns away is no evaluation, and yet no repeat.
+    new = min((spent - state.spent + trials.cost.tolist().count(math.inf)) / count, 1)
+    novelty = state.novelty + (new - state.novelty) / 20
+    acceptance = state.acceptance + (len(accepted) / count - state.acceptance) / 20
+    if max(novelty, new) < LEAST_NOVELTY and acceptance < 0.5:
+        temperature *= 1.05
+    return replace(
+        state,
+        walk=walk,
+        choice=choice,
+        temperature=min(temperature, 1e300),
+        acceptance=acceptance,
+        novelty=novelty,
+        spent=spent,
+    )
+
+
+def _steered(temperature: float, rises: list[float], due: float) -> float:
+    """A temperature that is nearer to accepting the due share of the worse trials."""
+    if not (worse := [rise for rise in rises if 0 < rise < math.inf]):
+        return temperature
+    temperature = max(temperature or statistics.median_low(worse) / 10, 1e-300)
+    shortfall = sum(due - math.exp(-rise / temperature) for rise in worse)
+    return temperature * math.exp(min(max(CONTROL * shortfall / math.sqrt(due), -1), 1))

@@ -196,12 +196,14 @@ class SteadyState(Algorithm[S]):
 
 
 class InBatches(SteadyState[S]):
-    """An algorithm whose generation is one `ask` and one `tell`."""
+    """An algorithm whose generation is `ask` and `tell`, once or a few times."""
 
     keeps_survivors = False
+    rounds: ClassVar[int] = 1
+    """How many times. Closing a generation would cost a small round as much again."""
 
     def batch(self, state: S, search: Search) -> int:
-        """How many genomes the next generation has."""
+        """How many genomes the next round has."""
         return search.size
 
     def slots(self, search: Search) -> Collection[str]:
@@ -216,6 +218,8 @@ class InBatches(SteadyState[S]):
         return (yield from self.step(state, search))
 
     def step(self, state: S, search: Search) -> Rounds[S]:
-        state, brood = self.ask(state, self.batch(state, search), 0, search)
-        scored = yield search.improving(brood.genomes)
-        return self.tell(state, scored.carrying(brood.traits), search)
+        for _ in range(self.rounds):
+            state, brood = self.ask(state, self.batch(state, search), 0, search)
+            scored = yield search.improving(brood.genomes)
+            state = self.tell(state, scored.carrying(brood.traits), search)
+        return state

@@ -89,12 +89,19 @@ class FixedRateGA(SteadyState[BreedingState]):
         return search.toolbox.survive(parents, children, self.kept(search), rng=search.rng)
 
 
-def cross(parents: Population, chosen: Ints, rates: Floats, search: Search) -> Genomes:
+def cross(
+    parents: Population, chosen: Ints, rates: Floats, search: Search, **more: Ints
+) -> Genomes:
     """A child for each chosen parent. A pair crosses at its mother's rate."""
     pairs = len(chosen) // 2
     genomes = parents.genomes.take(chosen, axis=0)
     return search.toolbox.mate(
-        genomes[:pairs], genomes[pairs:], rates[:pairs], encoding=search.encoding, rng=search.rng
+        genomes[:pairs],
+        genomes[pairs:],
+        rates[:pairs],
+        encoding=search.encoding,
+        rng=search.rng,
+        **more,
     )
 
 

@@ -9,8 +9,8 @@ from pydantic import Field
 from evoframe.algorithms.base import Search, SteadyState
 from evoframe.algorithms.gaussian import Gaussian, usual_size
 from evoframe.algorithms.mixed import MixedState, coarse, even_chances, is_mixed, ordered
+from evoframe.algorithms.scan import Scan
 from evoframe.algorithms.screening import remembered, screens
-from evoframe.algorithms.steady.scan import Scan
 from evoframe.algorithms.unit_cube import levels_of, places_of
 from evoframe.algorithms.warm_start import warmed
 from evoframe.arrays import Floats

@@ -24,8 +24,8 @@ from evoframe.algorithms.cma_noise import (
 )
 from evoframe.algorithms.gaussian import fold, unfold
 from evoframe.algorithms.mixed import unordered
+from evoframe.algorithms.scan import MERGES, Scan
 from evoframe.algorithms.screening import screened
-from evoframe.algorithms.steady.scan import MERGES, Scan
 from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
 from evoframe.core.encoding import Encoding

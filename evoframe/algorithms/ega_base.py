@@ -1,5 +1,6 @@
 """The options, state and restarts of ega, which its generational and steady forms share."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -10,20 +11,23 @@ from pydantic import Field
 from evoframe import operators
 from evoframe.algorithms.base import Search, SteadyState
 from evoframe.algorithms.breeding import BreedingState, unsampled_at_first
-from evoframe.algorithms.climbers import USUAL_POPULATION, Climbers
-from evoframe.algorithms.steady.climbers import SteadyClimbers
+from evoframe.algorithms.heredity import KINDS, MOVE, PM, RATES, inherit_kinds
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.operators import Operators
+from evoframe.operators.walk import Walk
 
-PC, PM = range(2)
-"""The columns of the rates that each individual carries."""
+EVALUATIONS_A_GENE = 100
+"""About what a population takes to converge. In a portfolio with more, its claim is less."""
+HALF_LIFE, LEAST_SHARE = 20, 0.1
+"""That claim halves with so many idle generations, and with each restart, down to this."""
 FIRST_ETA = 0.2
 SEEDED_RESTART = 3
-"""Without climbers, every third restart is seeded with the best of earlier restarts."""
-FIRST_PATIENCE = 20
-"""The idle generations before the first restart beside climbers. It then grows by half."""
+"""Every third restart is seeded with the best of earlier restarts."""
+LARGEST_BROOD = 8
+"""In populations. Past `BROOD_GENES` in all, a larger brood would only take more memory."""
+BROOD_GENES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -40,21 +44,21 @@ class EGAState(BreedingState):
     """The populations' worth of children since the best improved."""
     restarts: int = 0
     has_climbed: bool = False
-    climbers: Climbers | None = None
     earlier_bests: Population | None = None
-    """Without climbers: the best at each of the latest restarts."""
+    """The best at each of the latest restarts."""
     # The rest is for `ask` and `tell`.
-    steady_climbers: SteadyClimbers | None = None
+    walk: Walk | None = None
+    """The climber."""
     is_restarting: bool = False
     """Whether the population only waits to be replaced."""
 
     @property
-    def rates(self) -> Floats:
+    def traits(self) -> Floats:
         assert self.population.traits is not None
         return self.population.traits
 
     def log(self) -> dict[str, float]:
-        pc, pm = (np.add.reduce(self.rates) / len(self.rates)).tolist()
+        pc, pm = (np.add.reduce(self.traits[:, RATES]) / len(self.traits)).tolist()
         return {
             "pc": pc,
             "pm": pm,
@@ -82,9 +86,10 @@ class BaseEGA(SteadyState[EGAState]):
         None, ge=0, le=1, description="Fix the chance of a climb in a generation; 0 for never"
     )
     offspring: int | None = Field(None, ge=2, description="Fix the children in a generation")
-    adapt: bool = Field(True, description="Let the rates that are not fixed adapt")
-    scout: bool = Field(True, description="On discrete genomes, also climb from random starts")
-    linkage: bool = Field(True, description="Mix local optima, by genes that vary together")
+    adapt: bool = Field(
+        True,
+        description="Let the rates that are not fixed adapt, and the choice of crossover and move",
+    )
     restart: bool = Field(True, description="Start afresh when stalled with budget left")
 
     def operators(self) -> Operators:
@@ -96,22 +101,20 @@ class BaseEGA(SteadyState[EGAState]):
             "mutate": operators.mutate_genes,
             "survive": operators.total_elitism if self.elitism else operators.replace_worst,
             "climb": partial(operators.hill_climb, brief=self.classic),
-            "mix": operators.mix_linked if self.linkage else None,
             "adapt": operators.inherit_rates,
         }
 
     def slots(self, search: Search) -> set[str]:
-        climbs = self._climbs(search)
-        mixes = climbs and self.scout and self._has_climbers(search)
-        called = {"climb": climbs, "mix": mixes, "adapt": self.adapt}
+        called = {"climb": self._climbs(search), "adapt": self.adapt}
         return {slot for slot in self.operators() if called.get(slot, True)} | {"improve"}
 
     def default_size(self, encoding: Encoding) -> int:
-        return USUAL_POPULATION if encoding.discrete and not self.classic else 50
+        return 32 if encoding.discrete and not self.classic else 50
 
-    def patience(self, search: Search) -> int:
-        # Beside climbers, breeding gets only a third of the evaluations.
-        return (super().patience(search) or 0) * (3 if self._has_climbers(search) else 1)
+    def share(self, state: EGAState, search: Search) -> float:
+        needed = EVALUATIONS_A_GENE * search.encoding.dimension
+        first = min(needed / (search.budget or needed), 1)
+        return max(first * math.pow(0.5, state.idle / HALF_LIFE + state.restarts), LEAST_SHARE)
 
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits() if self.classic else encoding
@@ -121,7 +124,7 @@ class BaseEGA(SteadyState[EGAState]):
         pm = search.encoding.mutation_rates if self.pm is None else (self.pm, self.pm)
         bounds = np.column_stack((pc, pm)).astype(np.float64)
         eta = FIRST_ETA * is_plain(search) if self.eta is None else self.eta
-        none = search.empty_population().carrying(bounds[:0])
+        none = search.empty_population().carrying(np.empty((0, MOVE + 1)))
         offspring, unsampled = self.offspring or search.size, unsampled_at_first(search)
         return EGAState(none, bounds, offspring, eta, np.inf, unsampled=unsampled)
 
@@ -132,35 +135,29 @@ class BaseEGA(SteadyState[EGAState]):
     def _climbs(self, search: Search) -> bool:
         return is_plain(search) if self.eta is None else self.eta > 0
 
-    def _has_climbers(self, search: Search) -> bool:
-        return search.encoding.discrete and not self.classic and is_plain(search)
+    def _largest_brood(self, search: Search) -> int:
+        affordable = BROOD_GENES // (search.size * search.encoding.length)
+        return search.size * (min(max(affordable, 1), LARGEST_BROOD) if is_plain(search) else 1)
 
-    def _inherit(self, rates: Floats, bounds: Floats, search: Search) -> Floats:
+    def _inherit(self, traits: Floats, bounds: Floats, search: Search) -> Floats:
+        if not self.adapt:
+            return np.hstack((traits[:, RATES], search.rng.random((len(traits), 2))))
         low, high = bounds.copy()
-        return search.toolbox.adapt(rates, low, high, rng=search.rng) if self.adapt else rates
+        rates = search.toolbox.adapt(traits[:, RATES].copy(), low, high, rng=search.rng)
+        return np.concatenate((rates, inherit_kinds(traits[:, KINDS], search.rng)), axis=1)
 
-    def _usual_rates(self, count: int, bounds: Floats, search: Search) -> Floats:
-        usual = np.clip([0.9, 1.5 * bounds[0, PM]], *bounds)
-        return self._inherit(np.tile(usual, (count, 1)), bounds, search)
+    def _usual_traits(self, count: int, bounds: Floats, search: Search) -> Floats:
+        rates = np.tile(np.clip([0.9, 1.5 * bounds[0, PM]], *bounds), (count, 1))
+        return self._inherit(np.hstack((rates, search.rng.random((count, 2)))), bounds, search)
 
     def _has_converged(self, state: EGAState, search: Search) -> bool:
         if self.classic or search.noisy or not self.restart:
             return False
-        if not self._has_climbers(search):
-            return state.idle >= max(60, 3 * search.encoding.neighbours // search.size)
-        patience = max(FIRST_PATIENCE, 6 * search.encoding.neighbours // search.size)
-        return state.idle >= patience * 1.5**state.restarts
+        return state.idle >= max(60, 3 * search.encoding.neighbours // search.size)
 
     def _restarted(self, state: EGAState, first: Population, search: Search) -> EGAState:
         """With `first` in place of the population, whose best goes to an archive."""
         best, state = state.population[:1], replace(state, population=first, is_restarting=False)
-        if self._has_climbers(search):
-            climbers, steady = state.climbers, state.steady_climbers
-            return replace(
-                state,
-                climbers=climbers and climbers.remembering(best),
-                steady_climbers=steady and steady.remembering(best),
-            )
         earlier_bests = (best + (state.earlier_bests or best[:0]))[: search.size // 2]
         if state.restarts % SEEDED_RESTART == 0:
             everyone = (earlier_bests + first).ranked()

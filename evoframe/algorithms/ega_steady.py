@@ -1,40 +1,44 @@
-"""ega one candidate at a time: each is a child, or a trial of one of the climbers."""
+"""ega one candidate at a time: each is a child, or a trial of the climber."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from evoframe.algorithms.base import Search
-from evoframe.algorithms.breeding import admit, choose_for, cross, pick
-from evoframe.algorithms.climbers import BREEDING, MULTISTART, Climbers
-from evoframe.algorithms.ega_base import PC, PM, BaseEGA, EGAState, with_best
-from evoframe.algorithms.steady.climber import ORIGIN, Climber
-from evoframe.algorithms.steady.climbers import SteadyClimbers
+from evoframe.algorithms.breeding import admit, choose_for, pick
+from evoframe.algorithms.ega_base import BaseEGA, EGAState, with_best
+from evoframe.algorithms.heredity import MOVE, crossed, mutated
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
+from evoframe.operators.adaptation import ETA_BOUNDS, ETA_STEP
+from evoframe.operators.climbing import changed_at
+from evoframe.operators.walk import ORIGIN, Walk, no_worse
 
 IS_BRED, RESTARTS, OWN = range(3)
-"""The traits. From the last on, they are a child's rates, or what a climber has given its trial."""
+"""The traits. From the last on, they are what a child has inherited, or a trial's origin."""
 
 
 class SteadyEGA(BaseEGA):
-    generational_slots = ("climb", "mix")
+    generational_slots = ("climb",)
 
     def ask(
         self, state: EGAState, count: int, pending: int, search: Search
     ) -> tuple[EGAState, Brood]:
-        if self._has_converged(state, search):
-            state = self._restarting(state, search)
-        state, broods = self._trials(state, count, pending, search)
-        trials = sum(len(brood.genomes) for brood in broods)
-        random = count - trials if state.is_restarting else state.random_count(count - trials)
+        if self._has_converged(state, search):  # The population stays until a new one is scored.
+            state = replace(state, is_restarting=True, restarts=state.restarts + 1)
+            state = replace(state, idle=0.0, unsampled=search.size, walk=None)
+        random = count if state.is_restarting else state.random_count(count)
+        trials, broods = int(search.rng.binomial(count - random, state.eta / (1 + state.eta))), []
+        if trials:
+            state, brood = _trials(state, trials, search)
+            broods.append(brood)
         if random:
-            rates = self._usual_rates(random, state.bounds, search)
-            broods.append(Brood(search.encoding.sample(random, search.rng), rates))
+            usual = self._usual_traits(random, state.bounds, search)
+            broods.append(Brood(search.encoding.sample(random, search.rng), usual))
         if bred := count - trials - random:
             broods.append(self._children(state, bred, search))
 
-        own = ORIGIN + search.encoding.length if self._climbs(search) else state.bounds.shape[1]
+        own = ORIGIN + search.encoding.length if self._climbs(search) else MOVE + 1
         traits, row = np.zeros((count, OWN + own)), 0
         traits[trials:, IS_BRED], traits[:, RESTARTS] = 1, state.restarts
         for brood in broods:
@@ -47,81 +51,55 @@ class SteadyEGA(BaseEGA):
         return state, Brood(np.concatenate([brood.genomes for brood in broods]), traits)
 
     def tell(self, state: EGAState, scored: Population, search: Search) -> EGAState:
-        traits, scored = scored.traits, scored.carrying(None)
-        if traits is None:
-            rates = self._usual_rates(len(scored), state.bounds, search)
-            return self._admit(state, scored.carrying(rates), search)
+        if (traits := scored.traits) is None:
+            usual = self._usual_traits(len(scored), state.bounds, search)
+            return self._admit(state, scored.carrying(usual), search)
         bred, recent = traits[:, IS_BRED] == 1, traits[:, RESTARTS] == state.restarts
         if (bred & recent).any():
-            children = scored.carrying(traits[:, OWN : OWN + state.bounds.shape[1]])[bred & recent]
+            children = scored.carrying(traits[:, OWN : OWN + MOVE + 1])[bred & recent]
             if state.is_restarting:
                 state = self._restarted(state, children[:1], search)
             state = self._admit(state, children, search)
-        beside, climbers = self._has_climbers(search), state.steady_climbers
-        # Climbers beside the population outlast its restarts.
-        rows = np.flatnonzero(~bred & (recent | beside)).tolist()
-        if climbers is None or not rows:
-            return state
-        before = climbers.best.at.key()
-        for row in rows:
-            climbers = climbers.tell(scored[row : row + 1], traits[row, OWN:], search)
-        state, best = replace(state, steady_climbers=climbers), climbers.best.at
-        if beside or best.key() >= min(before, state.population.key()):
-            return state
-        return replace(state, population=with_best(best, state.population), idle=0.0)
+        if state.walk and (~bred & recent).any():
+            trials = scored.carrying(traits[:, OWN:])[~bred & recent]
+            state = self._climbed(state, state.walk, trials, search)
+        return state
 
     def _children(self, state: EGAState, count: int, search: Search) -> Brood:
         """Selection, crossover and mutation."""
-        parents, encoding, rng = state.population, search.encoding, search.rng
+        parents = state.population
         chosen = choose_for(count, parents, search)
-        rates = self._inherit(state.rates.take(chosen, axis=0), state.bounds, search)
-        genomes = cross(parents, chosen, rates[:, PC], search)
-        genomes = search.toolbox.mutate(genomes, rates[:, PM], encoding=encoding, rng=rng)
+        traits = self._inherit(state.traits.take(chosen, axis=0), state.bounds, search)
+        genomes = mutated(crossed(parents, chosen, traits, search), traits, search)
         rows = pick(count, genomes, parents, search)
-        return Brood(genomes[rows], rates[rows])
+        return Brood(genomes[rows], traits[rows])
 
     def _admit(self, state: EGAState, children: Population, search: Search) -> EGAState:
-        parents, climbers = state.population, state.steady_climbers
+        parents = state.population
         population = admit(children, parents, search.size, self.elitism, search)
-        climbers = climbers and climbers.offered(BREEDING, children, search)
-        idle = state.idle if parents and parents.key() <= population.key() else 0.0
-        return replace(state, population=population, steady_climbers=climbers, idle=idle)
-
-    def _trials(
-        self, state: EGAState, count: int, pending: int, search: Search
-    ) -> tuple[EGAState, list[Brood]]:
-        """The climbers' share of `count` genomes. They set out once the population is drawn."""
-        beside, climbers, eta = self._has_climbers(search), state.steady_climbers, state.eta
-        if climbers is None:
-            if state.random_count(1) or state.is_restarting or not self._climbs(search):
-                return state, []
-            earlier = state.climbers or Climbers.beside(state.population)
-            climbers = SteadyClimbers(Climber.starting(0, earlier.best, search), earlier.optima)
-        shares = climbers.weights(beside) if self._adapts_eta else np.array([1.0, eta, eta])
-        shares[MULTISTART] *= beside and self.scout
-        shares /= shares.sum()
-        _, for_best, for_others = search.rng.multinomial(count, shares).tolist()
-        broods = []
-        while for_best:
-            climbers, brood = climbers.ask_best(for_best, state.population, beside, search)
-            broods.append(brood)
-            for_best -= len(brood.genomes)
-        while for_others:
-            climbers, more = climbers.ask_others(for_others, pending, self.linkage, search)
-            if more is None:
-                break
-            broods.append(more)
-            for_others, pending = for_others - len(more.genomes), pending + len(more.genomes)
-        eta = 1 - shares.item(BREEDING) if self._adapts_eta else eta
-        return replace(state, steady_climbers=climbers, eta=eta), broods
-
-    def _restarting(self, state: EGAState, search: Search) -> EGAState:
-        """The population stays until the first of the new one is scored."""
-        return replace(
-            state,
-            is_restarting=True,
-            restarts=state.restarts + 1,
-            idle=0.0,
-            unsampled=search.size,
-            steady_climbers=state.steady_climbers if self._has_climbers(search) else None,
+        if parents and parents.key() <= population.key():
+            return replace(state, population=population)
+        eta = (
+            max(state.eta / ETA_STEP, ETA_BOUNDS[0])
+            if self._adapts_eta and state.walk
+            else state.eta
         )
+        return replace(state, population=population, idle=0.0, eta=eta)
+
+    def _climbed(self, state: EGAState, walk: Walk, trials: Population, search: Search) -> EGAState:
+        """η rises with each new best of the climber's, and falls with each of a child's."""
+        walk = walk.after(trials, no_worse(trials), search.encoding)
+        if walk.at.key() >= state.population.key():
+            return replace(state, walk=walk)
+        eta = min(state.eta * ETA_STEP, ETA_BOUNDS[1]) if self._adapts_eta else state.eta
+        population = with_best(walk.at, state.population)
+        return replace(state, walk=walk, population=population, idle=0.0, eta=eta)
+
+
+def _trials(state: EGAState, count: int, search: Search) -> tuple[EGAState, Brood]:
+    """Single changes to the best."""
+    walk, best, encoding = state.walk, state.population[:1].carrying(None), search.encoding
+    walk = walk if walk and walk.at.key() <= best.key() else Walk(best)
+    genes = search.rng.choice(encoding.free_genes, walk.room(count))
+    walk, trials = walk.trying(changed_at(walk.at.genomes, genes, encoding, search.rng), 0)
+    return replace(state, walk=walk), trials

@@ -10,6 +10,7 @@ from evoframe.algorithms import (
     EGA,
     EP,
     NSGA2,
+    P3,
     SGA,
     SMS,
     SQP,
@@ -50,4 +51,4 @@ def evoframe_problems() -> list[type[Problem[Any]]]:
 
 @hookimpl
 def evoframe_algorithms() -> list[type[Algorithm[Any]]]:
-    return [EGA, SGA, EP, CMA, DE, SQP, Annealing, NSGA2, Portfolio, SMS, Bayes, TrustRegion]
+    return [EGA, SGA, EP, CMA, DE, SQP, Annealing, P3, NSGA2, Portfolio, SMS, Bayes, TrustRegion]

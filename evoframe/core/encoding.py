@@ -27,6 +27,13 @@ NOT_NUMBERS = (
 class Encoding(Config):
     """A schema for genomes: numeric rows of one length, which decode to the user's candidates."""
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        # Inherited moves would pass over a subclass's own rules.
+        if {"change", "is_valid"} & vars(cls).keys() and "move" not in vars(cls):
+            for name in "move", "moves":
+                setattr(cls, name, vars(Encoding)[name])
+
     @property
     @abstractmethod
     def length(self) -> int:

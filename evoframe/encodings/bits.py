@@ -50,3 +50,11 @@ class Bits(Encoding):
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         kernels.flip(genomes, rows, genes)
+
+    @property
+    def moves(self) -> int:
+        return 3
+
+    def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
+        """A flip, a swap of a 0 and a 1, or a flip of a run of adjacent bits."""
+        kernels.relabel(genomes, rows, genes, moves, 2, kernels.seed_from(rng))

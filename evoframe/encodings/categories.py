@@ -14,6 +14,7 @@ from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, power, whole_rows
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import OPTION
+from evoframe.lazy import kernels
 
 
 class Categories(Encoding):
@@ -48,6 +49,14 @@ class Categories(Encoding):
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         steps = rng.integers(1, max(self.codes, 2), size=len(rows))
         genomes[rows, genes] = (genomes[rows, genes] + steps) % self.codes
+
+    @property
+    def moves(self) -> int:
+        return 3 if self.length > 1 else 1
+
+    def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
+        """Another value, a swap with another gene, or one value for a run of adjacent genes."""
+        kernels.relabel(genomes, rows, genes, moves, self.codes, kernels.seed_from(rng))
 
     @property
     def levels(self) -> Ints:

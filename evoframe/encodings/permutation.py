@@ -10,7 +10,9 @@ from evoframe.arrays import Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, whole_rows
 from evoframe.lazy import kernels
-from evoframe.operators import Operators, ring_order
+from evoframe.operators import Crossovers, Operators, ring_order, ring_positions
+
+MOVES = 12
 
 
 class Permutation(Encoding):
@@ -44,8 +46,16 @@ class Permutation(Encoding):
         return whole_rows(np.sort(genomes, axis=1) == np.arange(self.n))
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """Reverse the stretch from the gene to another place, move it there, or swap the two."""
-        kernels.rearrange(genomes, rows, genes, kernels.seed_from(rng))
+        moves = (rng.random(len(rows)) * MOVES).astype(np.int64)
+        kernels.rearrange(genomes, rows, genes, moves, kernels.seed_from(rng))
+
+    @property
+    def moves(self) -> int:
+        return MOVES
+
+    def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
+        """A reversal, an insertion, a swap or a block's insertion, each over three reaches."""
+        kernels.rearrange(genomes, rows, genes, moves, kernels.seed_from(rng))
 
     def operators(self) -> Operators:
-        return {"mate": ring_order}
+        return {"mate": Crossovers((ring_order, ring_positions))}

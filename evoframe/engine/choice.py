@@ -10,6 +10,7 @@ from evoframe.algorithms import (
     CMA,
     DE,
     EGA,
+    P3,
     SMS,
     SQP,
     Algorithm,
@@ -24,8 +25,8 @@ from evoframe.algorithms.sqp import MOST_REALS
 from evoframe.algorithms.surrogate import Surrogate
 from evoframe.algorithms.unit_cube import categorical_of, levels_of
 from evoframe.core.errors import UsageError
-from evoframe.encodings import Encoding
-from evoframe.encodings.nesting import has_niches
+from evoframe.encodings import Encoding, Permutation
+from evoframe.encodings.nesting import grows, has_niches
 from evoframe.encodings.record import fills_the_unit_cube
 from evoframe.engine.options import RunOptions
 from evoframe.engine.toolbox import registered
@@ -118,8 +119,8 @@ def _automatic(
 ) -> Algorithm[Any]:
     # Only the genetic algorithms call operators, so the others would pass over any that are given.
     has_operators = bool(registered(options.toolbox, problem)) or overrides(problem, "operators")
-    is_numeric = fills_the_unit_cube(encoding) and encoding.count > 1
-    is_numeric = is_numeric and not (has_operators or overrides(problem, "improve"))
+    is_bred = has_operators or overrides(problem, "improve") or encoding.count == 1
+    is_numeric = fills_the_unit_cube(encoding) and not is_bred
     is_noisy = options.noisy or problem.noisy
     is_costly = (budget or math.inf) <= MOST_MODELLED and encoding.dimension <= MOST_MODELLED_GENES
     is_costly = is_costly and is_numeric and not is_noisy and encoding.count > (budget or 0)
@@ -127,14 +128,23 @@ def _automatic(
         if is_costly and (budget or 0) <= MOST_MODELLED_OBJECTIVES:
             return Bayes()
         return SMS(differential=not has_operators, growing=options.population is None)
-    if not is_numeric:
+    searches = _for_numbers(encoding, budget) if is_numeric else _for_structures(encoding)
+    too_few = options.population is not None and options.population < LEAST_SAMPLE
+    if is_bred or (is_noisy and (too_few or not is_numeric)):
         return EGA()
-    searches = _for_numbers(encoding, budget)
     if is_noisy:
-        too_few = options.population is not None and options.population < LEAST_SAMPLE
-        return EGA() if too_few else searches[0]
+        return searches[0]
     members = (Bayes(), TrustRegion()) * is_costly + searches
     return Portfolio(members=members) if len(members) > 1 else members[0]
+
+
+def _for_structures(encoding: Encoding) -> tuple[Algorithm[Any], ...]:
+    """For any other encoding. Only a population keeps sizes in check and branches alive."""
+    if grows(encoding) or has_niches(encoding):
+        return (EGA(),)
+    if type(encoding) is Permutation:
+        return (Annealing(),)
+    return EGA(), Annealing(), *(P3(),) * encoding.discrete
 
 
 def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any], ...]:
@@ -142,7 +152,7 @@ def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any]
     levels = levels_of(encoding)
     is_ordered = ~categorical_of(encoding) & (levels != 2)
     if not is_ordered.any():
-        return (EGA(),)
+        return _for_structures(encoding)
     reals = np.count_nonzero(levels == 0)
     polisher = (SQP(),) if 0 < reals <= MOST_REALS else ()
     is_short = reals < len(levels) and (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)

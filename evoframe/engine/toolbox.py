@@ -15,11 +15,12 @@ from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
 from evoframe.encodings.nesting import grows, has_niches
 from evoframe.operators import Operators, Survive, Toolbox, by_fronts, by_hypervolume, total_elitism
+from evoframe.operators.crossover import FOR_DISCRETE, annular_or_uniform
 from evoframe.operators.niching import niched
 from evoframe.operators.parsimony import parsimonious
 from evoframe.plugin.problem import Problem, fitness_function, overrides
 
-SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive"
+SLOTS = "select", "mate", "mutate", "adapt", "climb", "survive"
 BRIDGES = {"select": "selection", "mate": "crossover", "mutate": "mutation"}
 
 
@@ -27,6 +28,8 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
+    if operators.get("mate") is annular_or_uniform and encoding.discrete:
+        operators["mate"] = FOR_DISCRETE  # so that a search can see the kinds, and choose
     if (survive := operators.get("survive")) in (total_elitism, by_fronts, by_hypervolume):
         operators["survive"] = _suited(survive, encoding)
     if overrides(problem, "improve"):
@@ -85,7 +88,7 @@ def _check_signature(slot: str, operator: Callable[..., Any]) -> None:
     parameters = inspect.signature(operator).parameters
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         return
-    needed = ["rng", "encoding"] if slot in ("mate", "mutate", "climb", "mix") else ["rng"]
+    needed = ["rng", "encoding"] if slot in ("mate", "mutate", "climb") else ["rng"]
     if missing := [name for name in needed if name not in parameters]:
         advice = (
             f" Wrap one of DEAP's in evoframe.deap.{BRIDGES[slot]}()." if slot in BRIDGES else ""

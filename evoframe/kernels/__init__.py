@@ -6,25 +6,24 @@ nothing on negative indices or reference counts.
 """
 
 from evoframe.kernels.basics import as_bytes, seed_from, widen
-from evoframe.kernels.climbing import count_better, majority, merge_changes, merge_moves
+from evoframe.kernels.climbing import merge_changes
 from evoframe.kernels.copies import as_words, first_equal
-from evoframe.kernels.crossing import draw_arcs, fill_rings, swap_arcs, toss_genes
+from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, toss_genes
 from evoframe.kernels.mutating import (
     drift,
     flip,
     mutation_sites,
-    perturbation_sites,
-    rearrange,
+    relabel,
     shift_numbers,
     step_numbers,
 )
+from evoframe.kernels.ordering import rearrange
 from evoframe.kernels.statistics import summarise
 from evoframe.kernels.table import fold_bits, gather_scores, insert_rows, look_up, move_slots
 
 __all__ = [
     "as_bytes",
     "as_words",
-    "count_better",
     "draw_arcs",
     "drift",
     "fill_rings",
@@ -34,13 +33,12 @@ __all__ = [
     "gather_scores",
     "insert_rows",
     "look_up",
-    "majority",
+    "match_rings",
     "merge_changes",
-    "merge_moves",
     "move_slots",
     "mutation_sites",
-    "perturbation_sites",
     "rearrange",
+    "relabel",
     "seed_from",
     "shift_numbers",
     "step_numbers",

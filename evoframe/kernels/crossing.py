@@ -61,3 +61,19 @@ def fill_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -
                 children[row, place], wanted[thing] = thing, False
                 place = place + 1 if place + 1 < width else 0
     return children
+
+
+@kernel()
+def match_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -> Genomes:
+    """Each keeper with the donor's arc. What stood there goes to where those things were."""
+    children, width = keepers.copy(), keepers.shape[1]
+    places = np.empty(width, np.int64)
+    for row in range(len(keepers)):
+        child = children[row]
+        for place in range(width):
+            places[child[place]] = place
+        for i in range(starts[row], starts[row] + lengths[row]):
+            here, there = i % width, places[donors[row, i % width]]
+            child[here], child[there] = child[there], child[here]
+            places[child[here]], places[child[there]] = here, there
+    return children

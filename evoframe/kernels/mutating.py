@@ -32,23 +32,26 @@ def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
 
 
 @kernel()
-def perturbation_sites(count: int, length: int, favoured: Ints, seed: int) -> tuple[Ints, Ints]:
-    """Rows and genes: two or more to a row, and k of them with a chance near 1/k².
+def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, seed: int) -> None:
+    """By its move, each gene takes another value, swaps with one that has another, or leads a run.
 
-    In every other row they are adjacent. In the rest a gene's chance grows ninefold if it is
-    listed once in `favoured`.
+    A run of k adjacent genes has a chance near 1/k². Bits flip, and other genes take one value.
     """
-    sizes = np.empty(count, np.int64)
-    for row in range(count):
-        sizes[row] = int(min(1.5 / (1 - uniform(seed + row)) + 0.5, max(length // 2, 2)))
-    rows = np.repeat(np.arange(count), sizes)
-    genes = np.empty(len(rows), np.int64)
+    width = genomes.shape[1]
     for i in range(len(rows)):
-        ticket = int(uniform(seed + count + i) * (length + 8 * len(favoured) * (1 - rows[i] % 2)))
-        if rows[i] % 2 and rows[i] == rows[i - 1]:
-            ticket = (genes[i - 1] + 1) % length
-        genes[i] = ticket if ticket < length else favoured[(ticket - length) // 8]
-    return rows, genes
+        genome, gene, draw = genomes[rows[i]], genes[i], seed + (width + 2) * i
+        if moves[i] == 1:
+            other = gene
+            for attempt in range(width):
+                other = int(uniform(draw + attempt) * width)
+                if genome[other] != genome[gene]:
+                    break
+            genome[gene], genome[other] = genome[other], genome[gene]
+        else:
+            value = (genome[gene] + 1 + int(uniform(draw) * (codes - 1))) % codes
+            size = int(min(1.5 / (1 - uniform(draw + 1)) + 0.5, width)) if moves[i] else 1
+            for place in range(gene, gene + size):
+                genome[place % width] = 1 - genome[place % width] if codes == 2 else value
 
 
 @kernel()
@@ -99,48 +102,6 @@ def shift_numbers(
             step = min(max(step, point[other] - high[other]), point[other] - low[other])
             point[other] = min(max(point[other] - step, low[other]), high[other])
         point[gene] = min(max(point[gene] + step, low[gene]), high[gene])
-
-
-@kernel()
-def _missing_link(order: Array, model: Array, start: int, side: int) -> tuple[int, int]:
-    """From `start` on, the places of the first two things that are adjacent only in the model."""
-    width = len(order)
-    places = np.empty(width, np.int64)
-    for place in range(width):
-        places[order[place]] = place
-    for i in range(start, start + width):
-        here, there = places[model[i % width]], places[model[(i + side) % width]]
-        if 1 < abs(here - there) < width - 1:
-            return here, there
-    return -1, -1
-
-
-@kernel()
-def rearrange(orders: Genomes, rows: Ints, genes: Ints, seed: int) -> None:
-    """Between each gene and another place: a reversal, an insertion or a swap, 3 to 2 to 1.
-
-    Half of the moves instead bring together two things that are adjacent in another row.
-    """
-    width = orders.shape[1]
-    for i in range(len(rows) * (width > 1)):
-        order, here, draw = orders[rows[i]], genes[i], seed + 4 * i
-        there = (here + 1 + int(uniform(draw) * (width - 1))) % width
-        move, side = uniform(draw + 1), int(4 * uniform(draw + 2))
-        if side < 2:
-            model = orders[int(uniform(draw + 3) * len(orders))]
-            first, second = _missing_link(order, model, here, 2 * side - 1)
-            if first >= 0:
-                here, there = first, second - 1 if second > first else second + 1
-        step = 1 if there > here else -1
-        if move < 1 / 2:
-            while (there - here) * step > 0:
-                order[here], order[there] = order[there], order[here]
-                here, there = here + step, there - step
-        elif move < 5 / 6:
-            for place in range(here, there, step):
-                order[place], order[place + step] = order[place + step], order[place]
-        else:
-            order[here], order[there] = order[there], order[here]
 
 
 @kernel()

@@ -5,14 +5,16 @@ from evoframe.operators.adaptation import inherit_rates
 from evoframe.operators.climbing import climb_by, hill_climb
 from evoframe.operators.copies import is_new
 from evoframe.operators.crossover import (
+    Crossovers,
     annular,
     annular_or_uniform,
+    coin_toss,
     one_point,
     ring_order,
+    ring_positions,
     simulated_binary,
 )
 from evoframe.operators.hypervolume import by_hypervolume
-from evoframe.operators.linkage import mix_linked
 from evoframe.operators.mutation import mutate_genes
 from evoframe.operators.pareto import by_fronts, tournament
 from evoframe.operators.selection import deterministic, proportional, uniform
@@ -21,7 +23,6 @@ from evoframe.operators.slots import (
     Climb,
     LocalSearch,
     Mate,
-    Mix,
     Mutate,
     Select,
     Survive,
@@ -32,9 +33,9 @@ from evoframe.operators.survival import replace_worst, total_elitism
 __all__ = [
     "Adapt",
     "Climb",
+    "Crossovers",
     "LocalSearch",
     "Mate",
-    "Mix",
     "Mutate",
     "Operators",
     "Select",
@@ -45,16 +46,17 @@ __all__ = [
     "by_fronts",
     "by_hypervolume",
     "climb_by",
+    "coin_toss",
     "deterministic",
     "hill_climb",
     "inherit_rates",
     "is_new",
-    "mix_linked",
     "mutate_genes",
     "one_point",
     "proportional",
     "replace_worst",
     "ring_order",
+    "ring_positions",
     "simulated_binary",
     "total_elitism",
     "tournament",

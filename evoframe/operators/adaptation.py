@@ -5,7 +5,6 @@ import math
 from evoframe.arrays import Floats, Rng
 from evoframe.core.population import Population
 from evoframe.lazy import kernels
-from evoframe.operators.climbing import SMALL_ROUND
 
 DRIFT = 1.5
 ETA_BOUNDS = 0.02, 0.8
@@ -30,8 +29,7 @@ def adapt_brood(brood: int, advanced: bool, least: int, most: int) -> int:
 def has_advanced(before: Population, after: Population, first_cost: float) -> bool:
     """Whether the best or the median gained more than a trifle of its value, or of the way come."""
     count = min(len(before), len(after))
-    # A large population's median creeps on for long after it has stopped mattering.
-    for row in (0, count // 2) if count <= SMALL_ROUND else (0,):
+    for row in 0, count // 2:
         violation, cost = before.key(row)
         trifle = TRIFLE * min(abs(cost), abs(first_cost - cost)) if math.isfinite(cost) else 0
         if after.key(row) < (violation, cost - trifle):

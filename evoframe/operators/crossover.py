@@ -1,13 +1,41 @@
 """Crossovers. Those that exchange genes in place suit any genome of independent genes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Rng
 from evoframe.core.encoding import Encoding
 from evoframe.lazy import kernels
+from evoframe.operators.slots import Mate
 
 CLOSENESS = 15
 """The distribution index of simulated binary crossover: larger keeps children nearer."""
+
+
+@dataclass(frozen=True)
+class Crossovers:
+    """Several crossovers in one slot. A pair takes the kind that it has inherited, or else any."""
+
+    kinds: tuple[Mate, ...]
+
+    def __call__(
+        self,
+        mothers: Genomes,
+        fathers: Genomes,
+        rates: Floats,
+        *,
+        encoding: Encoding,
+        rng: Rng,
+        kinds: Ints | None = None,
+    ) -> Genomes:
+        kinds = rng.integers(len(self.kinds), size=len(rates)) if kinds is None else kinds
+        children = np.concatenate((mothers, fathers))
+        for kind, mate in enumerate(self.kinds):
+            if len(pairs := np.flatnonzero(kinds == kind)):
+                own = mate(mothers[pairs], fathers[pairs], rates[pairs], encoding=encoding, rng=rng)
+                children[np.concatenate((pairs, pairs + len(rates)))] = own
+        return children
 
 
 def annular(
@@ -23,16 +51,27 @@ def annular(
     return _swap(mothers, fathers, *draw_arcs(rates, mothers.shape[1], rng, half=half))
 
 
+def coin_toss(
+    mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
+) -> Genomes:
+    """Uniform crossover: the parents toss a coin for each gene."""
+    children, tossing = (
+        np.concatenate((mothers, fathers)),
+        np.flatnonzero(rng.random(len(rates)) < rates),
+    )
+    kernels.toss_genes(children, tossing, _coins(len(tossing), mothers.shape[1], rng))
+    return children
+
+
+FOR_DISCRETE = Crossovers((annular, coin_toss))
+
+
 def annular_or_uniform(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: Encoding
 ) -> Genomes:
-    """Annular crossover. On a discrete genome half of the pairs then toss a coin for each gene."""
-    starts, lengths = draw_arcs(rates, mothers.shape[1], rng)
-    children = _swap(mothers, fathers, starts, lengths)
-    if encoding.discrete:
-        tossing = np.flatnonzero(lengths * (rng.random(len(rates)) < 0.5))
-        kernels.toss_genes(children, tossing, _coins(len(tossing), mothers.shape[1], rng))
-    return children
+    """Annular crossover. On a discrete genome half of the pairs toss a coin for each gene instead."""
+    mate = FOR_DISCRETE if encoding.discrete else annular
+    return mate(mothers, fathers, rates, rng=rng, encoding=encoding)
 
 
 def simulated_binary(
@@ -68,6 +107,15 @@ def ring_order(
     starts, lengths = (np.tile(arcs, 2) for arcs in draw_arcs(rates, mothers.shape[1], rng))
     keepers, donors = np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers))
     return kernels.fill_rings(keepers, donors, starts, lengths)
+
+
+def ring_positions(
+    mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
+) -> Genomes:
+    """Annular crossover that keeps positions (PMX): an arc's things are swapped into place."""
+    starts, lengths = (np.tile(arcs, 2) for arcs in draw_arcs(rates, mothers.shape[1], rng))
+    keepers, donors = np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers))
+    return kernels.match_rings(keepers, donors, starts, lengths)
 
 
 def _swap(mothers: Genomes, fathers: Genomes, starts: Ints, lengths: Ints) -> Genomes:

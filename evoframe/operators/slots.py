@@ -42,13 +42,6 @@ class Climb(Protocol):
         """One candidate no worse than `start`, found in rounds of about `trials` candidates."""
 
 
-class Mix(Protocol):
-    def __call__(
-        self, start: Population, donors: Genomes, trials: int, /, *, encoding: Encoding, rng: Rng
-    ) -> Rounds[Population]:
-        """One candidate no worse than `start`, found by trying the donors' genes in it."""
-
-
 class Adapt(Protocol):
     def __call__(self, rates: Floats, low: Floats, high: Floats, /, *, rng: Rng) -> Floats:
         """The rates that children inherit from these, a column for each rate, within bounds."""
@@ -70,7 +63,6 @@ class Toolbox(Protocol):
     mutate: Mutate
     survive: Survive
     climb: Climb
-    mix: Mix
     adapt: Adapt
 
     def __getattr__(self, slot: str) -> Callable[..., Any]: ...

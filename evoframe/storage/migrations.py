@@ -1,6 +1,6 @@
-"""Reading folders of formats 1 and 2.
+"""Reading folders of earlier formats.
 
-They have no table. Their checkpoint ends with the scores of a generation's first evaluations, but
+Formats 1 and 2 have no table. Their checkpoint ends with the scores of a generation's first evaluations, but
 not their genomes, and their evaluations.jsonl holds the slow and the failed ones.
 """
 
@@ -29,7 +29,7 @@ from evoframe.evaluations.rows import (
     as_objects,
 )
 from evoframe.evaluations.table import Heading, StageTable, objectives_of, signs_of
-from evoframe.storage import archive
+from evoframe.storage import archive, former_ega
 from evoframe.storage.folder import CHECKPOINT, FORMAT, MANIFEST, READABLE, Folder
 
 KINDS = {
@@ -52,18 +52,17 @@ PROGRESS = {
     "barred_witnesses": "infeasible_samples",
 }
 EGA = {"scouts": "climbers", "elders": "earlier_bests"}
-CLIMBERS = {
-    "champion": "best",
-    "summits": "optima",
-    "scout": "multistart",
-    "scouted": "multistart_trials",
-    "claims": "weights",
-}
+CLIMBERS = {"champion": "best"}
 CMA = {"champion": "best", "bests": "recent", "ended": "converged_best"}
-SLOTS = "select", "mate", "mutate", "adapt", "climb", "mix", "survive", "improve"
+SLOTS = "select", "mate", "mutate", "adapt", "climb", "survive", "improve"
 
 
 def manifest(saved: dict[str, Any]) -> dict[str, Any]:
+    if saved["format"] < 4:
+        saved = saved | {
+            part: saved[part] | {"algorithm": former_ega.options(saved[part]["algorithm"])}
+            for part in ("search", "asked")
+        }
     if saved["format"] >= 3:
         return saved
     encoding = dict(saved["search"]["encoding"])
@@ -89,6 +88,8 @@ def comparable_definition(old: dict[str, Any], new: dict[str, Any], version: int
             return list(map(alike, before, now))
         return before
 
+    if version < 4:  # Nothing calls that slot now, and so it would be refused.
+        old = old | {"toolbox": {slot: op for slot, op in old["toolbox"].items() if slot != "mix"}}
     if version >= 3:
         return old
     called = {*SLOTS, *new["toolbox"]} if version == 1 else old["toolbox"]
@@ -111,16 +112,21 @@ def state(saved: Any, algorithm: str, encoding: Encoding) -> Any:
 
 
 def checkpoint(saved: Any, folder: Folder) -> Any:
-    if not isinstance(saved, dict) or "format" in saved:
+    if not isinstance(saved, dict) or saved.get("format", 0) not in (0, 3):
         return saved
     try:
-        titles, bookmark = saved["titles"], saved["bookmark"]
-        stages = [_finished(*pair) for pair in zip(saved["finished"], titles, strict=False)]
-        later = _later_scores(folder, len(stages), bookmark)
-        stages.append(_unfinished(bookmark, titles[len(stages)], later))
-        return _checkpoint(stages, saved["seconds"], saved.get("latest"))
+        saved = saved if "format" in saved else _from_bookmark(saved, folder)
+        return saved | {"stages": list(map(former_ega.snapshot, saved["stages"]))}
     except (KeyError, TypeError, IndexError) as error:
         raise UsageError(f"{folder.path / CHECKPOINT} is damaged, and cannot be read.") from error
+
+
+def _from_bookmark(saved: dict[str, Any], folder: Folder) -> dict[str, Any]:
+    titles, bookmark = saved["titles"], saved["bookmark"]
+    stages = [_finished(*pair) for pair in zip(saved["finished"], titles, strict=False)]
+    later = _later_scores(folder, len(stages), bookmark)
+    stages.append(_unfinished(bookmark, titles[len(stages)], later))
+    return _checkpoint(stages, saved["seconds"], saved.get("latest"))
 
 
 def without_checkpoint(folder: Folder) -> dict[str, Any] | None:

@@ -1,31 +1,11 @@
-"""Learning which genes belong together, and moving them as one."""
+"""Learning which genes belong together, from how they vary among good candidates."""
 
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
-from evoframe.core.encoding import Encoding
-from evoframe.core.population import Population
-from evoframe.core.requests import Rounds
-from evoframe.operators.climbing import Ascent
 
 MOST_GENES = 400
 """The tree costs the square of its genes, so a longer genome is mixed a stretch at a time."""
-
-
-def mix_linked(
-    start: Population, donors: Genomes, trials: int, *, encoding: Encoding, rng: Rng
-) -> Rounds[Population]:
-    """Optimal mixing: take each group of linked genes from a donor, and keep what is no worse."""
-    ascent = Ascent(start, trials, encoding)
-    genes, groups = draw_linkage(start.genomes, donors, rng)
-    while len(groups):
-        now, groups = np.split(groups, [ascent.room()])
-        yield from ascent.attempt(
-            with_donations(ascent.best.genomes, donors, genes, now, encoding, rng)
-        )
-    if len(ascent.guesses):
-        yield from ascent.attempt(ascent.guesses[:0])
-    return ascent.best
 
 
 def draw_linkage(taker: Genomes, donors: Genomes, rng: Rng) -> tuple[Ints, Mask]:
@@ -37,15 +17,13 @@ def draw_linkage(taker: Genomes, donors: Genomes, rng: Rng) -> tuple[Ints, Mask]
     return genes, linked_groups(donors[:, genes] == taker[:, genes], rng)
 
 
-def with_donations(
-    taker: Genomes, donors: Genomes, genes: Ints, groups: Mask, encoding: Encoding, rng: Rng
-) -> Genomes:
+def with_donations(taker: Genomes, donors: Genomes, genes: Ints, groups: Mask, rng: Rng) -> Genomes:
     """A copy of the taker for each group, with its genes from any donor that differs there."""
     moved, offers = taker.repeat(len(groups), axis=0), donors[:, genes]
     differs = groups.astype(np.float32) @ (offers != taker[:, genes]).T.astype(np.float32) > 0
     chosen = (differs + rng.random(differs.shape)).argmax(axis=1)
     moved[:, genes] = np.where(groups, offers[chosen], moved[:, genes])
-    return moved.compress(differs.any(axis=1) & encoding.is_valid(moved), axis=0)
+    return moved
 
 
 def linked_groups(agrees: Mask, rng: Rng) -> Mask:

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from evoframe.operators.linkage import linked_groups
 
 import evoframe as ef
 from evoframe.lazy import kernels
-from evoframe.operators.linkage import linked_groups
 from support import same_run
 
 BLOCKS = np.random.default_rng(0).permutation(40).reshape(10, 4)

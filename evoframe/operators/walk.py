@@ -1,0 +1,93 @@
+"""A local search's present candidate, when many of its neighbours are scored at a time.
+
+Each trial carries the candidate that it was made from. So an accepted change is not lost if the walk
+has moved on: it is merged with the other such changes, and they are tried together.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoframe.arrays import Genomes, Ints, Rng
+from evoframe.core.encoding import Encoding
+from evoframe.core.population import Population
+from evoframe.core.requests import Brood
+from evoframe.lazy import kernels
+
+TAG, VIOLATION, COST, ORIGIN = range(4)
+"""A trial's traits: the algorithm's own number, and the score and genes that it set out from."""
+
+
+@dataclass(frozen=True)
+class Walk:
+    at: Population
+    """Empty until a start has been scored."""
+    merged: Population | None = None
+    """Where it would be with all accepted changes, and the cost if their effects add up."""
+
+    @property
+    def has_started(self) -> bool:
+        return len(self.at) > 0 and self.at.key()[0] < np.inf
+
+    def room(self, count: int) -> int:
+        """How many of `count` trials are left beside the merged one."""
+        return count - (self.merged is not None)
+
+    def trying(self, moved: Genomes, tags: Ints | int) -> tuple["Walk", Brood]:
+        """The changed copies of the present candidate as trials, and last the merged one."""
+        at, merged = self.at, self.merged
+        genomes = moved if merged is None else np.concatenate((moved, merged.genomes))
+        traits = np.empty((len(genomes), ORIGIN + genomes.shape[1]))
+        traits[:, TAG], traits[:, VIOLATION:ORIGIN], traits[:, ORIGIN:] = tags, at.key(), at.genomes
+        if merged is not None:  # A rise that has been accepted once is not put to the test again.
+            traits[-1, COST] = max(merged.key()[1], at.key()[1])
+        return self if merged is None else Walk(at), Brood(genomes, traits)
+
+    def after(self, trials: Population, accepted: list[int], encoding: Encoding) -> "Walk":
+        """At the best of the accepted rows, with the others' changes merged."""
+        if not accepted:
+            return self
+        assert trials.traits is not None
+        # The merged trial is the last, and wins ties.
+        rows, at, merged = sorted(accepted[::-1], key=trials.key), self.at, self.merged or self.at
+        traits, changed = trials.traits.take(rows, axis=0), trials.genomes.take(rows, axis=0)
+        origins, costs = traits[:, ORIGIN:].astype(changed.dtype), trials.cost.take(rows).tolist()
+        if trials.key(rows[0]) <= at.key() or origins[0].tobytes() == at.genomes.tobytes():
+            # What the walk has gained since that trial set out is one more change to merge.
+            changed[0], costs[0] = merged.genomes[0], merged.key()[1]
+            best = slice(rows[0], rows[0] + 1)
+            at = merged = Population(
+                trials.genomes[best], trials.cost[best], trials.violation[best]
+            )
+        genomes, applied = kernels.merge_changes(merged.genomes, origins, changed)
+        if genomes.tobytes() == at.genomes.tobytes() or not encoding.is_valid(genomes)[0]:
+            return Walk(at)
+        steps = zip(costs, traits[:, COST].tolist(), applied.tolist(), strict=True)
+        rise = sum(cost - before for cost, before, is_applied in steps if is_applied)
+        return Walk(at, Population(genomes, np.array([merged.key()[1] + rise]), at.violation))
+
+
+def random_starts(count: int, tag: int, encoding: Encoding, rng: Rng) -> Brood:
+    """Trials that set out from nowhere."""
+    traits = np.full((count, ORIGIN + encoding.length), np.nan)
+    traits[:, TAG] = tag
+    return Brood(encoding.sample(count, rng), traits)
+
+
+def rises_of(trials: Population) -> list[float]:
+    """How much worse each is than its origin: infinitely, if by violation, or if it is a start."""
+    assert trials.traits is not None
+    rises, origins = [], trials.traits[:, VIOLATION:ORIGIN].tolist()
+    scores = zip(trials.violation.tolist(), trials.cost.tolist(), origins, strict=True)
+    for violation, cost, (old_violation, old_cost) in scores:
+        if violation != old_violation:
+            rises.append(-math.inf if violation < old_violation else math.inf)
+        else:  # The same terms, added up in another order, may differ in their last digits.
+            rises.append(0.0 if math.isclose(cost, old_cost, rel_tol=1e-14) else cost - old_cost)
+    return rises
+
+
+def no_worse(trials: Population) -> list[int]:
+    """The rows that a climber accepts."""
+    return [row for row, rise in enumerate(rises_of(trials)) if rise <= 0]

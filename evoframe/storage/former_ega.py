@@ -1,0 +1,56 @@
+"""Reading the ega of formats 1 to 3, which had climbers beside its population."""
+
+from typing import Any
+
+import numpy as np
+
+OPTIONS = "scout", "linkage"
+CLIMBERS = "climbers", "steady_climbers"
+
+
+def options(algorithm: Any) -> Any:
+    """A saved algorithm without the options of those climbers."""
+    if not isinstance(algorithm, dict):
+        return algorithm
+    if algorithm.get("name") == "ega":
+        return {name: value for name, value in algorithm.items() if name not in OPTIONS}
+    if algorithm.get("name") == "portfolio" and "members" in algorithm:
+        return algorithm | {"members": list(map(options, algorithm["members"]))}
+    return algorithm
+
+
+def snapshot(saved: dict[str, Any]) -> dict[str, Any]:
+    """Candidates that are under way come back to an ega as ones that it never asked for."""
+    state, pending = saved["state"], saved["pending"]
+    if not isinstance(state, dict):
+        return saved
+    seats = state.get("seats", ())
+    if not any(map(_is_ega, (state, *(seat["state"] for seat in seats)))):
+        return saved
+    if seats:
+        state = state | {"seats": [seat | {"state": _state(seat["state"])} for seat in seats]}
+    return saved | {"state": _state(state), "pending": pending and pending | {"traits": None}}
+
+
+def _is_ega(state: Any) -> bool:
+    return isinstance(state, dict) and state.keys() >= {"climbers", "breeding_gain"}
+
+
+def _state(state: Any) -> Any:
+    """The climbers' best joins the population, whose members get a crossover and a move."""
+    if not _is_ega(state):
+        return state
+    living, (beside, steady) = dict(state["population"]), map(state.get, CLIMBERS)
+    best = steady["best"]["at"] if steady else beside and beside["best"]
+    if best and len(living["cost"]) and _key(best) < _key(living):
+        for name in "genomes", "cost", "violation":
+            living[name] = np.concatenate((best[name][:1], living[name][:-1]))
+    kinds = np.linspace(0, 1, len(living["cost"]), endpoint=False)
+    living["traits"] = np.column_stack((living["traits"], kinds, kinds))
+    return {name: part for name, part in state.items() if name not in CLIMBERS} | {
+        "population": living
+    }
+
+
+def _key(population: dict[str, Any]) -> tuple[float, float]:
+    return population["violation"][0], population["cost"][0]
