@@ -1,50 +1,80 @@
-"""What each part of ega is worth: the 25 functions of bits, with one part off at a time."""
+"""What each part of ega is worth, on the 25 functions of bits and on orders and assignments."""
+
+from contextlib import nullcontext
+from unittest.mock import patch
 
 import numpy as np
 
 import evoframe as ef
+from puzzles import ASSIGNMENTS, ORDERS, scores
 from suites import EVALUATIONS, pbo_medians
 
-INSTANCE, SIZE = 4, 100
-VARIANTS = {
-    "everything on": {},
-    "random pairs": {"selection": "random"},
-    "no crossover": {"pc": 0},
-    "no mutation": {"pm": 0},
-    "no elitism": {"elitism": False},
-    "no climbers": {"eta": 0},
-    "no self-adaptation": {"adapt": False},
-    "no scout": {"scout": False},
-    "no linkage": {"linkage": False},
-    "no restarts": {"restart": False},
-    "classic": {"classic": True},
-}
-RATES = 0.005, 0.01, 0.02, 0.04
-VARIANTS |= {f"Pm = {pm}": {"pm": pm} for pm in RATES}
-VARIANTS |= {f"no climbers, Pm = {pm}": {"pm": pm, "eta": 0} for pm in RATES}
+INSTANCE, SIZE, SEEDS = 4, 100, range(3)
 
 
-def ega(settings):
-    def search(function, size, seed):
-        options = {"algorithm": ef.EGA(**settings), "seed": seed, "max_evaluations": EVALUATIONS}
-        ef.maximize(function, ef.Bits(size), batch=True, **options)
+def ega(part=None, genes=None, **settings):
+    """`part` is a name within evoframe, and what stands in for it. `genes` fixes Pm by a count."""
+
+    def search(cost, space, evaluations, seed):
+        algorithm = ef.EGA(**settings, **{"pm": genes / space.length} if genes else {})
+        options = {"seed": seed, "max_evaluations": evaluations, "progress": False}
+        with patch(f"evoframe.{part[0]}", part[1]) if part else nullcontext():
+            return ef.minimize(cost, space, batch=True, algorithm=algorithm, **options).fitness
 
     return search
 
 
-def guessing(function, size, seed):
-    function(np.random.default_rng(seed).integers(2, size=(EVALUATIONS, size)))
+def always(column, place):
+    """With one kind of crossover, in column 0, or of move: that at this place from 0 to 1."""
+    inherit = ef.algorithms.heredity.inherit_kinds
+
+    def fixed(kinds, rng):
+        return np.where(np.arange(2) == column, place, inherit(kinds, rng))
+
+    return ega(("algorithms.ega_base.inherit_kinds", fixed))
+
+
+VARIANTS = {
+    "everything on": ega(),
+    "random pairs": ega(selection="random"),
+    "no crossover": ega(pc=0),
+    "no mutation": ega(pm=0),
+    "no elitism": ega(elitism=False),
+    "no climber": ega(eta=0),
+    "no self-adaptation": ega(adapt=False),
+    **{f"Pm fixed at {genes} genes": ega(genes=genes) for genes in (0.5, 1, 2, 4)},
+    "only annular or order crossover": always(0, 0.0),
+    "only uniform crossover or PMX": always(0, 0.5),
+    "only flips, new values or reversals": always(1, 0.0),
+    "only swaps": always(1, 0.5),
+    "only runs or blocks": always(1, 0.99),
+    "no patience on plateaus": ega(("operators.climbing.PLATEAU", 1)),
+    "no seeded restarts": ega(("algorithms.ega_base.SEEDED_RESTART", 10**9)),
+    "no restarts": ega(restart=False),
+}
+
+
+def on_bits(search):
+    def optimiser(function, size, seed):
+        search(lambda x: -function(x), ef.Bits(size), EVALUATIONS, seed)
+
+    return pbo_medians(optimiser, INSTANCE, SIZE, SEEDS)
+
+
+def guessing(cost, space, evaluations, seed):
+    cost(space.sample(evaluations, np.random.default_rng(seed)))
 
 
 def main():
-    medians = np.array([pbo_medians(ega(v), INSTANCE, SIZE) for v in VARIANTS.values()])
-    best = medians.max(axis=0)
-
-    floor = pbo_medians(guessing, INSTANCE, SIZE)
-    print("variant | score, from 0 for guessing to 100 for the best variant | worse on | better on")
-    for name, row in zip(VARIANTS, medians, strict=True):
-        score = 100 * np.mean((row - floor) / (best - floor))
-        print(f"{name} | {score:.1f} | {np.sum(row < medians[0])} | {np.sum(row > medians[0])}")
+    medians, floor = np.array(list(map(on_bits, VARIANTS.values()))), on_bits(guessing)
+    bits = 100 * np.mean((medians - floor) / (medians.max(axis=0) - floor), axis=1)
+    orders, assignments = (
+        scores(puzzles, VARIANTS.values(), range(6), 2 * EVALUATIONS).mean(axis=1)
+        for puzzles in (ORDERS, ASSIGNMENTS)
+    )
+    print("variant | bits, from 0 for guessing to 100 for the best variant | orders | assignments")
+    for name, *row in zip(VARIANTS, bits, orders, assignments, strict=True):
+        print("{} | {:.1f} | {:.2f} | {:.2f}".format(name, *row))
 
 
 if __name__ == "__main__":

@@ -34,12 +34,9 @@ def crossed(parents: Population, chosen: Ints, traits: Floats, search: Search) -
 
 def mutated(genomes: Genomes, traits: Floats, search: Search) -> Genomes:
     """The steps of real numbers follow the population's spread, so they need no choice."""
-    mutate, encoding, rng = search.toolbox.mutate, search.encoding, search.rng
-    if (
-        getattr(mutate, "func", None) is not mutate_genes
-        or encoding.moves == 1
-        or encoding.real_share
-    ):
-        return mutate(genomes, traits[:, PM], encoding=encoding, rng=rng)
+    toolbox, encoding, rng = search.toolbox, search.encoding, search.rng
+    is_stock = getattr(toolbox.mutate, "func", None) is mutate_genes
+    if not is_stock or encoding.moves == 1 or encoding.real_share:
+        return toolbox.mutate(genomes, traits[:, PM], encoding=encoding, rng=rng)
     moves = (traits[:, MOVE] * encoding.moves).astype(np.int64)
     return mutate_genes(genomes, traits[:, PM], encoding=encoding, rng=rng, moves=moves)
