@@ -59,14 +59,12 @@ ANYWHERE = {
     "ega alone": ours("ega"),
     "any move alike": ours(part=("algorithms.move_choice.EXPLORATION", 0.9999)),
     "no quench": ours(part=("algorithms.anneal.QUENCH", 1e-9)),
-    "no return to the best": ours(part=("algorithms.anneal.STRAY", 1e9)),
     "no merging": ours(part=("lazy.kernels.merge_changes", unmerged)),
 }
 FOR_ORDERS = {"no snapshots": ours(part=("algorithms.anneal.SNAPSHOTS", 0))}
 FOR_ASSIGNMENTS = {
     "without p3": ours("ega+anneal"),
     "without anneal": ours("ega+p3"),
-    "p3 adopts no best": ours(part=("algorithms.p3.ADOPTS", False)),
 }
 
 

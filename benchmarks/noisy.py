@@ -24,8 +24,6 @@ KINDS = {
 PARTS = {
     "the usual population": ("cma_base.NOISY_SIZE", 0),
     "no step away from the worst": ("cma_noise.REPULSION", 0),
-    "no cooling": ("cma_noise.COOLING", 1e-9),
-    "no damping": ("cma_noise.DAMPING", 1),
     "any width": ("cma_noise.WIDE_SIGMA", 100),
 }
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SHARED = "common", "run", "suites"
+SHARED = "common", "puzzles", "run", "suites"
 
 
 def main():

@@ -19,9 +19,8 @@ HOT, COLD = 0.06, 0.02
 """The share of worse trials that is accepted, at the start and at the end of a cooling."""
 CONTROL = 0.006
 """How fast the temperature follows that share."""
-QUENCH, STRAY = 0.25, 4
-"""Over this last part of a cooling the temperature fades to 0, and a walk that is so many
-temperatures above the best goes back there."""
+QUENCH = 0.25
+"""Over this last part of a cooling the temperature fades to 0."""
 LEAST_NOVELTY = 0.4
 """Where fewer of the trials are new, the walk is going in circles, and is heated."""
 FIRST_COOLING = 2
@@ -128,10 +127,7 @@ def _metropolis(state: AnnealingState, trials: Population, search: Search) -> An
     quenched = temperature * min((1 - progress) / QUENCH, 1)
     limits = (quenched * search.rng.standard_exponential(count)).tolist()
     accepted = [row for row in range(count) if rises[row] <= limits[row]]
-
     walk = state.walk.after(trials, accepted, search.encoding)
-    if quenched < temperature and walk.at.key()[1] > state.population.key()[1] + STRAY * quenched:
-        walk = Walk(state.population)
 
     # A move earns by how far it changes the cost. Uncapped, the first gains would outweigh all.
     rewards = [0.0] * count

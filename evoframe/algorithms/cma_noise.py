@@ -1,6 +1,5 @@
 """What cma does differently under noise."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +10,6 @@ from evoframe.algorithms.gaussian import Gaussian, cumulated, fold, rates_for, u
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 
-DAMPING = 0.7
-"""The share of its usual update that log(sigma) takes."""
-COOLING = 0.6
-"""Over this last share of the budget the mean's steps fade out, which averages its last places."""
-STRIDE = 0.7
-"""The share of its usual step that the mean takes where there is no budget."""
 REPULSION = 0.5
 """The most of the mean's step that leads away from the worst samples."""
 SKEW_RATE = 0.15
@@ -28,9 +21,7 @@ def adapted(state: CMAState, ranked: Floats, search: Search) -> CMAState:
     if not search.noisy:
         return replace(state, gaussian=told)
     move, skew_path = _two_sided_move(state, ranked)
-    mean = gaussian.mean + _stride(search) * move
-    sigma = gaussian.sigma * (told.sigma / gaussian.sigma) ** DAMPING
-    gaussian = replace(told, mean=mean, sigma=sigma).narrowed(WIDE_SIGMA)
+    gaussian = replace(told, mean=gaussian.mean + move).narrowed(WIDE_SIGMA)
     return replace(state, gaussian=gaussian, skew_path=skew_path)
 
 
@@ -50,11 +41,6 @@ def _two_sided_move(state: CMAState, ranked: Floats) -> tuple[Floats, Floats]:
     path = cumulated(before, skew, SKEW_RATE, rates.mu_eff / 2)
     away = REPULSION * float(np.clip(2 - path @ path / n, 0, 1))
     return (1 - away) * (best - gaussian.mean) - away * (worst - gaussian.mean), path
-
-
-def _stride(search: Search) -> float:
-    left = 1 - search.spent() / (search.budget or math.nan)
-    return min(left / COOLING + 0.02, 1) if left >= 0 else STRIDE
 
 
 def centre_repeats(gaussian: Gaussian) -> int:

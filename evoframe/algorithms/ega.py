@@ -81,8 +81,5 @@ class EGA(SteadyEGA):
         fresh = yield from self._initialise(search.encoding.sample(search.size, search.rng), search)
         # In a tiny space everyone drawn may be in the population already.
         fresh = fresh if len(fresh.population) else state
-        restarts, earlier = state.restarts + 1, state.earlier_bests
-        state = replace(
-            fresh, population=state.population, restarts=restarts, earlier_bests=earlier
-        )
-        return self._restarted(state, fresh.population, search)
+        kept = replace(fresh, population=state.population, earlier_bests=state.earlier_bests)
+        return self._restarted(replace(kept, restarts=state.restarts + 1), fresh.population, search)

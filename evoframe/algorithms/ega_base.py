@@ -19,9 +19,9 @@ from evoframe.operators import Operators
 from evoframe.operators.walk import Walk
 
 EVALUATIONS_A_GENE = 100
-"""About what a population takes to converge. In a portfolio with more, its claim is less."""
+"""About what a discrete population takes to converge. With more, its share is less."""
 HALF_LIFE, LEAST_SHARE = 20, 0.1
-"""That claim halves with so many idle generations, and with each restart, down to this."""
+"""That share halves with so many idle generations, and with each restart, down to this."""
 FIRST_ETA = 0.2
 SEEDED_RESTART = 3
 """Every third restart is seeded with the best of earlier restarts."""
@@ -112,6 +112,8 @@ class BaseEGA(SteadyState[EGAState]):
         return 32 if encoding.discrete and not self.classic else 50
 
     def share(self, state: EGAState, search: Search) -> float:
+        if not search.encoding.discrete:
+            return 1.0
         needed = EVALUATIONS_A_GENE * search.encoding.dimension
         first = min(needed / (search.budget or needed), 1)
         return max(first * math.pow(0.5, state.idle / HALF_LIFE + state.restarts), LEAST_SHARE)

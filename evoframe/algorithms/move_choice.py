@@ -28,7 +28,8 @@ class MoveChoice:
         worths = self.rewards / self.trials
         floor = sum(worths.tolist()) / len(worths) * EXPLORATION / (1 - EXPLORATION)
         chances = (worths + floor).cumsum()
-        return chances.searchsorted(lots * chances[-1])
+        moves: Ints = chances.searchsorted(lots * chances[-1])
+        return moves
 
     def told(self, moves: list[float], rewards: list[float]) -> "MoveChoice":
         kept = (1 - 1 / MEMORY) ** len(moves)

@@ -18,8 +18,6 @@ from evoframe.operators.walk import TAG, Walk, random_starts, rises_of
 
 MOST_DONORS = 200
 """A level keeps its latest so many, which bounds the time that its tree takes."""
-ADOPTS = True
-"""Whether a new best that another algorithm has found is the next start."""
 CLIMBING = -1
 UNSCORED = math.inf, math.inf
 
@@ -97,6 +95,8 @@ class P3(InBatches[P3State]):
         best = scored.best()
         if not state.population or best.key() < state.population.key():
             state = replace(state, population=best.carrying(None))
+        if scored.traits is None and not (state.starts or state.walk.has_started):
+            return replace(state, walk=Walk(state.population))
         if scored.traits is None or not (is_own := scored.traits[:, TAG] == state.starts).any():
             return state
         if not state.walk.has_started:
@@ -122,7 +122,7 @@ def _advanced(state: P3State, search: Search) -> P3State:
     if level < len(pyramid):
         genes, groups = draw_linkage(at.genomes, pyramid[level], rng)
         return replace(state, level=level, genes=genes, groups=groups)
-    best = state.population
-    start = best if ADOPTS and best.key() < min(state.record, at.key()) else best[:0]
+    best = state.population  # A new one that it was told of, or given, is the next start.
+    start = best if best.key() < min(state.record, at.key()) else best[:0]
     state = replace(state, walk=Walk(start), genes=state.genes[:0], level=CLIMBING)
     return replace(state, mark=UNSCORED, record=best.key(), starts=state.starts + 1)

@@ -176,7 +176,8 @@ class Portfolio(InBatches[PortfolioState]):
             if (own := state.seats[number].state) is None:
                 starting = self._starting(member, state, search)
                 own = member.begin(starting)
-                if known := starting.known or (len(search.initial) and state.population):
+                is_given = len(search.initial) or not any(s.evaluations for s in state.seats)
+                if known := starting.known or (is_given and state.population):
                     own = member.tell(own, known, starting)
                 state = state.with_seat(number, state=own)
             if room := member.room(own, _search_of(member, search)):

@@ -38,6 +38,8 @@ MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 400, 200, 30
 """Up to these budgets and this many genes, a search begins with a surrogate."""
 ENOUGH_FOR_THREE = 500
 """With fewer evaluations a gene, a mixed search is better off without a third member."""
+ENOUGH_TO_BREED = 300
+"""With fewer evaluations, a population would hardly get past its random start."""
 ENOUGH_TO_ANNEAL = 50
 """The evaluations for each real number from which annealing joins in."""
 
@@ -128,7 +130,7 @@ def _automatic(
         if is_costly and (budget or 0) <= MOST_MODELLED_OBJECTIVES:
             return Bayes()
         return SMS(differential=not has_operators, growing=options.population is None)
-    searches = _for_numbers(encoding, budget) if is_numeric else _for_structures(encoding)
+    searches = _for_numbers(encoding, budget) if is_numeric else _for_structures(encoding, budget)
     too_few = options.population is not None and options.population < LEAST_SAMPLE
     if is_bred or (is_noisy and (too_few or not is_numeric)):
         return EGA()
@@ -138,11 +140,11 @@ def _automatic(
     return Portfolio(members=members) if len(members) > 1 else members[0]
 
 
-def _for_structures(encoding: Encoding) -> tuple[Algorithm[Any], ...]:
+def _for_structures(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any], ...]:
     """For any other encoding. Only a population keeps sizes in check and branches alive."""
     if grows(encoding) or has_niches(encoding):
         return (EGA(),)
-    if type(encoding) is Permutation:
+    if type(encoding) is Permutation or (budget or math.inf) < ENOUGH_TO_BREED:
         return (Annealing(),)
     return EGA(), Annealing(), *(P3(),) * encoding.discrete
 
@@ -152,7 +154,7 @@ def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any]
     levels = levels_of(encoding)
     is_ordered = ~categorical_of(encoding) & (levels != 2)
     if not is_ordered.any():
-        return _for_structures(encoding)
+        return _for_structures(encoding, budget)
     reals = np.count_nonzero(levels == 0)
     polisher = (SQP(),) if 0 < reals <= MOST_REALS else ()
     is_short = reals < len(levels) and (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)

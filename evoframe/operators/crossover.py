@@ -69,7 +69,7 @@ FOR_DISCRETE = Crossovers((annular, coin_toss))
 def annular_or_uniform(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: Encoding
 ) -> Genomes:
-    """Annular crossover. On a discrete genome half of the pairs toss a coin for each gene instead."""
+    """Annular crossover, or for half of the pairs of a discrete genome, uniform crossover."""
     mate = FOR_DISCRETE if encoding.discrete else annular
     return mate(mothers, fathers, rates, rng=rng, encoding=encoding)
 

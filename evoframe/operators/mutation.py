@@ -10,7 +10,7 @@ from evoframe.lazy import kernels
 def mutate_genes(
     genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng, moves: Ints | None = None
 ) -> Genomes:
-    """Change each free gene with its row's probability, and by its row's move if those are given."""
+    """Change each free gene with its row's probability, and its row's move if those are given."""
     rows, genes = kernels.mutation_sites(
         np.array(rates, np.float64), encoding.dimension, kernels.seed_from(rng)
     )

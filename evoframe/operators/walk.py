@@ -1,7 +1,7 @@
 """A local search's present candidate, when many of its neighbours are scored at a time.
 
-Each trial carries the candidate that it was made from. So an accepted change is not lost if the walk
-has moved on: it is merged with the other such changes, and they are tried together.
+Each trial carries the candidate that it was made from. So an accepted change is not lost if the
+walk has moved on: it is merged with the other such changes, and they are tried together.
 """
 
 import math
@@ -50,7 +50,8 @@ class Walk:
             return self
         assert trials.traits is not None
         # The merged trial is the last, and wins ties.
-        rows, at, merged = sorted(accepted[::-1], key=trials.key), self.at, self.merged or self.at
+        rows = sorted(accepted, key=lambda row: (trials.key(row), -row))
+        at, merged = self.at, self.merged or self.at
         traits, changed = trials.traits.take(rows, axis=0), trials.genomes.take(rows, axis=0)
         origins, costs = traits[:, ORIGIN:].astype(changed.dtype), trials.cost.take(rows).tolist()
         if trials.key(rows[0]) <= at.key() or origins[0].tobytes() == at.genomes.tobytes():

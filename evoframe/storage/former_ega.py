@@ -29,7 +29,8 @@ def snapshot(saved: dict[str, Any]) -> dict[str, Any]:
         return saved
     if seats:
         state = state | {"seats": [seat | {"state": _state(seat["state"])} for seat in seats]}
-    return saved | {"state": _state(state), "pending": pending and pending | {"traits": None}}
+    pending = pending and pending | {"traits": [None] * len(pending["traits"])}
+    return saved | {"state": _state(state), "pending": pending}
 
 
 def _is_ega(state: Any) -> bool:

@@ -1,7 +1,7 @@
 """Reading folders of earlier formats.
 
-Formats 1 and 2 have no table. Their checkpoint ends with the scores of a generation's first evaluations, but
-not their genomes, and their evaluations.jsonl holds the slow and the failed ones.
+Formats 1 and 2 have no table. Their checkpoint ends with the scores of a generation's first
+evaluations, but not their genomes, and their evaluations.jsonl holds the slow and the failed ones.
 """
 
 import json

@@ -8,6 +8,7 @@ import evoframe as ef
 from support import sphere
 
 BOX = ef.Reals(-5, 5, size=3)
+RANDOM_PAIRS = {"select": ef.operators.uniform}
 
 
 class Sorted(ef.Reals):
@@ -22,13 +23,15 @@ class Sorted(ef.Reals):
         (ef.Reals(0, 1, size=201), {}, "cma+de"),
         (ef.Record(a=BOX, b=ef.Choice(["x", "y"])), {}, "cma+ega+sqp"),
         (ef.Integers(0, 99, size=3), {}, "cma+ega"),
-        (ef.Record(a=ef.Reals(0, 1, size=30), b=ef.Permutation(3)), {}, "ega"),
-        (ef.Bits(30), {}, "ega"),
-        (ef.Integers(0, 1, size=30), {}, "ega"),
-        (ef.Permutation(9), {}, "ega"),
-        (Sorted(0, 1, size=3), {}, "ega"),
+        (ef.Record(a=ef.Reals(0, 1, size=30), b=ef.Permutation(3)), {}, "ega+anneal"),
+        (ef.Bits(30), {}, "ega+anneal+p3"),
+        (ef.Bits(30), {"noisy": True}, "ega"),
+        (ef.Bits(30), {"max_evaluations": 100}, "anneal"),
+        (ef.Integers(0, 1, size=30), {}, "ega+anneal+p3"),
+        (ef.Permutation(9), {}, "anneal"),
+        (Sorted(0, 1, size=3), {}, "ega+anneal"),
         (BOX, {"noisy": True}, "cma"),
-        (BOX, {"toolbox": {"select": ef.operators.uniform}}, "ega"),
+        (BOX, {"toolbox": RANDOM_PAIRS}, "ega"),
         (BOX, {"max_evaluations": 30}, "bayes+trust"),
         (BOX, {"max_evaluations": 2000}, "cma+de+sqp+anneal"),
     ],
@@ -52,7 +55,7 @@ def test_a_surrogate_hands_over_when_a_run_is_extended(tmp_path, no_report):
 
 def test_a_small_budget_gets_a_small_population():
     def first(**options):
-        return ef.minimize(sum, ef.Permutation(20), **options).history["nevals"][0]
+        return ef.minimize(sum, ef.Permutation(20), noisy=True, **options).history["nevals"][0]
 
     assert (first(max_evaluations=60), first(max_evaluations=600)) == (10, 50)
     assert first(max_evaluations=60, population=30) == 30
@@ -62,7 +65,7 @@ def test_a_small_budget_gets_a_small_population():
 def test_a_larger_budget_keeps_the_population_that_the_run_began_with(tmp_path):
     for budget in 100, 2000:
         options = {"seed": 1, "max_evaluations": budget, "out": tmp_path, "resume": True}
-        result = ef.minimize(sphere, ef.FixedPoint(4), **options)
+        result = ef.minimize(sphere, ef.FixedPoint(4), toolbox=RANDOM_PAIRS, **options)
     assert (result.evaluations, len(result.population)) == (2000, 10)
     assert json.loads((tmp_path / "run.json").read_text())["search"]["population"] == 10
 

@@ -74,7 +74,8 @@ def test_a_budget_is_used_and_never_exceeded(algorithm, budget):
 
 
 def test_a_converged_run_restarts_to_use_its_budget():
-    result = ef.maximize(lambda x: x.sum(1), ef.Bits(30), batch=True, seed=1, max_evaluations=30000)
+    options = {"algorithm": "ega", "batch": True, "seed": 1, "max_evaluations": 30_000}
+    result = ef.maximize(lambda x: x.sum(1), ef.Bits(30), **options)
     assert result.evaluations == 30_000
     assert result.history["restarts"][-1] > 0
 
@@ -216,7 +217,7 @@ def test_history_grows_linearly_and_never_copies_the_problem(monkeypatch):
 def test_the_logbook_is_deaps_and_shows_the_four_rates():
     from deap.tools import Logbook
 
-    logbook = ef.maximize(sum, ef.Bits(50), seed=1, max_generations=4).logbook
+    logbook = ef.maximize(sum, ef.Bits(50), algorithm="ega", seed=1, max_generations=4).logbook
     assert isinstance(logbook, Logbook)
     assert logbook.select("gen") == [0, 1, 2, 3, 4]
     assert {"pc", "pm", "offspring", "eta"} <= logbook[-1].keys()

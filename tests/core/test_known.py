@@ -92,7 +92,9 @@ def test_repeated_scores_count_as_their_mean():
 
 def test_a_resumed_run_has_them_from_its_folder(tmp_path):
     def search(budget, **more):
-        return ef.run("onemax", seed=1, population=8, max_evaluations=budget, **more)
+        return ef.run(
+            "onemax", algorithm="ega", seed=1, population=8, max_evaluations=budget, **more
+        )
 
     first = search(100)
     search(5, known=first, out=tmp_path)

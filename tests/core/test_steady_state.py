@@ -211,13 +211,13 @@ def test_the_scan_solves_what_restarts_alone_do_not():
 
 
 def test_linkage_solves_scattered_traps():
-    assert Run(EGA(), ef.Bits(32), traps).work(16, 6000).best == 0
-    assert Run(EGA(scout=False), ef.Bits(32), traps).work(16, 6000).best > 0
+    assert Run(ef.P3(), ef.Bits(32), traps).work(16, 6000).best == 0
+    assert Run(EGA(), ef.Bits(32), traps).work(16, 6000).best > 0
 
 
 def test_late_gains_are_merged():
     # Taken one at a time, the 150 gains would need as many rounds of 16.
-    assert Run(EGA(), ef.Bits(300), zeros).work(16, 1000).best == 0
+    assert Run(ef.P3(), ef.Bits(300), zeros).work(16, 1000).best == 0
 
 
 @pytest.mark.parametrize("case", [CASES["cma"], CASES["ega on bits"], CASES["ega on an order"]])

@@ -190,7 +190,7 @@ def test_known_scores_follow_the_names_of_the_parts(kind):
 
 
 def test_a_fixed_part_of_any_kind_leaves_the_search_as_it_is():
-    alone, _ = tried(ef.Reals(-1, 1, 3), sphere, max_evaluations=900)
+    alone, _ = tried(ef.Record(x=ef.Reals(-1, 1, 3)), lambda c: sphere(c["x"]), max_evaluations=900)
     space = ef.Record(all=ef.Subset(3, 3), x=ef.Reals(-1, 1, 3), one=ef.OneOf(a=ef.Choice([1])))
     assert tried(space, lambda c: sphere(c["x"]), max_evaluations=900)[0].fitness == alone.fitness
 

@@ -204,7 +204,9 @@ def test_past_its_size_it_keeps_slow_failed_and_best_ones_and_says_so(tmp_path):
 @pytest.mark.usefixtures("_small_table")
 def test_past_its_size_a_resumed_run_still_ends_the_same(tmp_path):
     def search(budget, **more):
-        return ef.maximize(sum, ef.Bits(30), seed=1, population=8, max_evaluations=budget, **more)
+        return ef.maximize(
+            sum, ef.Bits(30), algorithm="ega", seed=1, population=8, max_evaluations=budget, **more
+        )
 
     search(500, out=tmp_path)
     assert same_run(search(900, out=tmp_path, resume=True), search(900))

@@ -48,7 +48,7 @@ def test_every_algorithm_uses_a_local_search(algorithm, noisy):
         (toolbox_of(polish=print), {}, "never calls 'polish'"),
         ({"climb": ef.operators.hill_climb}, {"algorithm": "sga"}, "never calls 'climb'"),
         ({"climb": ef.operators.hill_climb}, {"noisy": True}, "never calls 'climb'"),
-        ({"mix": ef.operators.mix_linked}, {}, "never calls 'mix'"),
+        ({"mix": print}, {}, "never calls 'mix'"),
         (None, {"algorithm": "cma", "population": 3}, "at least 4"),
         (None, {"initial": np.eye(200, 3) + np.linspace(0, 1, 200)[:, None]}, "holds 200"),
     ],

@@ -28,7 +28,7 @@ import evoframe as ef
 
 HERE = Path(__file__).absolute().parent
 FINISHED, INTERRUPTED, KILLED = "finished", "interrupted", "killed"
-TABLE_BUDGET = 40
+TABLE_BUDGET = 50
 
 IRIS = {"data": "sklearn:iris"}
 SMALL = {
