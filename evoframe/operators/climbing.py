@@ -14,8 +14,6 @@ from evoframe.operators.walk import Walk, no_worse
 
 ROUNDS, SWEEPS = 8, 4
 """The longest climb: in rounds, or on a discrete genome in sweeps of all single changes."""
-PLATEAU = 3
-"""Where ties have moved it, a change that failed may now gain, so it waits for so many sweeps."""
 TURN_GENES = 4_000_000
 """A climb is part of one generation, so on long genomes it stops before this many are scored."""
 
@@ -29,20 +27,18 @@ def hill_climb(
     `brief` or the genome is not discrete.
     """
     patience, most = 1, ROUNDS * trials
-    if sweeps := encoding.discrete and not brief:
+    if encoding.discrete and not brief:
         patience = encoding.neighbours
         most = min(SWEEPS * patience, max(most, TURN_GENES // encoding.length))
     walk, order = Walk(start), rng.permutation(encoding.free_genes)
     done = failed = 0
     while failed < patience and done < most:
         genes = order[(done + np.arange(walk.room(trials))) % len(order)]
-        before = walk.at
+        before = walk.at.key()
         walk, asked = walk.trying(changed_at(walk.at.genomes, genes, encoding, rng), 0)
         scored = (yield asked.genomes).carrying(asked.traits)
         walk = walk.after(scored, no_worse(scored), encoding)
-        if sweeps and walk.at is not before and walk.at.key() == before.key():
-            patience = PLATEAU * encoding.neighbours
-        done, failed = done + trials, 0 if walk.at.key() < before.key() else failed + len(genes)
+        done, failed = done + trials, 0 if walk.at.key() < before else failed + len(genes)
     return walk.at
 
 

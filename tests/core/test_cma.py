@@ -292,9 +292,9 @@ def test_under_noise_the_worst_samples_teach_too(monkeypatch):
         options = {"noisy": True, "batch": True, "max_evaluations": 2000, "seed": seed}
 
         def scores(x):
-            return np.square(x - 1).sum(axis=1) + 2 * noise.normal(size=len(x))
+            return np.square(x - 1).sum(axis=1) * (1 + 0.5 * noise.normal(size=len(x)))
 
-        return sphere(ef.minimize(scores, BOX, **options).best - 1)
+        return np.log(sphere(ef.minimize(scores, ef.Reals(-5, 5, size=12), **options).best - 1))
 
     both_sides = np.mean([gap(seed) for seed in range(12)])
     monkeypatch.setattr("evoframe.algorithms.cma_noise.REPULSION", 0)
