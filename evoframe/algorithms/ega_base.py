@@ -15,6 +15,7 @@ from evoframe.algorithms.heredity import KINDS, MOVE, PM, RATES, inherit_kinds
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
+from evoframe.encodings.nesting import has_niches
 from evoframe.operators import Operators
 from evoframe.operators.walk import Walk
 
@@ -22,6 +23,8 @@ EVALUATIONS_A_GENE = 100
 """About what a discrete population takes to converge. With more, its share is less."""
 HALF_LIFE, LEAST_SHARE = 20, 0.1
 """That share halves with so many idle generations, and with each restart, down to this."""
+NICHE_SHARE = 8.0
+"""No other member goes on tuning a branch that is behind."""
 FIRST_ETA = 0.2
 SEEDED_RESTART = 3
 """Every third restart is seeded with the best of earlier restarts."""
@@ -112,6 +115,8 @@ class BaseEGA(SteadyState[EGAState]):
         return 32 if encoding.discrete and not self.classic else 50
 
     def share(self, state: EGAState, search: Search) -> float:
+        if has_niches(search.encoding):
+            return NICHE_SHARE
         if not search.encoding.discrete:
             return 1.0
         needed = EVALUATIONS_A_GENE * search.encoding.dimension

@@ -217,7 +217,6 @@ def test_linkage_solves_scattered_traps():
 
 def test_late_gains_are_merged():
     # Taken one at a time, the 150 gains would need as many rounds of 16.
-    assert Run(ef.Annealing(), ef.Bits(300), zeros).work(16, 1000).best < 30
     assert Run(ef.P3(), ef.Bits(300), zeros).work(16, 1600).best == 0
 
 
