@@ -48,7 +48,6 @@ VARIANTS = {
     "only flips, new values or reversals": always(1, 0.0),
     "only swaps": always(1, 0.5),
     "only runs or blocks": always(1, 0.99),
-    "no seeded restarts": ega(("algorithms.ega_base.SEEDED_RESTART", 10**9)),
     "no restarts": ega(restart=False),
 }
 

@@ -80,6 +80,4 @@ class EGA(SteadyEGA):
     def _restart(self, state: EGAState, search: Search) -> Rounds[EGAState]:
         fresh = yield from self._initialise(search.encoding.sample(search.size, search.rng), search)
         # In a tiny space everyone drawn may be in the population already.
-        fresh = fresh if len(fresh.population) else state
-        kept = replace(fresh, population=state.population, earlier_bests=state.earlier_bests)
-        return self._restarted(replace(kept, restarts=state.restarts + 1), fresh.population, search)
+        return replace(fresh if len(fresh.population) else state, restarts=state.restarts + 1)

@@ -1,7 +1,7 @@
 """The options, state and restarts of ega, which its generational and steady forms share."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -26,8 +26,6 @@ HALF_LIFE, LEAST_SHARE = 20, 0.1
 NICHE_SHARE = 8.0
 """No other member goes on tuning a branch that is behind."""
 FIRST_ETA = 0.2
-SEEDED_RESTART = 3
-"""Every third restart is seeded with the best of earlier restarts."""
 LARGEST_BROOD = 8
 """In populations. Past `BROOD_GENES` in all, a larger brood would only take more memory."""
 BROOD_GENES = 1_000_000
@@ -47,8 +45,6 @@ class EGAState(BreedingState):
     """The populations' worth of children since the best improved."""
     restarts: int = 0
     has_climbed: bool = False
-    earlier_bests: Population | None = None
-    """The best at each of the latest restarts."""
     # The rest is for `ask` and `tell`.
     walk: Walk | None = None
     """The climber."""
@@ -161,15 +157,6 @@ class BaseEGA(SteadyState[EGAState]):
         if self.classic or search.noisy or not self.restart:
             return False
         return state.idle >= max(60, 3 * search.encoding.neighbours // search.size)
-
-    def _restarted(self, state: EGAState, first: Population, search: Search) -> EGAState:
-        """With `first` in place of the population, whose best goes to an archive."""
-        best, state = state.population[:1], replace(state, population=first, is_restarting=False)
-        earlier_bests = (best + (state.earlier_bests or best[:0]))[: search.size // 2]
-        if state.restarts % SEEDED_RESTART == 0:
-            everyone = (earlier_bests + first).ranked()
-            first = everyone[operators.is_new(everyone.genomes, first.genomes[:0])][: search.size]
-        return replace(state, population=first, earlier_bests=earlier_bests)
 
 
 def is_plain(search: Search) -> bool:

@@ -58,7 +58,7 @@ class SteadyEGA(BaseEGA):
         if (bred & recent).any():
             children = scored.carrying(traits[:, OWN : OWN + MOVE + 1])[bred & recent]
             if state.is_restarting:
-                state = self._restarted(state, children[:1], search)
+                state = replace(state, population=children[:1], is_restarting=False)
             state = self._admit(state, children, search)
         if state.walk and (~bred & recent).any():
             trials = scored.carrying(traits[:, OWN:])[~bred & recent]

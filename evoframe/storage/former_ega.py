@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 OPTIONS = "scout", "linkage"
-CLIMBERS = "climbers", "steady_climbers"
+DROPPED = "climbers", "steady_climbers", "earlier_bests"
 
 
 def options(algorithm: Any) -> Any:
@@ -38,20 +38,11 @@ def _is_ega(state: Any) -> bool:
 
 
 def _state(state: Any) -> Any:
-    """The climbers' best joins the population, whose members get a crossover and a move."""
+    """The population's members get a crossover and a move. The run itself has the best so far."""
     if not _is_ega(state):
         return state
-    living, (beside, steady) = dict(state["population"]), map(state.get, CLIMBERS)
-    best = steady["best"]["at"] if steady else beside and beside["best"]
-    if best and len(living["cost"]) and _key(best) < _key(living):
-        for name in "genomes", "cost", "violation":
-            living[name] = np.concatenate((best[name][:1], living[name][:-1]))
+    living = dict(state["population"])
     kinds = np.linspace(0, 1, len(living["cost"]), endpoint=False)
     living["traits"] = np.column_stack((living["traits"], kinds, kinds))
-    return {name: part for name, part in state.items() if name not in CLIMBERS} | {
-        "population": living
-    }
-
-
-def _key(population: dict[str, Any]) -> tuple[float, float]:
-    return population["violation"][0], population["cost"][0]
+    kept = {name: part for name, part in state.items() if name not in DROPPED}
+    return kept | {"population": living}

@@ -52,7 +52,6 @@ PROGRESS = {
     "barred_witnesses": "infeasible_samples",
 }
 EGA = {"scouts": "climbers", "elders": "earlier_bests"}
-CLIMBERS = {"champion": "best"}
 CMA = {"champion": "best", "bests": "recent", "ended": "converged_best"}
 SLOTS = "select", "mate", "mutate", "adapt", "climb", "survive", "improve"
 
@@ -191,6 +190,9 @@ class EarlierEvaluations:
             scored = archive.restore(Population, seen)
             scored = scored[scored.cost < np.inf]
             yield Evaluations.of(np.arange(len(scored)), scored, len(self._signs), (np.nan, 0), {})
+            # So many draws hold every genome, and so those of the last scores too.
+            drawn = self._encoding.sample(30 * int(self._encoding.count), np.random.default_rng(0))
+            yield self.among(np.unique(drawn, axis=0))
         yield _encoded(self._answers(), self._encoding)
 
     def among(self, genomes: Genomes) -> Evaluations:
@@ -283,8 +285,7 @@ def _progress(tally: dict[str, Any]) -> dict[str, Any]:
 
 def _state(state: dict[str, Any] | None) -> dict[str, Any] | None:
     if state and state.keys() >= {*EGA, "breeding_gain"}:
-        climbers = state["scouts"] and _renamed(state["scouts"], CLIMBERS)
-        return _renamed(state | {"scouts": climbers}, EGA)
+        return _renamed(state, EGA)
     return _renamed(state, CMA) if state and state.keys() >= {*CMA, "gaussian"} else state
 
 

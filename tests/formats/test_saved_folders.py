@@ -234,8 +234,9 @@ def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved):
     if result.algorithm not in ("nsga2", "epnet"):  # whose means wander
         first = saved.statuses[-1 - last["record"]["gen"]]
         rows = first["record"], last["record"], following.record
+        may_lose = is_noisy or saved.run is RUNS["structures"]  # a place goes to a worse branch
         assert_population_carries_on(
-            *rows, result.algorithm in ("ega", "ep") and not is_noisy, sign
+            *rows, result.algorithm in ("ega", "ep") and not may_lose, sign
         )
     for stage, before in zip(result.stages[:-1], saved.returned["stages"], strict=False):
         assert_reports(stage, before, apart_from=["seconds", "notes"])

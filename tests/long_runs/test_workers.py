@@ -66,7 +66,7 @@ def test_processes_give_the_serial_result_with_a_closure():
 
 def test_a_batch_is_split_among_processes_with_the_same_result(rng):
     weights = rng.random(70)
-    options = {"batch": True, "seed": 1, "max_evaluations": 2000}
+    options = {"algorithm": "ep", "batch": True, "seed": 1, "max_evaluations": 600}
     runs = [ef.maximize(lambda x: x @ weights, ef.Bits(70), workers=n, **options) for n in (1, 2)]
     assert same_run(*runs)
 

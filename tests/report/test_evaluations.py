@@ -39,7 +39,8 @@ def test_a_simulation_shows_its_best_its_failures_and_its_variables(tmp_path, cl
         solver=ef.Choice(["adam", "sgd"]),
         order=ef.Permutation(4),
     )
-    result = ef.minimize(simulate, space, on_error="skip", max_evaluations=120, seed=1, out="run")
+    options = {"algorithm": "ega", "population": 12, "max_evaluations": 120, "seed": 1}
+    result = ef.minimize(simulate, space, on_error="skip", out="run", **options)
     frame, rows = result.table(), table(result.out, BEST)
     best = frame[frame.feasible].nsmallest(10, "fitness")
     assert frame.fitness.min() < best.fitness.min()
