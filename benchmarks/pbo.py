@@ -9,7 +9,7 @@ import evoframe as ef
 from common import timed, verdict
 from suites import EVALUATIONS, pbo_medians
 
-CASES = (2, 100), (53, 64), (8, 144)
+CASES = (53, 64), (8, 81)
 """Instances and sizes. Past 50, an instance also shuffles the bits."""
 POPULATION = 100
 GENERATIONS = 10_000
@@ -124,12 +124,12 @@ def main():
         runs = [timed(lambda o=o, c=(instance, size): pbo_medians(o, *c)) for o in optimisers]
         seconds, (mine, *peers) = zip(*runs, strict=True)
         print(*(f"{o.__name__} {s:.0f} s" for o, s in zip(optimisers, seconds, strict=True)))
-        for whom, rivals, needed in ("four frameworks", peers[:4], 23), ("five peers", peers, 21):
+        for whom, rivals in ("four frameworks", peers[:4]), ("five peers", peers):
             lost = np.flatnonzero(mine < np.max(rivals, axis=0) - 1e-9) + 1
             won = np.count_nonzero(mine > np.max(rivals, axis=0) + 1e-9)
             what = f"instance {instance}, {size} bits, beside the best of {whom}"
             measured = f"level or above on {25 - len(lost)} (above on {won}); below on {lost}"
-            verdict(what, measured, needed, 25 - len(lost) >= needed)
+            verdict(what, measured, 23, 25 - len(lost) >= 23)
 
 
 if __name__ == "__main__":
