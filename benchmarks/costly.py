@@ -213,16 +213,17 @@ def hidden_branch(seed):
     return ef.minimize(cost, space, **options).fitness < 0.5
 
 
-def terraces(seed):
-    """The lowest step that it finds, where the cost is a count."""
-    costs = []
+def crowding(seed):
+    """The share of candidates within 0.5% of the range of another, where the cost is a count."""
+    tried = []
 
     def cost(x):
-        costs.append(np.floor(np.square(x - 1).sum() + 3 * (1 - np.cos(4 * (x - 1))).sum()))
-        return costs[-1]
+        tried.append(x / (HIGH - LOW))
+        return np.floor(np.square(x - 1).sum() + 3 * (1 - np.cos(4 * (x - 1))).sum())
 
     by_evoframe(cost, 2, 100, seed, "bayes")
-    return min(costs)
+    distances = np.linalg.norm(np.array(tried)[:, None] - tried, axis=2)
+    return np.mean(np.sort(distances)[:, 1] < 0.005)
 
 
 def failures(seed):
@@ -248,7 +249,7 @@ def ablation(seeds=range(1)):
             )
     for constants in {}, {"bayes.PLATEAU_WIDTHS": (1e-9, 1e-9)}:
         with patched(constants):
-            print(f"terraces, {constants} | {np.mean([terraces(seed) for seed in range(10)]):.1f}")
+            print(f"a terrace, {constants} | {np.mean([crowding(seed) for seed in range(5)]):.0%}")
     for constants in {}, {"bayes.CROWD": np.inf}:
         with patched(constants):
             failed, left = np.median([failures(seed) for seed in range(10)], axis=0)

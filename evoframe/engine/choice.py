@@ -132,7 +132,7 @@ def _automatic(
         return SMS(differential=not has_operators, growing=options.population is None)
     searches = _for_numbers(encoding, budget) if is_numeric else _for_structures(encoding, budget)
     too_few = options.population is not None and options.population < LEAST_SAMPLE
-    if is_bred or (is_noisy and (too_few or not is_numeric)):
+    if is_bred or (is_noisy and (too_few or not isinstance(searches[0], CMA))):
         return EGA()
     if is_noisy:
         return searches[0]

@@ -26,6 +26,7 @@ class Sorted(ef.Reals):
         (ef.Record(a=ef.Reals(0, 1, size=30), b=ef.Permutation(3)), {}, "ega+anneal"),
         (ef.Bits(30), {}, "ega+anneal+p3"),
         (ef.Bits(30), {"noisy": True}, "ega"),
+        (ef.Choice([1, 2, 3], size=9), {"noisy": True, "max_evaluations": 100}, "ega"),
         (ef.Bits(30), {"max_evaluations": 100}, "anneal"),
         (ef.Integers(0, 1, size=30), {}, "ega+anneal+p3"),
         (ef.Permutation(9), {}, "anneal"),

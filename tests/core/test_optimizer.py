@@ -44,7 +44,9 @@ def test_batches_told_in_pieces_make_the_usual_search(f, space, ways, rng):
 
 @each_search
 def test_any_count_is_given_and_any_order_is_taken(f, space, ways, rng):
-    optimizer, told, waiting = ef.Optimizer(space, ways, seed=1, max_evaluations=600), [], []
+    algorithm = "ega" if ways == "maximize" else "auto"  # p3's late starts would be random again
+    optimizer = ef.Optimizer(space, ways, algorithm=algorithm, seed=1, max_evaluations=600)
+    told, waiting = [], []
     while not optimizer.done:
         count = int(rng.integers(1, 20))
         todo = optimizer.ask(count)
