@@ -1,25 +1,20 @@
 """What each part of ega is worth, on the 25 functions of bits and on orders and assignments."""
 
-from contextlib import nullcontext
-from unittest.mock import patch
-
 import numpy as np
 
 import evoframe as ef
-from puzzles import ASSIGNMENTS, ORDERS, scores
+from puzzles import ASSIGNMENTS, ORDERS, ours, scores
 from suites import EVALUATIONS, pbo_medians
 
 INSTANCE, SIZE, SEEDS = 4, 100, range(3)
 
 
 def ega(part=None, genes=None, **settings):
-    """`part` is a name within evoframe, and what stands in for it. `genes` fixes Pm by a count."""
+    """`genes` fixes Pm by a count."""
 
     def search(cost, space, evaluations, seed):
         algorithm = ef.EGA(**settings, **{"pm": genes / space.length} if genes else {})
-        options = {"seed": seed, "max_evaluations": evaluations, "progress": False}
-        with patch(f"evoframe.{part[0]}", part[1]) if part else nullcontext():
-            return ef.minimize(cost, space, batch=True, algorithm=algorithm, **options).fitness
+        return ours(algorithm, part)(cost, space, evaluations, seed)
 
     return search
 

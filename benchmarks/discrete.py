@@ -2,25 +2,14 @@
 
 import sys
 import time
-from contextlib import nullcontext
-from unittest.mock import patch
 
 import numpy as np
 
 import evoframe as ef
 from common import verdict
-from puzzles import ASSIGNMENTS, ORDERS, scores
+from puzzles import ASSIGNMENTS, ORDERS, ours, scores
 
 EVALUATIONS = 20_000
-
-
-def ours(algorithm="auto", part=None):
-    def search(cost, space, evaluations, seed):
-        options = {"seed": seed, "max_evaluations": evaluations, "progress": False}
-        with patch(f"evoframe.{part[0]}", part[1]) if part else nullcontext():
-            return ef.minimize(cost, space, batch=True, algorithm=algorithm, **options).fitness
-
-    return search
 
 
 def textbook(cost, space, evaluations, seed):

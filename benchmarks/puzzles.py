@@ -1,5 +1,8 @@
 """Random problems of orders and assignments. Each cost takes a batch, and is to be minimised."""
 
+from contextlib import nullcontext
+from unittest.mock import patch
+
 import numpy as np
 
 import evoframe as ef
@@ -54,6 +57,17 @@ def traps(rng, blocks=18, width=4):
 
 
 ORDERS, ASSIGNMENTS = (tour, layout, deadlines), (clashes, cut, traps)
+
+
+def ours(algorithm="auto", part=None):
+    """A search for `scores`. `part` is a name within evoframe, and what stands in for it."""
+
+    def search(cost, space, evaluations, seed):
+        options = {"seed": seed, "max_evaluations": evaluations, "progress": False}
+        with patch(f"evoframe.{part[0]}", part[1]) if part else nullcontext():
+            return ef.minimize(cost, space, batch=True, algorithm=algorithm, **options).fitness
+
+    return search
 
 
 def scores(puzzles, searches, seeds, evaluations):

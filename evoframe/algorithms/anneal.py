@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evoframe.algorithms.base import InBatches, Search, State
+from evoframe.algorithms.base import InBatches, Search, State, with_record
 from evoframe.algorithms.move_choice import NO_MOVE, MoveChoice
 from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError
@@ -100,11 +100,9 @@ class Annealing(InBatches[AnnealingState]):
         return state if walk is state.walk else replace(state, walk=walk), trials
 
     def tell(self, state: AnnealingState, scored: Population, search: Search) -> AnnealingState:
-        best = scored.best()
-        if is_record := not state.population or best.key() < state.population.key():
-            state = replace(state, population=best.carrying(None))
+        before, state = state, with_record(state, scored)
         if scored.traits is None or not state.walk.has_started:
-            return replace(state, walk=Walk(state.population)) if is_record else state
+            return state if state is before else replace(state, walk=Walk(state.population))
         if (spent := search.spent()) > state.began + state.length:
             return replace(state, walk=Walk(state.population), began=spent, length=2 * state.length)
         if spent >= state.next_snapshot:

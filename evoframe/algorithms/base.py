@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -93,6 +93,14 @@ class Search:
 
 
 S = TypeVar("S", bound=State)
+
+
+def with_record(state: S, scored: Population) -> S:
+    """For a state whose population is the best so far. The very same one, unless these beat it."""
+    best = scored.best()
+    if state.population and state.population.key() <= best.key():
+        return state
+    return replace(state, population=best.carrying(None))
 
 
 class Algorithm(Config, Generic[S]):

@@ -10,7 +10,7 @@ from evoframe.algorithms.ega_base import BaseEGA, EGAState, with_best
 from evoframe.algorithms.heredity import MOVE, crossed, mutated
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
-from evoframe.operators.adaptation import ETA_BOUNDS, ETA_STEP
+from evoframe.operators.adaptation import adapt_eta
 from evoframe.operators.climbing import changed_at
 from evoframe.operators.walk import ORIGIN, Walk, no_worse
 
@@ -79,11 +79,7 @@ class SteadyEGA(BaseEGA):
         population = admit(children, parents, search.size, self.elitism, search)
         if parents and parents.key() <= population.key():
             return replace(state, population=population)
-        eta = (
-            max(state.eta / ETA_STEP, ETA_BOUNDS[0])
-            if self._adapts_eta and state.walk
-            else state.eta
-        )
+        eta = adapt_eta(state.eta, 0, 1) if self._adapts_eta and state.walk else state.eta
         return replace(state, population=population, idle=0.0, eta=eta)
 
     def _climbed(self, state: EGAState, walk: Walk, trials: Population, search: Search) -> EGAState:
@@ -91,7 +87,7 @@ class SteadyEGA(BaseEGA):
         walk = walk.after(trials, no_worse(trials), search.encoding)
         if walk.at.key() >= state.population.key():
             return replace(state, walk=walk)
-        eta = min(state.eta * ETA_STEP, ETA_BOUNDS[1]) if self._adapts_eta else state.eta
+        eta = adapt_eta(state.eta, 1, 0) if self._adapts_eta else state.eta
         population = with_best(walk.at, state.population)
         return replace(state, walk=walk, population=population, idle=0.0, eta=eta)
 

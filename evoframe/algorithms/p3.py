@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evoframe.algorithms.base import InBatches, Search, State
+from evoframe.algorithms.base import InBatches, Search, State, with_record
 from evoframe.algorithms.linkage import draw_linkage, with_donations
 from evoframe.arrays import Genomes, Ints, Mask
 from evoframe.core.errors import UsageError
@@ -75,12 +75,8 @@ class P3(InBatches[P3State]):
             state = _advanced(state, search)
         if not state.walk.has_started:
             return state, random_starts(count, state.starts, encoding, rng)
-        here, room, genes, groups = (
-            state.walk.at.genomes,
-            state.walk.room(count),
-            state.genes,
-            state.groups,
-        )
+        here, room = state.walk.at.genomes, state.walk.room(count)
+        genes, groups = state.genes, state.groups
         if state.level == CLIMBING:
             moved, genes = changed_at(here, genes[:room], encoding, rng), genes[room:]
         else:
@@ -92,9 +88,7 @@ class P3(InBatches[P3State]):
         return replace(state, walk=walk, genes=genes, groups=groups), trials
 
     def tell(self, state: P3State, scored: Population, search: Search) -> P3State:
-        best = scored.best()
-        if not state.population or best.key() < state.population.key():
-            state = replace(state, population=best.carrying(None))
+        state = with_record(state, scored)
         if scored.traits is None and not (state.starts or state.walk.has_started):
             return replace(state, walk=Walk(state.population))
         if scored.traits is None or not (is_own := scored.traits[:, TAG] == state.starts).any():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evoframe.algorithms.base import InBatches, Search, State
+from evoframe.algorithms.base import InBatches, Search, State, with_record
 from evoframe.algorithms.descent import (
     PROBING,
     STARTING,
@@ -123,8 +123,7 @@ class SQP(InBatches[SQPState]):
         return state, Brood(genomes_at(places, search.encoding), traits)
 
     def tell(self, state: SQPState, scored: Population, search: Search) -> SQPState:
-        if not state.population or scored.best().key() < state.population.key():
-            state = replace(state, population=scored.best().carrying(None))
+        state = with_record(state, scored)
         if scored.traits is None or (round_ := state.round) is None:
             return state
         own = scored.traits[:, 0] == round_.number

@@ -55,10 +55,8 @@ def coin_toss(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
     """Uniform crossover: the parents toss a coin for each gene."""
-    children, tossing = (
-        np.concatenate((mothers, fathers)),
-        np.flatnonzero(rng.random(len(rates)) < rates),
-    )
+    children = np.concatenate((mothers, fathers))
+    tossing = np.flatnonzero(rng.random(len(rates)) < rates)
     kernels.toss_genes(children, tossing, _coins(len(tossing), mothers.shape[1], rng))
     return children
 
@@ -104,18 +102,22 @@ def ring_order(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
     """Annular crossover for permutations: an arc's things take the order of the other parent."""
-    starts, lengths = (np.tile(arcs, 2) for arcs in draw_arcs(rates, mothers.shape[1], rng))
-    keepers, donors = np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers))
-    return kernels.fill_rings(keepers, donors, starts, lengths)
+    return kernels.fill_rings(*_both_ways(mothers, fathers, rates, rng))
 
 
 def ring_positions(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
     """Annular crossover that keeps positions (PMX): an arc's things are swapped into place."""
+    return kernels.match_rings(*_both_ways(mothers, fathers, rates, rng))
+
+
+def _both_ways(
+    mothers: Genomes, fathers: Genomes, rates: Floats, rng: Rng
+) -> tuple[Genomes, Genomes, Ints, Ints]:
+    """Each parent as a keeper, its mate as the donor, and their arc's start and length."""
     starts, lengths = (np.tile(arcs, 2) for arcs in draw_arcs(rates, mothers.shape[1], rng))
-    keepers, donors = np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers))
-    return kernels.match_rings(keepers, donors, starts, lengths)
+    return np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers)), starts, lengths
 
 
 def _swap(mothers: Genomes, fathers: Genomes, starts: Ints, lengths: Ints) -> Genomes:
