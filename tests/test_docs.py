@@ -16,7 +16,7 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SELF_CONTAINED = (
-    "searching evaluations encodings plugins deap long-runs reports table-problems "
+    "searching evaluations encodings plugins deap long-runs reports predicting table-problems "
     "som lvq cluster kernel epnet"
 )
 

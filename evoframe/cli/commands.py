@@ -14,10 +14,11 @@ from evoframe.cli import checking, inspecting, running, scaffold
 from evoframe.cli.flags import new_app, parse
 from evoframe.cli.output import print_rows, say
 from evoframe.core.errors import UsageError
+from evoframe.learn.identifiers import as_csv
 from evoframe.plugin.registry import installed
 from evoframe.storage.folder import Folder
 from evoframe.storage.manifest import read_manifest
-from evoframe.tables import ReadOptions, csv_text, limits
+from evoframe.tables import ReadOptions, limits
 
 Tokens = Annotated[str, Parameter(allow_leading_hyphen=True, show=False)]
 HELP = "--help", "-h"
@@ -33,6 +34,9 @@ class PredictOptions(ReadOptions):
     data: str = Field(description="A table's path, or one of scikit-learn's sets")
     strict: bool = Field(
         True, description="Refuse a column that is mostly unlike the training table's"
+    )
+    keep: tuple[str, ...] = Field(
+        (), description="Further columns of DATA to print with the answers"
     )
 
 
@@ -89,9 +93,7 @@ def predict(*tokens: Tokens) -> None:
     given.pop("strict", None)
     lenient = {"strict": False} if not options.strict and hasattr(result.model, "inputs") else {}
     with limits.within_memory():
-        columns = result.model.answers(**given | lenient | {"data": options.data})
-        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        _print_csv(csv_text(list(columns), rows))
+        _print_csv(as_csv(result.model.answers(**given | lenient | {"data": options.data})))
 
 
 @app.command

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, TextIO
 
@@ -12,7 +12,8 @@ from evoframe.core.shell import command_line
 from evoframe.core.text import as_text, counted
 from evoframe.plugin.result import Result
 from evoframe.report.answer import answer_lines
-from evoframe.report.cards import named
+from evoframe.report.cards import cell, named
+from evoframe.report.tiles import INTERVAL
 
 LONGEST_VALUE = 200
 LONGEST_TABLE = 60
@@ -58,13 +59,28 @@ def print_result(result: Result, as_json: bool) -> None:
         rows += zip_longest(["answer"], _cut(answer_lines(result.answer)), fillvalue="")
     if _shows_best(result):
         rows.append(("best", _brief(named(plain(result.best)))))
-    for name, value in result.metrics.items():
+    print_rows([*rows, *_metric_rows(result.metrics), ("out", str(result.out))])
+
+
+def _metric_rows(metrics: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """A score's interval stands beside it."""
+    for name, value in metrics.items():
+        interval = metrics.get(name + INTERVAL)
+        if name.endswith(INTERVAL) and name.removesuffix(INTERVAL) in metrics:
+            continue
         if isinstance(value, dict) and 0 < len(value) <= LONGEST_TABLE:
-            lines = [f"{key}  {_brief(item)}" for key, item in value.items()]
-            rows += zip_longest([name], lines, fillvalue="")
+            spans = interval if isinstance(interval, dict) else {}
+            width = max(map(len, value))
+            lines = [f"{k:{width}}  {_with_interval(v, spans.get(k))}" for k, v in value.items()]
+            yield from zip_longest([name], lines, fillvalue="")
         else:
-            rows.append((name, _brief(value)))
-    print_rows([*rows, ("out", str(result.out))])
+            yield name, _with_interval(value, interval)
+
+
+def _with_interval(value: Any, interval: Any) -> str:
+    if not (isinstance(value, float) and isinstance(interval, list)):
+        return _brief(value)
+    return f"{cell(value)}  (95%: {' to '.join(map(cell, interval))})"
 
 
 def how_to_resume(folder: object, *more: str) -> str:

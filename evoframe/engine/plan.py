@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from evoframe.core.errors import PluginError, UsageError
-from evoframe.engine.options import LIMITS, SEARCH, RunOptions
+from evoframe.engine.options import BUDGETS, LIMITS, SEARCH, RunOptions
 from evoframe.engine.run import Run
 from evoframe.engine.setup import prepare
 from evoframe.plugin.contract import check_contract
@@ -16,23 +16,55 @@ RULES = "constraints", "equalities"
 
 def follow_plan(run: Run) -> Result:
     """Make the searches that the run's problem asks for: mostly just one, of itself."""
-    problem, plan = run.problem, Plan(run)
-    answer = problem.plan(plan) if overrides(problem, "plan") else plan.search(problem)
-    if not isinstance(answer, Result):
-        raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
-    plan.refuse_ignored_options(answer)
-    return run.whole(answer, run.results)
+    trials = list(run.problem._trials())
+    for done, (trial, label, take) in enumerate(trials):
+        prepare(trial, run.seed)
+        options = _with_share_of_budget(run, 1 / (len(trials) + 1 - done))
+        take(Plan(run, trial, options, label).follow())
+    return run.whole(Plan(run, run.problem, run.options).follow(), run.results)
+
+
+def _with_share_of_budget(run: Run, share: float) -> RunOptions:
+    """The user's options, with limits that end when this share of what is left has been spent."""
+    limits = run.options.only(BUDGETS)
+    for name, spent in _spent(run).items():
+        if name in limits:
+            allowed = share * (limits[name] - spent)
+            limits[name] = spent + (max(allowed, 1e-9) if name == "max_seconds" else int(allowed))
+    if limits.get("max_evaluations") == _spent(run)["max_evaluations"]:
+        raise UsageError(
+            f"max_evaluations={run.options.max_evaluations} is too few to share among all the "
+            f"searches of {run.problem.name!r}. Allow more."
+        )
+    return run.options.replace(**limits)
+
+
+def _spent(run: Run) -> dict[str, float]:
+    return {
+        "max_evaluations": sum(result.evaluations for result in run.results),
+        "max_generations": sum(result.generations for result in run.results),
+        "max_seconds": run.seconds_spent,
+    }
 
 
 class Plan:
     """The engine's `Stages`."""
 
-    def __init__(self, run: Run) -> None:
-        self._run, self._user = run, run.options
+    def __init__(self, run: Run, problem: Problem[Any], user: RunOptions, title: str = "") -> None:
+        self._run, self._problem, self._user, self._title = run, problem, user, title
+        self._first = len(run.results)
         self._has_asked = False
         """A plan that has read the user's options may use them in its own way."""
         self._reached: list[set[str]] = []
         """For each stage, the user's options that hold in it."""
+
+    def follow(self) -> Result:
+        problem = self._problem
+        answer = problem.plan(self) if overrides(problem, "plan") else self.search(problem)
+        if not isinstance(answer, Result):
+            raise PluginError(f"{type(problem).__name__}.plan must return a stage's result.")
+        self._refuse_ignored_options(answer)
+        return answer
 
     def search(
         self, problem: Problem[Any], *, share: float = 1.0, label: str = "", **options: Any
@@ -41,7 +73,7 @@ class Plan:
             raise PluginError(f"A stage's share must be above 0 and at most 1, not {share}.")
         run, user = self._run, self._user
         own_kind = type(problem) is type(run.problem)
-        if problem is not run.problem:
+        if problem is not self._problem:
             check_contract(problem)
             prepare(problem, run.seed)
         limits = self._share_of_limits(share, is_final=own_kind and share == 1)
@@ -60,7 +92,7 @@ class Plan:
             toolbox=user.toolbox if holds["toolbox"] and holds["algorithm"] else None,
             initial=user.initial if holds["initial"] else None,
         )
-        return run.search(problem, merged, limits, label, owed)
+        return run.search(problem, merged, limits, f"{self._title} {label}".strip(), owed)
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -69,14 +101,15 @@ class Plan:
 
     @property
     def evaluations_left(self) -> float:
-        spent = sum(result.evaluations for result in self._run.results)
-        return (self._user.max_evaluations or math.inf) - spent
+        return (self._user.max_evaluations or math.inf) - _spent(self._run)["max_evaluations"]
 
-    def refuse_ignored_options(self, answer: Result) -> None:
+    def _refuse_ignored_options(self, answer: Result) -> None:
         """Each option must have reached a stage, and the constraints those that gave the answer."""
         given = self._user.only(("known",) if self._has_asked else (*SEARCH, "known", "stop_at"))
         ignored = given.keys() - set().union(*self._reached)
-        for result, reached in zip(self._run.results, self._reached, strict=True):
+        if self._problem is not self._run.problem:  # scores from elsewhere do not hold in a trial
+            ignored -= {"known"}
+        for result, reached in zip(self._run.results[self._first :], self._reached, strict=True):
             ignored |= {*RULES} - reached if result.population is answer.population else set()
         if ignored:
             raise UsageError(
@@ -98,7 +131,7 @@ class Plan:
         return merged
 
     def _share_of_limits(self, share: float, is_final: bool) -> dict[str, Any]:
-        limits, results = self._user.only(LIMITS), self._run.results
+        limits, spent = self._user.only(LIMITS), _spent(self._run)
         if not is_final:
             limits.pop("stop_at", None)
         if "max_evaluations" in limits:
@@ -109,8 +142,8 @@ class Plan:
                 )
             limits["max_evaluations"] = max(int(share * self.evaluations_left), 1)
         if "max_generations" in limits:
-            spent = sum(result.generations for result in results)
-            limits["max_generations"] = max(int(share * (limits["max_generations"] - spent)), 0)
+            left = limits["max_generations"] - spent["max_generations"]
+            limits["max_generations"] = max(int(share * left), 0)
         if "max_seconds" in limits:
-            limits["max_seconds"] = share * (limits["max_seconds"] - self._run.seconds_spent)
+            limits["max_seconds"] = share * (limits["max_seconds"] - spent["max_seconds"])
         return limits

@@ -262,7 +262,7 @@ class Run:
             combined(answer, results),
             problem=self.problem.name,
             seconds=self.clock(),
-            stages=tuple(results) if overrides(self.problem, "plan") else (),
+            stages=tuple(results) if overrides(self.problem, "plan") or results[1:] else (),
             out=self.saver.folder.as_given if self.saver else None,
         )
         return with_worker_time(whole, self._worker_time, self.stages[-1])

@@ -69,6 +69,16 @@ class SupervisedConfig(TableConfig):
     split_column: str | int | None = Field(
         None, description="A column that marks each row as train, validation or test"
     )
+    group: str | int | None = Field(
+        None, description="A column whose like rows stay together in every split; it is no input"
+    )
+    folds: int | None = Field(
+        None,
+        ge=2,
+        le=100,
+        description="Score by cross-validation in this many folds, then learn from all rows",
+    )
+    balance: bool = Field(False, description="Weigh the classes equally, however rare some are")
 
     @field_validator("test_size")
     @classmethod

@@ -1,15 +1,62 @@
 """How good a supervised model is, and which columns it heeds, as pictures."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from evoframe.arrays import Array
+from evoframe.arrays import Array, Floats, Mask
+from evoframe.learn.assessment import Assessment
+from evoframe.learn.metrics import by_class
 from evoframe.learn.samples import Samples
-from evoframe.report import BLUE, GREY, Grid, Panel, canvas, shorten
+from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, shorten
+from evoframe.report.cards import cell
 
 MOST_CLASSES_DRAWN = 30
 MOST_CLASSES_NUMBERED = 12
 MOST_POINTS = 20_000
 MOST_BARS = 25
+MOST_IMPORTANCES = 15
+FEWEST_FOR_CURVES, ROWS_IN_BIN = 50, 20
+CHANCES = 0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98
+"""Where the bins of predicted probabilities may begin."""
+
+
+def assessment_panels(assessment: Assessment, target: str) -> Iterator[Panel]:
+    rows, own = assessment.rows, assessment.own
+    part = "test" if assessment.part == "test" else "training"
+    yield quality_panel(own.predictions, rows, part, target)
+    if own.probabilities is None or part != "test":
+        return
+    yield _by_class(assessment)
+    if len(rows) >= FEWEST_FOR_CURVES and len(np.unique(rows.y)) > 1:
+        if len(rows.classes) > 2:
+            yield _reliability(own.probabilities.max(axis=1), own.predictions == rows.y, None)
+            return
+        rare = int(np.bincount(rows.y).argmin())
+        name = f"{shorten(target)} = {shorten(rows.classes[rare])}"
+        yield _gains(assessment, rare, name)
+        yield _reliability(own.probabilities[:, rare], rows.y == rare, name)
+
+
+def importance_panels(rises: dict[str, Floats], of_classes: bool) -> Iterator[Panel]:
+    """`rises` holds the columns in order, each with the rise in the loss in every shuffle."""
+    names, loss = list(rises)[:MOST_IMPORTANCES], "log loss" if of_classes else "RMSE"
+    means, spreads = ([measure(rises[name]) for name in names] for measure in (np.mean, np.std))
+    figure, axes = canvas(5.2, max(1.0 + 0.22 * len(names), 2))
+    axes.barh(range(len(names)), means, xerr=spreads, color=BLUE, error_kw={"linewidth": 0.8})
+    axes.set_yticks(range(len(names)), [shorten(name, 30) for name in names], size=9)
+    axes.set(xlabel=f"rise in {loss}", ylim=(len(names) - 0.4, -0.6))
+    axes.locator_params("x", nbins=4)
+    caption = (
+        "How much worse the model does on the test rows when a column is shuffled, with the "
+        "deviation between shuffles. It shows what the model uses, and not what causes what."
+    )
+    if len(names) < len(rises):
+        caption += f" The first {len(names)} of {len(rises):,} columns; all are listed below."
+    yield Panel("Which columns matter", figure, caption)
+    if len(names) < len(rises):
+        table = Grid(["column", f"rise in {loss}"], [(n, own.mean()) for n, own in rises.items()])
+        yield Panel("All columns by importance", table, technical=True)
 
 
 def quality_panel(predictions: Array, samples: Samples, part: str, target: str) -> Panel:
@@ -36,6 +83,72 @@ def shares_panel(title: str, shares: dict[str, float], caption: str) -> Panel:
     if len(names) < len(shares):
         caption += f" The first {len(names)} of {len(shares):,} columns are drawn."
     return Panel(title, figure, caption)
+
+
+def _by_class(assessment: Assessment) -> Panel:
+    rows, scores = assessment.rows, by_class(assessment.own, assessment.rows)
+
+    def written(score: str, name: str) -> str:
+        share, interval = scores[score][name], scores[f"{score}_interval"][name]
+        span = f" ({100 * interval[0]:.0f}–{interval[1]:.0%})" if interval else ""
+        return cell(None) if share is None else f"{share:.1%}{span}"
+
+    sizes = np.bincount(rows.y, minlength=len(rows.classes))
+    table = [
+        (shorten(name, 40), f"{size:,}", written("recall", name), written("precision", name))
+        for name, size in zip(rows.classes, sizes, strict=True)
+    ]
+    caption = (
+        "Recall is the share of a class's test rows that were found. Precision is the share of "
+        "the rows given that class that had it. 95% intervals are in brackets."
+    )
+    return Panel("Each class", Grid(["class", "rows", "recall", "precision"], table), caption)
+
+
+def _gains(assessment: Assessment, label: int, name: str) -> Panel:
+    """The cumulative gains curve. Rows of equal probability count in no particular order."""
+    from sklearn.metrics import roc_curve
+
+    wanted, fifths = assessment.rows.y == label, {}
+    figure, axes = canvas(5.2, 3.6)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--", label="at random")
+    for key, title, colour in ("linear", "linear model", ORANGE), ("test", "this model", BLUE):
+        shares = assessment.guesses[key].probabilities
+        assert shares is not None
+        others, found, _ = roc_curve(wanted, shares[:, label])
+        taken = found * wanted.mean() + others * (1 - wanted.mean())
+        axes.plot(taken, found, color=colour, label=title)
+        fifths[key] = np.interp(0.2, taken, found)
+    axes.set(xlabel="rows taken, likeliest first", ylabel=f"found of {name}")
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter("{x:.0%}")
+    axes.legend(loc="lower right", reverse=True)
+    caption = f"The likeliest 20% of the test rows hold {fifths['test']:.0%} of those with {name}."
+    return Panel("Which rows to take first", figure, caption)
+
+
+def _reliability(chances: Floats, came_true: Mask, name: str | None) -> Panel:
+    """`name` is that of the one class whose chances these are."""
+    edges = [0.0]
+    for edge in CHANCES[1:]:
+        below = chances < edge
+        if min(np.sum(below & (chances >= edges[-1])), np.sum(~below)) >= ROWS_IN_BIN:
+            edges.append(edge)
+    bins = np.searchsorted(edges, chances, side="right") - 1
+    sizes = np.bincount(bins)
+    said, seen = (np.bincount(bins, values) / sizes for values in (chances, came_true))
+    figure, axes = canvas(5.2, 3.6)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
+    axes.plot(said, seen, "o-", color=BLUE)
+    xlabel = f"probability of {name or 'the predicted class'}"
+    axes.set(xlabel=xlabel, ylabel="how often it came true")
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter("{x:.0%}")
+    caption = (
+        f"The test rows in bins of at least {ROWS_IN_BIN}. Near the line, a probability can be "
+        "taken at its word."
+    )
+    return Panel("How far to trust a probability", figure, caption)
 
 
 def _confusion(counts: Array, classes: tuple[str, ...], target: str, rows: str) -> Panel:

@@ -1,6 +1,6 @@
-"""Bases for problems that learn from a table."""
+"""The base of problems that learn from a table."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeVar
@@ -9,23 +9,19 @@ import numpy as np
 
 from evoframe.arrays import Array, Ints, Rng
 from evoframe.core.errors import PluginError, UsageError
+from evoframe.learn.calibration import Calibration, Scored
 from evoframe.learn.config import SupervisedConfig, TableConfig
-from evoframe.learn.copies import copies_in_columns
-from evoframe.learn.metrics import supervised_metrics
+from evoframe.learn.identifiers import as_csv, as_spelt, beside, identifying
 from evoframe.learn.model import DetailedPredictor, Predictor, TableModel
-from evoframe.learn.panels import quality_panel
 from evoframe.learn.samples import Samples
-from evoframe.learn.splits import split_rows
 from evoframe.learn.terms import Terms
 from evoframe.plugin.contract import check_contract
 from evoframe.plugin.problem import Problem
 from evoframe.plugin.result import Result
-from evoframe.report import Panel
 from evoframe.storage.archive import restore
 from evoframe.tables import Column, Inputs, Table, Target, choose_inputs, read_table
 
 T = TypeVar("T", bound=TableConfig)
-S = TypeVar("S", bound=SupervisedConfig)
 
 
 class TableProblem(Problem[T]):
@@ -44,6 +40,8 @@ class TableProblem(Problem[T]):
     """The rows to learn from, and no others."""
     inputs: Inputs | None = None
     """How the table's columns became `samples.X`. None where the samples were given."""
+    identifiers: Mapping[str, Array] = {}
+    """The cells of the columns that tell the table's rows apart, by name. See `samples.rows`."""
 
     def __init__(
         self, config: T | None = None, /, *, samples: Samples | None = None, **options: Any
@@ -54,6 +52,7 @@ class TableProblem(Problem[T]):
         self._columns: tuple[str, ...] = ()
         self._target: str | None = None
         self._target_holds_bools = False
+        self._identifier_names: tuple[str, ...] = ()
         self._notes: list[str] = []
         if samples is not None:
             self.samples = samples
@@ -62,10 +61,7 @@ class TableProblem(Problem[T]):
 
     @property
     def from_format_1(self) -> bool:
-        """Whether this run began in a folder of format 1.
-
-        Its saved scores must still hold, so it keeps its training rows, folds and fitness.
-        """
+        """Whether this run began in a folder of format 1, and so keeps its rows and genome."""
         return self.config.reading_version == 1
 
     def refuse_unused(self, where: str, *options: str) -> None:
@@ -86,6 +82,23 @@ class TableProblem(Problem[T]):
         """The metrics of a run on a table. The predictor is `result.model.predictor`."""
         return {}
 
+    def calibration_scores(self, result: Result, predictor: Any, rng: Rng) -> Scored | None:
+        """Scores of rows that the predictor has not learnt, from which its probabilities are made.
+
+        None takes the predictor's own `probabilities` as they are.
+        """
+        return None
+
+    def rows_as_csv(self, rows: Ints, answers: Mapping[str, Array]) -> str:
+        """CSV for these of the table's rows: `row` from 1, the answers, and the identifiers."""
+        own = {name: cells[rows] for name, cells in self.identifiers.items()}
+        return as_csv(beside({"row": rows + 1, **answers}, own))
+
+    @property
+    def predicted_classes(self) -> tuple[str, ...]:
+        """The classes among which the predictor chooses, if that is what it answers."""
+        return ()
+
     @property
     def terms(self) -> Terms:
         """The table's columns and units behind `samples.X`, for a report."""
@@ -105,7 +118,8 @@ class TableProblem(Problem[T]):
     def prepare(self, rng: Rng) -> str | None:
         if hasattr(self, "predictor_type"):
             check_contract(self.predictor_type, DetailedPredictor)
-        splitting, own = rng.spawn(2)
+        splitting, own, measuring = rng.spawn(3)
+        self._measuring_seed = int(measuring.integers(2**63))
         digest = None
         if self._reads_table:
             if self.config.data is None:
@@ -114,16 +128,24 @@ class TableProblem(Problem[T]):
             self._columns = tuple(column.name for column in table.columns)
             self._notes, digest = list(table.notes), table.digest
             self._take(table, splitting)
-            bools = [column.name for column in table.columns if column.holds_bools]
-            self._target_holds_bools = self._target in bools
         if self.from_format_1:
             self.samples = replace(self.samples, originals=np.arange(len(self.samples)))
         self.set_up(own)
         return digest
 
     def model(self, result: Result) -> TableModel:
-        model = TableModel(self.predictor(result), self.inputs, self._columns, self._target)
-        return replace(model, answers_bools=self._target_holds_bools)
+        predictor, classes = self.predictor(result), self.predicted_classes
+        scored = self.calibration_scores(result, predictor, self._measuring()) if classes else None
+        return TableModel(
+            predictor,
+            self.inputs,
+            self._columns,
+            self._target,
+            classes,
+            self._target_holds_bools,
+            None if scored is None else Calibration.fit(*scored),
+            self._identifier_names,
+        )
 
     @classmethod
     def load_model(cls, saved: Any) -> TableModel:
@@ -136,98 +158,43 @@ class TableProblem(Problem[T]):
     def notes(self, result: Result) -> list[str]:
         return list(self._notes)
 
+    def _measuring(self) -> Rng:
+        """Fresh each time, so that no figure depends on which was asked for first."""
+        return np.random.default_rng(self._measuring_seed)
+
     def _take(self, table: Table, rng: Rng) -> None:
         answers: dict[str, Any] = {}
         column = None if self.config.target is None else table.column(self.config.target)
         if column is not None:
-            target, self._target = Target.of(column, "classification"), column.name
+            target = Target.of(column, "classification")
             y = np.nan_to_num(target.encode(column), nan=-1).astype(np.int64)
             answers = {"y": y, "classes": target.classes}
-        X, names = self._matrix(table, self._input_columns(table, [column]), np.arange(table.rows))
-        self.samples = Samples(X, names=names, **answers)
+        columns, rows = self._assign_roles(table, column), np.arange(table.rows)
+        self.inputs = Inputs.fit(columns, rows, self.config.scale, missing=self.missing)
+        X = self.inputs.transform(table)
+        self.samples = Samples(X, names=self.inputs.names, rows=rows, **answers)
 
-    def _input_columns(self, table: Table, not_inputs: list[Column | None]) -> list[Column]:
-        config, exclude = self.config, [column.name for column in not_inputs if column is not None]
-        columns, notes = choose_inputs(
-            table, features=config.features, drop=config.drop, exclude=exclude
+    def _assign_roles(
+        self,
+        table: Table,
+        target: Column | None,
+        marks: Column | None = None,
+        group: Column | None = None,
+        dates: bool = False,
+    ) -> list[Column]:
+        """Note the target and the identifiers, and give the inputs."""
+        config, taken = self.config, [each for each in (target, marks, group) if each is not None]
+        if target is not None:
+            self._target, self._target_holds_bools = target.name, target.holds_bools
+        exclude = [column.name for column in taken]
+        inputs, notes = choose_inputs(
+            table, features=config.features, drop=config.drop, exclude=exclude, dates=dates
         )
         self._notes += notes
-        return columns
-
-    def _matrix(
-        self, table: Table, columns: list[Column], training_rows: Ints
-    ) -> tuple[Array, tuple[str, ...]]:
-        self.inputs = Inputs.fit(columns, training_rows, self.config.scale, missing=self.missing)
-        return self.inputs.transform(table), tuple(self.inputs.names)
-
-
-class SupervisedProblem(TableProblem[S]):
-    """Predicts a target. Test rows are held out first, and serve only to measure the model."""
-
-    classes_only: ClassVar[bool] = False
-    """Whether the target is always read as classes."""
-
-    test: Samples
-
-    def model(self, result: Result) -> TableModel:
-        return replace(super().model(result), classes=self.samples.classes)
-
-    def measure(self, result: Result) -> dict[str, Any]:
-        return supervised_metrics(result.model.predictor, self.samples, self.test)
-
-    def panels(self, result: Result) -> Iterator[Panel]:
-        tested = self._reads_table and len(self.test) > 0
-        rows, part = (self.test, "test") if tested else (self.samples, "training")
-        predictions = result.model.predictor.predict(rows.X)
-        yield quality_panel(predictions, rows, part, self.target_name)
-
-    def _take(self, table: Table, rng: Rng) -> None:
-        config = self.config
-        marks = None if config.split_column is None else table.column(config.split_column)
-        if marks is not None:
-            self.refuse_unused("beside a split column", "test_size", "split")
-        column = self._target_column(table, marks)
-        if column is marks:
-            raise UsageError(f"{column.name!r} cannot be both the target and the split column.")
-        target = Target.of(column, "classification" if self.classes_only else config.task)
-        y = target.encode(column)
-        rows = np.flatnonzero(~np.isnan(y))
-        if len(rows) < table.rows:
-            self._notes.append(f"Rows without a target, left out: {table.rows - len(rows):,}.")
-        y = y[rows].astype(np.int64) if target.classes else y[rows]
-
-        strata = y if target.classes else np.zeros(len(y), np.int64)
-        columns = self._input_columns(table, [column, marks])
-        copies = copies_in_columns(columns, rows, y)
-        together = np.arange(len(rows)) if self.from_format_1 else copies
-        train, test, validation = split_rows(table, rows, strata, together, config, rng)
-        self._notes += _notes_on_copies(together, left_out=int(np.sum(~train & ~test)))
-        if (learnt := test & np.isin(copies, copies[train])).any():
-            self._notes.append(f"Test rows that copy a training row, left out: {learnt.sum():,}.")
-            test = test & ~learnt
-        if len(np.unique(y[train])) < 2:
-            raise UsageError(
-                f"The target {column.name!r} has only one {'class' if target.classes else 'value'} "
-                "in the training rows, so there is nothing to learn. Check the target and split."
-            )
-        X, names = self._matrix(table, columns, rows[train])
-        samples = Samples(X[rows], y, target.classes, names, validation, copies)
-        self.samples, self.test, self._target = samples[train], samples[test], column.name
-
-    def _target_column(self, table: Table, marks: Column | None) -> Column:
-        if self.classes_only and self.config.task == "regression":
-            raise UsageError(
-                f"{self.name} predicts classes only, so the task cannot be regression."
-            )
-        if self.config.target is not None:
-            return table.column(self.config.target)
-        column = next((c for c in reversed(table.columns) if c is not marks), table.columns[-1])
-        self._notes.append(f"The target is the last column, {column.name!r}.")
-        return column
-
-
-def _notes_on_copies(copies: Ints, left_out: int) -> Iterator[str]:
-    if count := len(copies) - len(np.unique(copies)):
-        yield f"Rows that copy an earlier one, and stay on its side of every split: {count:,}."
-    if left_out:
-        yield f"Training rows that copy a test row, left out: {left_out:,}."
+        others = identifying(c for c in table.columns if c not in (*taken, *inputs))
+        others += [group] if group else []
+        self._identifier_names = tuple(column.name for column in others)
+        # The cells of a dropped column never reach the run folder.
+        dropped = [*map(table.column, config.drop)]
+        self.identifiers = as_spelt(column for column in others if column not in dropped)
+        return inputs

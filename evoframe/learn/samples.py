@@ -8,6 +8,7 @@ import numpy as np
 from evoframe.arrays import Array, Floats, Ints, Mask, Rng
 from evoframe.learn.copies import copies_in_matrix
 from evoframe.learn.splits import folds, hold_out, with_their_copies
+from evoframe.learn.weighting import repeats_for
 
 REACH = 100
 SAMPLE_ROWS = 1000
@@ -24,26 +25,46 @@ class Samples:
     validation: Mask | None = None
     """The rows that the user set aside for validation, if any."""
     originals: Ints | None = field(default=None, repr=False)
-    """`copies`, where they are known already."""
+    """A number that each row shares with its copies, where that is known already."""
+    groups: Ints | None = field(default=None, repr=False)
+    """Each row's group, if the user has named a column of them."""
+    rows: Ints | None = field(default=None, repr=False)
+    """Each row's place in the table, from 0. A row that is repeated for its weight recurs here."""
 
     def __len__(self) -> int:
         return len(self.X)
 
     def __getitem__(self, rows: slice | Array) -> "Samples":
-        marked = None if self.validation is None else self.validation[rows]
-        y = self.y[rows] if len(self.y) else self.y
-        originals = None if self.originals is None else self.originals[rows]
-        return replace(self, X=self.X[rows], y=y, validation=marked, originals=originals)
+        marks = {
+            name: getattr(self, name) for name in ("validation", "originals", "groups", "rows")
+        }
+        kept = {name: each[rows] for name, each in marks.items() if each is not None}
+        return replace(self, X=self.X[rows], y=self.y[rows] if len(self.y) else self.y, **kept)
+
+    @property
+    def copies(self) -> Ints:
+        """A number for each row, which its copies or its group share. No split should part them."""
+        return self._originals if self.groups is None else self.groups
 
     @cached_property
-    def copies(self) -> Ints:
-        """A number for each row, which its copies share. No split should part them."""
+    def _originals(self) -> Ints:
         return copies_in_matrix(self.X, self.y) if self.originals is None else self.originals
 
     @cached_property
     def distinct(self) -> int:
         """How many rows there are, copies aside: the measure of how much they can tell."""
-        return len(np.unique(self.copies))
+        return len(np.unique(self._originals))
+
+    @property
+    def unweighted(self) -> "Samples":
+        """Each row once, however often it was repeated for its weight."""
+        return self if self.rows is None else self[np.unique(self.rows, return_index=True)[1]]
+
+    def weighted(self, weights: Floats) -> "Samples":
+        """The rows, each repeated in proportion to its weight, so that any method heeds it."""
+        rows = np.arange(len(self)) if self.rows is None else self.rows
+        known = replace(self, originals=self._originals, rows=rows)
+        return known[np.repeat(np.arange(len(self)), repeats_for(weights, self.strata))]
 
     @property
     def targets(self) -> Floats:
@@ -90,10 +111,12 @@ class Scaler:
     @classmethod
     def fit(cls, values: Floats, *, keep_indicators: bool = False) -> "Scaler":
         """With `keep_indicators`, columns of 0s and 1s are left as they are."""
-        mean, deviation = values.mean(axis=0), values.std(axis=0)
-        constant = deviation <= 1e-12 * np.abs(mean)
+        from sklearn.preprocessing import StandardScaler
+
+        fitted = StandardScaler().fit(values.reshape(len(values), -1))
+        mean, deviation = (each.reshape(values.shape[1:]) for each in (fitted.mean_, fitted.scale_))
         kept = keep_indicators & np.all((values == 0) | (values == 1), axis=0)
-        return cls(np.where(kept, 0.0, mean), np.where(kept | constant, 1.0, deviation))
+        return cls(np.where(kept, 0.0, mean), np.where(kept, 1.0, deviation))
 
     def scale(self, values: Floats) -> Floats:
         return (values - self.mean) / self.deviation

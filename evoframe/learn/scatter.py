@@ -1,18 +1,11 @@
 """The rows as a picture, with a model's own points among them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from evoframe.arrays import Floats, Ints
 from evoframe.learn.samples import Samples
 from evoframe.learn.terms import Terms
-from evoframe.report import SEQUENTIAL, Panel, canvas, look, shorten
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from evoframe.report import SEQUENTIAL, Panel, canvas, label_points, look, shorten
 
 MOST_ROWS, MOST_NUMBERED, MOST_CLASSES_KEYED = 1500, 40, 30
 
@@ -30,7 +23,8 @@ def points_panel(
 
     A `projection` is a learnt metric's matrix, with a column for each input.
     """
-    rows = samples[:: -(-len(samples) // MOST_ROWS)]
+    rows = samples.unweighted
+    rows = rows[:: -(-len(rows) // MOST_ROWS)]
     both = np.vstack((rows.X, points))
     learnt = projection is not None
     if both.shape[1] > (1 if learnt else 2):
@@ -63,10 +57,10 @@ def points_panel(
             spacing = {"handletextpad": 0, "columnspacing": 0.5, "markerscale": 2}
             figure.legend(loc="outside lower center", ncols=across, fontsize=9, **spacing)
             figure.set_figheight(4.2 + 0.2 * (len(samples.classes) // across))
-    if len(marks) <= MOST_NUMBERED:
-        _number(axes, marks)
     axes.set(xlabel=names[0], ylabel=names[1])
     axes.locator_params(nbins=5)
+    if len(marks) <= MOST_NUMBERED:
+        label_points(axes, marks, [*map(str, range(len(marks)))])
     caption = f"{len(rows):,} training rows {view} and, with outlines, the {title.lower()}."
     return Panel(f"{title} among the rows", figure, caption)
 
@@ -76,8 +70,3 @@ def _on_main_axes(points: Floats, rows: int) -> Floats:
     centred = points - points[:rows].mean(axis=0)
     axes = np.linalg.svd(centred[:rows], full_matrices=False).Vh[:2]
     return np.pad(centred @ axes.T, ((0, 0), (0, 2 - len(axes))))
-
-
-def _number(axes: Axes, places: Floats) -> None:
-    for number, (x, y) in enumerate(places):
-        axes.annotate(str(number), (x, y), (5, 5), textcoords="offset points", weight="bold")

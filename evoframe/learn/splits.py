@@ -1,7 +1,9 @@
 """Which rows train, and which test."""
 
+from contextlib import nullcontext
 from copy import deepcopy
 from typing import NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -9,8 +11,12 @@ from evoframe.arrays import Array, Ints, Mask, Rng
 from evoframe.core.errors import UsageError
 from evoframe.learn.config import SupervisedConfig
 from evoframe.tables import Table
-from evoframe.tables.repeats import first_rows
+from evoframe.tables.repeats import first_rows, numbered
 
+FEWEST_TEST_ROWS = 5
+"""A share of the rows that comes to fewer is better spent on training."""
+MOST_GROUPS_BALANCED = 1000
+"""More groups than this are slow to balance, and even out by chance."""
 PARTS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "val"),
@@ -49,10 +55,34 @@ def folds(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> In
 
     Rows with the same number in `copies` share a fold.
     """
+    from sklearn.model_selection import KFold, StratifiedKFold
+
     firsts, sets = first_rows(np.arange(len(strata)) if copies is None else copies)
-    fold = np.empty(len(firsts), np.int64)
-    fold[np.lexsort((rng.random(len(firsts)), strata[firsts]))] = np.arange(len(firsts)) % count
+    kinds, fold = numbered(strata[firsts]), np.zeros(len(firsts), np.int64)
+    if (count := min(count, len(firsts))) < 2:
+        return fold[sets]
+    splitter = StratifiedKFold if np.bincount(kinds).max() >= count else KFold
+    splits = splitter(count, shuffle=True, random_state=int(rng.integers(2**32)))
+    # It warns of a stratum that is too small to reach every fold, and spreads it all the same.
+    is_sparse = np.bincount(kinds).min() < count
+    with catch_warnings(action="ignore", category=UserWarning) if is_sparse else nullcontext():
+        for number, (_, held) in enumerate(splits.split(kinds, kinds)):
+            fold[held] = number
     return fold[sets]
+
+
+def group_folds(strata: Array, count: int, rng: Rng, groups: Ints) -> Ints:
+    """As `folds`, for groups that may differ in size and hold several strata."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    sizes = np.bincount(strata)
+    if len(np.unique(groups)) > MOST_GROUPS_BALANCED or sizes[sizes > 0].min() < count:
+        return folds(strata, count, rng, groups)
+    places = numbered(groups)
+    shuffled, fold = rng.permutation(places.max() + 1)[places], np.zeros(len(strata), np.int64)
+    for number, (_, held) in enumerate(StratifiedGroupKFold(count).split(strata, strata, shuffled)):
+        fold[held] = number
+    return fold
 
 
 def with_their_copies(validation: Mask, copies: Ints) -> Mask:
@@ -64,11 +94,13 @@ def with_their_copies(validation: Mask, copies: Ints) -> Mask:
 def split_rows(
     table: Table, rows: Ints, strata: Array, copies: Ints, config: SupervisedConfig, rng: Rng
 ) -> Parts:
-    """What each of these rows of the table is for."""
+    """What each of these rows is for. Those of one number in `copies` stay together."""
     if config.split_column is not None:
         return _by_column(table, rows, copies, config.split_column)
     size = config.test_size
     count = int(size) if size >= 1 else int(np.ceil(size * len(rows) - 1e-9))
+    if size < 1 and count < FEWEST_TEST_ROWS and config.reading_version > 2:
+        count = 0
     if count > len(rows) - 2:
         raise UsageError(
             f"Too few rows: of {len(rows)} with a target, {count} would be held out for testing. "
@@ -77,11 +109,25 @@ def split_rows(
     if config.split == "ordered":  # a copy is as old as its original
         firsts, sets = first_rows(copies)
         test = _first_sets(np.arange(len(firsts))[::-1], sets, count)
+    elif config.group is not None and count:
+        test = _hold_out_groups(strata, count, rng, copies)
     else:
         test = hold_out(strata, count, deepcopy(rng))
         if np.isin(copies[test], copies[~test]).any():  # else a stray copy changes no test row
             test = hold_out(strata, count, rng, copies)
     return Parts(~test, test)
+
+
+def _hold_out_groups(strata: Array, count: int, rng: Rng, groups: Ints) -> Mask:
+    """Whole groups of about `count` rows in all, class by class if each group has but one."""
+    firsts, sets = first_rows(groups)
+    is_pure = np.array_equal(strata[firsts][sets], strata)
+    test = hold_out(strata * is_pure, count, rng, groups)
+    if not test.any():
+        raise UsageError(
+            "Each class has only one group, so none can be held out. Group by another column."
+        )
+    return test
 
 
 def _first_sets(order: Ints, sets: Ints, count: int) -> Mask:

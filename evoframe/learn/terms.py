@@ -32,15 +32,19 @@ class Terms:
     def unscale(self, points: Floats) -> Floats:
         return points if self.inputs is None else self.inputs.unscale(points)
 
-    def columns(self) -> dict[str, list[int]]:
-        """For each of the table's columns, the inputs that were made from it."""
-        groups = groupby(range(len(self.sources)), lambda place: self.sources[place].column)
+    def columns(self, derived: bool = True) -> dict[str, list[int]]:
+        """For each of the table's columns, the inputs that were made from it.
+
+        Without `derived`, only those that hold its value, and none for its gaps or a date's cycles.
+        """
+        places = [n for n, source in enumerate(self.sources) if derived or not source.part]
+        groups = groupby(places, lambda place: self.sources[place].column)
         return {name: list(places) for name, places in groups}
 
     def cells(self, points: Floats) -> dict[str, list[str]]:
         """For each of the table's columns, each point's quantity or nearest category as text."""
         values, cells = self.unscale(points), {}
-        for name, inputs in self.columns().items():
+        for name, inputs in self.columns(derived=False).items():
             own, source = values[:, inputs], self.sources[inputs[0]]
             if source.category is None:
                 cells[name] = [written(value, source, float(np.ptp(own))) for value in own[:, 0]]

@@ -158,6 +158,13 @@ class Problem(Generic[C]):
         """The model again, from its saved fields: `evoframe.restore(ItsClass, saved)`."""
         raise NotImplementedError
 
+    def _trials(self) -> Iterable[tuple["Problem[Any]", str, Callable[[Result], None]]]:
+        """Problems whose plans run before this one's, such as the folds of a cross-validation.
+
+        Each comes with a label, and with a function that is given its result.
+        """
+        return ()
+
     @property
     def directions(self) -> tuple[Direction, ...]:
         ways = self.direction

@@ -1,5 +1,6 @@
 """What a problem needs to add its own panels to a report. Importing it loads no matplotlib."""
 
+from evoframe.report.labels import label_points
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import (
     BLUE,
@@ -25,6 +26,7 @@ __all__ = [
     "Grid",
     "Panel",
     "canvas",
+    "label_points",
     "look",
     "shorten",
 ]

@@ -35,16 +35,24 @@ class Card:
     svg: str = ""
     header: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
+    technical: bool = False
 
     def __post_init__(self) -> None:
         if self.svg and not _is_svg(self.svg):
             raise ValueError("its figure is not SVG")
 
+    @property
+    def least_width(self) -> int:
+        """In pixels: that at which a wide figure's type can still be read."""
+        points = re.search(r'<svg[^>]* width="(\d+)', self.svg)
+        return round(1.1 * int(points[1])) if points else 0
+
 
 def card_of(panel: Panel) -> Card:
     title, content, caption = str(panel.title), panel.content, str(panel.caption or "")
     if not isinstance(content, Grid):
-        return Card(title, caption, bool(content.get_figwidth() > WIDE_INCHES), _svg(content))
+        is_wide = bool(content.get_figwidth() > WIDE_INCHES)
+        return Card(title, caption, is_wide, _svg(content), technical=panel.technical)
     height, width = len(content.rows), len(content.header)
     if height > MOST_ROWS:
         caption += f" The first {MOST_ROWS} of {height:,} rows."
@@ -53,7 +61,7 @@ def card_of(panel: Panel) -> Card:
     header, *rows = (
         list(map(cell, row[:MOST_COLUMNS])) for row in (content.header, *content.rows[:MOST_ROWS])
     )
-    return Card(title, caption.strip(), width > WIDE_COLUMNS, header=header, rows=rows)
+    return Card(title, caption.strip(), width > WIDE_COLUMNS, "", header, rows, panel.technical)
 
 
 def cell(value: Any) -> str:

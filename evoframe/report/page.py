@@ -21,6 +21,7 @@ from evoframe.report.search import has_population, search_panels
 from evoframe.report.slices import AGES
 from evoframe.report.space import space_lines
 from evoframe.report.style import styled
+from evoframe.report.tiles import Tile, lists_of, tiles_of
 
 LONGEST_ANSWER = 20_000
 ENDINGS = {
@@ -46,7 +47,8 @@ def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
         section = section_of(result, record)
         search = [card_of(panel) for panel in search_panels(result)]
         front = [card_of(panel) for panel in front_panels(result, not section.best)]
-    cards = {"search": search, "front": front, "own": own}
+    cards = {"search": search, "front": front, "own": [c for c in own if not c.technical]}
+    cards["technical"] = [card for card in own if card.technical]
     population = record["search"]["population"] if has_population(result) else None
     return _render(
         "page.html",
@@ -57,7 +59,9 @@ def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
         population=population,
         section=section,
         ages=AGES,
-        scores=_scores(result),
+        tiles=tiles_of(result.metrics)
+        + [Tile(name, cell(value)) for name, value in _scores(result)],
+        lists=lists_of(result.metrics),
         is_unfinished=result.stop_reason in UNFINISHED,
         is_unscored=result.violation == math.inf,
     )

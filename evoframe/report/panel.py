@@ -24,3 +24,5 @@ class Panel:
     content: Figure | Grid
     caption: str = ""
     """How to read it, in a sentence or two."""
+    technical: bool = False
+    """Whether it belongs at the end of the page, as raw weights do."""

@@ -77,6 +77,12 @@ def has_population(result: Summary) -> bool:
 def _drawings(result: Summary) -> list[tuple[str, Drawing, str]]:
     better = "Lower" if result.direction == "minimize" else "Higher"
     stages = " Each stage has its own line." * (len(result.stages) > 1)
+    if (shown := _towards_answer(result)) is not result:
+        count = len(np.unique(shown.history["stage"]))
+        stages = (
+            f" Of {len(result.stages)} stages, the {f'{count} ' * (count > 1)}"
+            f"{'one ' * (count == 1)}that led to the answer: the others scored other things."
+        )
     drawings: list[tuple[str, Drawing, str]] = [
         ("Convergence", _convergence, f"{better} is better.{stages}")
         if result.front is None
@@ -94,7 +100,23 @@ def _rates(result: Summary) -> list[str]:
     return [name for name in RATES if name in result.history]
 
 
+def _towards_answer(result: Summary) -> Summary:
+    """With the history of the answer's stage, and of those before it that ended no better."""
+    stages = [stage for stage in result.stages if stage.history]
+    same = [n for n, stage in enumerate(stages) if stage.fitness == result.fitness]
+    if len(stages) < 2 or result.front is not None or not same:
+        return result
+    sign, first = 1 if result.direction == "minimize" else -1, same[-1]
+    while first and sign * stages[first - 1].fitness >= sign * stages[first].history["best"][0]:
+        first -= 1
+    rows = (result.history["stage"] > first) & (result.history["stage"] <= same[-1] + 1)
+    if rows.all() or not rows.any():
+        return result
+    return replace(result, history={name: own[rows] for name, own in result.history.items()})
+
+
 def _convergence(axes: Axes, result: Summary) -> None:
+    result = _towards_answer(result)
     best, mean = result.history["best"], result.history["avg"]
     if not np.array_equal(best, mean, equal_nan=True):
         label = "population mean" if has_population(result) else "latest"

@@ -71,13 +71,30 @@ def styled() -> Iterator[None]:
 
 
 def plain_ticks(axes: Axes) -> None:
-    """Label logarithmic axes without mathtext, which is switched off."""
-    from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+    """Write large numbers in full and apart, and logarithmic ones without mathtext."""
+    from matplotlib.ticker import (
+        LogLocator,
+        MaxNLocator,
+        NullFormatter,
+        ScalarFormatter,
+        StrMethodFormatter,
+    )
 
     for axis in axes.xaxis, axes.yaxis:
+        low, high = sorted(axis.get_view_interval())
+        size, locator = max(-low, high), axis.get_major_locator()
+        is_usual = type(axis.get_major_formatter()) is ScalarFormatter
+        if (
+            is_usual
+            and isinstance(locator, MaxNLocator)
+            and 1e4 <= size < 1e10
+            and high - low > 200
+        ):
+            axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+            if axis is axes.xaxis:
+                locator.set_params(nbins=4 if size < 1e7 else 3, steps=[1, 2, 2.5, 5, 10])
         if axis.get_scale() in ("log", "symlog"):
             axis.set_major_formatter(StrMethodFormatter("{x:g}"))
             axis.set_minor_formatter(NullFormatter())
-            low, high = sorted(axis.get_view_interval())
             if axis.get_scale() == "log" and high < 100 * low:
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

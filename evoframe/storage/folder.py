@@ -11,7 +11,7 @@ from zlib import crc32
 from evoframe.core.errors import UsageError
 from evoframe.storage import archive
 
-FORMAT = 4
+FORMAT = 5
 
 MANIFEST = "run.json"
 CHECKPOINT = "checkpoint.npz"

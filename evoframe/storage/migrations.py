@@ -87,6 +87,8 @@ def comparable_definition(old: dict[str, Any], new: dict[str, Any], version: int
             return list(map(alike, before, now))
         return before
 
+    if version < 5 and "start" not in new["encoding"]:  # where svm's search began defines nothing
+        old = old | {"encoding": {k: v for k, v in old["encoding"].items() if k != "start"}}
     if version < 4:  # Nothing calls that slot now, and so it would be refused.
         old = old | {"toolbox": {slot: op for slot, op in old["toolbox"].items() if slot != "mix"}}
     if version >= 3:

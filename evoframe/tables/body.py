@@ -146,6 +146,8 @@ class Body:
         # The exact parser is three times slower, so it serves only where it must.
         needs_exact = _drops_digits() and b"00000" in block
         exact: dict[str, Any] = {"float_precision": "round_trip"} if needs_exact else {}
+        # Text keeps its spelling, since `NA` may be an identifier.
+        gaps = {names[index]: {""} if index in as_text else MISSING for index in columns}
         try:
             frame = pd.read_csv(
                 io.BytesIO(block),
@@ -159,7 +161,7 @@ class Body:
                 low_memory=False,
                 skipinitialspace=b" " in block,
                 skip_blank_lines=False,
-                na_values=list(MISSING),
+                na_values=gaps,
                 keep_default_na=False,
                 **exact,
             )

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from evoframe.core.errors import UsageError
 from evoframe.tables.column import Column
+from evoframe.tables.dates import hours
 from evoframe.tables.kinds import names_an_identifier
 from evoframe.tables.table import Table, listing
 
 
-def why_left_out(columns: Sequence[Column]) -> dict[Column, str]:
+def why_left_out(columns: Sequence[Column], dates: bool = True) -> dict[Column, str]:
     """Those of the columns that a model should not learn from, each with the reason."""
-    reasons = {column: reason for column in columns if (reason := _reason(column))}
+    reasons = {column: reason for column in columns if (reason := _reason(column, dates))}
     if len(reasons) < len(columns):
         return reasons
     # With nothing else to learn from, 1, 2, 3, … is the measurement.
@@ -27,21 +28,22 @@ def choose_inputs(
     features: Sequence[str | int] = (),
     drop: Sequence[str | int] = (),
     exclude: Sequence[str] = (),
+    dates: bool = False,
 ) -> tuple[list[Column], list[str]]:
     """The columns to learn from, and notes on those left out.
 
     Columns named in `features` are used whatever their kind. `exclude` names those that have
-    another job, such as the target.
+    another job, such as the target. `dates` admits dates and times of day.
     """
     taken = {table.column(name) for name in exclude}
     asked = list(dict.fromkeys(map(table.column, features)))
     if clash := [column.name for column in asked if column in taken]:
         raise UsageError(
-            f"{clash[0]!r} is the target or the split column, so it cannot be in --features."
+            f"{clash[0]!r} is the target or decides the split, so it cannot be in --features."
         )
     taken |= {table.column(name) for name in drop}
     offered = [column for column in asked or table.columns if column not in taken]
-    reasons = {} if asked else why_left_out(offered)
+    reasons = {} if asked else why_left_out(offered, dates)
     chosen = [column for column in offered if column not in reasons]
 
     left_out: dict[str, list[str]] = {}
@@ -54,9 +56,15 @@ def choose_inputs(
     return chosen, notes
 
 
-def _reason(column: Column) -> str | None:
+def _reason(column: Column, dates: bool) -> str | None:
     if column.kind == "identifier":
         return (
             "row numbers or identifiers" if column.is_numeric else "values too rare to learn from"
         )
+    if dates and column.kind == "date":
+        fault = column.fault()
+        return fault and f"dates that cannot be read. {fault.removesuffix('.')}"
+    if dates and column.kind == "time":
+        is_readable = all(hours(word) >= 0 for word in column.levels.words)
+        return None if is_readable else "times of day, but for some cells"
     return {"empty": "empty", "date": "dates", "time": "times of day"}.get(column.kind)

@@ -64,7 +64,7 @@ class Column:
     gaps: Gaps = field(default_factory=Gaps)
     is_new: bool = False
     """Whether the rows are to be predicted, and so judged by the training rows."""
-    reading_version: int = 2
+    reading_version: int = 3
     is_identifier: bool = False
     """Whether the table has shown that the values recur only in copies of a row."""
     _is_screened: bool = field(default=False, init=False)
@@ -235,8 +235,10 @@ class Column:
 
     def dates(self) -> Array:
         """The cells as datetime64[s], with NaT where missing. A month or year gives its start."""
-        if self.moments is not None:
-            return self.moments
+        return self._read_dates if self.moments is None else self.moments
+
+    @cached_property
+    def _read_dates(self) -> Array:
         words, never = self.levels.words, np.datetime64("NaT", "s")
         if self.is_numeric:
             numbers = cells.parse_numbers(words, self.mark).tolist()
@@ -251,6 +253,19 @@ class Column:
                 fix = "Give the order of day, month and year: --date-order dmy, mdy or ymd."
                 self.refuse(differ, "could be more than one date", fix)
         return best
+
+    def order_of_dates(self) -> str | None:
+        """The order in which the likes of 01/02/03 were read. None if there are none."""
+        if self.moments is not None or self.is_numeric:
+            return None
+        words, codes = self.levels
+        some = np.unique(codes, return_index=True)[1][int(self.missing.any()) :][: kinds.SAMPLE]
+        fitting = [
+            order
+            for order in dates.ORDERS
+            if np.array_equal(dates.readings(words[: len(some)], order)[0], self.dates()[some])
+        ]
+        return fitting[0] if len(fitting) == 1 else None
 
     def examples(self, count: int) -> list[str]:
         """The first few different values, with numbers as they were understood."""

@@ -10,6 +10,7 @@ import numpy as np
 from evoframe.arrays import Floats, Mask
 from evoframe.tables import outliers, ranges
 from evoframe.tables.column import Column
+from evoframe.tables.derived import days_of
 from evoframe.tables.inputs import Extent, Inputs, Source
 from evoframe.tables.labels import codes_of
 from evoframe.tables.table import Table, listing
@@ -18,6 +19,8 @@ FEWEST_CELLS = 5
 """Fewer cells than this are too few to speak for their column."""
 MANY_CELLS = 10
 MANY_ROWS = 100
+FAR_DATES = 0.25
+"""As a share of the training rows' span. Few trends hold for longer."""
 FLAG_CODES = ({0, 1}, {1, 2}, {-1, 1})
 WAIVER = "To predict from the rows as they are, give --no-strict (strict=False)."
 
@@ -32,7 +35,9 @@ def check_new_rows(inputs: Inputs, table: Table, *, strict: bool) -> list[str]:
         if sources[0].category is not None:
             shares = _label_shares(sources, inputs.fill[places], inputs.rows)
             unknown.append((column, review.labels(column, sources, shares)))
-        elif not sources[0].is_date:
+        elif sources[0].is_date:
+            review.dates(column, sources[0].extent)
+        else:
             extent = sources[0].extent or ranges.guessed(inputs, places[0])
             review.numbers(column, sources[0], extent)
         review.gaps(column, sum(source.share for source in sources))
@@ -60,7 +65,11 @@ class _Review:
 
     @cached_property
     def columns(self) -> dict[Column, list[int]]:
-        return self.inputs.find(self.table)
+        """The places of each column's own inputs."""
+        return {
+            column: [place for place in places if not self.inputs.sources[place].part]
+            for column, places in self.inputs.find(self.table).items()
+        }
 
     @cached_property
     def is_subgroup(self) -> bool:
@@ -111,6 +120,13 @@ class _Review:
             fault += f", though {filled:.0%} of the training rows had a value"
         fix = "Fill the column in, or train again with it in --drop."
         self.report(column, column.missing, fault, fix, mostly=emptied)
+
+    def dates(self, column: Column, extent: Extent | None) -> None:
+        if extent and extent.low < extent.high:
+            first, last = (np.datetime64(int(end), "D") for end in (extent.low, extent.high))
+            far = ranges.reach_of(days_of(column), extent) > FAR_DATES
+            fault = f"lies well outside the training rows' {first} to {last}"
+            self.report(column, far, fault, "", mostly=False)
 
     def numbers(self, column: Column, source: Source, extent: Extent) -> None:
         values = column.numbers()

@@ -30,7 +30,7 @@ def read_frame(source: Any, decimal: str | None) -> Table:
     if any(hasattr(type(source), name) for name in ("read", "toarray")):
         raise refusal  # pandas would make one column of an open file or a sparse matrix
     try:
-        frame = _as_pandas(source)
+        frame = as_pandas(source)
     except (TypeError, ValueError):
         raise refusal from None
     if frame.empty:
@@ -53,7 +53,7 @@ def column_names(source: Any) -> list[str] | None:
     return None
 
 
-def _as_pandas(source: Any) -> pd.DataFrame:
+def as_pandas(source: Any) -> pd.DataFrame:
     """pandas would take another library's frame for an array, and lose its names."""
     if isinstance(source, pd.DataFrame | pd.Series):
         return pd.DataFrame(source)

@@ -12,6 +12,7 @@ from evoframe.core.errors import UsageError
 from evoframe.tables import limits
 from evoframe.tables.cells import loosely
 from evoframe.tables.column import Column
+from evoframe.tables.derived import MISSING, WEEKEND, days_of, derived_parts, derived_values
 from evoframe.tables.gaps import Gaps
 from evoframe.tables.labels import codes_of, labels_of
 from evoframe.tables.table import Table, listing
@@ -68,6 +69,16 @@ class Source:
     share: float = 0.0
     """Of the training rows, those with this category, or with any number."""
     extent: Extent | None = None
+    part: str = ""
+    """Empty for the column's own value. Else "missing", "weekend", or such as "year sine"."""
+    date_order: str | None = None
+    """That of the training table's dates, if they were written like 01/02/03."""
+
+    @property
+    def name(self) -> str:
+        if self.part:
+            return f"{self.column} ({self.part})"
+        return self.column if self.category is None else f"{self.column}={self.category}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +100,7 @@ class Inputs:
         scale: Literal["standard", "minmax", "none"],
         *,
         missing: Literal["fill", "keep", "half"] = "fill",
+        derive: bool = False,
     ) -> Self:
         """Learn categories, fills and scales from those rows.
 
@@ -98,13 +110,17 @@ class Inputs:
         "fill" gives a gap the training mean, which for a category's 0/1 column is its share;
         "keep" leaves NaN; "half" fills numbers likewise, and puts 0.5 for a missing category,
         and so the midpoint for a flag.
+
+        With `derive`, a column's own inputs are followed by its `derived_parts`.
         """
         sources: list[Source] = []
         rules: list[Rule] = []
         for column in columns:
             is_number = column.is_numeric or column.kind in ("date", "time", "empty")
             fit = _fit_number if is_number else _fit_labels
-            for source, rule in fit(column, rows, scale, missing == "half"):
+            own = fit(column, rows, scale, missing == "half")
+            parts = derived_parts(column, rows) if derive and own else []
+            for source, rule in own + [_fit_part(column, part, rows, scale) for part in parts]:
                 sources.append(source)
                 rules.append(rule)
         if not sources:
@@ -117,10 +133,7 @@ class Inputs:
     @property
     def names(self) -> tuple[str, ...]:
         """One for each column of the matrix, such as "age" or "odor=n"."""
-        return tuple(
-            source.column if source.category is None else f"{source.column}={source.category}"
-            for source in self.sources
-        )
+        return tuple(source.name for source in self.sources)
 
     def find(self, table: Table) -> dict[Column, list[int]]:
         """The table's columns, by name, each with the places of the inputs made from it."""
@@ -133,8 +146,9 @@ class Inputs:
         columns = []
         for column, (first, *_) in self.find(table).items():
             source = self.sources[first]
-            is_label = source.category is not None
-            columns.append(replace(column.with_gaps(source.gaps), categorical=is_label))
+            is_label, order = source.category is not None, column.date_order or source.date_order
+            typed = replace(column.with_gaps(source.gaps), categorical=is_label, date_order=order)
+            columns.append(typed)
         return Table(columns, table.rows, table.notes)
 
     @limits.within_memory()
@@ -152,6 +166,7 @@ class Inputs:
                 parts += [absent + (codes == code) for code in range(len(labels))]
             else:
                 parts.append(_numbers(column, group[0]))
+            parts += [derived_values(column, s.part, group[0].is_date) for s in group if s.part]
 
         # A block of rows stays in the cache while it is turned, filled and scaled.
         matrix, step = np.empty((table.rows, width)), max(256, BLOCK_CELLS // width)
@@ -170,8 +185,7 @@ class Inputs:
 
 def _numbers(column: Column, source: Source) -> Floats:
     if source.is_date:
-        days: Floats = (column.dates() - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
-        return days
+        return days_of(column)
     numbers = column.numbers()
     column.check_written_like(source.decimal, source.unit)
     if source.extent and source.extent.low == source.extent.high:
@@ -195,6 +209,7 @@ def _fit_labels(column: Column, rows: Ints, scale: str, half: bool) -> list[tupl
 
 def _fit_number(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Rule]]:
     source = Source(column.name, None, column.kind == "date", column.mark, column.unit)
+    source = replace(source, date_order=column.order_of_dates() if source.is_date else None)
     known = _numbers(column, source)[rows]
     known = known[~np.isnan(known)] if column.missing.any() else known
     extent = Extent.of(known)
@@ -209,6 +224,16 @@ def _fit_number(column: Column, rows: Ints, scale: str, half: bool) -> list[tupl
         fill = (low + high) / 2 if half else mean
     scaling = {"standard": (mean, deviation), "minmax": (low, high - low), "none": (0.0, 1.0)}
     return [(source, (fill, *scaling[scale]))]
+
+
+def _fit_part(column: Column, part: str, rows: Ints, scale: str) -> tuple[Source, Rule]:
+    """Parts are of about unit size as they are. A flag is scaled as any other."""
+    mean = float(np.nanmean(derived_values(column, part, column.kind == "date")[rows]))
+    source = Source(column.name, is_flag=part in (MISSING, WEEKEND), part=part)
+    if scale == "standard":
+        return source, (mean, mean, 1 / CATEGORY_DISTANCE if source.is_flag else 1.0)
+    is_wave = scale == "minmax" and not source.is_flag
+    return source, (mean, -1.0, 2.0) if is_wave else (mean, 0.0, 1.0)
 
 
 def _by_name(table: Table, names: Sequence[str]) -> list[Column]:

@@ -42,11 +42,11 @@ class ReadOptions(Config):
     )
     kept_on_resume = {"reading_version": 1}  # noqa: RUF012
     reading_version: int = Field(
-        default=2,
+        default=3,
         ge=1,
-        le=2,
+        le=3,
         repr=False,
-        description="1 for a run that began under 0.1.0; set by resume",
+        description="Set by resume: 1 for a run that began under 0.1.0, and 2 up to 0.4.0",
     )
 
     @field_validator("missing", mode="before")

@@ -114,12 +114,13 @@ class Cluster(TableProblem[ClusterConfig]):
         return [*super().notes(result), *self.findings(result).notes()]
 
     def file_text(self, name: str, result: ef.Result) -> str:
-        labels = self.findings(result).labels.tolist()
-        return "row,group\n" + "".join(f"{row},{group}\n" for row, group in enumerate(labels, 1))
+        labels = self.findings(result).labels
+        return self.rows_as_csv(np.arange(len(labels)), {"group": labels})
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         found, objective = self.findings(result), self.objective
         yield panels.scatter(found, self.terms)
+        yield from panels.tables(found, self.terms)
         if found.curve:
             yield panels.curve(found)
         if self._map:
@@ -131,7 +132,6 @@ class Cluster(TableProblem[ClusterConfig]):
                 owners = pulls.argmax(axis=0)
             yield panels.painted_map(found, self._map, owners)
         yield panels.sizes(found)
-        yield from panels.tables(found, self.terms)
 
     def _pose(self, points: Floats, things: str) -> None:
         """Make these points the ones to group, if they can be."""

@@ -6,13 +6,14 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.learn import Norm
-from evoframe.learn.estimators import Classifier, Estimator, ProbabilisticClassifier, Regressor
+from evoframe.learn.estimators import Estimator, ProbabilisticClassifier, Regressor
 from evoframe_kernel.rbf.problem import RadialBasis
 from evoframe_kernel.svm.problem import SupportVectors, SVMConfig
 
 
 class GeneticRBF(Estimator):
     problem_type = RadialBasis
+    ignores_row_order = True
     option_names: ClassVar = {"n_centres": "centres"}
 
     def __init__(
@@ -52,6 +53,33 @@ class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
     run's `result_`.
     """
 
+    def __init__(
+        self,
+        n_centres: int | None = None,
+        *,
+        norm: str | Norm = "auto",
+        decay: float | None = None,
+        descent: bool = True,
+        search_rows: int = 5000,
+        class_weight: Any = None,
+        algorithm: Any = "auto",
+        population: int | None = None,
+        max_evaluations: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            n_centres=n_centres,
+            norm=norm,
+            decay=decay,
+            descent=descent,
+            search_rows=search_rows,
+            algorithm=algorithm,
+            population=population,
+            max_evaluations=max_evaluations,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight
+
 
 class GeneticRBFRegressor(Regressor, GeneticRBF):
     """A network of Gaussian units with evolved centres and widths that predicts a quantity.
@@ -62,7 +90,7 @@ class GeneticRBFRegressor(Regressor, GeneticRBF):
     """
 
 
-class GeneticSVC(Classifier):
+class GeneticSVC(ProbabilisticClassifier):
     """A support vector machine with an evolved C, choice of features and width for each.
 
     The parameters are the options of the problem `svm` and of its run. Fitting leaves `C_`,
@@ -71,6 +99,7 @@ class GeneticSVC(Classifier):
     """
 
     problem_type = SupportVectors
+    ignores_row_order = True
 
     def __init__(
         self,
@@ -78,6 +107,7 @@ class GeneticSVC(Classifier):
         parsimony: float = SVMConfig().parsimony,
         search_rows: int = 1000,
         fit_rows: int = 30_000,
+        class_weight: Any = None,
         algorithm: Any = "auto",
         population: int | None = None,
         max_evaluations: int | None = None,
@@ -87,6 +117,7 @@ class GeneticSVC(Classifier):
         self.parsimony = parsimony
         self.search_rows = search_rows
         self.fit_rows = fit_rows
+        self.class_weight = class_weight
         self.algorithm = algorithm
         self.population = population
         self.max_evaluations = max_evaluations

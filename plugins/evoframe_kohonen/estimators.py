@@ -66,7 +66,8 @@ class MapEstimator(Estimator):
 
     def impute(self, X: Any) -> Floats:
         """A copy of X with each gap filled from its row's neuron."""
-        return self._map.impute(self.inputs(X))
+        filled = self._map.impute(self.inputs(X))
+        return self.inputs_.unscale(filled) if self.inputs_ else filled
 
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its neuron."""
@@ -172,12 +173,15 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
     columns. The other parameters and attributes are those of `SOM`.
     """
 
+    ignores_row_order = True
+
     def __init__(
         self,
         shape: tuple[int, int] | None = None,
         *,
         labelling: str = "vote",
         voters: int = 5,
+        class_weight: Any = None,
         epochs: int | None = None,
         topology: str = "rectangular",
         toroidal: bool = False,
@@ -202,9 +206,10 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
         )
         self.labelling = labelling
         self.voters = voters
+        self.class_weight = class_weight
 
-    def fit(self, X: Any, y: Any) -> Self:
-        trained = super().fit(X, y).predictor_
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        trained = super().fit(X, y, sample_weight).predictor_
         self.neuron_labels_ = self.classes_[trained.labels].reshape(trained.lattice.shape)
         return self
 
@@ -226,6 +231,7 @@ class LVQClassifier(ProbabilisticClassifier):
         n_prototypes: int | None = None,
         *,
         epochs: int | None = None,
+        class_weight: Any = None,
         algorithm: Any = "auto",
         population: int | None = None,
         max_evaluations: int | None = None,
@@ -233,13 +239,19 @@ class LVQClassifier(ProbabilisticClassifier):
     ) -> None:
         self.n_prototypes = n_prototypes
         self.epochs = epochs
+        self.class_weight = class_weight
         self.algorithm = algorithm
         self.population = population
         self.max_evaluations = max_evaluations
         self.random_state = random_state
 
+    @property
+    def ignores_row_order(self) -> bool:  # type: ignore[override]
+        """vq is shown consecutive rows."""
+        return bool(getattr(self.algorithm, "name", self.algorithm) != "vq")
+
     def search(self, X: Floats, **rest: Any) -> Self:
-        codebook, samples = super().search(X, **rest).predictor_, Samples(X, **rest)
+        codebook, samples = super().search(X, **rest).predictor_, Samples(X, rest["y"])
         self.prototypes_, self.projection_ = codebook.prototypes, codebook.projection
         self.prototype_labels_: Array = self.classes_[codebook.labels]
         self.purity_ = codebook.partitions(samples).purity

@@ -39,9 +39,10 @@ def choose_decay(
     if samples.validation is None:
         small = samples.classes and count * network.n_weights <= SMALL_WORK
         parts = min(SMALL_TABLE_FOLDS, count // 2) if small else FOLDS
-        left_out = list(
-            folds(samples.strata, parts, rng, samples.copies) == np.arange(parts)[:, None]
-        )
+        fold = folds(samples.strata, parts, rng, samples.copies)
+        if not fold.any():  # the rows are all of one group
+            return USUAL_STRENGTH / count
+        left_out = [fold == number for number in np.unique(fold)]
     else:
         left_out = [samples.validation]
     starts = NetworkWeights(network).sample(len(left_out), rng)

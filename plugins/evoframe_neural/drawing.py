@@ -36,7 +36,7 @@ def perceptron_panels(
         into = "the outputs" if depth == len(hidden) else f"hidden layer {depth + 1}"
         caption = f"A column for each neuron, whose activation is {network.activations[depth]}."
         scaled = " The weights act on the inputs as they were scaled." * (depth == 0)
-        yield Panel(f"Weights into {into}", table, caption + scaled)
+        yield Panel(f"Weights into {into}", table, caption + scaled, technical=True)
 
 
 def _drawing(perceptron: Perceptron, names: Sequence[Sequence[str]]) -> Panel:
@@ -63,7 +63,7 @@ def _drawing(perceptron: Perceptron, names: Sequence[Sequence[str]]) -> Panel:
     caption = WIRE_KEY.format(largest)
     if max(perceptron.network.sizes) > MOST_DRAWN:
         caption += f" Only a layer's {MOST_DRAWN} most strongly connected neurons are drawn."
-    return Panel(f"The {perceptron.network} network", figure, caption)
+    return Panel(f"The {perceptron.network} network", figure, caption, technical=True)
 
 
 def heights(count: int, tallest: int) -> Floats:

@@ -11,7 +11,16 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import Norm, NormName, Samples, SupervisedProblem, check_norm, score_by
+from evoframe.learn import (
+    Norm,
+    NormName,
+    Samples,
+    Scored,
+    SupervisedProblem,
+    check_norm,
+    score_by,
+    scores_on,
+)
 from evoframe.report import Panel
 from evoframe_neural import climbing
 from evoframe_neural.conditioning import conditioned, notes_on
@@ -128,6 +137,10 @@ class Weights(SupervisedProblem[WeightsConfig]):
         X, perceptron = self.samples.X, self._perceptron(result.best)
         limits = np.array([X.min(axis=0), X.max(axis=0)]) if self.samples.classes else None
         return replace(perceptron, limits=limits, inputs=self._input_scaler)
+
+    def calibration_scores(self, result: ef.Result, predictor: Any, rng: Rng) -> Scored | None:
+        """Only log_loss trains the outputs to be probabilities."""
+        return None if self.norm == "log_loss" else scores_on(predictor, self.samples)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         return super().measure(result) | self.describe(result.model.predictor)

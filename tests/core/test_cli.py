@@ -11,7 +11,7 @@ def test_a_run_prints_a_summary_and_writes_a_folder(cli, tmp_path):
     assert "fitness  20" in out
     (folder,) = (tmp_path / "runs").iterdir()
     record = json.loads((folder / "run.json").read_text())
-    assert (record["format"], record["search"]["seed"], record["result"]["fitness"]) == (4, 1, 20)
+    assert (record["format"], record["search"]["seed"], record["result"]["fitness"]) == (5, 1, 20)
     assert (folder / "history.csv").read_text().startswith("gen,nevals,evaluations,best")
 
 

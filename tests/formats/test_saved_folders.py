@@ -242,7 +242,7 @@ def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved):
         assert_reports(stage, before, apart_from=["seconds", "notes"])
     if saved.calls:
         assert_pays_only_for_what_is_new(saved, result, calls)
-    if not is_noisy:
+    if not is_noisy and saved.run is not RUNS["svm"]:  # which is scored anew, on other folds
         assert_is_no_worse(result, saved.returned, sign)
     assert ef.load(saved.folder).fitness == result.fitness
 

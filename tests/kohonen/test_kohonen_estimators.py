@@ -10,7 +10,7 @@ X, y = load_iris(return_X_y=True)
 
 
 @parametrize_with_checks(
-    [SOM(epochs=5), FuzzySOM(max_evaluations=3), SOMClassifier(epochs=5), LVQClassifier(epochs=5)]
+    [SOM(epochs=5), FuzzySOM(max_evaluations=3), SOMClassifier(epochs=5), LVQClassifier()]
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

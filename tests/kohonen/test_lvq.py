@@ -83,7 +83,7 @@ def test_a_telling_flag_is_stretched_alike_in_training_and_in_the_model(algorith
 def test_a_missing_category_is_one_half_in_all_its_columns():
     table = pd.DataFrame({"root": ["b", "c", "e", None] * 5, "class": ["x", "y"] * 10})
     model = ef.run("lvq", data=table, algorithm="vq", test_size=0).model
-    assert model.matrix(table)[2:4].tolist() == [[0, 0, 1], [0.5, 0.5, 0.5]]
+    assert model.matrix(table)[2:4, :3].tolist() == [[0, 0, 1], [0.5, 0.5, 0.5]]
 
 
 @every_rule

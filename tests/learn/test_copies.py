@@ -72,7 +72,7 @@ def test_testing_on_the_training_rows_is_refused(table):
 
 def test_an_estimators_validation_rows_take_their_copies_along(table):
     X, y = table[list("abc")].to_numpy(), table["kind"].to_numpy()
-    validation = EPNetClassifier()._joined(X, y, X[:30], y[:30])[2]
+    validation = EPNetClassifier()._joined(X, y, X[:30], y[:30], None)[2]["validation"]
     assert validation.tolist() == [True] * 30 + [False] * 70 + [True] * 30
 
 

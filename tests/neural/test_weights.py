@@ -105,9 +105,9 @@ def test_parity_is_learnt_in_full():
 
 
 def test_noise_gets_more_decay_than_a_clean_curve(curve, rng):
-    noisy = replace(curve, y=rng.normal(size=len(curve)))
-    clean_decay, noisy_decay = (fit(s, max_evaluations=1)[0].decay for s in (curve, noisy))
-    assert noisy_decay >= 30 * clean_decay
+    noisy = [replace(curve, y=rng.normal(size=len(curve))) for _ in range(7)]
+    clean_decay, *noisy_decays = (fit(s, max_evaluations=1)[0].decay for s in (curve, *noisy))
+    assert np.median(noisy_decays) >= 30 * clean_decay
 
 
 def test_sae_is_reached_by_stages_and_has_the_least_largest_error(curve, rng):

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 import evoframe as ef
-from evoframe.report import Grid, Panel, canvas, shorten
+from evoframe.report import Grid, Panel, canvas, label_points, shorten
+from evoframe.report.style import plain_ticks
+from evoframe.report.tiles import Tile, tiles_of
 from evoframe.storage import archive
 from report.reading import pictures
 from support import same_run, sphere
@@ -73,7 +75,14 @@ def test_labels_are_drawn_as_they_were_spelt(hostile):
 def test_the_report_tells_its_story_in_order_and_can_be_written_anew(hostile, cli):
     path = hostile / "run/report.html"
     page = path.read_text("utf-8")
-    parts = ["test accuracy", "Convergence", "Diversity", "Self-adapted", "Confusion", "To repeat"]
+    parts = [
+        "test accuracy",
+        "Confusion",
+        "Convergence",
+        "Self-adapted",
+        "Weights into",
+        "To repeat",
+    ]
     assert sorted(parts, key=page.index) == parts
     path.unlink()
     assert cli("report", hostile / "run")[0] == 0
@@ -102,7 +111,7 @@ def test_a_plugin_adds_panels_and_a_fault_in_one_costs_nothing_else(tmp_path):
     result = ef.run(Drawn, size=20, seed=1, out=tmp_path)
     assert result.fitness == 20
     assert "KeyError('colour')" in result.notes[0]
-    assert "cost in $ or $" in pictures(tmp_path)[-1]
+    assert "cost in $ or $" in pictures(tmp_path)[0]
     assert "The first 200 of 500 rows" in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -126,7 +135,7 @@ def test_no_control_character_reaches_the_page_or_its_figures(tmp_path, cli):
     assert cli("report run")[0] == 0
     page = (result.out / "report.html").read_bytes().decode()
     assert all(text in page for text in (writing, r"\u001b", r"\u202e", "2026"))
-    assert "in a figure" in pictures(result.out)[-1]
+    assert "in a figure" in pictures(result.out)[0]
     assert not set(controls) & set(page + "".join(pictures(result.out)) + result._repr_html_())
 
 
@@ -181,3 +190,37 @@ def test_a_result_plots_and_shows_in_a_notebook(algorithm):
 
 def test_long_labels_keep_their_ends():
     assert shorten("measurement number seventeen (mm)", 15) == "measureme… (mm)"
+
+
+def test_a_tile_holds_one_value_with_its_interval_and_baselines():
+    metrics = {"test_accuracy": 0.9, "test_accuracy_interval": [0.8, 0.95], "test_mape": 3.712}
+    metrics |= {"baseline_accuracy": 0.5, "purity": [1.0, 0.5], "test_recall": {"a": 1.0}}
+    assert tiles_of(metrics) == [
+        Tile("test accuracy", "90.0%", ["95%: 80.0% to 95.0%", "baseline 50.0%"]),
+        Tile("test MAPE", "3.71%"),
+    ]
+
+
+def test_labels_of_points_that_coincide_do_not_overlap():
+    figure, axes = canvas()
+    axes.set(xlim=(-1, 1), ylim=(-1, 1))
+    label_points(axes, np.zeros((15, 2)), [*map(str, range(15))])
+    figure.draw_without_rendering()
+    boxes = [text.get_bbox_patch().get_window_extent() for text in axes.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 15
+
+
+def test_large_numbers_on_an_axis_stand_apart():
+    figure, axes = canvas()
+    axes.plot([12_000, 755_000], [0, 1])
+    plain_ticks(axes)
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent().padded(5) for label in axes.get_xticklabels()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
+    assert "250,000" in [label.get_text() for label in axes.get_xticklabels()]
+
+
+def test_convergence_leaves_out_stages_that_scored_other_things():
+    result = ef.run("cluster", data="sklearn:wine", target="target", max_groups=6, seed=1)
+    drawn = result.plot().axes[0].lines[-1].get_ydata()
+    assert np.nanmin(drawn) == drawn[-1] == result.fitness

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evoframe.arrays import Array, Floats
-from evoframe.learn import softmax
+from evoframe.learn import Calibration, softmax
 from evoframe_kernel.gaussians import gaussians, in_blocks
 
 
@@ -19,6 +19,7 @@ class RBFNetwork:
     biases: Floats
     reading: Literal["quantity", "shares", "logits"]
     """What the outputs are."""
+    calibration: Calibration | None = None
 
     def outputs(self, X: Floats) -> Floats:
         def of(rows: Floats) -> Floats:
@@ -32,10 +33,15 @@ class RBFNetwork:
 
     def probabilities(self, X: Floats) -> Floats:
         outputs = self.outputs(X)
+        if self.calibration is not None:
+            return self.calibration.probabilities(outputs, outputs.argmax(axis=1))
         if self.reading == "shares":
             # A soft floor at 0, which keeps the order of the classes.
             outputs = np.log(np.logaddexp(0, 50 * outputs) + 1e-300)
         return softmax(outputs)
+
+    def class_scores(self, X: Floats) -> Floats:
+        return self.outputs(X)
 
     def details(self, X: Floats) -> dict[str, Array]:
         return (

@@ -31,6 +31,5 @@ def centre_panels(
     )
     if samples.classes:
         caption += " Of its weights for the classes, the strongest is shown."
-    yield Panel(
-        "Centres", Grid(header, [*zip(*own.values(), *cells.values(), strict=True)]), caption
-    )
+    table = Grid(header, [*zip(*own.values(), *cells.values(), strict=True)])
+    yield Panel("Centres", table, caption, technical=True)

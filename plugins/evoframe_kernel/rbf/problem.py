@@ -25,7 +25,7 @@ USUAL_CENTRES, USUAL_PER_CLASS = 10, 2
 MOST_GENES = 200_000
 MOST_CELLS = 20_000_000
 """Rows × centres when the output layer is solved for the last time."""
-LOCAL_STEPS = 15
+LOCAL_STEPS, FOLD_STEPS = 15, 100
 
 
 class RBFConfig(learn.SupervisedConfig):
@@ -81,6 +81,7 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
                 rows, self._genome, "log_loss" if norm == "log_loss" else "mse", rng
             )
         self.objective = Objective(rows.X, rows.targets, norm, decay)
+        self._calibration_seed = int(rng.integers(2**63))
 
     def encoding(self) -> Units:
         return self._genome
@@ -111,9 +112,28 @@ class RadialBasis(learn.SupervisedProblem[RBFConfig]):
         return {"algorithm": "ega", "population": 10, "max_evaluations": budget}
 
     def predictor(self, result: ef.Result) -> RBFNetwork:
-        rows, units = self._scaled(self._last_rows), self._genome.split(result.best)[0]
-        final = replace(self.objective, X=rows.X, targets=rows.targets)
-        _, layer = self._layers(result.best, final)
+        network = self._network(result.best, self._scaled(self._last_rows))
+        if not self.samples.classes:
+            return network
+        scored = self._held_out_scores(np.random.default_rng(self._calibration_seed))
+        return replace(network, calibration=learn.Calibration.fit(*scored))
+
+    def _held_out_scores(self, rng: Rng) -> learn.Scored:
+        """The answer's centres have seen every row, so each fold descends from a fresh start."""
+
+        def fit(samples: learn.Samples) -> RBFNetwork:
+            rows = self._scaled(samples)
+            genes = Units.among(rows, self._genome.count_of_units).sample(1, rng)[0]
+            units = self._genome.split(genes)[0]
+            objective = replace(self.objective, X=rows.X, targets=rows.targets)
+            units[:] = objective.descend(units, self._genome, FOLD_STEPS)
+            return self._network(genes, rows)
+
+        return learn.held_out_scores(fit, self.samples.at_most(self.config.search_rows, rng), rng)
+
+    def _network(self, genes: Floats, rows: learn.Samples) -> RBFNetwork:
+        units = self._genome.split(genes)[0]
+        _, layer = self._layers(genes, replace(self.objective, X=rows.X, targets=rows.targets))
         logits = self.objective.norm == "log_loss"
         return RBFNetwork(
             self._frame.unscale(units[:, :-1]),

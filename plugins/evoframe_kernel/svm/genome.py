@@ -14,7 +14,9 @@ Candidate: TypeAlias = dict[str, Any]
 class Settings(ef.Record):
     """`C`, a common `width`, and for each column a `stretch` of it and whether it is `kept`."""
 
-    start: tuple[float, ...] = Field(description="The genome near which the others are drawn")
+    start: tuple[float, ...] = Field(
+        description="The genome near which others are drawn", repr=False
+    )
 
     @classmethod
     def around(cls, start: Candidate) -> Self:

@@ -1,5 +1,6 @@
 """The saved model of `svm`. It answers without scikit-learn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -39,6 +40,11 @@ class OneVsOne:
         )
         return margins - margins.transpose(0, 2, 1)
 
+    def least_margins(self, kernel: Floats) -> Floats:
+        itself = np.eye(len(self.classes), dtype=bool)
+        least: Floats = np.where(itself, np.inf, self.margins(kernel)).min(axis=2)
+        return least
+
     def scores(self, kernel: Floats) -> Floats:
         """The duels that each class wins. Its margins add up to a third, to break ties.
 
@@ -62,10 +68,19 @@ class Machine:
     C: float
 
     def scores(self, X: Floats) -> Floats:
+        return self._by_kernel(self.duels.scores, X)
+
+    def class_scores(self, X: Floats) -> Floats:
+        """Each class's margin in its closest duel, from which probabilities are made."""
+        scores = np.full((len(X), self.duels.classes.max() + 1), -np.inf)
+        scores[:, self.duels.classes] = self._by_kernel(self.duels.least_margins, X)
+        return scores
+
+    def _by_kernel(self, reading: Callable[[Floats], Floats], X: Floats) -> Floats:
         vectors = self.vectors / self.widths
 
         def of(rows: Floats) -> Floats:
-            return self.duels.scores(gaussians(rows[:, self.kept] / self.widths, vectors))
+            return reading(gaussians(rows[:, self.kept] / self.widths, vectors))
 
         return in_blocks(of, X, len(vectors) + len(self.duels.classes) ** 2)
 

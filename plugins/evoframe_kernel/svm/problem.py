@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from evoframe.report import Panel
 from evoframe_kernel.gaussians import refuse_huge
 from evoframe_kernel.svm.genome import Candidate, Settings, kept_columns
 from evoframe_kernel.svm.machine import Machine
-from evoframe_kernel.svm.panels import feature_panels
+from evoframe_kernel.svm.panels import widths_panel
 
 if TYPE_CHECKING:
     from evoframe_kernel.svm.validation import Validation
 
 MOST_CLASSES = 200
+CALIBRATION_ROWS = 6000
 DOUBT = 0.2
 """What a column's departure from the start costs, times the root of the rows validated.
 
@@ -56,7 +58,7 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
     start: Candidate
 
     def set_up(self, rng: Rng) -> None:
-        from evoframe_kernel.svm.validation import SOFTNESS, Validation, softness_for
+        from evoframe_kernel.svm.validation import Validation
 
         config, samples = self.config, self.samples
         if len(samples.classes) > MOST_CLASSES:
@@ -75,8 +77,7 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
                 columns_apart = 1 if source.category is not None else np.sqrt(2)
                 scaler.deviation[place] = np.ptp(samples.X[:, place]) / columns_apart or 1
         searched = samples.at_most(config.search_rows, rng)
-        softness = SOFTNESS if self.from_format_1 else softness_for(searched.y)
-        self.validation = Validation(searched, scaler, columns, rng, softness)
+        self.validation = Validation(searched, scaler, columns, rng)
         self.start = self.validation.survey(config.parsimony)
         self._last_rows = samples.at_most(config.fit_rows, rng)
 
@@ -95,6 +96,10 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
     def predictor(self, result: ef.Result) -> Machine:
         return self.validation.machine(result.best, self._last_rows)
 
+    def calibration_scores(self, result: ef.Result, predictor: Any, rng: Rng) -> learn.Scored:
+        fit = partial(self.validation.machine, result.best)
+        return learn.held_out_scores(fit, self._last_rows.at_most(CALIBRATION_ROWS, rng), rng)
+
     def measure(self, result: ef.Result) -> dict[str, Any]:
         machine, kept = result.model.predictor, kept_columns(result.best)
         sizes = {"features_kept": int(kept.sum()), "support_vectors": len(machine.vectors)}
@@ -104,12 +109,13 @@ class SupportVectors(learn.SupervisedProblem[SVMConfig]):
         notes = super().notes(result)
         searched, fitted = len(self.validation.y), len(self._last_rows)
         if min(searched, fitted) < len(self.samples):
+            rows = "weighted rows" if self.config.balance else "training rows"
             notes.append(
-                f"Of {len(self.samples):,} training rows, the search saw {searched:,} "
+                f"Of {len(self.samples):,} {rows}, the search saw {searched:,} "
                 f"(search_rows), and the machine was fitted on {fitted:,} (fit_rows)."
             )
         return notes
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
-        yield from feature_panels(result.model.predictor, self.samples, self.terms)
+        yield widths_panel(result.model.predictor, self.terms)

@@ -25,20 +25,15 @@ FIRST_GUESSES = (3, 0.7), (1, 0.7), (10, 0.7), (100, 0.7), (3, 0.45), (3, 0.25),
 """C and the common width."""
 
 
-def softness_for(y: Ints) -> float:
-    return SOFTNESS_WITH_MAJORITY if np.bincount(y).max() > MAJORITY * len(y) else SOFTNESS
-
-
 class Validation:
     """The folds that every candidate meets. `columns` says which column each input is from."""
 
-    def __init__(
-        self, rows: Samples, scaler: Scaler, columns: Ints, rng: Rng, softness: float = SOFTNESS
-    ) -> None:
+    def __init__(self, rows: Samples, scaler: Scaler, columns: Ints, rng: Rng) -> None:
         self.X, self.y, self.scaler, self.columns = scaler.scale(rows.X), rows.y, scaler, columns
         self.folds = rows.for_cross_validation(FOLDS, rng)
-        self.copies, self.distinct_share = rows.copies, rows.distinct / len(rows)
-        self.softness = softness
+        self.distinct_share = rows.distinct / len(rows)
+        has_majority = np.bincount(rows.y).max() > MAJORITY * len(rows)
+        self.softness = SOFTNESS_WITH_MAJORITY if has_majority else SOFTNESS
         self.variances = self.X.var(axis=0)
 
     def errors(self, candidate: Candidate, folds: Sequence[Mask] | None = None) -> Floats:
@@ -52,11 +47,9 @@ class Validation:
                 solver = SVC(C=candidate["C"], kernel="precomputed", random_state=0)
                 solver.fit(kernel[np.ix_(train, train)], self.y[train])
             duels = OneVsOne.of(solver)
-            margins = duels.margins(kernel[np.ix_(held, train[solver.support_])])
+            margins = duels.least_margins(kernel[np.ix_(held, train[solver.support_])])
             own = y[:, None] == duels.classes
-            closest = np.where(own, np.inf, margins[np.arange(len(y)), own.argmax(axis=1)]).min(
-                axis=1
-            )
+            closest = margins[np.arange(len(y)), own.argmax(axis=1)]
             close = self.softness * np.abs(closest).mean() or 1.0
             errors += np.where(own.any(axis=1), expit(-closest / close), 1).tolist()
         return np.array(errors or [0.5])
@@ -105,6 +98,6 @@ class Validation:
     def _places(self, rows: Mask) -> Ints:
         """Each column's place by relevance, from 0."""
         # A row's own copies would be its nearest neighbours.
-        once = np.flatnonzero(rows)[np.unique(self.copies[rows], return_index=True)[1]]
+        once = np.flatnonzero(rows)[np.sort(np.unique(self.X[rows], True, axis=0)[1])]
         by_column = np.bincount(self.columns, relevance(self.X[once], self.y[once]))
         return np.argsort(np.argsort(-by_column, kind="stable"))

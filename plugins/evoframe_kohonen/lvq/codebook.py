@@ -10,7 +10,7 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.learn import Samples
-from evoframe_kohonen.points import as_rows, nearness
+from evoframe_kohonen.points import as_rows
 
 if TYPE_CHECKING:
     from evoframe_kohonen.nearest import Matches
@@ -54,11 +54,12 @@ class Codebook:
     def predict(self, X: Floats) -> Ints:
         return self.labels[self.match(X).first]
 
-    def probabilities(self, X: Floats) -> Floats:
-        """Shares that fall with the distance to each class. They rank, and are not calibrated."""
-        shares = nearness(self._by_class(X)[1])
-        shares[np.arange(len(X)), self.predict(X)] += 1e-12  # so that ties go as in `predict`
-        return shares
+    def class_scores(self, X: Floats) -> Floats:
+        """What is calibrated: the relative distance to each class, as in glvq's margin."""
+        squares = self._by_class(X)[1]
+        least = squares.min(axis=1, keepdims=True) + np.finfo(np.float64).tiny
+        scores: Floats = least / (least + squares)
+        return scores
 
     def details(self, X: Floats) -> dict[str, Array]:
         matches = self.match(X)

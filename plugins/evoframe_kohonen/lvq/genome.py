@@ -72,12 +72,12 @@ class Prototypes(Points):
                 raise ValueError("each must be a dict with the key prototypes.")
             parts = [each["prototypes"]]
             if self.rank:
-                parts.append(each.get("projection", self._first_projection))
+                parts.append(each.get("projection", self.first_projection))
             genomes.append(np.concatenate(parts).ravel())
         return np.array(genomes)
 
     @cached_property
-    def _first_projection(self) -> Floats:
+    def first_projection(self) -> Floats:
         """Every feature counts alike. Below full rank, the prototypes' main axes come first."""
         features = np.arange(self.features)
         rows: Floats = (features % self.rank == np.arange(self.rank)[:, None]).astype(np.float64)

@@ -1,6 +1,7 @@
 """Prototypes in the report. Slow to import: import it late."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.patches import Patch
@@ -23,7 +24,7 @@ def prototype_panels(
     shares = {name: by_input[inputs].sum() for name, inputs in terms.columns().items()}
     parting = "putting rows nearer to their own class than to another"
     caption = f"Each column's share in {'the learnt metric' if learnt else parting}."
-    yield shares_panel("Feature relevance", shares, caption)
+    yield replace(shares_panel("Feature relevance", shares, caption), technical=True)
 
     points, labels = codebook.prototypes, codebook.labels
     metric = codebook.projection
@@ -59,7 +60,7 @@ def _purity(codebook: Codebook, partitions: Partitions, classes: tuple[str, ...]
 def _listing(
     codebook: Codebook, partitions: Partitions, samples: Samples, terms: Terms, ranked: list[str]
 ) -> Panel:
-    columns, names = terms.columns(), ranked[:MOST_COLUMNS_LISTED]
+    columns, names = terms.columns(derived=False), ranked[:MOST_COLUMNS_LISTED]
     values, members = terms.unscale(codebook.prototypes), codebook.match(samples.X).first
     sizes, purity = partitions.sizes, partitions.purity
     table = [

@@ -11,7 +11,14 @@ from pydantic import Field, PositiveInt
 
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
-from evoframe.learn import SupervisedConfig, SupervisedProblem
+from evoframe.learn import (
+    Samples,
+    Scored,
+    SupervisedConfig,
+    SupervisedProblem,
+    held_out_scores,
+    scores_on,
+)
 from evoframe.report import Panel
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq.codebook import Codebook
@@ -25,9 +32,12 @@ if TYPE_CHECKING:
 
 LEARNING_RATE, STEEPNESS = 0.1, 20.0
 """glvq's, also as a local search."""
+METRIC_RATE = 0.1
 USUAL_PROTOTYPES, USUAL_PER_CLASS = 10, 3
 MOST_PROTOTYPES = 10_000
-LOCAL_EPOCHS = 3
+LOCAL_EPOCHS, FOLD_EPOCHS = 3, 20
+ROWS_PER_COORDINATE = 2
+"""With more rows than this, prototypes score new rows much as they do their own."""
 EVOLUTION_WORK = 5e9
 """Rows × prototypes × features × evaluations in an evolution that is given no budget."""
 
@@ -103,8 +113,35 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         stretch = self._stretch if "classes" in best else None
         return Codebook(best["prototypes"], labels, n_classes, best.get("projection"), stretch)
 
+    def calibration_scores(self, result: ef.Result, predictor: Codebook, rng: Rng) -> Scored:
+        """Prototypes can learn a small table by heart, so each fold trains its own."""
+        from evoframe_kohonen.lvq.starts import class_centres, prototype_classes
+
+        learnt = predictor.projection
+        size = predictor.prototypes.size + (0 if learnt is None else learnt.size)
+        if "classes" not in result.best or self.samples.distinct > ROWS_PER_COORDINATE * size:
+            return scores_on(predictor, self.samples)
+        frame = self.training_set.frame
+
+        def fit(rows: Samples) -> Codebook:
+            kept = replace(self.training_set, X=frame.enter(rows.X), y=rows.y.astype(np.int64))
+            classes = prototype_classes(np.bincount(kept.y), min(self.count, len(rows)))
+            start = frame.leave(class_centres(kept.X, kept.y, classes, rng))
+            order = np.concatenate([rng.permutation(len(rows)) for _ in range(FOLD_EPOCHS)])
+            rates = np.linspace(LEARNING_RATE, 0, len(order))
+            first = {"prototypes": start, "classes": classes}
+            if learnt is None:
+                moved = kept.glvq(first, order, rates, STEEPNESS)
+            else:
+                first["projection"] = self._encoding.with_projection(len(learnt)).first_projection
+                moved = kept.gmlvq(first, order, rates, STEEPNESS, METRIC_RATE)
+            metric = moved.get("projection"), self._stretch
+            return Codebook(moved["prototypes"], classes, predictor.n_classes, *metric)
+
+        return held_out_scores(fit, self.samples, rng)
+
     def measure(self, result: ef.Result) -> dict[str, Any]:
-        partitions = result.model.predictor.partitions(self.samples)
+        partitions = result.model.predictor.partitions(self.samples.unweighted)
         by_prototype = {"purity": partitions.purity, "partition_rows": partitions.sizes}
         return super().measure(result) | by_prototype
 
@@ -125,7 +162,7 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
 
         yield from super().panels(result)
         codebook = result.model.predictor
-        yield from prototype_panels(codebook, self.samples, self.terms, self.target_name)
+        yield from prototype_panels(codebook, self.samples.unweighted, self.terms, self.target_name)
 
     def _training_set_for(self, candidate: Candidate) -> TrainingSet:
         """vq ignores the classes, and so the stretch that comes from them."""

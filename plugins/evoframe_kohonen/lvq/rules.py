@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 import evoframe as ef
 from evoframe.arrays import Floats, Ints, Rng
 from evoframe_kohonen.lvq.genome import Candidate, Prototypes
-from evoframe_kohonen.lvq.problem import LEARNING_RATE, STEEPNESS, VectorQuantisation
+from evoframe_kohonen.lvq.problem import LEARNING_RATE, METRIC_RATE, STEEPNESS, VectorQuantisation
 from evoframe_kohonen.training import Trainer, Training, epochs_within_limits, required_problem
 
 if TYPE_CHECKING:
@@ -173,7 +173,10 @@ class GMLVQ(GLVQ):
     name = "gmlvq"
 
     metric_rate: float = Field(
-        0.1, gt=0, le=10, description="The metric's learning rate, as a share of the prototypes'"
+        METRIC_RATE,
+        gt=0,
+        le=10,
+        description="The metric's learning rate, as a share of the prototypes'",
     )
     rank: PositiveInt = Field(
         MOST_RANK_CHOSEN, description="The most dimensions that the metric may use"

@@ -10,7 +10,7 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
 from evoframe_kohonen.points import as_rows, blank_rows, nearness
-from evoframe_kohonen.som.correction import Correction
+from evoframe_kohonen.som.correction import FLOOR, Correction
 from evoframe_kohonen.som.lattice import Lattice
 
 if TYPE_CHECKING:
@@ -70,6 +70,11 @@ class Map:
         if self.correction is None:
             return blended
         return self.correction.probabilities(self.impute(as_rows(X, self.points.shape[1])), blended)
+
+    def class_scores(self, X: Floats) -> Floats:
+        """What is calibrated. A class without votes is unlikely, and not impossible."""
+        scores: Floats = np.log(self.probabilities(X) + FLOOR)
+        return scores
 
     def voters_of(self, X: Floats) -> tuple[Ints, Floats]:
         """Each row's nearest neurons, nearest first, and their squared distances."""

@@ -11,12 +11,12 @@ import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe.learn import Samples, TableModel, TableProblem, tamed
+from evoframe.learn import Samples, Scored, TableProblem, tamed
 from evoframe.report import Panel, shorten
 from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.points import blank_rows, extent, refuse_too_many
 from evoframe_kohonen.som.config import MapConfig
-from evoframe_kohonen.som.correction import correction_for
+from evoframe_kohonen.som.correction import FLOOR, correction_for
 from evoframe_kohonen.som.genome import MapCoordinates
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
@@ -42,6 +42,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
     usual_algorithm = "kohonen"
     predictor_type = Map
     missing = "keep"
+    file_names = ("neurons.csv",)
 
     lattice: Lattice
     objective: MapEnergy
@@ -135,8 +136,25 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         correction = correction_for(rows, unseen, np.random.default_rng(self._labelling_seed))
         return replace(trained, correction=correction)
 
-    def model(self, result: ef.Result) -> TableModel:
-        return replace(super().model(result), classes=self.samples.classes * self._labelled)
+    @property
+    def predicted_classes(self) -> tuple[str, ...]:
+        return self.samples.classes * self._labelled
+
+    def calibration_scores(self, result: ef.Result, predictor: Map, rng: Rng) -> Scored | None:
+        """The votes that rows get from labels made without them. A correction needs none."""
+        from evoframe_kohonen.som.labelling import NeuronVotes
+
+        if predictor.correction is not None:
+            return None
+        votes = NeuronVotes.of(predictor, self._known)
+        shares = np.concatenate([*votes.row_shares(self._by_vote, leave_one_out=True)])
+        return Scored(np.log(shares + FLOOR), votes.y)
+
+    def file_text(self, name: str, result: ef.Result) -> str:
+        trained, placed = result.model.predictor, self._placed
+        rows = np.flatnonzero(~blank_rows(self.samples.X))
+        places = {"neuron": trained.neurons(placed.X)} | trained.details(placed.X)
+        return self.rows_as_csv(rows, places)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         from evoframe_kohonen.som.labelling import NeuronVotes
@@ -183,9 +201,11 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return notes
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
+        from evoframe_kohonen.som.names import name_panels
         from evoframe_kohonen.som.panels import map_panels
 
-        return map_panels(result.model.predictor, self._placed, self.terms)
+        yield from name_panels(result.model.predictor, self._placed, self.identifiers)
+        yield from map_panels(result.model.predictor, self._placed, self.terms)
 
     @property
     def _labelled(self) -> bool:

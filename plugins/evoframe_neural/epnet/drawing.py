@@ -23,7 +23,7 @@ def graph_panels(graph: Graph, inputs: Sequence[str], outputs: Sequence[str]) ->
         "A column for each hidden node (tanh) and output (linear). An empty cell is no connection. "
         "The weights act on the inputs as they were scaled."
     )
-    yield Panel("Weights", Grid(["from", *names[graph.first :]], rows), caption)
+    yield Panel("Weights", Grid(["from", *names[graph.first :]], rows), caption, technical=True)
 
 
 def _drawing(graph: Graph, names: Sequence[str]) -> Panel:

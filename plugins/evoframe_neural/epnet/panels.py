@@ -38,7 +38,7 @@ def _curves(history: dict[str, Floats]) -> Panel:
             axes.locator_params("y", integer=True, nbins=4)
     rows[-1].set_xlabel("evaluations")
     caption = "Of the best living network. Its fitness is its error plus a charge for its size."
-    return Panel("Error and size over time", figure, caption)
+    return Panel("Error and size over time", figure, caption, technical=True)
 
 
 def _mutations(history: dict[str, Floats]) -> Panel:
@@ -58,4 +58,4 @@ def _mutations(history: dict[str, Floats]) -> Panel:
         "In the order in which they are tried. The first two count as accepted when the error "
         "falls significantly. Of the last two, the better child is accepted."
     )
-    return Panel("Mutations", figure, caption)
+    return Panel("Mutations", figure, caption, technical=True)

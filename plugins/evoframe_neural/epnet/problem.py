@@ -129,7 +129,8 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)
-        yield from self.network_panels(result.model.predictor, result, self.target_name)
+        search = result.stages[-1] if result.stages else result
+        yield from self.network_panels(result.model.predictor, search, self.target_name)
 
     def network_panels(
         self, predictor: EvolvedNetwork, search: ef.Result, target: str
