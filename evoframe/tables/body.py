@@ -147,7 +147,7 @@ class Body:
         needs_exact = _drops_digits() and b"00000" in block
         exact: dict[str, Any] = {"float_precision": "round_trip"} if needs_exact else {}
         # Text keeps its spelling, since `NA` may be an identifier.
-        gaps = {names[index]: {""} if index in as_text else MISSING for index in columns}
+        gaps = {names[index]: [""] if index in as_text else [*MISSING] for index in columns}
         try:
             frame = pd.read_csv(
                 io.BytesIO(block),

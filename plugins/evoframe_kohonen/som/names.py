@@ -17,6 +17,8 @@ from evoframe_kohonen.som.map import Map
 
 MOST_ROWS, MOST_NEURONS = 1000, 400
 MOST_NAMES, LETTERS_IN_LINE, MOST_CLASSES_KEYED = 14, 15, 24
+LEAST_INCHES = 6.8
+"""So wide a figure scrolls on a phone, where a narrower one would shrink."""
 TYPE, LETTER, LINE = 8, 0.6, 1.25
 """The size of the names in points; and in that size, a letter's width and a line's height."""
 
@@ -47,7 +49,7 @@ def _drawing(trained: Map, cells: list[list[str]], classes: tuple[str, ...], col
     """A row of cells is as tall as its fullest needs. Hexagons become bricks, which touch alike."""
     lattice, lines = trained.lattice, [*map(_lines, cells)]
     letters = max(len(line) for own in lines for line in own)
-    width = max((letters * LETTER + 1) * TYPE, 4.6 * 72 / (lattice.columns + 0.5))
+    width = max((letters * LETTER + 1) * TYPE, LEAST_INCHES * 72 / lattice.columns)
     counts = np.array([*map(len, lines)]).reshape(lattice.shape).max(axis=1)
     heights = (np.maximum(counts, 2) * LINE + 0.8) * TYPE
     middles = np.cumsum(heights) - heights / 2
