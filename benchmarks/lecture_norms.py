@@ -67,7 +67,8 @@ def two_wines():
 
 def monthly_series():
     def errors(series, seed, options):
-        metrics = ef.run("forecast", data=data_file(f"{series}.csv"), seed=seed, **options).metrics
+        data = data_file(f"{series}.csv")
+        metrics = ef.run("forecast", data=data, bare=True, seed=seed, **options).metrics
         return metrics["train_mape"], metrics["test_mape"]
 
     for name, options, theirs in compared(SALES):

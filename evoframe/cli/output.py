@@ -2,21 +2,18 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import Any, TextIO
+from typing import TextIO
 
+from evoframe.cli.metrics import LONGEST_TABLE, LONGEST_VALUE, brief, metric_rows
 from evoframe.core.plain import plain
 from evoframe.core.safe import for_terminal
 from evoframe.core.shell import command_line
 from evoframe.core.text import as_text, counted
 from evoframe.plugin.result import Result
 from evoframe.report.answer import answer_lines
-from evoframe.report.cards import cell, named
-from evoframe.report.tiles import INTERVAL
-
-LONGEST_VALUE = 200
-LONGEST_TABLE = 60
+from evoframe.report.cards import named
 
 
 def say(text: str, file: TextIO | None = None) -> None:
@@ -27,12 +24,13 @@ def say(text: str, file: TextIO | None = None) -> None:
     print(safe.encode(encoding, "backslashreplace").decode(encoding), file=file)
 
 
-def print_rows(rows: Iterable[Sequence[str]]) -> None:
-    """Aligned columns, on standard output."""
+def print_rows(rows: Iterable[Sequence[str]], numbers: bool = False) -> None:
+    """Aligned columns, on standard output. With `numbers`, all but the first go to the right."""
     cells = [[for_terminal(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        say("  ".join(map(str.ljust, row, widths)).rstrip(), sys.stdout)
+        rest = map(str.rjust if numbers else str.ljust, row[1:], widths[1:])
+        say("  ".join([row[0].ljust(widths[0]), *rest]).rstrip(), sys.stdout)
 
 
 def print_result(result: Result, as_json: bool) -> None:
@@ -58,29 +56,14 @@ def print_result(result: Result, as_json: bool) -> None:
     if result.answer is not None:
         rows += zip_longest(["answer"], _cut(answer_lines(result.answer)), fillvalue="")
     if _shows_best(result):
-        rows.append(("best", _brief(named(plain(result.best)))))
-    print_rows([*rows, *_metric_rows(result.metrics), ("out", str(result.out))])
-
-
-def _metric_rows(metrics: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """A score's interval stands beside it."""
-    for name, value in metrics.items():
-        interval = metrics.get(name + INTERVAL)
-        if name.endswith(INTERVAL) and name.removesuffix(INTERVAL) in metrics:
-            continue
-        if isinstance(value, dict) and 0 < len(value) <= LONGEST_TABLE:
-            spans = interval if isinstance(interval, dict) else {}
-            width = max(map(len, value))
-            lines = [f"{k:{width}}  {_with_interval(v, spans.get(k))}" for k, v in value.items()]
-            yield from zip_longest([name], lines, fillvalue="")
-        else:
-            yield name, _with_interval(value, interval)
-
-
-def _with_interval(value: Any, interval: Any) -> str:
-    if not (isinstance(value, float) and isinstance(interval, list)):
-        return _brief(value)
-    return f"{cell(value)}  (95%: {' to '.join(map(cell, interval))})"
+        rows.append(("best", brief(named(plain(result.best)))))
+    figures, tables = metric_rows(result.metrics)
+    print_rows([*rows, *figures, ("out", str(result.out))])
+    for table in tables:
+        say("", sys.stdout)
+        print_rows(table[: LONGEST_TABLE + 1], numbers=True)
+        if (more := len(table) - 1 - LONGEST_TABLE) > 0:
+            say(f"… {counted(more, 'more row')} (all in the run folder)", sys.stdout)
 
 
 def how_to_resume(folder: object, *more: str) -> str:
@@ -100,15 +83,3 @@ def _cut(lines: list[str]) -> list[str]:
     if more := len(lines) - len(shown):
         shown.append(f"… {counted(more, 'more line')} (all in run.json)")
     return shown
-
-
-def _brief(value: Any) -> str:
-    if value is None:
-        return "–"
-    if isinstance(value, list):
-        text = " ".join(map(_brief, value[:LONGEST_VALUE]))
-    elif isinstance(value, dict):
-        text = ", ".join(f"{name}={_brief(item)}" for name, item in value.items())
-    else:
-        text = f"{value:.6g}" if isinstance(value, float) else str(value)
-    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]} … (all in run.json)"

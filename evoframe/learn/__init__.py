@@ -3,6 +3,7 @@
 from evoframe.lazy import lazy_exports
 from evoframe.learn.calibration import Calibration, Scored, held_out_scores, scores_on
 from evoframe.learn.config import ShapeOption, SupervisedConfig, TableConfig
+from evoframe.learn.identifiers import as_spelt, beside
 from evoframe.learn.model import Predictor, TableModel
 from evoframe.learn.norms import NORMS, Norm, NormName, NormOption, check_norm, score_by, softmax
 from evoframe.learn.panels import shares_panel
@@ -30,6 +31,8 @@ __all__ = [
     "TableModel",
     "TableProblem",
     "Terms",
+    "as_spelt",
+    "beside",
     "check_norm",
     "folds",
     "held_out_scores",

@@ -8,8 +8,13 @@ from typing import Any
 from evoframe.report.cards import cell
 
 INTERVAL = "_interval"
-BESIDE = {"linear": "linear model", "baseline": "baseline", "train": "training rows"}
-"""`linear_auc` is written in the tile of `test_auc`, and so on."""
+BESIDE = {
+    "naive": "seasonal naive",
+    "linear": "linear model",
+    "baseline": "baseline",
+    "train": "training rows",
+}
+"""`linear_auc` is written in the tile of `test_auc` or of `auc`, and so on."""
 SPELT = {name.lower(): name for name in ("AUC", "RMSE", "MAE", "MAPE", "MASE", "SSE")} | {
     "r2": "R²"
 }
@@ -30,10 +35,10 @@ def tiles_of(metrics: Mapping[str, Any]) -> list[Tile]:
         if name in shown:
             continue
         lead, _, score = name.partition("_")
-        remarks = []
+        score, remarks = score if lead in ("test", "train") else name, []
         if interval := metrics.get(name + INTERVAL):
             remarks.append("95%: " + " to ".join(figure(name, end) for end in interval))
-        for other, words in BESIDE.items() if lead in ("test", "train") and score != "rows" else ():
+        for other, words in BESIDE.items() if score != "rows" else ():
             if other != lead and (partner := f"{other}_{score}") in single:
                 remarks.append(f"{words} {figure(partner, single[partner])}")
                 shown.add(partner)
@@ -56,7 +61,7 @@ def figure(name: str, value: Any) -> str:
         return cell(value)
     if re.search(r"(^|_)mape(_|$)", name):
         return f"{cell(float(f'{value:.3g}'))}%"
-    if re.search(r"(^|_)(accuracy|coverage|topographic_error)$", name) and 0 <= value <= 1:
+    if re.search(r"(^|_)(accuracy|topographic_error)$", name) and 0 <= value <= 1:
         return f"{value:.1%}"
     if re.search(r"_(auc|r2|log_loss)$", name) and abs(value) < 1000:
         return f"{value:z.3f}"

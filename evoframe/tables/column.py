@@ -34,6 +34,9 @@ class Levels(NamedTuple):
         codes = self.spread(np.where(kept, np.cumsum(kept) - 1, -1), -1)
         return Levels([word for word in self.words if word not in gaps], codes)
 
+    def text(self) -> Array:
+        return self.spread(np.array(self.words, dtype=object), "")
+
     def spread(self, per_word: Array | Sequence[object], missing: object) -> Array:
         """A value for each row, from a value for each word."""
         return np.append(np.asarray(per_word), np.asarray([missing]))[self.codes]
@@ -73,6 +76,17 @@ class Column:
         """The column in which these codes are missing values too."""
         parsed = None if self.parsed is None else gaps.blank(self.parsed)
         return replace(self, parsed=parsed, gaps=self.gaps | gaps)
+
+    def on_rows(self, rows: Ints) -> "Column":
+        """The column of only these rows, read as the whole is."""
+        is_read = self.is_numeric and bool((np.isfinite(self.values) | self.missing).all())
+        return replace(
+            self,
+            spelling=lambda: self.levels._replace(codes=self.levels.codes[rows]).text(),
+            where=lambda row: self.where(int(rows[row])),
+            parsed=self.values[rows] if is_read else None,
+            moments=self.dates()[rows] if self._has_sound_dates else None,
+        )
 
     def __repr__(self) -> str:
         return f"Column({self.name!r}, {self.kind})"
@@ -231,11 +245,15 @@ class Column:
 
     def text(self) -> Array:
         """The cells as they were spelt, in an array of str objects; "" where missing."""
-        return self.levels.spread(np.array(self.levels.words, dtype=object), "")
+        return self.levels.text()
 
     def dates(self) -> Array:
         """The cells as datetime64[s], with NaT where missing. A month or year gives its start."""
         return self._read_dates if self.moments is None else self.moments
+
+    @cached_property
+    def _has_sound_dates(self) -> bool:
+        return self.kind == "date" and not self.fault()
 
     @cached_property
     def _read_dates(self) -> Array:

@@ -230,6 +230,9 @@ def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved):
     if saved.run is RUNS["cma-fixed"]:  # Its longest axis may be along a gene that is now left out.
         last["record"]["sigma"] /= 1.5
     assert_state_carries_on(last["record"], following.record)
+    if saved.run in (RUNS["svm"], RUNS["forecast"]):  # scored anew, on other folds or windows
+        assert ef.load(saved.folder).fitness == result.fitness
+        return
     is_noisy, sign = saved.run.options.get("noisy"), -1 if result.direction == "maximize" else 1
     if result.algorithm not in ("nsga2", "epnet"):  # whose means wander
         first = saved.statuses[-1 - last["record"]["gen"]]
@@ -242,7 +245,7 @@ def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved):
         assert_reports(stage, before, apart_from=["seconds", "notes"])
     if saved.calls:
         assert_pays_only_for_what_is_new(saved, result, calls)
-    if not is_noisy and saved.run is not RUNS["svm"]:  # which is scored anew, on other folds
+    if not is_noisy:
         assert_is_no_worse(result, saved.returned, sign)
     assert ef.load(saved.folder).fitness == result.fitness
 

@@ -35,10 +35,10 @@ def test_a_run_prints_writes_and_keeps_the_coming_values(cli, tmp_path):
     model = ef.load("run").model
     assert (status, metrics["network"], "lacks" in err) == (0, "12-2-1", False)
     assert list(metrics["forecast"]) == ["2024-01", "2024-02", "2024-03"]
-    assert dict(written.to_numpy()) == metrics["forecast"] == model.forecast()
+    assert dict(written.to_numpy()[:, :2]) == metrics["forecast"] == model.forecast()
     assert list(model.forecast(14))[-1] == "2025-02"
     page = (tmp_path / "run/report.html").read_text("utf-8")
-    assert all(title in page for title in ("the fit and the forecast", "The 12-2-1 network"))
+    assert all(title in page for title in ("The members", "The 12-2-1 network"))
 
 
 def test_the_errors_are_those_of_the_last_periods(sales):
@@ -96,7 +96,7 @@ def test_the_network_learns_what_no_linear_model_can(network):
     values = [0.3]
     for _ in range(150):
         values.append(3.9 * values[-1] * (1 - values[-1]))
-    metrics = forecast(values, lags=2, **network).metrics
+    metrics = forecast(values, lags=2, horizon=1, test_size=12, **network).metrics
     assert metrics["test_mape"] < 0.2 * metrics["linear_mape"]
 
 
@@ -127,7 +127,8 @@ def test_a_zero_that_first_comes_in_the_test_does_no_harm(sales):
 def test_a_short_series_gets_fewer_lags_and_says_so(sales):
     result = forecast(sales[:12])
     assert (result.metrics["network"], result.metrics["test_rows"]) == ("3-2-1", 3)
-    assert "a window holds 3 values" in result.notes[-1]
+    assert "a window holds 3 values" in result.notes[-2]
+    assert "too short to try the whole horizon" in result.notes[-1]
     assert len(coming(result)) == 12
 
 
@@ -158,7 +159,7 @@ def test_the_series_options_are_used(sales):
     shown = {name: result.metrics[name] for name in ("network", "season", "decay", "test_rows")}
     assert shown == {"network": "5-3-1", "season": 6, "decay": 0.5, "test_rows": 7}
     assert next(iter(result.metrics["forecast"])) == "49"
-    assert result.model.forecaster.outlook.cycles.seasons == (6,)
+    assert result.model.combination.long_run.cycles.seasons == (6,)
 
 
 def test_weights_that_were_found_for_other_windows_are_trained_on(sales, rng):

@@ -58,8 +58,11 @@ def test_the_network_keeps_its_say_for_as_long_as_it_knows_better():
     values = [1.2] * 18
     for _ in range(900):  # Mackey and Glass's chaotic series
         values.append(0.9 * values[-1] + 0.2 * values[-18] / (1 + values[-18] ** 10))
-    result = run(values[100:], lags=20, hidden=6, season=1, test_size=0, max_evaluations=200)
-    assert result.model.forecaster.reach > 40
+    options = {"lags": 20, "hidden": 6, "season": 1, "horizon": 60, "max_evaluations": 400}
+    result = run(values[100:], **options)
+    assert result.model.combination.reach > 40
+    assert result.metrics["shares"]["network"] > 0.6
+    assert result.metrics["test_horizon_mape"] < 0.5 * result.metrics["linear_horizon_mape"]
 
 
 @pytest.mark.parametrize("season", [1, 4, 7, 12, 24])

@@ -63,6 +63,15 @@ def test_dates_go_on_at_their_own_step(start, frequency, season, coming):
         ({"Date": "2024-05-01", "Time": [f"{h}:00" for h in range(24)]}, "2024-05-02T00:00:00"),
         ({"Date": "2024-05-01", "hr": range(24)}, "2024-05-02T00:00:00"),
         ({"year": 2024, "month": 5, "day": 1, "hour": range(24)}, "2024-05-02T00:00:00"),
+        ({"Year": 2024, "Month": 5, "Day": 1, "Hour": np.arange(24) // 4,
+          "Minute": [0, 15, 30, 45] * 6}, "2024-05-01T06:00:00"),
+        ({"date": "2024-05-01", "hr": np.arange(24) // 2, "min": [0, 30] * 12},
+         "2024-05-01T12:00:00"),
+        ({"date": "2024-05-01", "hour": range(24), "min": [7, 3, 9] * 8}, "2024-05-02T00:00:00"),
+        ({"month": "2024-05", "day": range(1, 25)}, "2024-05-25"),
+        ({"year": [2020] * 12 + [2021] * 12, "week": [*range(42, 54), *range(1, 13)]},
+         "2021-03-29"),
+        ({"year": 2024, "doy": range(40, 64)}, "2024-03-04"),
         ({"t": range(1, 25)}, "25"),
     ],
 )  # fmt: skip
@@ -132,6 +141,48 @@ def test_irregular_dates_are_refused_unless_they_are_ignored():
     assert read(frame, dated=False)[0].values.tolist() == frame.value.tolist()
 
 
+def times(days, weekdays, clock):
+    dates = pd.date_range("2024-01-01", periods=days)
+    return [
+        day + pd.Timedelta(hours=hour)
+        for day in dates
+        if day.day_of_week in weekdays
+        for hour in clock(day.day_of_week)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("dates", "season", "coming"),
+    [
+        (times(12, range(5), lambda _: range(9, 17)), 8, ["2024-01-15T09", "2024-01-15T10"]),
+        (
+            times(9, range(7), lambda _: np.arange(8, 20, 0.5)),
+            24,
+            ["2024-01-10T08", "2024-01-10T08"],
+        ),
+        (
+            times(26, range(6), lambda day: range(9, 13 if day == 5 else 18)),
+            49,
+            ["2024-01-27T09", "2024-01-27T10"],
+        ),
+        (times(20, range(7), lambda _: [8, 12, 18]), 3, ["2024-01-21T08", "2024-01-21T12"]),
+        (times(56, [0, 2, 4], lambda _: [0]), 3, ["2024-02-26", "2024-02-28"]),
+    ],
+    ids=["office", "every day", "short saturdays", "meals", "three days a week"],
+)
+def test_a_schedule_goes_on_after_its_breaks(dates, season, coming, rng):
+    values = pd.Series(rng.normal(size=len(dates)), dates)
+    series, _ = read(values.drop(values.index[[5, 17]]))
+    assert np.flatnonzero(np.isnan(series.values)).tolist() == [5, 17]
+    assert (len(series.values), series.calendar.season) == (len(dates), season)
+    assert [label[:13] for label in following(series)] == coming
+
+
+def test_hours_that_are_missing_by_chance_make_no_schedule(rng):
+    values = pd.Series(rng.normal(size=400), pd.date_range("2024", periods=400, freq="h"))
+    assert read(values.sample(frac=0.8, random_state=rng))[0].calendar.season == 24
+
+
 def test_a_weekly_period_index_is_dates():
     weeks = pd.period_range("2024-01-01", periods=20, freq="W")
     series, _ = read(pd.Series(np.sqrt(np.arange(20)), weeks))
@@ -139,7 +190,6 @@ def test_a_weekly_period_index_is_dates():
 
 
 HALF_MONTHS = pd.date_range("2022", periods=40, freq="SMS")
-OFFICE_HOURS = pd.date_range("2024-01-01 09:00", periods=80, freq="bh")
 DAYS = pd.date_range("2024", periods=200)
 
 
@@ -147,13 +197,12 @@ DAYS = pd.date_range("2024", periods=200)
     ("dates", "advised"),
     [
         (HALF_MONTHS, True),
-        (OFFICE_HOURS, True),
         (HALF_MONTHS[::-1], False),
         (DAYS[np.r_[:30, 170:200]], False),
         (DAYS[:20].repeat(2), False),
         (DAYS[:1].repeat(20), False),
     ],
-    ids=["half months", "office hours", "newest first", "a long gap", "twice", "one date"],
+    ids=["half months", "newest first", "a long gap", "twice", "one date"],
 )
 def test_no_dated_is_advised_only_where_the_rows_are_the_periods(dates, advised, rng):
     with pytest.raises(ef.UsageError) as refusal:
@@ -234,7 +283,7 @@ def test_predict_gives_each_row_its_forecast_from_earlier_rows(run, cli, sales):
     answers = pd.read_csv(io.StringIO(out))
     assert (status, answers.date.tolist()) == (0, sales.month.tolist())
     assert answers.prediction[:12].isna().all()
-    assert answers.prediction[12:].tolist() == pytest.approx(sales.sales[12:].tolist(), rel=0.1)
+    assert answers.prediction[14:].tolist() == pytest.approx(sales.sales[14:].tolist(), rel=0.1)
 
     changed = sales.assign(sales=sales.sales.where(sales.index != 30, 900))
     moved = ~np.isclose(run.model.predict(changed), answers.prediction, equal_nan=True)

@@ -1,6 +1,7 @@
-"""The problem `forecast`: a network that continues a time series."""
+"""The problem `forecast`: the coming values of a time series, with intervals."""
 
+from evoframe_neural.forecast.grouping import ForecastModels
 from evoframe_neural.forecast.model import ForecastModel
 from evoframe_neural.forecast.problem import Forecast
 
-__all__ = ["Forecast", "ForecastModel"]
+__all__ = ["Forecast", "ForecastModel", "ForecastModels"]

@@ -1,14 +1,16 @@
 """Which columns of a table hold a series' dates and values."""
 
 import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from evoframe import UsageError
 from evoframe.arrays import Array
+from evoframe.learn import as_spelt, beside
 from evoframe.tables import Column, ReadOptions, Table, as_words, read_table
-from evoframe_neural.forecast.calendar import ONE_MONTH, ONE_SECOND
+from evoframe_neural.forecast.calendar import DAY, ONE_DAY, ONE_MONTH, ONE_SECOND, WEEK
 
 DATE_NAME = re.compile(r"(.*[ _])?(year|yr|month|period|day|week|time|yyyymm(dd)?)", re.I)
 SERIES_NAME = re.compile(
@@ -22,6 +24,34 @@ PARTS_OF_A_YEAR = {
     "month": {str(n + 1): n for n in range(12)} | {name: n for n, name in enumerate(MONTHS)},
     "quarter": {f"{q}{n + 1}": 3 * n for n in range(4) for q in ("", "q")},
 }
+PART_NAMES = {
+    "quarter": "quarter|qtr",
+    "month": "month( (no|num|number|name))?|mnth|mon|mo",
+    "week": "(iso )?week( (no|num|number|of year))?|wk",
+    "day of year": "day ?of ?year|doy",
+    "day": "day( ?of ?month)?|dy",
+    "hour": "hour( ?of ?day)?|hr|hh",
+    "minute": "minute|min|mi",
+    "second": "second|sec",
+}
+COUNTED = {
+    "week": (1, 53, WEEK),
+    "day of year": (1, 366, DAY),
+    "day": (1, 31, DAY),
+    "time": (0, 24, 3600),
+    "hour": (0, 24, 3600),
+    "minute": (0, 59, 60),
+    "second": (0, 59, 1),
+}
+"""Each part's least and greatest value, and its seconds."""
+DOUBTFUL = "minute", "second"
+WITHIN_A_YEAR: list[tuple[str, ...]] = [
+    ("month", "day"),
+    ("day of year",),
+    ("week",),
+    ("month",),
+    ("quarter",),
+]
 
 
 def read_columns(data: Any, options: ReadOptions) -> Table:
@@ -34,7 +64,7 @@ def read_columns(data: Any, options: ReadOptions) -> Table:
 
 
 def date_columns(table: Table, name: str | int | None, target: Column | None) -> list[Column]:
-    """The column of dates, if any, and then those that refine it: a month, a day, an hour."""
+    """The column of dates, if any, and then those that refine it: a month, a day, a minute."""
     others = [column for column in table.columns if column is not target]
     written = (column for column in others if column.kind == "date")
     numeric = (column for column in others if _numbers_are_dates(column))
@@ -44,14 +74,23 @@ def date_columns(table: Table, name: str | int | None, target: Column | None) ->
     if main is target:
         raise UsageError(f"{main.name!r} cannot be both the target and the dates.")
     others.remove(main)
-    named = {column.name.lower(): column for column in others}
-    clocks = [column for column in others if column.kind == "time" or _holds_hours(column)]
-    if main.is_numeric and np.nanmax(main.values) < 10_000:  # years
-        parts = ("month", "day") if "month" in named else ("quarter",)
-        found = [named[part] for part in parts if part in named]
-        return [main, *found, *(clocks[:1] if len(found) == 2 else ())]
+    parts = {_part_in(column): column for column in reversed(others)}
     repeats = len(main.levels.words) < (~main.missing).sum()
-    return [main, *clocks[:1]] if repeats else [main]
+    found: tuple[str, ...]
+    if main.is_numeric and np.nanmax(main.values) < 10_000:  # years
+        found = next((way for way in WITHIN_A_YEAR if parts.keys() >= {*way}), ())
+        if found == ("week",) and "month" in parts and _are_distinct([main, parts["month"]]):
+            found = ("month",)
+        names_a_day = bool({"day", "day of year"} & {*found})
+    elif repeats:
+        found, names_a_day = ("day",) * ("day" in parts and _begin_months(main)), True
+    else:
+        return [main]
+    dating = [main, *map(parts.__getitem__, found), *(_clock(parts) if names_a_day else ())]
+    # A last column that tells no more rows apart is no part of the dates, whatever its name.
+    while len(dating) > 2 and _part_in(dating[-1]) in DOUBTFUL and _are_distinct(dating[:-1]):
+        dating.pop()
+    return dating
 
 
 def dates_in(columns: list[Column]) -> Array:
@@ -60,12 +99,21 @@ def dates_in(columns: list[Column]) -> Array:
     for column in columns[1:]:
         if (lacking := column.missing & ~np.isnat(dates)).any():
             column.refuse(lacking, "leaves the date incomplete", "Fill it in.")
-        if column.name.lower() in PARTS_OF_A_YEAR:
-            months = dates.astype("datetime64[M]") + _months(column) * ONE_MONTH
+        part = _part_in(column)
+        if part in PARTS_OF_A_YEAR:
+            months = dates.astype("datetime64[M]") + _months(column, part) * ONE_MONTH
             dates = months.astype("datetime64[s]")
-        else:
-            seconds = _day(column) if column.name.lower() == "day" else 3600 * column.numbers()
-            dates = dates + np.nan_to_num(seconds).round().astype(np.int64) * ONE_SECOND
+            continue
+        if part == "week":  # ISO's first week is that of 4 January
+            fourth = (dates + 3 * ONE_DAY).astype("datetime64[D]")
+            dates = np.busday_offset(fourth, 0, "backward", "Mon").astype("datetime64[s]")
+        counts = np.nan_to_num(column.numbers() - COUNTED[part][0])
+        moved = dates + (counts * COUNTED[part][2]).round().astype(np.int64) * ONE_SECOND
+        if part == "day":
+            spilt = moved.astype("datetime64[M]") > dates.astype("datetime64[M]")
+            if spilt.any():
+                column.refuse(spilt, "is not a day of its month", "Correct it.")
+        dates = moved
     return dates
 
 
@@ -82,6 +130,12 @@ def value_column(table: Table, dating: list[Column]) -> Column | None:
     """The last column of measurements, or failing that of any numbers."""
     numeric = [c for c in reversed(table.columns) if c.is_numeric and c not in dating]
     return min(numeric, key=lambda c: c.kind != "number" or _numbers_series(c), default=None)
+
+
+def with_kept(answers: dict[str, Array], table: Table, keep: Any) -> dict[str, Array]:
+    """The answers, and then the table's columns that `keep` names."""
+    names = [keep] if isinstance(keep, str | int) else keep
+    return beside(answers, as_spelt(map(table.column, names)))
 
 
 def names_a_series(column: Column) -> bool:
@@ -102,10 +156,35 @@ def _numbers_series(column: Column) -> bool:
     return names_a_series(column) and 3 * len(column.levels.words) <= len(column.values)
 
 
-def _holds_hours(column: Column) -> bool:
-    if not (column.is_numeric and column.name.lower() in ("hour", "hr")):
-        return False
-    return bool(np.nanmin(column.values) >= 0 and np.nanmax(column.values) <= 24)
+def _part_in(column: Column) -> str:
+    """The part of a date that a column holds, by its name and its values, or else ""."""
+    if column.kind == "time":
+        return "time"
+    words = as_words(column.name)
+    part = next((part for part, names in PART_NAMES.items() if re.fullmatch(names, words)), "")
+    if part not in COUNTED:
+        return part
+    (least, most, _), known = COUNTED[part], column.values[~column.missing]
+    is_whole = part == "hour" or (known == known.round()).all()
+    fits = column.is_numeric and is_whole and least <= known.min() <= known.max() <= most
+    return part if fits else ""
+
+
+def _clock(parts: dict[str, Column]) -> list[Column]:
+    """A time of day, or an hour with any minute and second. Alone, `min` may be a minimum."""
+    if "time" in parts:
+        return [parts["time"]]
+    return [*map(parts.__getitem__, takewhile(parts.__contains__, ("hour", "minute", "second")))]
+
+
+def _are_distinct(columns: list[Column]) -> bool:
+    codes = np.column_stack([column.levels.codes for column in columns])
+    return len(np.unique(codes, axis=0)) == len(codes)
+
+
+def _begin_months(column: Column) -> bool:
+    dates = column.dates()[~column.missing]
+    return bool((dates == dates.astype("datetime64[M]")).all())
 
 
 def _numbers_are_dates(column: Column) -> bool:
@@ -118,12 +197,7 @@ def _numbers_are_dates(column: Column) -> bool:
     return True
 
 
-def _day(column: Column) -> Array:
-    return 86_400 * (column.numbers() - 1)
-
-
-def _months(column: Column) -> Array:
-    part = column.name.lower()
+def _months(column: Column, part: str) -> Array:
     months = [PARTS_OF_A_YEAR[part].get(w.lower().lstrip("0")[:3], -1) for w in column.levels.words]
     offsets = column.levels.spread(months, 0)
     if (offsets < 0).any():

@@ -19,10 +19,16 @@ class SeriesConfig(ReadOptions):
     )
     dated: bool = Field(True, description="Go by the dates; else take the rows as they stand")
     horizon: int = Field(12, ge=1, le=10_000, description="How many periods to forecast")
+    by: tuple[str | int, ...] = Field(
+        (), description="The columns that tell several series apart; each is forecast on its own"
+    )
+    level: float = Field(
+        0.8, gt=0, lt=100, description="The share of values that the interval holds, as 0.8 or 80"
+    )
     test_size: float | None = Field(
         None,
         ge=0,
-        description="The last periods held out, as a share or a count, or 0; else the horizon",
+        description="The periods of the final test, as a share or a count, or 0; else the horizon",
     )
     lags: int | None = Field(
         None, ge=1, description="The past values in a window; else 12, or fewer in a short series"
@@ -42,6 +48,18 @@ class SeriesConfig(ReadOptions):
     def _absolute(cls, data: Any) -> Any:
         return TableConfig(data=data).data
 
+    @field_validator("by", mode="before")
+    @classmethod
+    def _one_or_many(cls, columns: Any) -> Any:
+        return TableConfig(features=columns or ()).features
+
+    @field_validator("level")
+    @classmethod
+    def _as_share(cls, level: float) -> float:
+        if 1 <= level < 10:
+            raise ValueError("Give a share below 1, or a percentage from 10")
+        return level / 100 if level > 1 else level
+
     @field_validator("test_size")
     @classmethod
     def _share_or_count(cls, size: float | None) -> float | None:
@@ -53,6 +71,7 @@ class ForecastConfig(NetworkConfig, SeriesConfig):
         (2,), description=NetworkConfig.model_fields["hidden"].description
     )
     norm: Literal["mse", "mae", "mee", "sae"] = Field("mse", description="The error to minimise")
+    bare: bool = Field(False, description="Forecast with the network alone, as the lecture does")
     architecture: Literal["layered", "evolved"] = Field(
         "layered", description="Layers as hidden gives them, or whatever EPNet evolves"
     )

@@ -1,4 +1,4 @@
-"""The series, the fit and the forecast, as pictures and tables."""
+"""The series, the forecast and its past errors, as pictures and tables."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -8,89 +8,166 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats
 from evoframe.report import BLUE, GREY, ORANGE, PALETTE, Grid, Panel, canvas, shorten
+from evoframe_neural.forecast.backtest import Backtest
+from evoframe_neural.forecast.grouping import JOINT, ForecastModels
+from evoframe_neural.forecast.job import Job
 from evoframe_neural.forecast.model import ForecastModel
 from evoframe_neural.forecast.series import Series
-from evoframe_neural.forecast.trial import Trial, mae, mape
+from evoframe_neural.forecast.trial import Trial, rolling_error
 
 INK = PALETTE[-1]
-MOST_DRAWN = 600
-MOST_MARKED = 40
-MOST_BOLD = 200
+MOST_MARKED, MOST_BOLD = 40, 200
+FEWEST_DRAWN, HORIZONS_DRAWN = 120, 4
+MOST_SERIES_DRAWN, MOST_ORIGINS_DRAWN = 12, 6
+COLUMNS = "forecast", "lower", "upper"
+TITLES = {
+    "combined": "the forecast",
+    "theta": "Theta",
+    "drift": "smoothing with drift",
+    "damped": "damped trend",
+    "ridge": "ridge regression",
+    "naive": "seasonal naive",
+    "network": "network",
+}
 LOOKS: dict[str, dict[str, Any]] = {
-    "network": {"color": BLUE, "linewidth": 2},
-    "seasonal naive": {"color": GREY, "linestyle": ":"},
-    "linear": {"color": ORANGE, "linestyle": "--"},
+    "test": {"label": "forecast", "color": BLUE, "linewidth": 2},
+    "naive": {"label": "seasonal naive", "color": GREY, "linestyle": ":"},
+    "linear": {"label": "ridge", "color": ORANGE, "linestyle": "--"},
 }
 
 
-def series_panels(model: ForecastModel, trial: Trial | None) -> Iterator[Panel]:
-    series, coming = model.series, model.forecast()
-    yield _whole(model, np.array(list(coming.values())))
-    table = Grid([series.index_name, series.name], list(coming.items()))
+def of_one(model: ForecastModel, job: Job, metrics: dict[str, Any]) -> Iterator[Panel]:
+    series, coming = model.series, [metrics[name] for name in COLUMNS]
+    yield Panel("The forecast", _forecast(model, coming), _band_caption(model))
+    table = Grid([series.index_name, *COLUMNS], _rows(coming))
     yield Panel("The coming values", table, "They are also in forecast.csv.")
-    if trial is None:
-        return
-    caption = "Each test period, forecast from the true values before it."
-    yield Panel("The test, one step ahead", _test(series, trial, trial.one_step), caption)
-    caption = "The test periods, forecast all at once from the end of the training periods."
-    yield Panel("The test, over the horizon", _test(series, trial, trial.horizon), caption)
-    yield _errors(trial)
+    yield _members(job)
+    caption = "Some of the rolling origins, each with the forecast from what was known there."
+    yield Panel("How it would have done", _rolling(series, job.refit.backtest), caption)
+    if job.trial:
+        caption = "The last periods, forecast all at once by a model that never saw them."
+        yield Panel("The final test", _test(series, job.trial), caption)
 
 
-def _whole(model: ForecastModel, coming: Floats) -> Panel:
+def of_several(
+    model: ForecastModels, jobs: list[Job], metrics: dict[str, Any], measure: str
+) -> Iterator[Panel]:
+    key, rows = shorten(JOINT.join(model.by), 40), []
+    coming = {name: [metrics[column][name] for column in COLUMNS] for name in model.names}
+    for name, job in zip(model.names, jobs, strict=True):
+        errors = (
+            rolling_error(job.refit.backtest, each, measure) for each in ("combined", "naive")
+        )
+        first = _rows(coming[name])[0]
+        rows.append((name, *first, *(_written(error, measure) for error in errors)))
+    header = [key, "next", *COLUMNS, "rolling error", "seasonal naive's"]
+    yield Panel("Each series", Grid(header, rows), "All coming values are in forecast.csv.")
+
+    sizes = {name: np.abs([*own[0].values()]).mean() for name, own in coming.items()}
+    largest = sorted(sizes, key=lambda name: -sizes[name])[:MOST_SERIES_DRAWN]
+    for name in largest:
+        own, caption = model.models[name], ""
+        if name == largest[0]:
+            caption = _band_caption(own)
+            caption += f" The {len(largest)} largest series are drawn." * (
+                len(largest) < len(sizes)
+            )
+        yield Panel(shorten(name, 60), _forecast(own, coming[name], 3), caption)
+    shares = [(TITLES[member], f"{share:.0%}") for member, share in metrics["shares"].items()]
+    yield Panel("The members", Grid(["member", "mean share"], shares))
+
+
+def _rows(columns: list[dict[str, float]]) -> list[tuple[Any, ...]]:
+    return [(date, *(column[date] for column in columns)) for date in columns[0]]
+
+
+def _band_caption(model: ForecastModel) -> str:
+    return f"The band should hold {100 * model.level:g}% of the values to come."
+
+
+def _written(error: float | None, measure: str) -> Any:
+    return f"{error:,.1f}%" if error is not None and measure == "mape" else error
+
+
+def _members(job: Job) -> Panel:
+    backtest, shares = job.refit.backtest, job.shares
+    rows = []
+    for member in "combined", *sorted(shares, key=lambda member: -shares[member]):
+        errors = (_written(rolling_error(backtest, member, m), m) for m in ("mape", "mae"))
+        rows.append((TITLES[member], f"{shares.get(member, 1):.0%}", *errors))
+    caption = (
+        f"Each member's share in the forecast, and its mean absolute error over the next "
+        f"{backtest.origins.steps:,} periods from {backtest.origins.whole.sum()} rolling origins."
+    )
+    if (reach := backtest.combination.reach) < backtest.combination.horizon:
+        caption += f" From {reach} periods ahead they give way to the level, cycles and trend."
+    return Panel("The members", Grid(["member", "share", "error", "in units"], rows), caption)
+
+
+def _forecast(model: ForecastModel, coming: list[dict[str, float]], height: float = 3.8) -> Any:
     series, values = model.series, model.series.values
-    start = max(len(values) - max(MOST_DRAWN, 2 * len(coming)), 0)
-    fitted = np.arange(max(start, model.forecaster.transform.first), len(values))
-    figure, axes = canvas(5.8, 3.8)
-    _line(axes, series, start, values[start:], "actual", color=INK, linewidth=1.2)
-    fit = model.forecaster.at(values, fitted)
-    _line(axes, series, fitted[0], fit, "fit", color=ORANGE, linewidth=1, linestyle="--")
-    ahead = np.concatenate((values[-1:], coming))
-    _line(axes, series, len(values) - 1, ahead, "forecast", color=BLUE, linewidth=2)
-    caption = "The network learnt from the whole series. Its fit looks one step ahead."
-    caption += " The forecast passes from it to the series' level, cycles and trend."
-    caption += f" The last {len(values) - start:,} periods are drawn." * (start > 0)
-    return Panel("The series, the fit and the forecast", _finish(figure, series), caption)
-
-
-def _test(series: Series, trial: Trial, forecasts: dict[str, Floats]) -> Any:
-    figure, axes = canvas(5.8, 3.4)
-    count = min(len(forecasts["network"]), MOST_DRAWN)
-    marks = {"marker": "o" if count <= MOST_MARKED else "", "markersize": 3.5}
-    for name, values in forecasts.items():
-        _line(axes, series, trial.start, values[:count], name, **LOOKS[name], **marks)
-    before = max(trial.start - max(count // 2, 3), 0)
-    actual = series.values[before : trial.start + count]
-    _line(axes, series, before, actual, "actual", color=INK, linewidth=1.2, **marks)
+    start = max(len(values) - max(FEWEST_DRAWN, HORIZONS_DRAWN * model.horizon), 0)
+    figure, axes = canvas(5.8, height)
+    _line(axes, series, start, values[start:], label="actual", color=INK, linewidth=1.2)
+    middle, lower, upper = (np.array([values[-1], *own.values()]) for own in coming)
+    _line(axes, series, len(values) - 1, middle, **LOOKS["test"])
+    times, label = _times(series, len(values) - 1, len(middle)), f"{100 * model.level:g}% interval"
+    axes.fill_between(times, lower, upper, color=BLUE, alpha=0.2, linewidth=0, label=label)
     return _finish(figure, series)
 
 
-def _errors(trial: Trial) -> Panel:
-    rows = [
-        (name, reach, *(error(forecasts, trial.actual[: len(forecasts)]) for error in (mape, mae)))
-        for reach, by_method in (("one step", trial.one_step), ("horizon", trial.horizon))
-        for name, forecasts in by_method.items()
-    ]
-    caption = (
-        "Mean absolute errors. Seasonal naive repeats the last cycle; "
-        "linear is ridge regression on the same lags."
-    )
-    return Panel("Test errors", Grid(["method", "ahead", "in %", "in units"], rows), caption)
+def _rolling(series: Series, backtest: Backtest) -> Any:
+    origins, shown = backtest.origins, list[int]()
+    for number in np.flatnonzero(origins.whole)[::-1]:
+        if not shown or origins.places[number] + origins.steps <= origins.places[shown[-1]]:
+            shown.append(int(number))
+    shown = shown[: MOST_ORIGINS_DRAWN if origins.steps > 2 else None]
+    start = max(origins.places[shown[-1]] - max(origins.steps // 2, 3), 0)
+    figure, axes = canvas(5.8, 3.4)
+    _line(axes, series, start, series.values[start:], label="actual", color=INK, linewidth=1.2)
+    for number in shown:
+        look = LOOKS["test"] | {"label": "forecast" * (number == shown[0]), "linewidth": 1.5}
+        marks = {"marker": "o", "markersize": 4, "markevery": [0]}
+        coming = backtest.forecasts["combined"][number]
+        _line(axes, series, origins.places[number], coming, **look, **marks)
+    return _finish(figure, series)
 
 
-def _line(axes: Any, series: Series, start: int, values: Floats, label: str, **look: Any) -> None:
-    places = start + np.arange(len(values))
-    times: Array = series.calendar.dates(places) if series.calendar else places + 1
+def _test(series: Series, trial: Trial) -> Any:
+    figure, axes = canvas(5.8, 3.4)
+    count = len(trial.horizon["test"])
+    marks = {"marker": "o" if count <= MOST_MARKED else "", "markersize": 3.5}
+    for name, values in trial.horizon.items():
+        _line(axes, series, trial.start, values, **LOOKS[name], **marks)
+    before = max(trial.start - max(count // 2, 3), 0)
+    actual = series.values[before : trial.start + count]
+    _line(axes, series, before, actual, label="actual", color=INK, linewidth=1.2, **marks)
+    return _finish(figure, series)
+
+
+def _times(series: Series, start: int, count: int) -> Array:
+    """A schedule's breaks take no room, so its periods go by their numbers."""
+    places, calendar = start + np.arange(count), series.calendar
+    return calendar.dates(places) if calendar and not calendar.slots else places + 1
+
+
+def _line(axes: Any, series: Series, start: int, values: Floats, **look: Any) -> None:
     if len(values) > MOST_BOLD:
         look["linewidth"] = look.get("linewidth", 1.5) / 2
-    axes.plot(times, values, label=label, **look)
+    axes.plot(_times(series, start, len(values)), values, **look)
 
 
 def _finish(figure: Any, series: Series) -> Any:
     dates: Any = import_module("matplotlib.dates")  # late, as it is slow
 
+    def named(number: float, _: object) -> str:
+        return series.labels(np.array([round(number) - 1]))[0][:16].replace("T", "\n")
+
     axes = figure.axes[0]
-    if series.calendar:
+    if series.calendar and series.calendar.slots:
+        axes.locator_params("x", integer=True, nbins=4)
+        axes.xaxis.set_major_formatter(named)
+    elif series.calendar:
         locator = dates.AutoDateLocator(minticks=3, maxticks=8)
         axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     else:

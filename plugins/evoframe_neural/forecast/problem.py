@@ -1,154 +1,181 @@
-"""The problem `forecast`: test a network on a series' last periods, then let it learn them too."""
+"""The problem `forecast`: one series, or each of those in a long table."""
 
-import math
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 import evoframe as ef
 from evoframe.arrays import Floats, Rng
-from evoframe.report import Panel
-from evoframe.tables import csv_text
-from evoframe_neural.forecast.columns import read_columns
+from evoframe.report import Panel, shorten
+from evoframe.tables import Table, csv_text
+from evoframe_neural.epnet import Architecture
+from evoframe_neural.forecast import panels
+from evoframe_neural.forecast.columns import dates_in, read_columns
 from evoframe_neural.forecast.config import ForecastConfig
+from evoframe_neural.forecast.grouping import JOINT, ForecastModels, naming, parts_of, without
+from evoframe_neural.forecast.job import Job
 from evoframe_neural.forecast.model import ForecastModel
-from evoframe_neural.forecast.panels import series_panels
-from evoframe_neural.forecast.series import read_series
-from evoframe_neural.forecast.training import Windows
-from evoframe_neural.forecast.trial import Trial, mape
-from evoframe_neural.forecast.windows import FEWEST_WINDOWS, known_places
+from evoframe_neural.forecast.series import TooFewValuesError, read_series, roles_in
+from evoframe_neural.weights import Weights
 
-USUAL_LAGS = 12
-MOST_CELLS = 50_000_000
-"""In periods × lags."""
+MOST_NAMED, MOST_REMARKS = 12, 8
 
 
 class Forecast(ef.Problem[ForecastConfig]):
-    """Forecast a time series with a small neural network."""
+    """Forecast a time series, with intervals, by a small neural network and simple methods."""
 
     name = "forecast"
     file_names = ("forecast.csv",)
     table_genes = 1_000_000
-
-    _trial: Trial | None = None
-    _train_mape: float | None = None
 
     def prepare(self, rng: Rng) -> str:
         config = self.config
         if config.data is None:
             raise ef.UsageError("forecast needs data: the path of a table that holds a series.")
         table = read_columns(config.data, config)
-        self.series, notes = read_series(table, config)
-        self._notes = table.notes + notes
         self._date = None if config.date is None else table.column(config.date).name
-        values, calendar = self.series.values, self.series.calendar
-        self._training = values[: len(values) - self._test_periods()]
-        lags = self._lags()
-        if (config.season or 1) >= len(self._training):
-            raise ef.UsageError(
-                f"A season of {config.season:,} periods cannot be learnt from "
-                f"{len(self._training):,} training periods. Add earlier rows, or shorten it."
-            )
-        for_test, for_refit = rng.spawn(2)
-        tested = len(self._training) < len(values)
-        self._test = Windows(self._training, lags, calendar, config, for_test) if tested else None
-        self._refit = Windows(values, lags, calendar, config, for_refit)
+        self._notes, self._by = list(table.notes), tuple(table.column(n).name for n in config.by)
+        self._jobs: dict[tuple[str, ...], Job] = {}
+        self._remarks: dict[tuple[str, ...], list[str]] = {}
+        if self._by:
+            self._add_each(table, rng)
+        else:
+            self._add((), table, config, rng)
         return table.digest
 
-    # A candidate is one of the refit, which is the run's answer.
+    # A candidate is one of the last series' refit, which is the run's answer.
     def encoding(self) -> ef.Encoding:
-        return self._refit.learner.encoding()
+        return self._learner.encoding()
 
     def evaluate(self, candidates: Floats) -> Floats:
-        return self._refit.learner.evaluate(candidates)
+        return self._learner.evaluate(candidates)
 
     def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any]]:
-        return self._refit.learner.operators(algorithm)
+        return self._learner.operators(algorithm)
 
     def defaults(self) -> dict[str, Any]:
-        return self._refit.learner.defaults()
+        return self._learner.defaults()
 
     def plan(self, stages: ef.Stages) -> ef.Result:
-        self._trial = None
-        if self._test and stages.evaluations_left >= 2:
-            found = self._test.learner.train(stages, 0.5, "test", **stages.asked)
-            network, past = self._test.forecaster(found), self._training
-            places = known_places(past, network.transform.first)
-            self._train_mape = mape(network.at(past, places), past[places])
-            horizon, season = self.config.horizon, self._test.season
-            self._trial = Trial.of(network, self.series.values, len(past), horizon, season)
-        return self._refit.learner.train(stages, 1.0, "refit", **stages.asked)
+        self._found = [
+            job.search(stages, len(self._jobs) - done, shorten(JOINT.join(key), 40))
+            for done, (key, job) in enumerate(self._jobs.items(), 1)
+        ]
+        return self._found[-1]
 
-    def model(self, result: ef.Result) -> ForecastModel:
-        forecaster = self._refit.forecaster(result)
-        return ForecastModel(self.series, forecaster, self.config.horizon, self._date)
+    def model(self, result: ef.Result) -> ForecastModel | ForecastModels:
+        pairs = zip(self._jobs.values(), [*self._found[:-1], result], strict=True)
+        each = tuple(job.model(found) for job, found in pairs)
+        return ForecastModels(self._by, self._names, each) if self._by else each[0]
 
     @classmethod
-    def load_model(cls, saved: Any) -> ForecastModel:
-        return ef.restore(ForecastModel, saved)
+    def load_model(cls, saved: Any) -> ForecastModel | ForecastModels:
+        return (
+            ef.restore(ForecastModels, saved) if "by" in saved else ef.restore(ForecastModel, saved)
+        )
 
     def metrics(self, result: ef.Result) -> dict[str, Any]:
-        trial, forecaster = self._trial, result.model.forecaster
-        errors: dict[str, Any] = {}
-        if trial:
-            errors = trial.metrics("mape") | {"train_mape": self._train_mape}
-            errors |= trial.metrics("mae") if self._reaches_zero else {}
-        return errors | {
-            "test_rows": len(trial.actual) if trial else 0,
-            "season": self._refit.season,
-            "transform": str(forecaster.transform),
-            **self._refit.learner.describe(forecaster.predictor),
-            "forecast": result.model.forecast(),
-        }
+        jobs, model = [*self._jobs.values()], result.model
+        metrics: dict[str, Any] = _means([job.errors(self._reaches_zero) for job in jobs])
+        metrics |= {"series": len(jobs)} if self._by else jobs[0].description(model)
+        metrics |= {"shares": _means([job.shares for job in jobs]), "level": self.config.level}
+        lower, upper = model.interval()
+        return metrics | {"forecast": model.forecast(), "lower": lower, "upper": upper}
 
     def notes(self, result: ef.Result) -> list[str]:
         notes = list(self._notes)
-        if self._test and not self._trial:
-            notes.append("Nothing was tested: that takes a budget of at least 2 evaluations.")
-        if self._trial and self._reaches_zero:
+        remarks = {key: self._remarks[key] + job.notes() for key, job in self._jobs.items()}
+        sharers: dict[str, list[str]] = {}
+        for name, own in zip(self._names, remarks.values(), strict=True):
+            for remark in own:
+                sharers.setdefault(remark, []).append(name)
+        told = [
+            remark if len(names) == len(remarks) else f"{_listed(names)}: {remark}"
+            for remark, names in sharers.items()
+        ]
+        notes += told[:MOST_REMARKS]
+        if rest := [name for names in [*sharers.values()][MOST_REMARKS:] for name in names]:
             notes.append(
-                "The series reaches zero or below. Percentage errors leave out zeros and swell "
-                "near them, so go by the mean absolute errors (mae)."
+                f"Further remarks of these kinds apply to {_listed([*dict.fromkeys(rest)])}."
+            )
+        if self._reaches_zero:
+            notes.append(
+                f"{'A' if self._by else 'The'} series reaches zero or below. Percentage errors "
+                "leave out zeros and swell near them, so go by the mean absolute errors (mae)."
             )
         return notes
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
-        yield from series_panels(result.model, self._trial)
-        predictor = result.model.forecaster.predictor
-        refit = result.stages[-1]
-        yield from self._refit.learner.network_panels(predictor, refit, self.series.name)
+        jobs, measure = [*self._jobs.values()], "mae" if self._reaches_zero else "mape"
+        if self._by:
+            yield from panels.of_several(result.model, jobs, result.metrics, measure)
+            return
+        yield from panels.of_one(result.model, jobs[0], result.metrics)
+        network, name = result.model.forecaster.predictor, jobs[0].series.name
+        for panel in self._learner.network_panels(network, result.stages[-1], name):
+            yield Panel(panel.title, panel.content, panel.caption, technical=True)
 
     def file_text(self, name: str, result: ef.Result) -> str:
-        return csv_text([self.series.index_name, "forecast"], result.metrics["forecast"].items())
+        columns = [result.metrics[name] for name in ("forecast", "lower", "upper")]
+        rows = []
+        for key, series in zip(self._jobs, self._names, strict=True):
+            own = [column[series] if self._by else column for column in columns]
+            rows += [(*key, date, *(column[date] for column in own)) for date in own[0]]
+        index = next(iter(self._jobs.values())).series.index_name
+        return csv_text([*self._by, index, "forecast", "lower", "upper"], rows)
+
+    @property
+    def _learner(self) -> Weights | Architecture:
+        return [*self._jobs.values()][-1].refit.learner
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return tuple(map(JOINT.join, self._jobs))
 
     @property
     def _reaches_zero(self) -> bool:
-        return bool(np.nanmin(self.series.values) <= 0)
+        return any(job.reaches_zero for job in self._jobs.values())
 
-    def _test_periods(self) -> int:
-        size, periods = self.config.test_size, len(self.series.values)
-        if size is not None:
-            return min(int(size) if size >= 1 else math.ceil(size * periods - 1e-9), periods)
-        if self.config.horizon > periods // 4:
-            self._notes.append(
-                f"The series is short, so only its last {periods // 4} periods are tested."
-            )
-        return min(self.config.horizon, periods // 4)
+    def _add(self, key: tuple[str, ...], table: Table, config: ForecastConfig, rng: Rng) -> None:
+        series, self._remarks[key] = read_series(table, config)
+        self._jobs[key] = Job(series, config, self._date, rng)
 
-    def _lags(self) -> int:
-        periods = len(self._training)
-        lags = self.config.lags or max(min(USUAL_LAGS, periods // 3), 1)
-        if self.config.lags is None and lags < USUAL_LAGS:
-            self._notes.append(f"The series is short, so a window holds {lags} values.")
-        if (windows := len(known_places(self._training, lags))) < FEWEST_WINDOWS:
+    def _add_each(self, table: Table, rng: Rng) -> None:
+        """A series with too few values is left out. Any other fault stops the run."""
+        config, keys = self.config, [*map(table.column, self._by)]
+        target = None if config.target is None else table.column(config.target).name
+        if clash := {target, self._date} & {*self._by}:
             raise ef.UsageError(
-                f"The series is too short: its {periods} training periods give {windows} windows "
-                f"of {lags} values, and {FEWEST_WINDOWS} are needed. Lower --lags or --test-size."
+                f"{clash.pop()!r} holds the values or dates, so it cannot be in --by."
             )
-        if len(self.series.values) * lags > MOST_CELLS:
-            raise ef.UsageError(
-                f"{len(self.series.values):,} windows of {lags:,} values are too large for memory: "
-                f"the limit is {MOST_CELLS:,} values in all. Use fewer lags or rows."
-            )
-        return lags
+        config = config.replace(target=target, date=self._date)
+        column, dating, notes = roles_in(without(table, keys), config)
+        if dating:
+            dates_in(dating)  # an order of day and month is settled by all rows, or by none
+        config, short = config.replace(target=column.name), {}
+        for part in parts_of(table, keys):
+            try:
+                with naming(part.name):
+                    # The same chance for each, so that no series' forecast depends on the others.
+                    self._add(part.cells, part.table, config, deepcopy(rng))
+            except TooFewValuesError as error:
+                short[part.name] = error
+        if not self._jobs:
+            raise next(iter(short.values()))
+        self._notes += notes + [f"Left out, with too few values: {_listed([*short])}."] * bool(
+            short
+        )
+
+
+def _means(figures: list[Any]) -> dict[str, float | None]:
+    """Each figure's mean over the series that have it."""
+    names = dict.fromkeys(name for own in figures for name in own)
+    known = {name: [own[name] for own in figures if own.get(name) is not None] for name in names}
+    return {name: float(np.mean(values)) if values else None for name, values in known.items()}
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(map(repr, names[:MOST_NAMED])) + (f" and {more:,} more" if more > 0 else "")

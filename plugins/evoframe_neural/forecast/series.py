@@ -19,13 +19,17 @@ from evoframe_neural.forecast.columns import (
 from evoframe_neural.forecast.config import SeriesConfig
 from evoframe_neural.forecast.several import refuse_several
 
-FEWEST_VALUES = 12
+FEWEST_VALUES = 7
 MOST_MISSING = 1 / 3
 MOST_NAMED = 6
 OTHER_UNIT, WILD = 100, 1000
 """How many times larger than the series most new values may be, and any one."""
 LEEWAY = 0.3
 """How far a date may be off its step, as when a holiday moves a weekly reading."""
+
+
+class TooFewValuesError(UsageError):
+    """The series is too short, or has too many gaps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +64,20 @@ class Series:
         return column
 
 
-def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
-    """The series in a table, and what the user should know of how it was read."""
+def roles_in(table: Table, config: SeriesConfig) -> tuple[Column, list[Column], list[str]]:
+    """The column of values, those of the dates, and a note if the former was guessed."""
     column = None if config.target is None else table.column(config.target)
     dating = date_columns(table, config.date, column) if config.dated else []
-    notes = []
-    if column is None:
-        if (column := value_column(table, dating)) is None:
-            raise UsageError("No column of numbers to forecast was found. Name one with --target.")
-        notes.append(f"The target is {column.name!r}, the last column of numbers.")
+    if column is not None:
+        return column, dating, []
+    if (column := value_column(table, dating)) is None:
+        raise UsageError("No column of numbers to forecast was found. Name one with --target.")
+    return column, dating, [f"The target is {column.name!r}, the last column of numbers."]
+
+
+def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
+    """The series in a table, and what the user should know of how it was read."""
+    column, dating, notes = roles_in(table, config)
     rows = np.flatnonzero(~np.isnan(column.numbers()))
     _refuse_few(column, len(rows))
     dates = dates_in(dating) if dating else any_dates(table, column)
@@ -88,7 +97,7 @@ def read_series(table: Table, config: SeriesConfig) -> tuple[Series, list[str]]:
     known = np.unique(places)
     series = Series(column.name, np.empty(0), calendar)
     if (missing := known[-1] + 1 - len(known)) > MOST_MISSING * (known[-1] + 1):
-        raise UsageError(
+        raise TooFewValuesError(
             f"{missing:,} of {known[-1] + 1:,} periods have no value, too many to fill in: "
             f"{_gaps(series, known)}. Add them, or keep only a stretch that has few gaps.{advice}"
         )
@@ -158,7 +167,7 @@ def _refuse_undated(column: Column, rows: Ints) -> None:
 
 def _refuse_few(column: Column, count: int) -> None:
     if count < FEWEST_VALUES:
-        raise UsageError(
+        raise TooFewValuesError(
             f"The series {column.name!r} is too short: it has {count} values, "
             f"and a forecast needs at least {FEWEST_VALUES}."
         )

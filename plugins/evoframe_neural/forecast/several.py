@@ -74,7 +74,7 @@ def refuse_several(
     if dates is not None and clock is not None and not dated and _starts_again(clock):
         raise UsageError(
             "The table holds several series: its dates start again, though no column names them. "
-            "A forecast is of one series, so keep only the rows of one."
+            "Add such a column and name it in --by, or keep only the rows of one."
         )
 
 
@@ -167,6 +167,6 @@ def _refuse(columns: list[Column], codes: Ints, sure: bool) -> NoReturn:
     doubt = "" if sure else " If all the rows are one series, in order, remove that column."
     raise UsageError(
         f"The table {'holds' if sure else 'seems to hold'} several series: {codes.max() + 1:,}, "
-        f"told apart by the column{'s' * (not one)} {names}. A forecast is of one series, so "
-        f"keep only the rows of one.{doubt}"
+        f"told apart by the column{'s' * (not one)} {names}. To forecast each, name "
+        f"{'it' if one else 'them'} in --by.{doubt}"
     )

@@ -1,4 +1,4 @@
-"""A stretch of a series, made into a problem for a network."""
+"""A stretch of a series, backtested and made into a problem for a network."""
 
 from dataclasses import replace
 
@@ -9,11 +9,12 @@ from evoframe.arrays import Floats, Rng
 from evoframe.learn import Samples
 from evoframe_neural.config import NetworkConfig
 from evoframe_neural.epnet.problem import VALIDATION_SIZE, Architecture
+from evoframe_neural.forecast.backtest import Backtest
 from evoframe_neural.forecast.calendar import Calendar
 from evoframe_neural.forecast.config import ForecastConfig
 from evoframe_neural.forecast.cycles import Cycles, find_cycles
 from evoframe_neural.forecast.forecasters import NetworkForecaster
-from evoframe_neural.forecast.long_run import LongRunModel
+from evoframe_neural.forecast.origins import Origins
 from evoframe_neural.forecast.seasons import without_gaps
 from evoframe_neural.forecast.windows import common_scaler, known_places
 from evoframe_neural.weights import Weights
@@ -48,9 +49,12 @@ class Windows:
         # The cycle that the naive forecast repeats.
         self.season = max(cycles.seasons or [round(wave) for wave in cycles.waves[:1]] or [usual])
         seasons = list(cycles.seasons or dict.fromkeys((usual, self.season)))
-        self.transform, decay = choose(values, lags, seasons, config, rng)
-        self._values, self._began_in_format_1 = values, config.reading_version == 1
-        self._long_run = LongRunModel.fit(without_gaps(values, self.transform.season), cycles)
+        origins = Origins.within(values, config.horizon, lags, self.season)
+        self.transform, decay, tried = choose(origins, lags, seasons, config, rng)
+        self.backtest = Backtest.of(
+            origins, tried, cycles, self.season, config.horizon, config.bare
+        )
+        self._began_earlier = config.reading_version < 3
         places = known_places(values, self.transform.first)
         X, bases = self.transform.windows(values, places)
         y = self.transform.compress(values[places]) - bases
@@ -63,17 +67,16 @@ class Windows:
 
     def forecaster(self, found: ef.Result) -> NetworkForecaster:
         predictor = self.learner.predictor(self._refreshed(found))
-        network = NetworkForecaster(
+        return NetworkForecaster(
             self.transform, self._inputs, self._target, predictor, self._never_negative
         )
-        return network.guided_by(self._long_run, self._values)
 
     def _refreshed(self, found: ef.Result) -> ef.Result:
-        """A run that 0.1.0 began may hold weights that were found for other windows.
+        """A run that an earlier release began may hold weights that were found for other windows.
 
         Those descend on ours. An evolved network has a last training in any case.
         """
         best = found.best[None]
-        if isinstance(self.learner, Weights) and self._began_in_format_1:
+        if isinstance(self.learner, Weights) and self._began_earlier:
             best, _ = self.learner.descend(best, np.zeros(1, np.int64), REFRESHING_STEPS)
         return replace(found, best=best[0])

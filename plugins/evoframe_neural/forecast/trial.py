@@ -1,24 +1,25 @@
-"""The test: forecasts of the last periods by models that never saw them."""
+"""The errors of a forecast: from rolling origins, and in a final test of the last periods."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from evoframe.arrays import Floats
-from evoframe_neural.forecast.forecasters import (
-    Forecaster,
-    Linear,
-    NetworkForecaster,
-    SeasonalNaive,
-    continued,
-)
+from evoframe.arrays import Floats, Ints
+from evoframe_neural.forecast.backtest import Backtest
+from evoframe_neural.forecast.combination import MEMBERS, mixed
+from evoframe_neural.forecast.model import ForecastModel
+from evoframe_neural.forecast.windows import known_places
 
-PREFIXES = {"network": "test", "seasonal naive": "naive", "linear": "linear"}
+BASELINES = {"naive": "naive", "linear": "ridge"}
+"""The members beside which a forecast is scored, by their names among the metrics."""
+MOST_TRAINING_PERIODS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """Forecasts of the last periods by a model that never saw them."""
+
     start: int
     """The place of the first test period."""
     actual: Floats
@@ -26,31 +27,48 @@ class Trial:
     """By method, each test period as forecast from the true values before it."""
     horizon: dict[str, Floats]
     """By method, the first test periods as forecast all at once, from the training periods."""
+    train_mape: float | None
 
     @classmethod
-    def of(
-        cls, network: NetworkForecaster, values: Floats, start: int, horizon: int, season: int
-    ) -> Self:
-        past, places = values[:start], np.arange(start, len(values))
-        rivals = SeasonalNaive.fit(past, season), Linear.fit(past, network.transform.lags, season)
-        methods: dict[str, Forecaster] = dict(zip(PREFIXES, (network, *rivals), strict=True))
-        steps = min(horizon, len(places))
-        ahead = network.after(past, steps), *(continued(rival, past, steps) for rival in rivals)
-        return cls(
-            start,
-            values[start:],
-            {name: method.at(values, places) for name, method in methods.items()},
-            dict(zip(PREFIXES, ahead, strict=True)),
-        )
+    def of(cls, model: ForecastModel, values: Floats) -> Self:
+        """The model has learnt the first of these values."""
+        past, network, combination = model.series.values, model.forecaster, model.combination
+        assert combination is not None
+
+        def by_method(places: Ints, steps: int) -> dict[str, Floats]:
+            each = combination.by_member(network, values, places, steps)
+            rivals = {name: each[MEMBERS.index(member)] for name, member in BASELINES.items()}
+            together = mixed(each, combination.weights, combination.leeway)
+            return {name: own.ravel() for name, own in {"test": together, **rivals}.items()}
+
+        steps = min(model.horizon, len(values) - len(past))
+        horizon = by_method(np.array([len(past)]), steps) | {"test": model.after(past, steps)}
+        one_step = by_method(np.arange(len(past), len(values)), 1)
+        places = known_places(past, network.transform.first)[-MOST_TRAINING_PERIODS:]
+        train_mape = mape(model.at(past, places), past[places])
+        return cls(len(past), values[len(past) :], one_step, horizon, train_mape)
 
     def metrics(self, measure: str) -> dict[str, float | None]:
-        """Each method's "mape" or "mae", one step ahead and then over the horizon."""
-        error = {"mape": mape, "mae": mae}[measure]
+        """Each method's "mape" or "mae", over the horizon and then one step ahead."""
         return {
-            f"{PREFIXES[name]}_{reach}{measure}": error(forecasts, self.actual[: len(forecasts)])
-            for reach, by_method in (("", self.one_step), ("horizon_", self.horizon))
+            f"{name}_{reach}{measure}": MEASURES[measure](forecasts, self.actual[: len(forecasts)])
+            for reach, by_method in (("horizon_", self.horizon), ("", self.one_step))
             for name, forecasts in by_method.items()
         }
+
+
+def rolling_error(backtest: Backtest, member: str, measure: str) -> float | None:
+    """Over the origins from which the whole horizon can be seen."""
+    whole = backtest.origins.whole
+    return MEASURES[measure](backtest.forecasts[member][whole], backtest.origins.actual[whole])
+
+
+def rolling_metrics(backtest: Backtest, measure: str) -> dict[str, float | None]:
+    members = {"": "combined"} | {f"{name}_": member for name, member in BASELINES.items()}
+    return {
+        f"{prefix}rolling_{measure}": rolling_error(backtest, member, measure)
+        for prefix, member in members.items()
+    }
 
 
 def mape(forecasts: Floats, actual: Floats) -> float | None:
@@ -62,3 +80,6 @@ def mape(forecasts: Floats, actual: Floats) -> float | None:
 def mae(forecasts: Floats, actual: Floats) -> float | None:
     errors = np.abs(forecasts - actual)[~np.isnan(actual)]
     return float(errors.mean()) if len(errors) else None
+
+
+MEASURES = {"mape": mape, "mae": mae}

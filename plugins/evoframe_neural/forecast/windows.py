@@ -1,5 +1,6 @@
 """A series as the inputs and targets of a network."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from evoframe_neural.forecast.seasons import seasonal_pattern, without_gaps
 FEWEST_WINDOWS = 6
 CYCLES_REMEMBERED = 80
 """At the slowest rate, an older cycle has less than a ten-millionth part in the pattern."""
-LARGEST_EXPONENT = 200
+LARGEST_EXPONENT, HUGE = 200, 1e160
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,47 @@ class Transform:
 
     def windows(self, values: Floats, places: Ints) -> tuple[Floats, Floats]:
         """For each place, the window before it, and the base that its value counts from."""
+        lagged, seasonal = self._adjusted(values, places, 1)
+        X, latest = self._as_inputs(lagged)
+        return X, seasonal[:, 0] + latest
+
+    def continued(
+        self,
+        values: Floats,
+        origins: Ints,
+        steps: int,
+        following: Callable[[Floats], Floats],
+        networks: int = 1,
+    ) -> Floats:
+        """Networks × origins × steps: forecasts, each from the values and forecasts before it.
+
+        `following` gives the networks' answers, from networks × origins × inputs.
+        """
+        lagged, seasonal = self._adjusted(values, origins, steps)
+        series = np.empty((networks, len(origins), self.lags + steps))
+        series[..., : self.lags] = lagged
+        for step in range(steps):
+            X, latest = self._as_inputs(series[..., step : self.lags + step])
+            series[..., self.lags + step] = (latest + following(X)).clip(-HUGE, HUGE)
+        return self.expand(series[..., self.lags :] + seasonal)
+
+    def _adjusted(self, values: Floats, places: Ints, steps: int) -> tuple[Floats, Floats]:
+        """The lags less the seasonal pattern as known at each place, and its next steps."""
         series, back = self.compress(without_gaps(values, self.season)), np.arange(-self.lags, 0)
-        X, bases = series[places[:, None] + back], np.zeros(len(places))
-        if self.seasonal_rate is not None:
-            pattern = seasonal_pattern(series, self.season, self.seasonal_rate)
-            X -= pattern[places[:, None] + back % self.season]  # as known at each place
-            bases += pattern[places]
-        if self.relative:
-            bases += X[:, -1]
-            X = X - X[:, -1:]
-            X[:, -1] = -X.mean(axis=1)  # rather than 0, the latest's height above the mean
-        return X, bases
+        lagged = series[places[:, None] + back]
+        if self.seasonal_rate is None:
+            return lagged, np.zeros((len(places), steps))
+        pattern = seasonal_pattern(series, self.season, self.seasonal_rate)
+        before, ahead = (places[:, None] + n % self.season for n in (back, np.arange(steps)))
+        return lagged - pattern[before], pattern[ahead]
+
+    def _as_inputs(self, lagged: Floats) -> tuple[Floats, Floats]:
+        """The inputs, and what they count from."""
+        if not self.relative:
+            return lagged, np.zeros(lagged.shape[:-1])
+        X = lagged - lagged[..., -1:]
+        X[..., -1] = -X.mean(axis=-1)  # rather than 0, the latest's height above the mean
+        return X, lagged[..., -1]
 
     def compress(self, values: Floats) -> Floats:
         if self.floor is None:
