@@ -54,7 +54,7 @@ def scored(series):
 
 
 def competitions():
-    samples = {f"sample {seed}": sample(seed) for seed in range(1, 5)}
+    samples = {f"sample {seed}": sample(seed) for seed in range(1, 7)}
     if LISTED.exists():
         listed = pd.read_csv(LISTED)[["source", "number"]].to_numpy()
         samples = {"the listed 60": [SOURCES[s][n] for s, n in listed]} | samples

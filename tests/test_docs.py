@@ -17,7 +17,7 @@ from support import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SELF_CONTAINED = (
     "searching evaluations encodings plugins deap long-runs reports predicting table-problems "
-    "som lvq cluster kernel epnet"
+    "som lvq cluster kernel epnet forecast"
 )
 
 

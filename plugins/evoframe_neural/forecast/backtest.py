@@ -29,7 +29,7 @@ TOLERANCE = 3
 """Errors up to this many times the least cost no share. On real series they are mostly luck."""
 SHORTEST_REACH, LONGEST_REACH = 24, 192
 CLEARLY_LESS = 0.8
-FITS = 12
+FITS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,8 @@ def _weighings(origins: Origins, each: Floats, bare: bool) -> list[tuple[Floats,
     usual = np.array([name == "network" if bare else USUAL_SHARES[name] for name in MEMBERS], float)
     unit = np.nanmax(np.abs(origins.values)) or 1
     weighings = []
-    for squares, periods in origins.in_turn(each):
+    # At the first origin the network was chosen blindly, which says nothing of it now.
+    for squares, periods in origins.in_turn(each, first=1):
         squares = squares + 1e-28
         power = min(SHARPNESS * (periods / origins.steps**0.5) ** 0.5, SHARPEST)
         weights = usual * np.minimum(TOLERANCE * squares.min() / squares, 1) ** (power * (not bare))

@@ -13,6 +13,8 @@ USUAL_GROWTH, GROWTH_DOUBT = 0.35, 0.25
 USUAL_EVIDENCE = 10
 """In errors that share no origin: how many it takes to outweigh a bell curve's shape."""
 SHARES = np.linspace(0, 1, 101)
+LEARNING = 0.92
+"""The forecast has more values to learn from than the origins had, and so errs less."""
 LARGEST_EXPONENT = 5
 
 
@@ -56,7 +58,7 @@ class Band:
         trust = 1 - 1 / (1 + self.evidence * 5 * (1 - level) / USUAL_EVIDENCE)
         shape = trust * np.interp(level, SHARES, self.quantiles)
         shape += (1 - trust) * bell * (np.pi / 2) ** 0.5
-        reach = self.size * shape * student / bell * steps**self.growth
+        reach = LEARNING * self.size * shape * student / bell * steps**self.growth
         if not self.is_relative:
             return forecasts - reach, forecasts + reach
         factor = np.exp(np.minimum(reach, LARGEST_EXPONENT)) ** np.sign(forecasts)

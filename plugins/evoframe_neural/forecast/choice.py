@@ -33,7 +33,7 @@ class Choice(NamedTuple):
     transform: Transform
     decay: float
     forecasts: Floats
-    """Origins × steps, each by the network that had done best until that origin."""
+    """Origins × steps, by the network that had done best until then. At first, their median."""
 
 
 def choose(
@@ -53,18 +53,18 @@ def choose(
     handicaps = (
         1 + margins + [[0 if t.relative else MARGIN_FOR_LEVELS] for t in transforms]
     ).ravel()
-    *earlier, last = (
-        int(np.lexsort((handicaps, np.sqrt(squares) * handicaps))[0])
-        for squares, _ in origins.in_turn(forecasts)
-    )
+    evidence = list(origins.in_turn(forecasts))
+    *earlier, last = (int(np.argmin(np.sqrt(squares) * handicaps)) for squares, _ in evidence)
+    tried = forecasts[earlier, np.arange(len(earlier))]
+    blind = np.array([periods == 0 for _, periods in evidence[:-1]])
+    tried[blind] = np.median(forecasts[:, blind], axis=0)
     transform, strength = transforms[last // len(strengths)], strengths[last % len(strengths)]
     decay = float(strength / len(known_places(values, transform.first)))
     decay = decay if config.decay is None else config.decay
-    return Choice(transform, decay, forecasts[earlier, np.arange(len(earlier))])
+    return Choice(transform, decay, tried)
 
 
 def _transforms(values: Floats, first: int, lags: int, seasons: list[int]) -> Iterator[Transform]:
-    """The likeliest first, since it is taken until there is evidence."""
     least = float(np.nanmin(values))
     floors = (least / 4, None) if least > 0 else (None,)
     repeated = [s for s in seasons if len(known_places(values[:first], s)) >= FEWEST_WINDOWS]

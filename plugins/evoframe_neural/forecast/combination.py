@@ -53,25 +53,26 @@ class Combination:
     band: Band
 
     def by_member(
-        self, network: NetworkForecaster, values: Floats, origins: Ints, steps: int
+        self, network: NetworkForecaster, values: Floats, blocks: list[Ints], steps: int
     ) -> Floats:
-        """Members × origins × steps. The origins are in order."""
-        early, last = origins[:-OWN_FITS], origins[-OWN_FITS:]
-        blocks = np.array_split(early, min(len(early), MOST_BLOCKS)) if len(early) else []
-        filled, cycles = without_gaps(values, self.season), self.long_run.cycles
-        simple = simple_forecasts(
-            filled, [*blocks, *last[:, None]], steps, cycles, self.season, self.horizon
-        )
+        """Members × origins × steps. The origins are in order, in blocks that share a fit."""
+        filled, origins = without_gaps(values, self.season), np.concatenate(blocks)
+        cycles = self.long_run.cycles
+        simple = simple_forecasts(filled, blocks, steps, cycles, self.season, self.horizon)
         forecasts = np.concatenate((simple, network.ahead(values, origins, steps)[None]))
         return np.maximum(forecasts, 0) if network.never_negative else forecasts
 
     def at(self, network: NetworkForecaster, values: Floats, places: Ints) -> Floats:
         """The forecast for each place from the values before it."""
-        return mixed(self.by_member(network, values, places, 1), self.weights, self.leeway)[:, 0]
+        early, last = places[:-OWN_FITS], places[-OWN_FITS:]
+        blocks = np.array_split(early, min(len(early), MOST_BLOCKS)) if len(early) else []
+        each = self.by_member(network, values, [*blocks, *last[:, None]], 1)
+        return mixed(each, self.weights, self.leeway)[:, 0]
 
     def after(self, network: NetworkForecaster, values: Floats, steps: int) -> Floats:
         """The coming values."""
-        each = self.by_member(network, values, np.array([len(values)]), min(steps, 2 * self.reach))
+        end = [np.array([len(values)])]
+        each = self.by_member(network, values, end, min(steps, 2 * self.reach))
         near = mixed(each[:, 0], self.weights, self.leeway)
         if steps <= self.reach:
             return near

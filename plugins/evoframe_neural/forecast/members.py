@@ -18,6 +18,8 @@ WITH_TREND = np.array(
 """α, β and φ of exponential smoothing."""
 FIRST_VALUES = 10
 """Those from which the first level and slope are taken."""
+SPIKE, FEWEST_FOR_SPIKES = 2.5, 12
+"""The former is in ninth deciles of the moves."""
 MOST_LAGS, PENALTY, DAMPING = 12, 20, 0.97
 MEMORY, SEASONS_REMEMBERED, WAVES_REMEMBERED = 600, 12, 4
 VALUES_PER_STEP = 10
@@ -85,16 +87,29 @@ def simple_forecasts(
         start = max(block[0] - int(memory), 0)
         recent, origins = values[start : block[-1]], block - start
         known, places = int(origins[0]), origins[:, None] + np.arange(steps)
+        # Where most values repeat, as zeros do, the few others are all that there is to forecast.
+        is_varied = np.count_nonzero(np.diff(recent[:known])) > known / 2
         scales = {scale for _, scale in ON_ADJUSTED.values()}
         adjustments = {scale: Adjustment.fit(recent[:known], cycles, scale) for scale in scales}
+        adjusted = {scale: own.without_cycles(recent) for scale, own in adjustments.items()}
+        if is_varied:
+            adjusted = {scale: _without_spikes(own, known) for scale, own in adjusted.items()}
         own = []
         for member, scale in ON_ADJUSTED.values():
-            adjusted = adjustments[scale].without_cycles(recent)
-            coming = member(adjusted, known, origins, steps, horizon)
+            coming = member(adjusted[scale], known, origins, steps, horizon)
             own.append(adjustments[scale].with_cycles(coming, places))
         lags = np.where(origins >= season, season, 1)[:, None]
         parts.append([*own, recent[origins[:, None] - lags + np.arange(steps) % lags]])
     return np.concatenate(parts, axis=1)
+
+
+def _without_spikes(values: Floats, known: int) -> Floats:
+    """Each within reach of the median of the three before it. A shift that lasts gets through."""
+    if known < FEWEST_FOR_SPIKES:
+        return values
+    usual = np.r_[values[:3], np.median(sliding_window_view(values[:-1], 3), axis=1)]
+    reach = SPIKE * np.quantile(np.abs(values - usual)[:known], 0.9)
+    return values.clip(usual - reach, usual + reach)
 
 
 def _smoothed(

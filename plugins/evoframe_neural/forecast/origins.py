@@ -57,15 +57,17 @@ class Origins:
         """The origins in runs, each of which shares one fit."""
         return np.array_split(self.places, min(most, len(self.places)))
 
-    def in_turn(self, forecasts: Floats) -> Iterator[tuple[Floats, int]]:
+    def in_turn(self, forecasts: Floats, first: int = 0) -> Iterator[tuple[Floats, int]]:
         """For each origin and then for the end, what was known there of some rivals' forecasts.
 
         That is each one's mean squared error, and over how many periods the errors were spread.
+        Origins before the `first` do not count.
         """
         errors = (forecasts - self.actual) / (np.nanmax(np.abs(self.values)) or 1)
         squares = np.square(np.nan_to_num(errors).clip(-1e100, 1e100))
         for place in (*self.places, len(self.values)):
             seen = (self.targets < place) & ~np.isnan(self.actual)
+            seen[:first] = False
             yield (
                 squares[:, seen].sum(axis=1) / max(seen.sum(), 1),
                 len(np.unique(self.targets[seen])),

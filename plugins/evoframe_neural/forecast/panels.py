@@ -17,7 +17,7 @@ from evoframe_neural.forecast.trial import Trial, rolling_error
 
 INK = PALETTE[-1]
 MOST_MARKED, MOST_BOLD = 40, 200
-FEWEST_DRAWN, HORIZONS_DRAWN = 120, 4
+FEWEST_DRAWN, HORIZONS_DRAWN = 48, 3
 MOST_SERIES_DRAWN, MOST_ORIGINS_DRAWN = 12, 6
 COLUMNS = "forecast", "lower", "upper"
 TITLES = {

@@ -80,7 +80,8 @@ class Forecast(ef.Problem[ForecastConfig]):
         jobs, model = [*self._jobs.values()], result.model
         metrics: dict[str, Any] = _means([job.errors(self._reaches_zero) for job in jobs])
         metrics |= {"series": len(jobs)} if self._by else jobs[0].description(model)
-        metrics |= {"shares": _means([job.shares for job in jobs]), "level": self.config.level}
+        metrics |= {"shares": _means([job.shares for job in jobs])}
+        metrics |= {"interval": f"{100 * self.config.level:g}%"}
         lower, upper = model.interval()
         return metrics | {"forecast": model.forecast(), "lower": lower, "upper": upper}
 

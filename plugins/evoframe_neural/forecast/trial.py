@@ -13,7 +13,7 @@ from evoframe_neural.forecast.windows import known_places
 
 BASELINES = {"naive": "naive", "linear": "ridge"}
 """The members beside which a forecast is scored, by their names among the metrics."""
-MOST_TRAINING_PERIODS = 2000
+MOST_TRAINING_PERIODS, TRAINING_FITS = 2000, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ class Trial:
         past, network, combination = model.series.values, model.forecaster, model.combination
         assert combination is not None
 
-        def by_method(places: Ints, steps: int) -> dict[str, Floats]:
-            each = combination.by_member(network, values, places, steps)
+        def by_method(places: Ints, steps: int, fits: int = 1) -> dict[str, Floats]:
+            each = combination.by_member(network, values, np.array_split(places, fits), steps)
             rivals = {name: each[MEMBERS.index(member)] for name, member in BASELINES.items()}
             together = mixed(each, combination.weights, combination.leeway)
             return {name: own.ravel() for name, own in {"test": together, **rivals}.items()}
@@ -45,7 +45,7 @@ class Trial:
         horizon = by_method(np.array([len(past)]), steps) | {"test": model.after(past, steps)}
         one_step = by_method(np.arange(len(past), len(values)), 1)
         places = known_places(past, network.transform.first)[-MOST_TRAINING_PERIODS:]
-        train_mape = mape(model.at(past, places), past[places])
+        train_mape = mape(by_method(places, 1, TRAINING_FITS)["test"], past[places])
         return cls(len(past), values[len(past) :], one_step, horizon, train_mape)
 
     def metrics(self, measure: str) -> dict[str, float | None]:
