@@ -20,7 +20,7 @@ from evoframe_neural.forecast.model import ForecastModel
 from evoframe_neural.forecast.series import TooFewValuesError, read_series, roles_in
 from evoframe_neural.weights import Weights
 
-MOST_NAMED, MOST_REMARKS = 12, 8
+MOST_NAMED, MOST_REMARKS = 12, 5
 
 
 class Forecast(ef.Problem[ForecastConfig]):
