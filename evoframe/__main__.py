@@ -1,5 +1,5 @@
 import sys
 
-from evoframe.cli import main
+from evoframe.cli import script
 
-sys.exit(main())
+sys.exit(script())

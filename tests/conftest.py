@@ -15,6 +15,12 @@ settings.load_profile("quick")
 DATA = Path(os.environ.get("EVOFRAME_DATA", ROOT / "../shared/data")).resolve()
 
 
+def pytest_configure():
+    """Parallel test processes inherit this, so that their BLAS threads do not fight for cores."""
+    for name in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":
+        os.environ.setdefault(name, "1")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets."""

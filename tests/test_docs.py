@@ -34,6 +34,11 @@ def test_the_options_page_is_current():
     assert page("options") == written, "run docs/write_options.py"
 
 
+def test_the_help_of_minimize_names_every_option():
+    words = set(re.findall(r"\w+", ef.minimize.__doc__))
+    assert set(ef.RunOptions.model_fields) <= words
+
+
 def test_every_hook_is_documented_with_its_arguments():
     for name in filter(lambda name: name.startswith("evoframe_"), vars(hookspecs)):
         arguments = ", ".join(inspect.signature(getattr(hookspecs, name)).parameters)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 from pydantic import Field
@@ -209,7 +210,8 @@ def _afresh(state: CMAState) -> CMAState:
 
 
 def _with_samples(state: CMAState, samples: Population, search: Search) -> CMAState:
-    gaussian, best = state.gaussian, (state.best + samples[:1]).best()
+    gaussian, best = state.gaussian, state.best
+    best = best if best and best.key() <= samples.key() else samples[:1]
     if (
         search.known
         and len(search.known) < LEAST_SAMPLE
@@ -249,12 +251,15 @@ def has_converged(state: CMAState) -> bool:
     if state.gaussian.is_spent:
         return True
     window = window_of(state.gaussian)
-    column = 0 if state.recent[-window:, 0].any() else 1
-    bests = state.recent[:, column]
-    recent = bests[-window:]
-    if len(recent) < window or not np.isfinite(recent).all():
+    if len(state.recent) < window:
         return False
-    if len(bests) == STAGNANT * window and np.median(recent) >= np.median(bests[:window]):
+    column = 0 if np.count_nonzero(state.recent[-window:, 0]) else 1
+    bests = state.recent[:, column]
+    recent = bests[-window:].tolist()
+    least, greatest = min(recent), max(recent)
+    if not (math.isfinite(least) and math.isfinite(greatest)):
+        return False
+    if len(bests) == STAGNANT * window and median(recent) >= median(bests[:window].tolist()):
         return True
-    behind = recent.min() - state.best.key()[column]
-    return bool(np.ptp(recent) <= max(1e-12 * abs(recent[-1]), 0.05 * behind))
+    behind = least - state.best.key()[column]
+    return bool(greatest - least <= max(1e-12 * abs(recent[-1]), 0.05 * behind))

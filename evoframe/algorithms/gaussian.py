@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from evoframe.arrays import Floats, Mask, Rng
+from evoframe.lazy import kernels
 
 MARGIN = 0.05
 """Within this of a bound, `fold` is a parabola, so an optimum on the bound is a smooth one."""
@@ -32,6 +33,10 @@ class Rates:
     c_c: float
     c_1: float
     c_mu: float
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(self.weights.sum())
 
 
 @lru_cache(maxsize=32)
@@ -74,8 +79,8 @@ class Gaussian:
     def draw(self, count: int, rng: Rng) -> Floats:
         """Standard normal steps, for `points_at`."""
         steps = rng.standard_normal((count, len(self.mean)))
-        if self.shape.ndim == 2:
-            _square_up(steps)
+        if self.shape.ndim == 2:  # At right angles, they cover more ground.
+            kernels.orthogonalise(steps)
         return steps
 
     def points_at(self, steps: Floats) -> Floats:
@@ -111,8 +116,9 @@ class Gaussian:
     def told(self, ranked: Floats) -> "Gaussian":
         """The distribution after it has seen these points, best first."""
         n, parents, diagonal = len(self.mean), len(ranked) // 2, self.shape.ndim == 1
-        r, (_, directions) = rates_for(n, len(ranked), diagonal), self.axes
-        moves, steps = self.moves_to(ranked), self.steps_to(ranked)
+        r, (lengths, directions) = rates_for(n, len(ranked), diagonal), self.axes
+        moves = self.moves_to(ranked)
+        steps = (moves if directions is None else moves @ directions) / lengths
         move, step = r.weights[:parents] @ moves[:parents], r.weights[:parents] @ steps[:parents]
 
         whitened = step if directions is None else directions @ step
@@ -126,16 +132,15 @@ class Gaussian:
         path = cumulated(self.shape_path, move * (not waits), r.c_c, r.mu_eff)  # (45)
         weights = r.weights.copy()
         weights[parents:] *= n / (np.square(steps[parents:]).sum(axis=1) + 1e-8)  # (46)
-        kept = 1 - r.c_1 * (1 - waits * r.c_c * (2 - r.c_c)) - r.c_mu * r.weights.sum()
+        kept = 1 - r.c_1 * (1 - waits * r.c_c * (2 - r.c_c)) - r.c_mu * r.total_weight
         if diagonal:
             shape = kept * self.shape + r.c_1 * path**2 + r.c_mu * weights @ moves**2
             shape = np.maximum(shape, self.shape / 4)
         else:
-            shape = kept * self.shape + r.c_1 * np.outer(path, path)
+            shape = kept * self.shape + r.c_1 * path[:, None] * path
             shape += (r.c_mu * weights * moves.T) @ moves  # (47)
         mean = self.mean + self.sigma * self.scales * move  # (42)
-        moved = replace(self, mean=mean, sigma=sigma, shape=shape, age=self.age + 1)
-        return replace(moved, sigma_path=sigma_path, shape_path=path)
+        return Gaussian(self.size, mean, sigma, shape, sigma_path, path, self.age + 1, self.scales)
 
     def narrowed(self, widest: float) -> "Gaussian":
         """With no longer a median axis. Beyond it, the mirrored bounds make ranks look random."""
@@ -161,7 +166,7 @@ class Gaussian:
         variances, directions = (self.shape, None) if diagonal else np.linalg.eigh(self.shape)
         return np.sqrt(np.maximum(variances, variances.max() * 1e-16)), directions
 
-    @property
+    @cached_property
     def reach(self) -> float:
         """The standard deviation along the longest axis."""
         return float(self.sigma * self.axes[0].max())
@@ -169,16 +174,8 @@ class Gaussian:
     @property
     def is_spent(self) -> bool:
         """Whether it is too small, too large or too thin to go on in floating point."""
-        lengths = self.axes[0]
-        return not 1e-15 < self.reach < 1e3 or bool(lengths.min() < 1e-7 * lengths.max())
-
-
-def _square_up(steps: Floats) -> None:
-    """Turn the steps to right angles, as many at a time as can be. They then cover more ground."""
-    for first in range(0, len(steps), steps.shape[1]):
-        block = steps[first : first + steps.shape[1]]
-        directions, triangle = np.linalg.qr(block.T)
-        block[:] = (directions * np.copysign(np.linalg.norm(block, axis=1), triangle.diagonal())).T
+        reach = self.reach
+        return not 1e-15 < reach < 1e3 or bool(self.sigma * self.axes[0].min() < 1e-7 * reach)
 
 
 def cumulated(path: Floats, move: Floats, rate: float, mu_eff: float) -> Floats:
@@ -199,11 +196,9 @@ def mirrored(points: Floats) -> Floats:
 
 def fold(points: Floats) -> Floats:
     """Any numbers, mirrored and bent into the range from 0 to 1."""
-    inside = mirrored(points)
-    low, high = (inside + MARGIN) ** 2, (1 + MARGIN - inside) ** 2
-    bent = np.where(inside < 0.5, low / (4 * MARGIN), 1 - high / (4 * MARGIN))
-    places = np.where(np.abs(inside - 0.5) > 0.5 - MARGIN, bent, inside)
-    return np.clip(places + 2 * OVERSHOOT * (places - 0.5), 0, 1)
+    places = np.array(points, np.float64, order="C")
+    kernels.fold_into_range(places.reshape(-1), MARGIN, OVERSHOOT)
+    return places
 
 
 def unfold(places: Floats) -> Floats:

@@ -42,7 +42,8 @@ def coarse(encoding: Encoding) -> Mask:
 
 
 def is_mixed(encoding: Encoding) -> bool:
-    return 0 < int(coarse(encoding).sum()) < encoding.dimension
+    has_levels = bool(np.count_nonzero(encoding.levels))
+    return has_levels and 0 < int(coarse(encoding).sum()) < encoding.dimension
 
 
 def even_chances(encoding: Encoding) -> Categorical | None:
@@ -90,6 +91,8 @@ class MixedState(State):
 
     def told(self, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
         """With the margin and the chances adapted to points that the Gaussian has just seen."""
+        if not np.count_nonzero(encoding.levels):
+            return self
         levels, gaussian, categorical = levels_of(encoding), self.gaussian, self.categorical
         if (own := levels[self.genes(encoding)]).any():
             example = self.spanned(places_of(ranked[:1], encoding), encoding)[0]

@@ -37,9 +37,44 @@ def minimize(
         What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
     batch
         Whether the function takes a row per candidate, and returns a value per row.
-    **options
-        Any of the `RunOptions`, such as `seed`, `max_evaluations`, `constraints`, `workers` or
-        `out`. Without a limit, the search goes on until it stalls.
+    seed : int
+        Makes the run repeatable. If none is given, one is drawn and reported.
+    max_evaluations, max_generations, max_seconds
+        The budget. Without one, the search goes on until it stalls.
+    stop_at : float
+        Stop at a fitness this good or better.
+    patience : int, tolerance : float
+        Stop when this many generations improve the best by less than this share.
+    constraints, equalities : list of functions
+        Each takes a candidate. A constraint is met at 0 or less, and an equality within
+        `equality_tolerance` of 0.
+    noisy : bool
+        The function's value varies from call to call, so good candidates are scored repeatedly.
+    initial : list
+        Candidates to start from.
+    known
+        Scores that you already have: (candidate, score) pairs, a result, or a run folder.
+    algorithm : str or Algorithm, population : int
+        By default, both are chosen from the encoding and the budget.
+    toolbox : deap.base.Toolbox
+        Operators that replace the default ones.
+    workers : int, executor, scheduler : str
+        Score in this many processes, in a `concurrent.futures.Executor`, or on a Dask cluster.
+    asynchronous : bool
+        Give a free worker its next candidate at once. The run is then not repeatable.
+    timeout : float
+        The seconds that one evaluation may take.
+    on_error : "raise" or "skip"
+        Whether a failed evaluation stops the run, or ranks its candidate last.
+    out : path
+        The folder in which to keep the run and its report.
+    resume : bool, recheck : bool
+        Continue the run in `out`, and first score a few saved candidates again, to notice an
+        edited function.
+    progress : bool
+        Show a progress bar on standard error.
+    observers : list
+        Functions that get the run's `Status` as it goes, or objects with observing hooks.
 
     Returns
     -------

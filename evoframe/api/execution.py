@@ -3,12 +3,13 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
 from evoframe.api.finishing import finish, keep_unfinished
 from evoframe.api.observers import Observers
 from evoframe.api.opening import open_run
+from evoframe.core.compiling import announcing
 from evoframe.core.errors import Interrupted, UsageError
 from evoframe.core.plain import is_data, plain
 from evoframe.core.text import as_text
@@ -26,7 +27,7 @@ from evoframe.storage.results import load
 
 def execute(problem: Problem[Any], options: RunOptions) -> Result:
     try:
-        with open_run(problem, options) as run:
+        with announcing() if options.progress else nullcontext(), open_run(problem, options) as run:
             return _search(run)
     except MemoryError as error:
         if isinstance(problem, FunctionProblem) and hasattr(error, "candidate"):

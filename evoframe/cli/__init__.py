@@ -1,5 +1,6 @@
 """The `evoframe` command."""
 
+import gc
 import os
 import sys
 import traceback
@@ -13,7 +14,22 @@ from evoframe.cli.commands import app
 from evoframe.cli.output import say
 from evoframe.core.errors import UsageError
 
-__all__ = ["main"]
+__all__ = ["main", "script"]
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
+
+def script() -> int:
+    """`main`, in a process of its own.
+
+    Importing and compiling make millions of objects that last, and Python's garbage collector would
+    spend a fifth of a short run on looking through them, not least at the exit.
+    """
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -24,7 +24,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     It is compiled anew when a kernel that it calls or a constant that it reads has changed, in
     whichever file, and when its cache is damaged.
     """
-    settings = {"nogil": True, "error_model": "numpy"} | options
+    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(cache=False, **settings)(function)

@@ -23,6 +23,8 @@ import numpy as np
 from numba.core import caching, serialize
 from numba.core.typing.templates import builtin_registry
 
+from evoframe.core.compiling import announce
+
 VERSIONS = sys.version, numba.__version__, llvmlite.__version__, np.__version__
 LIBRARIES = sys.stdlib_module_names | {"numba", "llvmlite", "numpy"}
 """`VERSIONS` stands for their code."""
@@ -72,6 +74,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             if checksum == sha256(fingerprint + code).digest():
                 return self._codec.rebuild(context, pickle.loads(code))
         self._missed[signature] = path, fingerprint
+        announce()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -5,7 +5,7 @@ import reprlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -192,6 +192,13 @@ class Encoding(Config):
         """By the fields alone: pydantic would also compare cached arrays."""
         names = type(self).model_fields
         return type(other) is type(self) and all(vars(self)[n] == vars(other)[n] for n in names)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Without the cached arrays, which would not follow the `update`."""
+        copied = super().model_copy(update=update, deep=deep)
+        for name in vars(copied).keys() - type(self).model_fields.keys():
+            del vars(copied)[name]
+        return copied
 
 
 def as_rows(values: Any) -> Genomes:

@@ -72,12 +72,12 @@ class Bounded(Encoding):
     def length(self) -> int:
         return self.size or max(self._sizes, default=1)
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[Array, Array]:
         """The least and the greatest value of each gene."""
         return np.full(self.length, self.low), np.full(self.length, self.high)
 
-    @property
+    @cached_property
     def free_genes(self) -> Ints:
         free = np.flatnonzero(np.less(*self.bounds))
         return free if len(free) else np.arange(1)
@@ -123,23 +123,28 @@ class Bounded(Encoding):
         values = kernels.step_numbers(points, rows, genes, least, most, kernels.seed_from(rng))
         genomes[rows, genes] = np.exp(values).clip(low[genes], high[genes]) if self.log else values
 
-    @property
+    @cached_property
     def levels(self) -> Ints:
         return self._grid.last + 1 if self.step else super().levels
 
     def to_unit(self, genomes: Genomes) -> Floats:
         if self.step:
             return self._grid.to_unit(genomes)
-        low, high = map(self._scaled, self.bounds)
-        return (self._scaled(genomes) - low) / np.where(high > low, high - low, 1)
+        low, span = self._origin_and_span
+        return (self._scaled(genomes) - low) / np.where(span, span, 1)
 
     def from_unit(self, places: Floats) -> Genomes:
         if self.step:
             return self._grid.from_unit(places)
+        (low, span), (least, most) = self._origin_and_span, self.bounds
+        values = low + places * span
+        values = np.where(places <= 0, least, np.exp(values)) if self.log else values
+        return np.where(places >= 1, most, np.minimum(np.maximum(values, least), most))
+
+    @cached_property
+    def _origin_and_span(self) -> tuple[Floats, Floats]:
         low, high = map(self._scaled, self.bounds)
-        values = low + places * (high - low)
-        values, (least, most) = np.exp(values) if self.log else values, self.bounds
-        return np.where(places <= 0, least, np.where(places >= 1, most, values.clip(least, most)))
+        return low, high - low
 
     def _scaled(self, values: Floats) -> Floats:
         return np.log(values) if self.log else values

@@ -120,20 +120,26 @@ def _search(
     if not problem.directions or not set(problem.directions) <= {"minimize", "maximize"}:
         raise UsageError(f"A direction is 'minimize' or 'maximize', not {problem.direction!r}.")
 
+    _refuse_too_large(1, encoding)  # before anything is worked out for each gene
     algorithm, size = choose(problem, encoding, options, defaults.algorithm, budget)
     check_contract(algorithm)
     check_contract(encoding)
     encoding = algorithm.genome(encoding)
-    if size * encoding.length > MOST_GENES:
-        raise UsageError(
-            f"{size:,} genomes of {encoding.length:,} genes are too large for memory: the limit is "
-            f"{MOST_GENES:,} genes in all. Make the genome or the population smaller."
-        )
+    _refuse_too_large(size, encoding)
     initial = genomes_of(options.initial, encoding, "initial=")
     toolbox = assemble(algorithm, encoding, problem, options.toolbox)
     noisy = options.noisy or problem.noisy
     search = Search(problem, encoding, toolbox, rng, size, initial, noisy, budget, generations)
     return algorithm, search
+
+
+def _refuse_too_large(size: int, encoding: Encoding) -> None:
+    if size * encoding.length > MOST_GENES:
+        genomes = f"{size:,} genomes" if size > 1 else "Genomes"
+        raise UsageError(
+            f"{genomes} of {encoding.length:,} genes are too large for memory: the limit is "
+            f"{MOST_GENES:,} genes in all. Make the genome or the population smaller."
+        )
 
 
 def _generator(seed: int, *purpose: int) -> Rng:

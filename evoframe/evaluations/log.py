@@ -177,7 +177,9 @@ class EvaluationLog:
         if findable:
             if 2 * buffer.count > len(self._slots):
                 self._enlarge_slots(buffer.count)
-            self.distinct += kernels.insert_rows(self._slots, buffer.words, first, buffer.count)
+            words = buffer.words[first : buffer.count]
+            words.setflags(write=False)  # as in `look_up`, so that their kernels compile once
+            self.distinct += kernels.insert_rows(self._slots, buffer.words, words, first)
 
     def _words(self, genomes: Genomes) -> Array:
         words = kernels.as_words(genomes)

@@ -9,6 +9,7 @@ from evoframe.kernels.basics import as_bytes, seed_from, widen
 from evoframe.kernels.climbing import merge_changes
 from evoframe.kernels.copies import as_words, first_equal
 from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, toss_genes
+from evoframe.kernels.gaussian import fold_into_range, orthogonalise
 from evoframe.kernels.mutating import (
     drift,
     flip,
@@ -30,6 +31,7 @@ __all__ = [
     "first_equal",
     "flip",
     "fold_bits",
+    "fold_into_range",
     "gather_scores",
     "insert_rows",
     "look_up",
@@ -37,6 +39,7 @@ __all__ = [
     "merge_changes",
     "move_slots",
     "mutation_sites",
+    "orthogonalise",
     "rearrange",
     "relabel",
     "seed_from",

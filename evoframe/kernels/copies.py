@@ -19,7 +19,7 @@ def as_words(genomes: Genomes) -> Array:
     return rows.view(np.uint32)
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def hash_rows(words: Array, hashes: Array) -> None:
     for row in range(len(words)):
         total = U(0)
@@ -36,13 +36,15 @@ def first_equal(known: Array, new: Array) -> Ints:
     return first_equal_hashed(known, new, np.empty(len(known) + len(new), np.uint32))
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def first_equal_hashed(known: Array, new: Array, hashes: Array) -> Ints:
     """The same, leaving all rows' hashes in `hashes`."""
     old, total = len(known), len(known) + len(new)
     hash_rows(known, hashes[:old])
     hash_rows(new, hashes[old:])
-    table, firsts = np.full(3 * total, -1), np.empty(total, np.int64)
+    table, firsts = np.empty(3 * total, np.int64), np.empty(total, np.int64)
+    for i in range(len(table)):  # `np.full` would be one more function to compile.
+        table[i] = -1
     for row in range(total):
         slot = np.int64(U(hashes[row]) * U(len(table)) >> U(32))
         while table[slot] >= 0:

@@ -4,7 +4,9 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
 from evoframe.compiled import kernel
-from evoframe.kernels.basics import uniform
+from evoframe.kernels.basics import U, uniform
+
+SWAP_ATTEMPTS = 8
 
 
 @kernel()
@@ -32,6 +34,20 @@ def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
 
 
 @kernel()
+def _any_unlike(genome: Array, value: int, lot: float, otherwise: int) -> int:
+    """A place with another value, drawn by the `lot`. Counting is quicker than many attempts."""
+    count = np.int32(0)
+    for i in range(U(len(genome))):
+        count = np.int32(count + (genome[i] != value))
+    left = int(lot * count)
+    for place in range(len(genome) if count else 0):
+        left -= genome[place] != value
+        if left < 0:
+            return place
+    return otherwise
+
+
+@kernel()
 def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, seed: int) -> None:
     """By its move, each gene takes another value, swaps with one that has another, or leads a run.
 
@@ -39,13 +55,15 @@ def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, 
     """
     width = genomes.shape[1]
     for i in range(len(rows)):
-        genome, gene, draw = genomes[rows[i]], genes[i], seed + (width + 2) * i
+        genome, gene, draw = genomes[rows[i]], genes[i], seed + (SWAP_ATTEMPTS + 1) * i
         if moves[i] == 1:
             other = gene
-            for attempt in range(width):
+            for attempt in range(SWAP_ATTEMPTS):
                 other = int(uniform(draw + attempt) * width)
                 if genome[other] != genome[gene]:
                     break
+            else:
+                other = _any_unlike(genome, genome[gene], uniform(draw + SWAP_ATTEMPTS), gene)
             genome[gene], genome[other] = genome[other], genome[gene]
         else:
             value = (genome[gene] + 1 + int(uniform(draw) * (codes - 1))) % codes

@@ -8,15 +8,16 @@ from evoframe.kernels.basics import U
 from evoframe.kernels.copies import first_equal_hashed, hash_rows
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
 def _find(slots: Array, stored: Array, words: Array, hashes: Array, first: int) -> Ints:
     """For each row of words, the stored row that equals it, or −1.
 
     If they are the stored rows from `first` on, those that are new are entered. A slot has the hash
     in its high half, and one more than the stored row's number in its low half.
     """
-    found, last = np.full(len(words), -1), U(len(slots) - 1)
+    found, last = np.empty(len(words), np.int64), U(len(slots) - 1)
     for row in range(U(len(words))):
+        found[row] = -1
         slot = U(hashes[row]) * U(len(slots)) >> U(32)
         while slots[slot]:
             if slots[slot] >> U(32) == hashes[row]:
@@ -33,11 +34,14 @@ def _find(slots: Array, stored: Array, words: Array, hashes: Array, first: int) 
 
 
 @kernel()
-def insert_rows(slots: Array, stored: Array, first: int, end: int) -> int:
-    """Enter these stored rows, but for those that equal an earlier one. Returns how many."""
-    words, hashes = stored[first:end], np.empty(end - first, np.uint32)
+def insert_rows(slots: Array, stored: Array, words: Array, first: int) -> int:
+    """Enter `words`, the stored rows from `first` on, but for copies. Returns how many."""
+    hashes = np.empty(len(words), np.uint32)
     hash_rows(words, hashes)
-    return int((_find(slots, stored, words, hashes, first) < 0).sum())
+    entered = 0
+    for found in _find(slots, stored, words, hashes, first):
+        entered += found < 0
+    return entered
 
 
 @kernel()
@@ -58,7 +62,8 @@ def look_up(slots: Array, stored: Array, living: Array, words: Array) -> tuple[I
     """
     hashes, old = np.empty(len(living) + len(words), np.uint32), len(living)
     places = first_equal_hashed(living, words, hashes)
-    found = _find(slots, stored, words, hashes[old:], -1)
+    # numba would compile `_find` once more for a literal −1.
+    found = _find(slots, stored, words, hashes[old:], np.int64(-1))  # type: ignore[arg-type]
     new, distinct = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
     news = distincts = 0
     for row in range(len(words)):

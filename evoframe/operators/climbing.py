@@ -35,7 +35,8 @@ def hill_climb(
     while failed < patience and done < most:
         genes = order[(done + np.arange(walk.room(trials))) % len(order)]
         before = walk.at.key()
-        walk, asked = walk.trying(changed_at(walk.at.genomes, genes, encoding, rng), 0)
+        moved = changed_at(walk.at.genomes, genes, encoding, rng)
+        walk, asked = walk.trying(moved, 0, waits=True)
         scored = (yield asked.genomes).carrying(asked.traits)
         walk = walk.after(scored, no_worse(scored), encoding)
         done, failed = done + trials, 0 if walk.at.key() < before else failed + len(genes)

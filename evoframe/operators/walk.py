@@ -34,12 +34,16 @@ class Walk:
         """How many of `count` trials are left beside the merged one."""
         return count - (self.merged is not None)
 
-    def trying(self, moved: Genomes, tags: Ints | int) -> tuple["Walk", Brood]:
-        """The changed copies of the present candidate as trials, and last the merged one."""
+    def trying(self, moved: Genomes, tags: Ints | int, waits: bool = False) -> tuple["Walk", Brood]:
+        """The changed copies of the present candidate as trials, and last the merged one.
+
+        If the walk `waits` for all their scores, they need not carry its genes.
+        """
         at, merged = self.at, self.merged
         genomes = moved if merged is None else np.concatenate((moved, merged.genomes))
-        traits = np.empty((len(genomes), ORIGIN + genomes.shape[1]))
-        traits[:, TAG], traits[:, VIOLATION:ORIGIN], traits[:, ORIGIN:] = tags, at.key(), at.genomes
+        origin = at.genomes[:, : 0 if waits else None]
+        traits = np.empty((len(genomes), ORIGIN + origin.shape[1]))
+        traits[:, TAG], traits[:, VIOLATION:ORIGIN], traits[:, ORIGIN:] = tags, at.key(), origin
         if merged is not None:  # A rise that has been accepted once is not put to the test again.
             traits[-1, COST] = max(merged.key()[1], at.key()[1])
         return self if merged is None else Walk(at), Brood(genomes, traits)
@@ -53,7 +57,10 @@ class Walk:
         rows = sorted(accepted, key=lambda row: (trials.key(row), -row))
         at, merged = self.at, self.merged or self.at
         traits, changed = trials.traits.take(rows, axis=0), trials.genomes.take(rows, axis=0)
-        origins, costs = traits[:, ORIGIN:].astype(changed.dtype), trials.cost.take(rows).tolist()
+        origins = (
+            traits[:, ORIGIN:] if traits.shape[1] > ORIGIN else at.genomes.repeat(len(rows), 0)
+        )
+        origins, costs = origins.astype(changed.dtype), trials.cost.take(rows).tolist()
         if trials.key(rows[0]) <= at.key() or origins[0].tobytes() == at.genomes.tobytes():
             # What the walk has gained since that trial set out is one more change to merge.
             changed[0], costs[0] = merged.genomes[0], merged.key()[1]

@@ -6,8 +6,9 @@ import pytest
 
 import evoframe as ef
 from evoframe.algorithms.categorical import Categorical
-from evoframe.algorithms.gaussian import Gaussian, fold, unfold
+from evoframe.algorithms.gaussian import MARGIN, OVERSHOOT, Gaussian, fold, mirrored, unfold
 from evoframe.algorithms.margin import with_margin
+from evoframe.lazy import kernels
 from support import Counted, same_run, sphere
 
 BOX = ef.Reals(-5, 5, size=6)
@@ -55,6 +56,27 @@ def test_folding_is_continuous_within_bounds_and_can_be_undone():
     assert (places.min(), places.max()) == (0, 1)
     assert np.abs(np.diff(places)).max() < 0.00101
     np.testing.assert_allclose(fold(unfold(places)), places, atol=1e-12)
+
+
+def test_the_folding_kernel_agrees_with_numpy(rng):
+    points = rng.normal(0.5, 2, (300, 7))
+    inside = mirrored(points)
+    low, high = (inside + MARGIN) ** 2, (1 + MARGIN - inside) ** 2
+    bent = np.where(inside < 0.5, low / (4 * MARGIN), 1 - high / (4 * MARGIN))
+    places = np.where(np.abs(inside - 0.5) > 0.5 - MARGIN, bent, inside)
+    expected = np.clip(places + 2 * OVERSHOOT * (places - 0.5), 0, 1)
+    np.testing.assert_allclose(fold(points), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("count", "n"), [(5, 1), (4, 9), (23, 10), (80, 40)])
+def test_the_orthogonalising_kernel_agrees_with_numpys_qr(count, n, rng):
+    steps, expected = rng.standard_normal((count, n)), []
+    for block in np.split(steps, range(n, count, n)):
+        directions, triangle = np.linalg.qr(block.T)
+        lengths = np.copysign(np.linalg.norm(block, axis=1), triangle.diagonal())
+        expected.append((directions * lengths).T)
+    kernels.orthogonalise(steps)
+    np.testing.assert_allclose(steps, np.concatenate(expected), atol=1e-9)
 
 
 def test_a_rotated_narrow_valley_is_solved(rng):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from evoframe.core.compiling import NOTICE
 from support import python
 
 MODULE = """
@@ -68,6 +69,19 @@ def call(tmp_path, monkeypatch):
 def test_a_second_process_takes_the_kernel_from_the_cache(tmp_path):
     (tmp_path / "mine.py").write_text(DOUBLE)
     assert [python("-c", CALL, cwd=tmp_path).stdout for _ in range(2)] == ["42 0\n", "42 1\n"]
+
+
+def test_a_run_that_shows_progress_says_once_that_it_compiles(tmp_path):
+    (tmp_path / "mine.py").write_text(DOUBLE)
+    run = (
+        "import evoframe as ef; from mine import answer\n"
+        "ef.maximize(lambda x: answer({}), ef.Bits(8), max_evaluations=9, seed=1, progress={})"
+    )
+
+    def notices(argument, progress):
+        return python("-c", run.format(argument, progress), cwd=tmp_path).stderr.count(NOTICE)
+
+    assert [notices(1, False), notices(1.5, True), notices(1.5, True)] == [0, 1, 0]
 
 
 @pytest.mark.parametrize("use", USES)

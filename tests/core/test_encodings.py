@@ -238,3 +238,10 @@ def test_a_crossover_that_breaks_an_encoding_is_refused():
 
     with pytest.raises(ef.UsageError, match="not valid for this Balanced"):
         ef.maximize(sum, Balanced(20), seed=1)
+
+
+def test_a_copy_with_other_bounds_uses_them():
+    reals = ef.Reals(0, 1, size=2)
+    assert reals.from_unit(np.full((1, 2), 0.5)).tolist() == [[0.5, 0.5]]
+    wider = reals.model_copy(update={"high": 4.0})
+    assert wider.from_unit(np.full((1, 2), 0.5)).tolist() == [[2.0, 2.0]]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import evoframe as ef
 from evoframe import operators
+from evoframe.lazy import kernels
 from evoframe.operators.adaptation import ETA_BOUNDS, adapt_eta
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
@@ -141,3 +142,12 @@ def test_the_summary_kernel_agrees_with_numpy(rng):
     kept = cost[np.isfinite(cost) & (violation == 0)]
     expected = kept.min(), kept.mean(), kept.max(), kept.std()
     assert kernels.summarise(cost, violation) == pytest.approx(expected)
+
+
+def test_a_swap_finds_the_few_genes_with_another_value():
+    genomes, rows = np.zeros((200, 500), np.int8), np.arange(200)
+    genomes[:, [100, 400]] = 1
+    kernels.relabel(genomes, rows, np.zeros_like(rows), np.ones_like(rows), 2, 1)
+    assert genomes[:, 0].all()
+    assert (genomes.sum(axis=1) == 2).all()
+    assert 70 < genomes[:, 100].sum() < 130

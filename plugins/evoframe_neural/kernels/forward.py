@@ -14,7 +14,7 @@ from evoframe_neural.kernels.lanes import LANES, broadcast, fma, load, store
 # Small enough for the first cache, and no power of two, so that rows do not evict each other.
 TILE = 7 * LANES
 
-inner = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner = kernel(no_cpython_wrapper=True)
 
 
 @inner

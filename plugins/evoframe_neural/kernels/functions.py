@@ -22,7 +22,7 @@ LARGEST_SIGNAL = 1e15
 # Powers of two stop here: their squares would be denormal, which some processors take slowly.
 LARGEST_POWER = 40.0
 
-inlined = kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined = kernel(forceinline=True, no_cpython_wrapper=True)
 
 
 @inlined
