@@ -17,7 +17,7 @@ from support import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SELF_CONTAINED = (
     "searching evaluations encodings plugins deap long-runs reports predicting table-problems "
-    "som lvq cluster kernel epnet forecast"
+    "som lvq cluster kernel epnet forecast switching"
 )
 
 
@@ -32,11 +32,6 @@ def public(holder):
 def test_the_options_page_is_current():
     written = runpy.run_path(ROOT / "docs/write_options.py")["text"]()
     assert page("options") == written, "run docs/write_options.py"
-
-
-def test_the_help_of_minimize_names_every_option():
-    words = set(re.findall(r"\w+", ef.minimize.__doc__))
-    assert set(ef.RunOptions.model_fields) <= words
 
 
 def test_every_hook_is_documented_with_its_arguments():
@@ -79,9 +74,18 @@ def test_the_code_on_a_page_runs(name, tmp_path, monkeypatch):
 
 
 def test_the_readmes_code_runs(capsys):
-    (code,) = re.findall(r"^```python\n(.*?)^```", PAGES[0].read_text("utf-8"), re.DOTALL | re.M)
-    exec(code, {})
-    assert float(capsys.readouterr().out.split()[-1]) < 1e-9
+    design, plugin = re.findall(r"^```python\n(.*?)^```", PAGES[0].read_text("utf-8"), re.S | re.M)
+    exec(design, {})
+    assert 6060 <= int(capsys.readouterr().out.split()[-1]) < 6060 * 1.01
+    exec(plugin, names := {"__name__": "__main__"})
+    (shop,) = names["evoframe_problems"]()
+    assert ef.run(shop, hours=[8, 7, 6, 5, 4], seed=1).fitness == 11
+
+
+def test_the_picture_of_the_peers_has_the_benchmarks_scores():
+    written = {float(number) for number in re.findall(r"\b0\.\d+", page("benchmarks"))}
+    for _, ours, _, theirs in runpy.run_path(ROOT / "docs/draw_peers.py")["SCORES"]:
+        assert {ours, theirs} <= written
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

@@ -54,7 +54,17 @@ class AnnealingState(State):
 
 
 class Annealing(InBatches[AnnealingState]):
-    """Simulated annealing, which finds its own temperature and the moves that pay."""
+    """Simulated annealing, which finds its own temperature and the moves that pay.
+
+    It has no options, and cools over the run's budget.
+
+    Examples
+    --------
+    >>> def disorder(order):
+    ...     return abs(order - range(8)).sum()
+    >>> ef.minimize(disorder, ef.Permutation(8), algorithm=ef.Annealing(), seed=1).best
+    array([0, 1, 2, 3, 4, 5, 6, 7])
+    """
 
     name = "anneal"
     learns_from_others = True

@@ -21,6 +21,21 @@ class State:
     """All that changes in a search. Subclasses add arrays, JSON values and dataclasses of them.
 
     A generation returns a new state and leaves the old one as it was: its arrays are read-only.
+
+    Parameters
+    ----------
+    population : Population
+        The current candidates, best first.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> @dataclass(frozen=True)
+    ... class Cooling(ef.State):
+    ...     temperature: float
+    ...
+    ...     def log(self):  # a column of the history
+    ...         return {"temperature": self.temperature}
     """
 
     population: Population
@@ -37,7 +52,29 @@ def _unconstrained(genomes: Genomes) -> Floats:
 
 @dataclass(frozen=True)
 class Search:
-    """What an algorithm works with."""
+    """What the engine passes to an algorithm's methods. It stays the same throughout a stage.
+
+    Attributes
+    ----------
+    problem, encoding, toolbox
+        What is searched, and the operators to do it with.
+    rng : numpy.random.Generator
+        The only source of randomness. The engine saves it with the state.
+    size : int
+        The population's size.
+    initial, known
+        The user's starting genomes, and the scores that they already had.
+    noisy : bool
+        Whether a candidate's score varies from call to call.
+    budget, generations : int or None
+        The limits when the search began, for schedules.
+
+    Examples
+    --------
+    >>> def step(self, state, search):
+    ...     scored = yield search.encoding.sample(search.size, search.rng)
+    ...     return ef.State((state.population + scored).best())
+    """
 
     problem: Any
     """The `Problem`, for an algorithm that is written for one kind of problem."""
@@ -104,7 +141,25 @@ def with_record(state: S, scored: Population) -> S:
 
 
 class Algorithm(Config, Generic[S]):
-    """An algorithm's options are its fields. It has genomes scored as `scored = yield genomes`."""
+    """The base class of algorithms. A subclass's pydantic fields are its options.
+
+    Write `start` and `step` as generators. They have genomes scored by `scored = yield genomes`,
+    and return the next `State`. The engine does the counting, stopping, saving and resuming.
+
+    Examples
+    --------
+    >>> class RandomSearch(ef.Algorithm[ef.State]):
+    ...     name = "random"
+    ...
+    ...     def start(self, search):
+    ...         return ef.State((yield search.first_genomes()).ranked())
+    ...
+    ...     def step(self, state, search):
+    ...         scored = yield search.encoding.sample(search.size, search.rng)
+    ...         return ef.State((state.population + scored).ranked()[: search.size])
+    >>> ef.maximize(sum, ef.Bits(6), algorithm=RandomSearch(), seed=1).fitness
+    6.0
+    """
 
     name: ClassVar[str]
     keeps_survivors: ClassVar[bool] = True
@@ -167,8 +222,15 @@ class Algorithm(Config, Generic[S]):
 class SteadyState(Algorithm[S]):
     """An algorithm that can also search without waiting for a generation to be scored.
 
-    `asynchronous=True` and `Optimizer.ask(n)` call these methods in place of `start` and `step`.
-    They may be handed a state that those have made.
+    `asynchronous=True` and `Optimizer.ask(n)` call `begin`, `ask` and `tell` in place of `start`
+    and `step`, and may hand them a state that those have made. `InBatches` needs only the three.
+
+    Examples
+    --------
+    >>> isinstance(ef.CMA(), ef.SteadyState)
+    True
+    >>> len(ef.Optimizer(ef.Reals(0, 1, size=3), algorithm=ef.CMA()).ask(2))
+    2
     """
 
     generational_slots: ClassVar[tuple[str, ...]] = ()
@@ -204,7 +266,26 @@ class SteadyState(Algorithm[S]):
 
 
 class InBatches(SteadyState[S]):
-    """An algorithm whose generation is `ask` and `tell`, once or a few times."""
+    """An algorithm whose generation is `ask` and `tell`, once or a few times.
+
+    Write `begin`, `ask` and `tell`. It then runs in generations, asynchronously and in portfolios.
+
+    Examples
+    --------
+    >>> class RandomSearch(ef.InBatches[ef.State]):
+    ...     name = "random"
+    ...
+    ...     def begin(self, search):
+    ...         return ef.State(search.empty_population())
+    ...
+    ...     def ask(self, state, count, pending, search):
+    ...         return state, ef.Brood(search.encoding.sample(count, search.rng))
+    ...
+    ...     def tell(self, state, scored, search):
+    ...         return ef.State((state.population + scored).best())
+    >>> ef.maximize(sum, ef.Bits(6), algorithm=RandomSearch(), seed=1).fitness
+    6.0
+    """
 
     keeps_survivors = False
     rounds: ClassVar[int] = 1

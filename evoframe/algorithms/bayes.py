@@ -57,7 +57,21 @@ class BayesState(SurrogateState):
 
 
 class Bayes(Surrogate[BayesState]):
-    """Bayesian optimisation, for costly functions: a Gaussian process chooses each candidate."""
+    """Bayesian optimisation, for costly functions: a Gaussian process chooses each candidate.
+
+    Parameters
+    ----------
+    hand_over : bool
+        In a portfolio, finish once the other members would do better.
+
+    Examples
+    --------
+    >>> def bowl(x):
+    ...     return ((x - 2) ** 2).sum()
+    >>> space = ef.Reals(-5, 5, size=3)
+    >>> ef.minimize(bowl, space, algorithm=ef.Bayes(), max_evaluations=30, seed=1).fitness < 1
+    True
+    """
 
     name = "bayes"
     several_objectives = None

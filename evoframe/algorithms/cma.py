@@ -30,7 +30,27 @@ __all__ = ["CMA", "LEAST_SAMPLE"]
 
 
 class CMA(SteadyCMA):
-    """CMA-ES, for real numbers: it learns their scales and how they depend on each other."""
+    """CMA-ES, for real numbers: it learns their scales and how they depend on each other.
+
+    Parameters
+    ----------
+    sigma : float, optional
+        The first step size, as a share of the range. By default 0.2, or 0.005 with `initial`.
+    diagonal : bool, optional
+        Learn only a scale for each variable, which is quicker. The default past 100 variables.
+    restart : bool
+        On convergence, restart with twice the population.
+    scan : bool
+        Before a restart, mutate the best candidate one variable at a time.
+
+    Examples
+    --------
+    >>> def bowl(x):
+    ...     return ((x - 2) ** 2).sum()
+    >>> space = ef.Reals(-5, 5, size=3)
+    >>> ef.minimize(bowl, space, algorithm=ef.CMA(sigma=0.05), seed=1).best.round(2)
+    array([2., 2., 2.])
+    """
 
     name = "cma"
 

@@ -44,7 +44,18 @@ class DEState(State):
 
 
 class DE(InBatches[DEState]):
-    """Differential evolution (L-SHADE), for rugged functions of numbers."""
+    """Differential evolution (L-SHADE), for rugged functions of numbers.
+
+    It has no options: it adapts its own scale factor and crossover rate.
+
+    Examples
+    --------
+    >>> def bowl(x):
+    ...     return ((x - 2) ** 2).sum()
+    >>> space = ef.Reals(-5, 5, size=3)
+    >>> ef.minimize(bowl, space, algorithm=ef.DE(), seed=1).best.round(2)
+    array([2., 2., 2.])
+    """
 
     name = "de"
 

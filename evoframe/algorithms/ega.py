@@ -16,7 +16,32 @@ from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain, has_adva
 
 
 class EGA(SteadyEGA):
-    """The Eclectic GA: elitist, with a hill climber, and it tunes its own rates."""
+    """The Eclectic GA: elitist, with a hill climber, and it tunes its own rates.
+
+    Parameters
+    ----------
+    classic : bool
+        Run it as first published: on bit strings, swapping half of the ring, with no restarts.
+    selection : "deterministic" or "random"
+        Pair the best with the worst, or pair at random.
+    pc, pm : float, optional
+        Fix the chance that a pair is crossed, and that a gene mutates. 0 switches either off.
+    elitism : bool
+        Let parents compete with their children for survival.
+    eta : float, optional
+        Fix the chance that the hill climber runs in a generation. 0 switches it off.
+    offspring : int, optional
+        Fix the number of children in a generation.
+    adapt : bool
+        Adapt the rates that are not fixed, and the choice of crossover and mutation.
+    restart : bool
+        Restart when the search has stalled with budget left.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(30), algorithm=ef.EGA(pm=0.05), seed=1).fitness
+    30.0
+    """
 
     name = "ega"
 

@@ -9,7 +9,22 @@ from evoframe.operators import Operators
 
 
 class EP(FixedRateGA):
-    """The basic loop: evaluate, keep the best μ, recombine, mutate."""
+    """The basic loop: evaluate, keep the best μ, recombine, mutate.
+
+    Parameters
+    ----------
+    pc : float
+        The chance that a pair of parents is crossed.
+    pm : float, optional
+        The chance that a gene mutates. By default, one gene of a genome mutates on average.
+    mu : int, optional
+        How many candidates are kept as parents. By default, a quarter of the population.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), algorithm=ef.EP(mu=5), seed=1).fitness
+    20.0
+    """
 
     name = "ep"
 

@@ -8,7 +8,23 @@ from evoframe.operators import Operators
 
 
 class NSGA2(FixedRateGA):
-    """NSGA-II, for several objectives: it spreads its population along their trade-offs."""
+    """NSGA-II, for several objectives: it spreads its population along their trade-offs.
+
+    Parameters
+    ----------
+    pc : float
+        The chance that a pair of parents is crossed.
+    pm : float, optional
+        The chance that a gene mutates. By default, one gene of a genome mutates on average.
+
+    Examples
+    --------
+    >>> def cost_and_gain(bits):
+    ...     return bits.sum(), bits @ [1, 2, 4]
+    >>> directions = {"cost": "minimize", "gain": "maximize"}
+    >>> len(ef.optimize(cost_and_gain, ef.Bits(3), directions, algorithm=ef.NSGA2(), seed=1).front)
+    4
+    """
 
     name = "nsga2"
     several_objectives = True

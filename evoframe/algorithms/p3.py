@@ -47,7 +47,17 @@ class P3State(State):
 
 
 class P3(InBatches[P3State]):
-    """Linkage learning (P3): it climbs from many starts, and mixes genes that vary together."""
+    """Linkage learning (P3): it climbs from many starts, and mixes genes that vary together.
+
+    This is the parameter-less population pyramid, for discrete encodings.
+
+    Examples
+    --------
+    >>> def traps(bits):  # In a block of four, each 1 costs a point, unless all are 1.
+    ...     return sum(4 if ones == 4 else 3 - ones for ones in bits.reshape(-1, 4).sum(axis=1))
+    >>> ef.maximize(traps, ef.Bits(16), algorithm=ef.P3(), max_evaluations=3000, seed=1).fitness
+    16.0
+    """
 
     name = "p3"
     learns_from_others = True

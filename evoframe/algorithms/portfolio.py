@@ -60,7 +60,22 @@ class PortfolioState(State):
 
 
 class Portfolio(InBatches[PortfolioState]):
-    """Several algorithms in turns, with more turns for those that find new bests."""
+    """Several algorithms in turns, with more turns for those that find new bests.
+
+    Parameters
+    ----------
+    members : list of str or Algorithm
+        The algorithms, by name or with their options. By default, those that "auto" picks.
+
+    Examples
+    --------
+    >>> def bowl(x):
+    ...     return ((x - 2) ** 2).sum()
+    >>> space = ef.Reals(-5, 5, size=3)
+    >>> both = ef.Portfolio(members=[ef.CMA(sigma=0.05), "sqp"])
+    >>> ef.minimize(bowl, space, algorithm=both, max_evaluations=1000, seed=1).algorithm
+    'cma+sqp'
+    """
 
     name = "portfolio"
 

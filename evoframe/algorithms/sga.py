@@ -12,7 +12,20 @@ BIT_RATE = 0.005
 
 
 class SGA(FixedRateGA):
-    """Holland's simple GA: a roulette wheel, one-point crossover and no elitism."""
+    """Holland's simple GA: a roulette wheel, one-point crossover and no elitism.
+
+    Parameters
+    ----------
+    pc : float
+        The chance that a pair of parents is crossed.
+    pm : float, optional
+        The chance that a gene mutates. By default 0.005, for bits.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(10), algorithm=ef.SGA(pm=0.02), seed=1).fitness
+    10.0
+    """
 
     name = "sga"
     keeps_survivors = False

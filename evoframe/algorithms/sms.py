@@ -35,7 +35,27 @@ class SMSState(BreedingState):
 
 
 class SMS(NSGA2):
-    """SMS-EMOA, for several objectives: those survive that add most to the hypervolume."""
+    """SMS-EMOA, for several objectives: those survive that add most to the hypervolume.
+
+    Parameters
+    ----------
+    pc : float
+        The chance that a pair of parents is crossed.
+    pm : float, optional
+        The chance that a gene mutates. By default, one gene of a genome mutates on average.
+    differential : bool
+        Also vary real numbers by differential evolution.
+    growing : bool
+        On a small budget, start with a smaller population.
+
+    Examples
+    --------
+    >>> def cost_and_gain(bits):
+    ...     return bits.sum(), bits @ [1, 2, 4]
+    >>> directions = {"cost": "minimize", "gain": "maximize"}
+    >>> len(ef.optimize(cost_and_gain, ef.Bits(3), directions, algorithm=ef.SMS(), seed=1).front)
+    4
+    """
 
     name = "sms"
 

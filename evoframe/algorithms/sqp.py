@@ -67,7 +67,19 @@ class SQPState(State):
 
 
 class SQP(InBatches[SQPState]):
-    """Quasi-Newton steps on local models of the cost and of each constraint, from many starts."""
+    """Quasi-Newton steps on local models of the cost and of each constraint, from many starts.
+
+    This is sequential quadratic programming with finite differences. It has no options.
+
+    Examples
+    --------
+    >>> def bowl(x):
+    ...     return ((x - 2) ** 2).sum()
+    >>> space = ef.Reals(-5, 5, size=3)
+    >>> below_one = [lambda x: x[0] - 1]
+    >>> ef.minimize(bowl, space, algorithm=ef.SQP(), constraints=below_one, seed=1).best.round(2)
+    array([1., 2., 2.])
+    """
 
     name = "sqp"
     learns_from_others = True

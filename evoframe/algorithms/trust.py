@@ -51,7 +51,22 @@ class TrustState(SurrogateState):
 
 
 class TrustRegion(Surrogate[TrustState]):
-    """Steps to the least of a quadratic model around the best, for smooth and costly functions."""
+    """Steps to the least of a quadratic model around the best, for smooth and costly functions.
+
+    Parameters
+    ----------
+    hand_over : bool
+        In a portfolio, finish once the other members would do better.
+
+    Examples
+    --------
+    >>> def bowl(x):
+    ...     return ((x - 2) ** 2).sum()
+    >>> space = ef.Reals(-5, 5, size=3)
+    >>> result = ef.minimize(bowl, space, algorithm=ef.TrustRegion(), max_evaluations=40, seed=1)
+    >>> result.best.round(1)
+    array([2., 2., 2.])
+    """
 
     name = "trust"
 

@@ -40,14 +40,24 @@ MOST_ASKED = 100_000
 class Optimizer:
     """A search whose candidates you score yourself: in a lab, on a queue, or in your own loop.
 
-    `direction` is "minimize" or "maximize", or one for each of several objectives. `options` are
-    the run options that define or limit a search, `seed`, `known`, `out` and `resume`. With `out`,
-    each call is on disk when it returns, and any process can go on with `resume=True`.
+    Parameters
+    ----------
+    encoding : Encoding
+        What a candidate is.
+    direction : "minimize" or "maximize"
+        With several objectives, a list of these, or a dict that names them.
+    **options
+        The options of `minimize` that define or limit a search, `seed`, `known`, `out` and
+        `resume`. With `out`, each call is on disk when it returns, and any process can go on from
+        there with `resume=True`.
 
-        optimizer = ef.Optimizer(ef.Reals(0, 1, size=3), out="runs/lab", resume=True)
-        todo = optimizer.ask(8)
-        optimizer.tell([measure(x) for x in todo[:3]], todo[:3])
-        optimizer.pending  # the other five
+    Examples
+    --------
+    >>> optimizer = ef.Optimizer(ef.Reals(0, 1, size=3), seed=1)
+    >>> todo = optimizer.ask(8)
+    >>> optimizer.tell([x.sum() for x in todo[:3]], todo[:3])
+    >>> len(optimizer.pending), optimizer.result.evaluations
+    (5, 3)
     """
 
     def __init__(

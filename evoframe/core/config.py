@@ -14,7 +14,18 @@ T = TypeVar("T")
 
 
 class Config(BaseModel):
-    """Options that are frozen, validated, and refused when misspelt."""
+    """The base class of options: a frozen pydantic model that refuses a misspelt name.
+
+    Each field of a problem's config is a keyword of `run`, a flag and a key in a TOML file.
+
+    Examples
+    --------
+    >>> from pydantic import Field
+    >>> class ShopConfig(ef.Config):
+    ...     machines: int = Field(3, ge=2, description="How many machines there are")
+    >>> ShopConfig(machines=4).machines
+    4
+    """
 
     model_config = ConfigDict(
         frozen=True,

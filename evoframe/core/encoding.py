@@ -25,7 +25,29 @@ NOT_NUMBERS = (
 
 
 class Encoding(Config):
-    """A schema for genomes: numeric rows of one length, which decode to the user's candidates."""
+    """The base class of search spaces. Genomes are numeric rows, which decode to candidates.
+
+    A subclass's pydantic fields are its arguments. Write `length`, `sample`, `is_valid` and
+    `change`; all else has a default.
+
+    Examples
+    --------
+    >>> class Dice(ef.Encoding):
+    ...     @property
+    ...     def length(self):
+    ...         return 3
+    ...
+    ...     def sample(self, count, rng):
+    ...         return rng.integers(1, 7, (count, self.length))
+    ...
+    ...     def is_valid(self, genomes):
+    ...         return ((genomes >= 1) & (genomes <= 6)).all(axis=1)
+    ...
+    ...     def change(self, genomes, rows, genes, rng):
+    ...         genomes[rows, genes] = rng.integers(1, 7, len(rows))
+    >>> ef.maximize(sum, Dice(), seed=1).best
+    array([6, 6, 6])
+    """
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)

@@ -12,7 +12,16 @@ class EvoframeError(Exception):
 
 
 class UsageError(EvoframeError, ValueError):
-    """A mistake that the user can mend. The message names the cause and the fix."""
+    """A mistake that the user can mend. The message names the cause and the fix.
+
+    Examples
+    --------
+    >>> try:
+    ...     ef.find_problem("onemaks")
+    ... except ef.UsageError as error:
+    ...     print(error)
+    Unknown problem 'onemaks'. Did you mean 'onemax'?
+    """
 
 
 class PluginError(UsageError):
@@ -20,7 +29,17 @@ class PluginError(UsageError):
 
 
 class EvaluationError(EvoframeError):
-    """The fitness function raised, hung or killed its process. `result` is the run so far."""
+    """An evaluation took longer than `timeout`, or its worker was lost.
+
+    An exception that the fitness function raises keeps its own type, and gets the same attributes.
+
+    Attributes
+    ----------
+    candidate
+        What the function was given, where that is known.
+    result : Result or None
+        The run so far.
+    """
 
     def __init__(self, message: str, candidate: Any = None) -> None:
         super().__init__(message)

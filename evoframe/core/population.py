@@ -10,10 +10,25 @@ from evoframe.arrays import Array, Floats, Genomes, Ints
 
 @dataclass(frozen=True)
 class Population:
-    """Arrays with a row per candidate.
+    """Scored candidates, as arrays with a row for each. It can be sliced, added and ranked.
 
-    `cost` is the fitness, negated where it is maximised, so lower is always better. `violation`
-    is 0 for a feasible candidate. One that could not be scored has infinity in both.
+    Parameters
+    ----------
+    genomes : array
+    cost : array
+        The fitness, negated where it is maximised, so lower is always better.
+    violation : array
+        0 for a feasible candidate. One that could not be scored has infinity here and as its cost.
+    traits, repeats, costs : array, optional
+        The algorithm's own values for each candidate; under noise, how many scores a cost is the
+        mean of; and with several objectives, a column of costs for each.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> cost, violation = np.array([3.0, 1.0, 2.0]), np.array([0, 0.5, 0])
+    >>> ef.Population(np.eye(3), cost, violation).ranked().cost  # the infeasible one last
+    array([2., 3., 1.])
     """
 
     genomes: Genomes

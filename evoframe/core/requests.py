@@ -12,9 +12,22 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Improve:
-    """Asks for genomes to be improved as they are scored, by the local search in a toolbox slot.
+    """An algorithm's request for local search. The answer holds the improved genomes, scored.
 
-    `settings` are passed to the local search as keywords. The answer holds the improved genomes.
+    Parameters
+    ----------
+    genomes : array
+        A row for each starting point.
+    slot : str
+        The toolbox slot that holds the local search.
+    settings : dict
+        Keywords for the local search.
+
+    Examples
+    --------
+    >>> def step(self, state, search):
+    ...     improved = yield ef.Improve(state.population.genomes)
+    ...     return ef.State(improved.ranked())
     """
 
     genomes: Genomes
@@ -24,10 +37,22 @@ class Improve:
 
 @dataclass(frozen=True)
 class Brood:
-    """Asks for new candidates to be scored, and improved too if the toolbox has `improve`.
+    """An algorithm's request to score offspring, after the toolbox's `improve` if there is one.
 
-    The answer leaves out those that equal a living candidate or each other. The rest carry their
-    row of `traits`.
+    The answer leaves out copies of each other and of the current population.
+
+    Parameters
+    ----------
+    genomes : array
+        A row for each child.
+    traits : array, optional
+        A row for each child, such as its mutation rate. It comes back with the score.
+
+    Examples
+    --------
+    >>> def step(self, state, search):
+    ...     children = yield ef.Brood(search.encoding.sample(search.size, search.rng))
+    ...     return ef.State((state.population + children).ranked()[: search.size])
     """
 
     genomes: Genomes

@@ -13,9 +13,22 @@ T = TypeVar("T")
 def cxAnnular(
     ind1: Genes, ind2: Genes, half: bool = False, rng: Any = random
 ) -> tuple[Genes, Genes]:
-    """Swap an arc of the ring in place: any up to half of it, or just `half`.
+    """Annular crossover, for DEAP: the genomes are rings, and swap an arc in place.
 
-    Like DEAP's own, it draws from the module `random`, unless `rng` is a `random.Random`.
+    Parameters
+    ----------
+    ind1, ind2 : list or array
+        The parents, which become the children.
+    half : bool
+        Swap exactly half of the ring, in place of any arc up to half.
+    rng : random.Random
+        By default the module `random`, as in DEAP's own operators.
+
+    Examples
+    --------
+    >>> first, second = ef.deap.cxAnnular([0] * 6, [1] * 6, half=True)
+    >>> sum(first), sum(second)
+    (3, 3)
     """
     size = min(len(ind1), len(ind2))
     if size:
@@ -28,9 +41,23 @@ def cxAnnular(
 
 
 def selDeterministic(individuals: Sequence[T], k: int, fit_attr: str = "fitness") -> list[T]:
-    """`k` individuals as neighbouring mates: best and worst, second best and second worst, …
+    """Deterministic selection, for DEAP: the best beside the worst, and so on inwards.
 
     It favours no one, so use it with an elitist survival such as `selBest`. NaN ranks last.
+
+    Parameters
+    ----------
+    individuals : list
+    k : int
+        How many to return. Neighbours in the list are mates.
+    fit_attr : str
+        The attribute that holds an individual's fitness.
+
+    Examples
+    --------
+    >>> from deap import base
+    >>> toolbox = base.Toolbox()
+    >>> toolbox.register("select", ef.deap.selDeterministic)
     """
 
     def merit(individual: T) -> tuple[float, ...]:

@@ -24,7 +24,22 @@ LARGEST = 1e100
 
 
 def selection(operator: Callable[..., Any], **settings: Any) -> Select:
-    """A DEAP selection for the slot `select`. Keywords go to it, from here or from `register`."""
+    """Wrap a DEAP selection for the slot `select`.
+
+    Parameters
+    ----------
+    operator : function
+        DEAP's, or your own of the same form.
+    **settings
+        Its keywords. They may also be given to `Toolbox.register`.
+
+    Examples
+    --------
+    >>> from deap import tools
+    >>> toolbox = {"select": ef.deap.selection(tools.selTournament, tournsize=3)}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
+    20.0
+    """
     bridged = Bridged("selection", operator, settings)
 
     def select(

@@ -57,7 +57,22 @@ MOVES_GENES = "mutShuffleIndexes", "mutInversion"
 
 
 def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
-    """A DEAP crossover for the slot `mate`. Keywords go to it, from here or from `register`."""
+    """Wrap a DEAP crossover for the slot `mate`.
+
+    Parameters
+    ----------
+    operator : function
+        DEAP's, or your own of the same form.
+    **settings
+        Its keywords. They may also be given to `Toolbox.register`.
+
+    Examples
+    --------
+    >>> from deap import tools
+    >>> toolbox = {"mate": ef.deap.crossover(tools.cxTwoPoint)}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
+    20.0
+    """
     bridged = Bridged("crossover", operator, settings)
 
     def mate(
@@ -86,7 +101,22 @@ def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
 
 
 def mutation(operator: Callable[..., Any], **settings: Any) -> Mutate:
-    """A DEAP mutation for the slot `mutate`. Without an `indpb` it gets the self-adapted rate."""
+    """Wrap a DEAP mutation for the slot `mutate`. With no `indpb`, it gets the adapted rate.
+
+    Parameters
+    ----------
+    operator : function
+        DEAP's, or your own of the same form.
+    **settings
+        Its keywords. They may also be given to `Toolbox.register`.
+
+    Examples
+    --------
+    >>> from deap import tools
+    >>> toolbox = {"mutate": ef.deap.mutation(tools.mutFlipBit)}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
+    20.0
+    """
     bridged = Bridged("mutation", operator, settings)
     indpb = inspect.signature(operator).parameters.get("indpb")
     needs_rate = indpb is not None and indpb.default is indpb.empty and "indpb" not in settings

@@ -15,7 +15,18 @@ LARGE_BATCH = 50_000
 
 
 class Bits(Encoding):
-    """`n` bits. A candidate is an array of 0s and 1s."""
+    """`n` bits. A candidate is an array of 0s and 1s.
+
+    Parameters
+    ----------
+    n : int
+        How many bits.
+
+    Examples
+    --------
+    >>> ef.maximize(lambda bits: bits @ [3, -1, 2], ef.Bits(3), seed=1).best
+    array([1, 0, 1])
+    """
 
     n: PositiveInt = Field(description="How many bits")
 

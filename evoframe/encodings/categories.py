@@ -74,7 +74,23 @@ class Categories(Encoding):
 
 
 class Assignment(Categories):
-    """A group for each of `size` things. A candidate is an array of numbers below `groups`."""
+    """A group for each of `size` things. A candidate is an array of numbers below `groups`.
+
+    Parameters
+    ----------
+    size : int
+        How many things there are to assign.
+    groups : int
+        How many groups there are.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> def makespan(machine_of_job):
+    ...     return np.bincount(machine_of_job, weights=[4, 3, 3, 2]).max()
+    >>> ef.minimize(makespan, ef.Assignment(4, 2), seed=1).fitness
+    6.0
+    """
 
     size: PositiveInt = Field(description="How many things there are to assign")
     groups: PositiveInt = Field(le=2**31, description="How many groups there are")
@@ -97,7 +113,20 @@ class Assignment(Categories):
 
 
 class Choice(Categories):
-    """One of the options, which may be any objects. With `size`, a list of that many."""
+    """One of the options, which may be any objects. With `size`, a list of that many.
+
+    Parameters
+    ----------
+    options : list
+        What there is to choose from. Their order means nothing to the search.
+    size : int, optional
+        How many choices to make, independently of each other.
+
+    Examples
+    --------
+    >>> ef.maximize(len, ef.Choice(["oak", "steel", "titanium"]), seed=1).best
+    'titanium'
+    """
 
     options: tuple[Any, ...] = Field(min_length=1, description="What there is to choose from")
     size: PositiveInt | None = Field(None, description="How many choices; without it, a single one")

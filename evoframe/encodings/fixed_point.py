@@ -23,6 +23,18 @@ class FixedPoint(Encoding):
 
     A gene is a whole number, so 3.99 can step to 4.01 though nearly all their bits differ. The
     classic algorithms search the same candidates bit by bit, through `as_bits`.
+
+    Parameters
+    ----------
+    size : int
+        How many numbers.
+    start : float
+        Random candidates lie within ± this. By default, anywhere in the range.
+
+    Examples
+    --------
+    >>> ef.minimize(lambda x: ((x - 2) ** 2).sum(), ef.FixedPoint(2), seed=1).best.round(1)
+    array([2., 2.])
     """
 
     size: PositiveInt = Field(description="How many numbers")

@@ -23,7 +23,18 @@ class ListOf(Encoding):
 
     A genome is the length, and then the items' genes, filled up with 0. A batch is a list of lists.
 
-        ef.ListOf(ef.Integers(8, 256, log=True), 1, 4)  # the widths of one to four layers
+    Parameters
+    ----------
+    item : Encoding
+        What each item is.
+    min_size, max_size : int
+        The fewest and the most items.
+
+    Examples
+    --------
+    >>> layers = ef.ListOf(ef.Integers(8, 256, log=True), 1, 4)
+    >>> ef.minimize(sum, layers, seed=1).best
+    [8]
     """
 
     item: Encoding = Field(description="What each item is")

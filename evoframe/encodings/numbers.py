@@ -165,9 +165,23 @@ class Bounded(Encoding):
 class Reals(Bounded):
     """Real numbers. A candidate is an array of floats, or one float where no size is given.
 
-    `log=True` searches by ratios. With a `step`, the values are `low`, `low + step` and so on.
+    Parameters
+    ----------
+    low, high : float or list of float
+        The bounds: the same for all positions, or one for each.
+    size : int, optional
+        How many numbers. By default, as many as the bounds list, or a single one.
+    log : bool
+        Search on a logarithmic scale. The bounds must be above 0.
+    step : float or list of float, optional
+        Allow only `low`, `low + step` and so on.
 
-        ef.Reals(-5, 5, size=10), ef.Reals(1e-5, 1, log=True), ef.Reals(0, 0.5, step=0.05)
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Reals([0, 10], [1, 20]), seed=1).best.round(2)
+    array([ 1., 20.])
+    >>> ef.minimize(lambda x: abs(x - 0.33), ef.Reals(0, 0.5, step=0.05), seed=1).best
+    0.35
     """
 
     def __init__(
@@ -224,9 +238,21 @@ class Reals(Bounded):
 class Integers(Bounded):
     """Whole numbers, both bounds included. A candidate is an array, or one int without a size.
 
-    `log=True` searches by ratios. With a `step`, the values are `low`, `low + step` and so on.
+    Parameters
+    ----------
+    low, high : int or list of int
+        The bounds: the same for all positions, or one for each.
+    size : int, optional
+        How many numbers. By default, as many as the bounds list, or a single one.
+    log : bool
+        Search on a logarithmic scale. The bounds must be above 0.
+    step : int or list of int
+        Allow only `low`, `low + step` and so on.
 
-        ef.Integers(0, 9, size=4), ef.Integers(16, 1024, log=True, step=16)
+    Examples
+    --------
+    >>> ef.minimize(lambda n: abs(n - 100), ef.Integers(16, 1024, log=True, step=16), seed=1).best
+    96
     """
 
     low: WholeNumber | tuple[WholeNumber, ...] = Field(description="The least value, or one each")

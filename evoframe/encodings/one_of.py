@@ -23,7 +23,16 @@ class OneOf(Encoding):
     A genome is the branch's number, and then all branches' genes. Those of the unused ones are 0,
     so that they make no difference between candidates. A batch is a list of pairs.
 
-        ef.OneOf(svr=ef.Record(C=ef.Reals(0.1, 100, log=True)), knn=ef.Integers(1, 30))
+    Parameters
+    ----------
+    **branches : Encoding
+        The encoding under each name.
+
+    Examples
+    --------
+    >>> model = ef.OneOf(forest=ef.Integers(10, 50), knn=ef.Integers(1, 30))
+    >>> ef.minimize(lambda pair: pair[1], model, seed=1).best
+    ('knn', 1)
     """
 
     branches: dict[str, Encoding] = Field(description="The encoding under each name")

@@ -16,7 +16,18 @@ MOVES = 12
 
 
 class Permutation(Encoding):
-    """The numbers 0 to `n` − 1 in some order. A candidate is an array of them."""
+    """The numbers 0 to `n` − 1 in some order. A candidate is an array of them.
+
+    Parameters
+    ----------
+    n : int
+        How many things there are to order.
+
+    Examples
+    --------
+    >>> ef.maximize(lambda order: order @ [1, 3, 2], ef.Permutation(3), seed=1).best
+    array([0, 2, 1])
+    """
 
     n: PositiveInt = Field(description="How many things there are to order")
 

@@ -19,7 +19,20 @@ from evoframe.encodings.one_of import OneOf
 
 
 class Record(Encoding):
-    """A candidate is a dict with a value for each part. A batch is a dict of columns."""
+    """A candidate is a dict with a value for each part. A batch is a dict of columns.
+
+    Parameters
+    ----------
+    **parts : Encoding
+        The encoding under each name.
+
+    Examples
+    --------
+    >>> beam = ef.Record(width=ef.Integers(2, 9), metal=ef.Choice(["steel", "titanium"]))
+    >>> density = {"steel": 7.8, "titanium": 4.5}
+    >>> ef.minimize(lambda b: b["width"] * density[b["metal"]], beam, seed=1).best
+    {'width': 2, 'metal': 'titanium'}
+    """
 
     parts: dict[str, Encoding] = Field(description="The encoding under each name")
 

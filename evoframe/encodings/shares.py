@@ -26,7 +26,15 @@ class Shares(Encoding):
 
     A candidate is an array of floats.
 
-        ef.Shares(20)  # a portfolio of 20 assets
+    Parameters
+    ----------
+    size : int
+        How many shares.
+
+    Examples
+    --------
+    >>> ef.maximize(lambda shares: shares @ [0.02, 0.07, 0.04], ef.Shares(3), seed=1).best
+    array([0., 1., 0.])
     """
 
     size: PositiveInt = Field(description="How many shares")

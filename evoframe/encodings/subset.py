@@ -24,7 +24,17 @@ class Subset(Encoding):
     A genome is the members in order, filled up with `n`. A batch has a row for each candidate, or
     is a list of arrays if `size` is a pair.
 
-        ef.Subset(100, 8), ef.Subset(100, (1, 20))
+    Parameters
+    ----------
+    n : int
+        How many things there are to choose from.
+    size : int or pair of int
+        How many are chosen, or the fewest and the most.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Subset(20, 3), seed=1).best
+    array([17, 18, 19])
     """
 
     n: PositiveInt = Field(lt=2**31, description="How many things there are to choose from")

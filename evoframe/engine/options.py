@@ -17,6 +17,16 @@ EQUALITY_TOLERANCE = 1e-4
 
 
 class RunOptions(Config):
+    """The options of every run, which `minimize`, `run` and the others take as keywords.
+
+    `help(minimize)` explains each one.
+
+    Examples
+    --------
+    >>> ef.RunOptions.model_fields["workers"].description
+    'Score in this many local processes'
+    """
+
     algorithm: Any = Field(
         "auto", description="The algorithm's name; from Python also its options, as `EGA(pm=0.01)`"
     )

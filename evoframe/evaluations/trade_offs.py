@@ -24,7 +24,25 @@ MOST_EXACT = 8
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    """The best trade-offs of several objectives, from the best in the first to the worst."""
+    """The Pareto front: the best trade-offs, from the best in the first objective to the worst.
+
+    Attributes
+    ----------
+    candidates : list
+    fitness : array
+        A row for each candidate, and a column for each objective.
+    answers : list or None
+        Each candidate as the problem presents it, if it does.
+
+    Examples
+    --------
+    >>> def cost_and_gain(bits):
+    ...     return bits.sum(), bits @ [1, 2, 4]
+    >>> directions = {"cost": "minimize", "gain": "maximize"}
+    >>> front = ef.optimize(cost_and_gain, ef.Bits(3), directions, seed=1).front
+    >>> front.choose(weights={"gain": 1})
+    array([1, 1, 1])
+    """
 
     candidates: list[Any]
     fitness: Floats

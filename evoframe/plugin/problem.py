@@ -37,7 +37,17 @@ PARTNERS = {
 
 
 class Stages(Protocol):
-    """What a problem's `plan` is given. On resume the plan runs again, and must ask the same."""
+    """What a problem's `plan` is given. On resume the plan runs again, and must ask the same.
+
+    Examples
+    --------
+    >>> class RoughThenFine(ef.find_problem("onemax")):
+    ...     def plan(self, stages):
+    ...         rough = stages.search(self, share=0.25, algorithm="sga")
+    ...         return stages.search(self, initial=[rough.best])
+    >>> len(ef.run(RoughThenFine, max_evaluations=1000, seed=1).stages)
+    2
+    """
 
     def search(
         self,
@@ -63,7 +73,32 @@ class Stages(Protocol):
 
 
 class Problem(Generic[C]):
-    """Says what a candidate is and how good it is. Write `evaluate` or `evaluate_one`."""
+    """The base class of problems, which say what a candidate is and how good it is.
+
+    Write `encoding`, and `evaluate_one` for a candidate or `evaluate` for a batch.
+
+    Parameters
+    ----------
+    config : Config, optional
+        The problem's options, of the class in the brackets of `Problem[...]`.
+    **options
+        The same, as keywords.
+
+    Examples
+    --------
+    >>> class Goal(ef.Config):
+    ...     total: int = 10
+    >>> class Coins(ef.Problem[Goal]):
+    ...     name = "coins"
+    ...
+    ...     def encoding(self):
+    ...         return ef.Integers(0, 5, size=2)
+    ...
+    ...     def evaluate_one(self, counts):
+    ...         return abs(counts @ [5, 2] - self.config.total)
+    >>> ef.run(Coins, total=9, seed=1).best
+    array([1, 2])
+    """
 
     name: ClassVar[str] = "problem"
     direction: Direction | tuple[Direction, ...] | dict[str, Direction] = "minimize"

@@ -167,5 +167,21 @@ def installed() -> Registry:
 
 
 def find_problem(name: str) -> type[Problem[Any]]:
-    """The installed problem class of this name."""
+    """Find an installed problem, to run, extend or use in a stage.
+
+    Parameters
+    ----------
+    name : str
+        As `evoframe list` shows it.
+
+    Returns
+    -------
+    type
+        Its subclass of `Problem`.
+
+    Examples
+    --------
+    >>> ef.run(ef.find_problem("onemax"), size=10, seed=1).fitness
+    10.0
+    """
     return installed().problem(name)

@@ -14,7 +14,33 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Summary):
-    """The outcome of a run: the fields of `Summary`, and ways to look at them."""
+    """The outcome of a run.
+
+    Attributes
+    ----------
+    best, fitness
+        The best candidate that was scored, and its fitness.
+    feasible : bool, violation : float
+        Whether it meets the constraints, and by how much it misses them.
+    front : Front or None
+        With several objectives, the best trade-offs.
+    evaluations, generations, failures, seconds
+        The effort.
+    algorithm, seed, stop_reason
+        What ran, the seed that repeats it, and why it ended.
+    population
+        The last population, best first.
+    history, logbook
+        A row for each generation: as columns by name, and as a DEAP `Logbook`.
+    answer, metrics, model
+        Whatever the problem gives of these.
+
+    Examples
+    --------
+    >>> result = ef.maximize(sum, ef.Bits(500), max_evaluations=200, seed=1)
+    >>> result.stop_reason, len(result.table())
+    ('max_evaluations', 200)
+    """
 
     def table(self) -> "DataFrame":
         """Every evaluation, as a pandas DataFrame with a row for each in the order of asking.
@@ -47,7 +73,27 @@ class Result(Summary):
 
 @dataclass(frozen=True)
 class Status:
-    """Where a run stands after a generation."""
+    """Where a run stands after a generation. Observers get one each time.
+
+    Attributes
+    ----------
+    problem, stage : str
+    generation, evaluations : int
+    fitness, feasible
+        The best score so far in this stage, and whether its candidate meets the constraints.
+    seconds : float
+    done : float or None
+        The share of the budget that is spent, if there is a budget.
+    record : dict
+        This generation's row of the history.
+
+    Examples
+    --------
+    >>> def enough(status):
+    ...     return status.generation >= 2
+    >>> ef.maximize(sum, ef.Bits(500), observers=[enough], seed=1).stop_reason
+    'observer'
+    """
 
     problem: str
     stage: str

@@ -41,10 +41,25 @@ def read(path: Path | IO[bytes]) -> Any:
 
 
 def restore(kind: type[T], saved: Any, name: str = "") -> T:
-    """The dataclass `kind` from its saved fields, guided by its annotations.
+    """Rebuild a saved dataclass by its annotations, as a problem's `load_model` does.
 
-    A saved field that the class lacks is refused, so that none is lost by being renamed. `name`
-    is what that message calls the saved thing.
+    Parameters
+    ----------
+    kind : type
+        The dataclass.
+    saved : dict
+        Its saved fields. One that the class lacks is refused, so that none is lost by a renaming.
+    name : str
+        What an error message calls the saved thing.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> @dataclass
+    ... class Line:
+    ...     slope: float
+    >>> ef.restore(Line, {"slope": 2.0})
+    Line(slope=2.0)
     """
     try:
         return cast(T, _adapter(cast(Any, kind)).validate_python([saved])[0])

@@ -80,11 +80,24 @@ def _read_tables(
 
 
 def load(folder: str | os.PathLike[str], /) -> Result:
-    """The result that a run left in `folder`, with its model if it has one. Runs no saved code.
+    """Read the result that a run left in a folder. No saved code is run.
 
-    Of a run that is still going, or was killed, it is the latest state, which has no model.
+    Parameters
+    ----------
+    folder : path
+        The run's `out`.
 
-        ef.load("runs/beam").table()
+    Returns
+    -------
+    Result
+        With its model, if it has one. A run that is still going, or was killed, gives its latest
+        state and no model.
+
+    Examples
+    --------
+    >>> result = ef.maximize(sum, ef.Bits(10), seed=1, out="runs/ones")
+    >>> ef.load("runs/ones").fitness
+    10.0
     """
     source = Folder(folder)
     result, is_final = read_result(source, read_manifest(source))

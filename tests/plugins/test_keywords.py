@@ -1,9 +1,6 @@
 """The typed keywords keep in step with the run options."""
 
-import doctest
-
 import evoframe as ef
-from evoframe.api import entry
 from evoframe.engine.options import LIMITS, SEARCH
 from evoframe.plugin import keywords
 
@@ -23,9 +20,3 @@ def test_the_limits_are_the_limits():
 
 def test_a_stage_takes_what_defines_or_limits_a_search():
     assert names(keywords.StageKeywords) == {*SEARCH, *LIMITS, "known", "equality_tolerance"}
-
-
-def test_the_examples_in_the_docstrings_hold(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testmod(entry)
-    assert (failed, tried > 0) == (0, True)

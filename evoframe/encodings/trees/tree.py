@@ -40,9 +40,23 @@ class Tree(Encoding):
     A genome is the nodes' codes in prefix order, and then the constants' values, each filled up
     with 0. A batch is a list of trees. A run folder gives them as text, which `gp.compile` takes.
 
-        primitives = gp.PrimitiveSet("main", 1)
-        primitives.addPrimitive(operator.mul, 2)
-        ef.minimize(lambda tree: abs(gp.compile(tree, primitives)(2) - 32), ef.Tree(primitives))
+    Parameters
+    ----------
+    primitives : deap.gp.PrimitiveSet or deap.gp.PrimitiveSetTyped
+        The functions, arguments and constants that a tree may use.
+    max_size : int
+        The most nodes.
+
+    Examples
+    --------
+    >>> import operator
+    >>> from deap import gp
+    >>> primitives = gp.PrimitiveSet("main", 1)
+    >>> primitives.addPrimitive(operator.mul, 2)
+    >>> def error(tree):
+    ...     return abs(gp.compile(tree, primitives)(3) - 9)
+    >>> print(ef.minimize(error, ef.Tree(primitives, max_size=15), seed=1).best)
+    mul(ARG0, ARG0)
     """
 
     primitives: Any = Field(description="A `deap.gp.PrimitiveSet` or `PrimitiveSetTyped`")
