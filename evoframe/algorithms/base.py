@@ -39,7 +39,7 @@ class State:
     """
 
     population: Population
-    """The living candidates, best first."""
+    """The current candidates, best first."""
 
     def log(self) -> dict[str, float]:
         """The algorithm's own columns in the history."""

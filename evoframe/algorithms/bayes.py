@@ -153,11 +153,11 @@ def _data(archive: Population, search: Search) -> tuple[list[Data], int]:
         return [], 0
     costs = finite_costs(archive[scored]).clip(-LARGEST, LARGEST)
     failed = _have_failed(archive)
-    barren = _amid_failures(places[scored], places[failed])
-    costs = np.vstack((costs, np.tile(costs.max(axis=0), (len(barren), 1))))
+    failures = _amid_failures(places[scored], places[failed])
+    costs = np.vstack((costs, np.tile(costs.max(axis=0), (len(failures), 1))))
     # Under noise, a warp around the least score would magnify its luck.
     origins = np.quantile(costs, 0.25 if search.noisy else 0, axis=0).tolist()
-    modelled = np.vstack((places[scored], barren))
+    modelled = np.vstack((places[scored], failures))
     data = [(modelled, each, origin) for each, origin in zip(costs.T, origins, strict=True)]
     if failed.any():
         data.append((places[scored | failed], np.where(failed, 1.0, -1.0)[scored | failed], 0.0))

@@ -293,7 +293,7 @@ def _observed(
     try:
         request = next(rounds)
         while True:
-            if isinstance(request, Brood):  # The engine would drop copies of all members' living.
+            if isinstance(request, Brood):  # The engine would drop copies of any member's.
                 new = is_new(search.encoding.canonical(request.genomes), living.genomes)
                 scored = yield search.improving(request.genomes[new])
                 parts.append(

@@ -143,7 +143,7 @@ def _labelled(scored: Population) -> Population:
 
 
 def _made_by(living: Population) -> Floats:
-    """For each trait, the share of the living that have it."""
+    """For each trait, the share of the population that has it."""
     assert living.traits is not None
     shares: Floats = living.traits.mean(axis=0)
     return shares
@@ -156,7 +156,7 @@ def _converged(places: Floats) -> Mask:
 
 
 def _shares(parents: Population, converged: Mask) -> Floats:
-    """Each way breeds by how many of the living it made. Jumps seldom succeed, but pay well."""
+    """An operator's share follows its survivors'. Jumps seldom succeed, but pay well."""
     claims = _made_by(parents)[:JUMP] + LEAST_SHARE
     jumps = JUMP_SHARE * converged.mean()
     return np.append((1 - jumps) * claims / claims.sum(), jumps)

@@ -17,7 +17,19 @@ def for_terminal(text: str) -> str:
 
 
 def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
-    """CSV that is safe to print and to open. None and NaN become empty cells."""
+    """CSV that is safe to print and to open in a spreadsheet.
+
+    Parameters
+    ----------
+    header : list
+    rows : list of lists
+        None and NaN become empty cells.
+
+    Examples
+    --------
+    >>> csv_text(["name", "score"], [["Oak, red", None]]).splitlines()
+    ['name,score', '"Oak, red",']
+    """
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, header))

@@ -36,7 +36,7 @@ class Noise:
         return replace(scored, repeats=np.ones(len(scored)))
 
     def averaged(self, living: Population, again: Population) -> Population:
-        """The living, each with one more score in its mean."""
+        """The population, with one more score in each candidate's mean."""
         before = np.ones(len(living)) if living.repeats is None else living.repeats
         self._gauge(living.cost, again.cost, before)
         violation = living.violation * (before / (before + 1)) + again.violation / (before + 1)
@@ -49,7 +49,7 @@ class Noise:
         return living.ranked() if living.costs is None else living
 
     def choose_best(self, living: Population) -> bool:
-        """Take the answer from among the living, unless none of them is feasible."""
+        """Take the answer from the population, unless none of it is feasible."""
         progress = self.progress
         if progress.best and living.best().key()[0] > progress.best.key()[0]:
             return False

@@ -126,7 +126,7 @@ class SteadyStage(Stage):
         """The algorithm is told at once what the log knows. Copies of pending ones are dropped."""
         if self.noise:
             return brood
-        # A local search has done all that it can for the living.
+        # A local search has done all that it can for the current population.
         taken = self.state.population.genomes if self.improves else self.none.genomes
         taken = np.array([*taken, *(genome for genome, _ in self.pending.values())], taken.dtype)
         places, new, distinct = self.log.look_up(
@@ -206,7 +206,7 @@ class SteadyStage(Stage):
             self._tell_algorithm(self._without_survivors(scored[~asked]))
 
     def _without_survivors(self, scored: Population) -> Population:
-        """Under noise, a further score of a living candidate goes into its mean."""
+        """Under noise, a further score of a current candidate goes into its mean."""
         living = self.state.population
         if not (self.noise and self.algorithm.keeps_survivors and living):
             return scored

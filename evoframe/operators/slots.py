@@ -10,11 +10,48 @@ from evoframe.core.requests import Rounds
 
 
 class Select(Protocol):
+    """The slot `select`, which chooses parents.
+
+    Parameters
+    ----------
+    ranked : Population
+        The candidates, best first.
+    pairs : int
+        How many pairs of parents to choose.
+
+    Examples
+    --------
+    >>> def from_the_better_half(ranked, pairs, *, rng):
+    ...     return rng.integers((len(ranked) + 1) // 2, size=2 * pairs)
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": from_the_better_half}, seed=1).fitness
+    20.0
+    """
+
     def __call__(self, ranked: Population, pairs: int, /, *, rng: Rng) -> Ints:
         """Row numbers of `pairs` mothers, followed by those of their mates."""
 
 
 class Mate(Protocol):
+    """The slot `mate`, which holds the crossover.
+
+    Parameters
+    ----------
+    mothers, fathers : array
+        A genome for each pair.
+    rates : array
+        Each pair's chance of being crossed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> def swap_odd_genes(mothers, fathers, rates, *, encoding, rng):
+    ...     crossed = rng.random(len(rates)) < rates
+    ...     swap = crossed[:, None] & (np.arange(encoding.length) % 2 == 1)
+    ...     return np.vstack([np.where(swap, fathers, mothers), np.where(swap, mothers, fathers)])
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"mate": swap_odd_genes}, seed=1).fitness
+    20.0
+    """
+
     def __call__(
         self, mothers: Genomes, fathers: Genomes, rates: Floats, /, *, encoding: Encoding, rng: Rng
     ) -> Genomes:
@@ -22,6 +59,23 @@ class Mate(Protocol):
 
 
 class Mutate(Protocol):
+    """The slot `mutate`, which holds the mutation.
+
+    Parameters
+    ----------
+    genomes : array
+        A row for each child.
+    rates : array
+        For each row, the chance that any one gene changes.
+
+    Examples
+    --------
+    >>> def flip(genomes, rates, *, encoding, rng):
+    ...     return genomes ^ (rng.random(genomes.shape) < rates[:, None])
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"mutate": flip}, seed=1).fitness
+    20.0
+    """
+
     def __call__(
         self, genomes: Genomes, rates: Floats, /, *, encoding: Encoding, rng: Rng
     ) -> Genomes:
@@ -29,6 +83,22 @@ class Mutate(Protocol):
 
 
 class Survive(Protocol):
+    """The slot `survive`, which chooses the next population.
+
+    Parameters
+    ----------
+    parents, children : Population
+    count : int
+        The most that may survive.
+
+    Examples
+    --------
+    >>> def best_of_all(parents, children, count, *, rng):
+    ...     return (children + parents).ranked()[:count]
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"survive": best_of_all}, seed=1).fitness
+    20.0
+    """
+
     def __call__(
         self, parents: Population, children: Population, count: int, /, *, rng: Rng
     ) -> Population:
@@ -36,6 +106,24 @@ class Survive(Protocol):
 
 
 class Climb(Protocol):
+    """The slot `climb`: a local search that has its trials scored by yielding them.
+
+    Parameters
+    ----------
+    start : Population
+        The one candidate to start from.
+    trials : int
+        About how many candidates to yield at a time.
+
+    Examples
+    --------
+    >>> def try_random_ones(start, trials, *, encoding, rng):
+    ...     scored = yield encoding.sample(trials, rng)
+    ...     return (start + scored).best()
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"climb": try_random_ones}, seed=1).fitness
+    20.0
+    """
+
     def __call__(
         self, start: Population, trials: int, /, *, encoding: Encoding, rng: Rng
     ) -> Rounds[Population]:
@@ -43,11 +131,46 @@ class Climb(Protocol):
 
 
 class Adapt(Protocol):
+    """The slot `adapt`, which varies the rates that children inherit.
+
+    Parameters
+    ----------
+    rates : array
+        A row for each child, and a column for each rate.
+    low, high : array
+        Each rate's bounds.
+
+    Examples
+    --------
+    >>> def jitter(rates, low, high, *, rng):
+    ...     return (rates * rng.uniform(0.8, 1.25, rates.shape)).clip(low, high)
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"adapt": jitter}, seed=1).fitness
+    20.0
+    """
+
     def __call__(self, rates: Floats, low: Floats, high: Floats, /, *, rng: Rng) -> Floats:
         """The rates that children inherit from these, a column for each rate, within bounds."""
 
 
 class LocalSearch(Protocol):
+    """Any other slot, such as `improve`: a local search that scores its own trials.
+
+    Parameters
+    ----------
+    candidates
+        A batch of decoded candidates.
+    seeds : array
+        One for each candidate.
+
+    Examples
+    --------
+    >>> def set_first_bit(candidates, seeds):
+    ...     candidates[:, 0] = 1
+    ...     return candidates, candidates.sum(axis=1)
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"improve": set_first_bit}, seed=1).fitness
+    20.0
+    """
+
     def __call__(self, candidates: Any, seeds: Ints, /) -> tuple[Any, Any]:
         """Better candidates and their fitness. Both sets are decoded, a row per candidate.
 

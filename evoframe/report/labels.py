@@ -18,7 +18,23 @@ RINGS, DIRECTIONS = (12, 21, 31, 42, 55), 12
 
 
 def label_points(axes: Axes, places: Floats, texts: Sequence[str]) -> None:
-    """Write each text in the nearest free spot, with a line to its point. Call it last."""
+    """Label points so that the labels do not overlap. Call it after all else is drawn.
+
+    Parameters
+    ----------
+    axes : matplotlib.axes.Axes
+    places : array
+        Each point's x and y.
+    texts : list of str
+        Each goes to the nearest free spot, with a line to its point.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from evoframe.report import canvas
+    >>> figure, axes = canvas()
+    >>> label_points(axes, np.array([[0.5, 0.5], [0.5, 0.51]]), ["oak", "ash"])
+    """
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.draw_without_rendering()

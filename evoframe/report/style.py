@@ -38,7 +38,19 @@ SETTINGS: dict[str, Any] = {
 
 
 def canvas(width: float = 5.2, height: float = 3.4, **grid: Any) -> tuple[Figure, Any]:
-    """A figure and its axes, as from `pyplot.subplots`. Up to 6 inches wide reads on a phone."""
+    """A figure and its axes, as from `pyplot.subplots`.
+
+    Parameters
+    ----------
+    width, height : float
+        In inches. A figure up to 6 wide can be read on a phone.
+    **grid
+        Keywords for `subplots`, such as `ncols`.
+
+    Examples
+    --------
+    >>> figure, (left, right) = canvas(ncols=2)
+    """
     from matplotlib.figure import Figure
 
     figure = Figure((width, height), layout="constrained")
@@ -46,12 +58,26 @@ def canvas(width: float = 5.2, height: float = 3.4, **grid: Any) -> tuple[Figure
 
 
 def look(number: int) -> dict[str, Any]:
-    """The `color` and `marker` of a class or group. Together they tell 56 apart."""
+    """Keywords with which matplotlib draws class or group `number`. 56 can be told apart.
+
+    Examples
+    --------
+    >>> sorted(look(3))
+    ['color', 'marker']
+    """
     return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
 
 
 def shorten(text: object, most: int = 22) -> str:
-    """A user's text as a label: one line, cut in the middle, as names often differ at the end."""
+    """A user's text as a label: one line of up to `most` characters.
+
+    It is cut in the middle, as names often differ at the end.
+
+    Examples
+    --------
+    >>> shorten("temperature of the inlet, sensor 12", 15).endswith("12")
+    True
+    """
     line = "".join(c if c.isprintable() else " " for c in str(text))
     if len(line) > most:
         line = f"{line[: most - most // 3 - 1]}…{line[len(line) - most // 3 :]}"

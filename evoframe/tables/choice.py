@@ -30,10 +30,30 @@ def choose_inputs(
     exclude: Sequence[str] = (),
     dates: bool = False,
 ) -> tuple[list[Column], list[str]]:
-    """The columns to learn from, and notes on those left out.
+    """Choose the columns to learn from, leaving out identifiers and the like.
 
-    Columns named in `features` are used whatever their kind. `exclude` names those that have
-    another job, such as the target. `dates` admits dates and times of day.
+    Parameters
+    ----------
+    table : Table
+    features, drop : list of names or positions
+        The only columns to use, whatever their kind; and columns to leave out.
+    exclude : list of str
+        Columns that have another role, such as the target.
+    dates : bool
+        Whether dates and times of day may be used.
+
+    Returns
+    -------
+    list of Column, list of str
+        The columns, and notes on those left out.
+
+    Examples
+    --------
+    >>> from evoframe.tables import read_table
+    >>> table = read_table("sklearn:iris")
+    >>> columns, notes = choose_inputs(table, drop=[1], exclude=["target"])
+    >>> len(columns)
+    3
     """
     taken = {table.column(name) for name in exclude}
     asked = list(dict.fromkeys(map(table.column, features)))

@@ -44,7 +44,17 @@ class Levels(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Column:
-    """Cells are judged when asked for, so a bad one stops only a run that uses its column."""
+    """One column of a `Table`, which can give its cells as numbers, dates or labels.
+
+    Cells are parsed when asked for, so a bad one stops only a run that uses its column.
+
+    Examples
+    --------
+    >>> from evoframe.tables import read_table
+    >>> table = read_table("sklearn:iris")
+    >>> table.column(1).numbers()[:3]
+    array([5.1, 4.9, 4.7])
+    """
 
     name: str
     spelling: Callable[[], Array]

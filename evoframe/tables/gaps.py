@@ -17,7 +17,19 @@ NONE = "none"
 
 @dataclass(frozen=True)
 class Gaps:
-    """What one column holds in place of a missing value, besides the usual `?` and `NA`."""
+    """What one column holds in place of a missing value, besides the usual `?` and `NA`.
+
+    Parameters
+    ----------
+    codes : tuple of str
+    is_complete : bool
+        Whether the user has said that there are no others.
+
+    Examples
+    --------
+    >>> Gaps.of(["-9999", "none"])
+    Gaps(codes=('-9999',), is_complete=True)
+    """
 
     codes: tuple[str, ...] = ()
     is_complete: bool = False

@@ -56,7 +56,13 @@ class Extent:
 
 @dataclass(frozen=True)
 class Source:
-    """Where a column of the matrix comes from."""
+    """Which column of the table, and which category or part of it, an input comes from.
+
+    Examples
+    --------
+    >>> Source("price", part="missing").name
+    'price (missing)'
+    """
 
     column: str
     category: str | None = None
@@ -83,7 +89,19 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """A matrix cell is (value - shift) / spread, where a missing value is `fill`."""
+    """Turns a table's columns into a scaled matrix, as learnt from the training rows.
+
+    A cell becomes (value − shift) / spread, and a missing value counts as `fill`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from evoframe.tables import read_table
+    >>> table = read_table("sklearn:iris")
+    >>> inputs = Inputs.fit(table.columns[:4], np.arange(100), "standard")
+    >>> inputs.transform(table).shape
+    (150, 4)
+    """
 
     sources: tuple[Source, ...]
     fill: Floats

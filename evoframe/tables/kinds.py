@@ -107,5 +107,11 @@ def names_an_identifier(name: str) -> bool:
 
 
 def as_words(name: str) -> str:
-    """A column's name as lower-case words: `storeID` and `Store_id` both give "store id"."""
+    """A column's name as lower-case words.
+
+    Examples
+    --------
+    >>> as_words("storeID"), as_words("Store_id")
+    ('store id', 'store id')
+    """
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_. -]+", " ", name).strip().lower()

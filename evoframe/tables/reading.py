@@ -29,8 +29,25 @@ def read_table(
 ) -> Table:
     """Read a text file, a workbook, "sklearn:NAME", a DataFrame or a 2-D array.
 
-    To predict, pass as `like` the training table's column names, in order, and as `target` the
-    one among them that new rows may lack. A table with no header then gets those names.
+    Parameters
+    ----------
+    source
+        A path, or any of the others.
+    options : ReadOptions, optional
+        Whatever is left out is decided from the file.
+    like : list of str, optional
+        To predict: the training table's column names, in order. A table with no header gets them.
+    target : str, optional
+        The one among those that new rows may lack.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> read_table("sklearn:iris").rows
+    150
     """
     from evoframe.tables import files, frames
 

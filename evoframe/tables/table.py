@@ -16,6 +16,23 @@ from evoframe.tables.column import Column
 
 @dataclass(eq=False)
 class Table:
+    """A table as it was read, before any column is given a role.
+
+    Attributes
+    ----------
+    columns : list of Column
+    rows : int
+    notes : list of str
+        What the reader decided, to tell the user.
+
+    Examples
+    --------
+    >>> from evoframe.tables import read_table
+    >>> table = read_table("sklearn:iris")
+    >>> table.names[-1], table.column(1).is_numeric
+    ('target', True)
+    """
+
     columns: list[Column]
     rows: int
     notes: list[str]

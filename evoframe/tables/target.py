@@ -17,6 +17,22 @@ MOST_CONSECUTIVE_CODES = 100
 
 @dataclass(frozen=True)
 class Target:
+    """The column to predict.
+
+    Attributes
+    ----------
+    name : str
+    classes : tuple of str
+        As they were spelt, in natural order. Empty for regression.
+
+    Examples
+    --------
+    >>> from evoframe.tables import read_table
+    >>> table = read_table("sklearn:iris")
+    >>> len(Target.of(table.column("target")).classes), Target.of(table.column(1)).classes
+    (3, ())
+    """
+
     name: str
     classes: tuple[str, ...]
     """As they were spelt, in natural order. Empty for regression."""

@@ -14,10 +14,43 @@ from evoframe_cluster.problem import Cluster
 class GeneticClustering(ClusterMixin, Estimator):
     """Genetic clustering, which by default finds the number of groups too. X is used as given.
 
-    `n_clusters` and `max_clusters` are the options `groups` and `max_groups` of the problem
-    `cluster`; the other parameters are its own and its run's. Fitting leaves `labels_`,
-    `n_clusters_`, `cluster_centers_`, `inertia_`, `silhouette_` and `clear_groups_`. When that is
-    false, `result_.notes` says why.
+    Parameters
+    ----------
+    n_clusters
+        How many groups to make, or "auto" to choose by silhouette.
+    max_clusters
+        The most groups that auto tries.
+    metric
+        What scores a grouping: its sum of squares, or a class metric on a map. One of "sse",
+        "absolute", "euclidean", "grouped-absolute", "grouped-euclidean".
+    min_size
+        The fewest rows in a group. By default, 1, or half an even share for a class metric.
+    bare
+        Evolve the genes alone, with no centres or k-means step.
+    neurons
+        Group a map's neurons; each row follows its neuron.
+    shape
+        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, cluster_centers_, inertia_, silhouette_
+        The grouping, and how good it is.
+    clear_groups_ : bool
+        If false, `result_.notes` says why the groups are doubtful.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> round(GeneticClustering(3, random_state=1).fit(X).inertia_, 2)
+    78.85
     """
 
     problem_type = Cluster

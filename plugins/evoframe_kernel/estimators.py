@@ -48,9 +48,44 @@ class GeneticRBF(Estimator):
 class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
     """A network of Gaussian units with evolved centres and widths, and an output for each class.
 
-    `n_centres` is `centres` of the problem `rbf`; the rest are its options and its run's.
-    X is used as given. Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the
-    run's `result_`.
+    X is used as given.
+
+    Parameters
+    ----------
+    n_centres
+        How many centres. By default, 2 for each class, and at least 10.
+    norm
+        The error to minimise; auto is mse. One of "auto", "mse", "mae", "mee", "sae",
+        "log_loss", or a function of the targets and the outputs.
+    decay
+        The penalty on the sum of squared output weights. By default it is chosen by validation.
+    descent
+        Improve each new candidate by gradient steps.
+    search_rows
+        Search on a sample of this many rows, if there are more.
+    class_weight
+        "balanced", or a weight for each class.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    centres_, widths_ : array
+        Those of each unit.
+    predictor_
+        The network.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GeneticRBFClassifier(6, random_state=1).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
     """
 
     def __init__(
@@ -84,18 +119,83 @@ class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
 class GeneticRBFRegressor(Regressor, GeneticRBF):
     """A network of Gaussian units with evolved centres and widths that predicts a quantity.
 
-    `n_centres` is `centres` of the problem `rbf`; the rest are its options and its run's.
-    X is used as given. Fitting leaves `centres_`, `widths_`, the network as `predictor_`, and the
-    run's `result_`.
+    X is used as given.
+
+    Parameters
+    ----------
+    n_centres
+        How many centres. By default, 10.
+    norm
+        The error to minimise; auto is mse. One of "auto", "mse", "mae", "mee", "sae", or a
+        function of the targets and the outputs.
+    decay
+        The penalty on the sum of squared output weights. By default it is chosen by validation.
+    descent
+        Improve each new candidate by gradient steps.
+    search_rows
+        Search on a sample of this many rows, if there are more.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    centres_, widths_ : array
+        Those of each unit.
+    predictor_
+        The network.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> sizes, petal_width = X[:, :3], X[:, 3]
+    >>> model = GeneticRBFRegressor(6, random_state=1).fit(sizes[::2], petal_width[::2])
+    >>> model.score(sizes[1::2], petal_width[1::2]) > 0.8
+    True
     """
 
 
 class GeneticSVC(ProbabilisticClassifier):
     """A support vector machine with an evolved C, choice of features and width for each.
 
-    The parameters are the options of the problem `svm` and of its run. Fitting leaves `C_`,
-    `features_` (True for each one kept), `widths_` (in X's units, and infinite for the rest), the
-    machine as `predictor_`, and the run's `result_`.
+    Parameters
+    ----------
+    parsimony
+        The penalty for each column kept; 0 for none.
+    search_rows
+        Search on a sample of this many rows, if there are more.
+    fit_rows
+        Fit the final machine on a sample of this many, if there are more.
+    class_weight
+        "balanced", or a weight for each class.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations, workers
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    C_ : float
+    features_ : array
+        True for each feature that is kept.
+    widths_ : array
+        In X's units, and infinite for a feature that is not kept.
+    predictor_
+        The machine.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GeneticSVC(max_evaluations=100, random_state=1).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
     """
 
     problem_type = SupportVectors

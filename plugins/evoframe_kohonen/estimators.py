@@ -91,9 +91,42 @@ class MapEstimator(Estimator):
 class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
     """A self-organising map.
 
-    The parameters are the options of the problem `som` and of its run. After fitting, `codebook_`
-    is rows × columns × features, `positions_` holds each neuron's x and y on the page, and
-    `energy_` is the fitness of `result_`.
+    Parameters
+    ----------
+    shape
+        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
+    epochs
+        The passes of kohonen or batch over the rows. By default it is chosen from the data.
+    topology
+        The shape of the neurons' cells. One of "rectangular", "hexagonal".
+    toroidal
+        Join the map's opposite edges.
+    init
+        Start on the plane of the data's two main axes, or at random rows. One of "pca",
+        "random".
+    radius
+        σ of the finished map: larger is smoother, smaller fits closer. By default it is chosen
+        from the map's size.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    codebook_ : array
+        The neurons' weights, as rows × columns × features.
+    positions_ : array
+        Each neuron's x and y on the page.
+    energy_ : float
+        The fitness of `result_`, which is the run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> SOM((3, 4), random_state=1).fit(X).codebook_.shape
+    (3, 4, 4)
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -120,7 +153,46 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
 class FuzzySOM(SOM):
     """A map to whose neurons each row belongs by degrees. Otherwise as `SOM`.
 
-    `fuzziness` is the exponent m, above 1. It is chosen from the data if None: see `fuzziness_`.
+    Parameters
+    ----------
+    shape
+        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
+    fuzziness
+        The exponent m, above 1. By default it is chosen from the data.
+    epochs
+        The passes of kohonen or batch over the rows. By default it is chosen from the data.
+    topology
+        The shape of the neurons' cells. One of "rectangular", "hexagonal".
+    toroidal
+        Join the map's opposite edges.
+    init
+        Start on the plane of the data's two main axes, or at random rows. One of "pca",
+        "random".
+    radius
+        σ of the finished map: larger is smoother, smaller fits closer. By default it is chosen
+        from the map's size.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    fuzziness_ : float
+        The exponent m that was used.
+    codebook_ : array
+        The neurons' weights, as rows × columns × features.
+    positions_ : array
+        Each neuron's x and y on the page.
+    energy_ : float
+        The fitness of `result_`, which is the run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> FuzzySOM((3, 4), fuzziness=1.5, random_state=1).fit(X).fuzziness_
+    1.5
     """
 
     def __init__(
@@ -169,8 +241,54 @@ class FuzzySOM(SOM):
 class SOMClassifier(ProbabilisticClassifier, MapEstimator):
     """A map whose neurons are labelled afterwards. A row's nearest neurons give it its class.
 
-    With `voters=1` it takes the nearest one's label, which is in `neuron_labels_`, as rows ×
-    columns. The other parameters and attributes are those of `SOM`.
+    With `voters=1` it takes the nearest one's label.
+
+    Parameters
+    ----------
+    shape
+        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
+    labelling
+        A neuron's class: that of most of its rows, or the largest Σ 1/distance. One of "vote",
+        "inverse-distance".
+    voters
+        How many of a row's nearest neurons have a say in its class, by nearness.
+    class_weight
+        "balanced", or a weight for each class.
+    epochs
+        The passes of kohonen or batch over the rows. By default it is chosen from the data.
+    topology
+        The shape of the neurons' cells. One of "rectangular", "hexagonal".
+    toroidal
+        Join the map's opposite edges.
+    init
+        Start on the plane of the data's two main axes, or at random rows. One of "pca",
+        "random".
+    radius
+        σ of the finished map: larger is smoother, smaller fits closer. By default it is chosen
+        from the map's size.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    neuron_labels_ : array
+        Each neuron's class, as rows × columns.
+    codebook_ : array
+        The neurons' weights, as rows × columns × features.
+    positions_ : array
+        Each neuron's x and y on the page.
+    energy_ : float
+        The fitness of `result_`, which is the run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = SOMClassifier((4, 4), random_state=1).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
     """
 
     ignores_row_order = True
@@ -217,9 +335,38 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
 class LVQClassifier(ProbabilisticClassifier):
     """Learning vector quantisation: a row takes the class of its nearest prototype.
 
-    The parameters are the options of the problem `lvq` and of its run. X is used as given. After
-    fitting there are `prototypes_`, with a row for each of the `n_prototypes`, their
-    `prototype_labels_` and `purity_`, `feature_importances_`, and from gmlvq a `projection_`.
+    X is used as given.
+
+    Parameters
+    ----------
+    n_prototypes
+        How many prototypes in all. By default, 3 for each class, and at least 10.
+    epochs
+        The passes of lvq1, glvq or gmlvq over the rows. By default, up to 40.
+    class_weight
+        "balanced", or a weight for each class.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    prototypes_, prototype_labels_, purity_ : array
+        A row or a value for each prototype.
+    feature_importances_ : array
+    projection_ : array
+        The learnt metric, from gmlvq.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LVQClassifier(6, random_state=1).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
     """
 
     problem_type = VectorQuantisation

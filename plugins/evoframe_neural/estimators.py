@@ -46,8 +46,45 @@ class GeneticMLP(Estimator):
 class GeneticMLPClassifier(ProbabilisticClassifier, GeneticMLP):
     """A layered perceptron with evolved weights and an output for each class.
 
-    The parameters are the options of the problem `weights` and of its run. Inputs are
-    standardised. After fitting, `predictor_` is the network and `result_` the run's result.
+    Inputs are standardised.
+
+    Parameters
+    ----------
+    hidden
+        The neurons in each hidden layer, as in 5 or (8, 4); 0 for no such layer.
+    activation
+        The hidden layers' activation, or one for each layer.
+    output_activation
+        The outputs' activation; auto suits the norm. One of "auto", "linear", "logistic",
+        "tanh", "relu", "step".
+    norm
+        The error to minimise; auto is log_loss for classes, or else mse. One of "auto", "mse",
+        "mae", "mee", "sae", "log_loss", or a function of the targets and the outputs.
+    decay
+        The penalty on the sum of squared weights. By default it is chosen by validation.
+    descent
+        Let ega climb by gradient steps, where there are any.
+    class_weight
+        "balanced", or a weight for each class.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    predictor_
+        The network.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GeneticMLPClassifier(random_state=1).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
     """
 
     def __init__(
@@ -83,8 +120,44 @@ class GeneticMLPClassifier(ProbabilisticClassifier, GeneticMLP):
 class GeneticMLPRegressor(Regressor, GeneticMLP):
     """A layered perceptron with evolved weights that predicts a quantity.
 
-    The parameters are the options of the problem `weights` and of its run. Inputs and targets are
-    standardised. After fitting, `predictor_` is the network and `result_` the run's result.
+    Inputs and targets are standardised.
+
+    Parameters
+    ----------
+    hidden
+        The neurons in each hidden layer, as in 5 or (8, 4); 0 for no such layer.
+    activation
+        The hidden layers' activation, or one for each layer.
+    output_activation
+        The outputs' activation; auto suits the norm. One of "auto", "linear", "logistic",
+        "tanh", "relu", "step".
+    norm
+        The error to minimise; auto is mse. One of "auto", "mse", "mae", "mee", "sae", or a
+        function of the targets and the outputs.
+    decay
+        The penalty on the sum of squared weights. By default it is chosen by validation.
+    descent
+        Let ega climb by gradient steps, where there are any.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    predictor_
+        The network.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> sizes, petal_width = X[:, :3], X[:, 3]
+    >>> model = GeneticMLPRegressor(random_state=1).fit(sizes[::2], petal_width[::2])
+    >>> model.score(sizes[1::2], petal_width[1::2]) > 0.8
+    True
     """
 
 
@@ -155,9 +228,57 @@ class EPNetEstimator(Estimator):
 class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
     """A small network with shortcuts, whose architecture is evolved, that tells classes.
 
-    The parameters are the options of the problem `epnet` and of its run. Inputs are standardised.
-    After fitting, `n_hidden_` and `n_connections_` (biases included) give the network's size,
-    `predictor_` is the network and `result_` the run's result.
+    Inputs are standardised.
+
+    Parameters
+    ----------
+    max_hidden
+        The most hidden nodes in a network.
+    start_hidden
+        The fewest and the most hidden nodes of a first network, as in (1, 8).
+    start_density
+        The least and the greatest share of possible links that it has.
+    norm
+        The error to minimise; auto is mse, or for a truth table log_loss. One of "auto", "mse",
+        "log_loss".
+    validation_size
+        The share of training rows that judge the networks, else 0.3; with 0 all rows both train
+        and judge.
+    training_weight
+        The training error's share in the fitness; 0 for none.
+    parsimony
+        The penalty for each connection; 0 for none.
+    decay
+        The penalty on the sum of squared weights. By default it is chosen by validation.
+    momentum
+        The share of its last step that MBP keeps; 0 for plain MBP.
+    max_deleted
+        The most nodes that one mutation deletes.
+    final_epochs
+        The epochs of the last training, on training and validation rows.
+    class_weight
+        "balanced", or a weight for each class.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    n_hidden_, n_connections_ : int
+        The network's size, biases included.
+    predictor_
+        The network.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = EPNetClassifier(random_state=1).fit(X[::2], y[::2])
+    >>> model.score(X[1::2], y[1::2]) > 0.85
+    True
     """
 
     def __init__(
@@ -210,7 +331,55 @@ class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
 class EPNetRegressor(Regressor, EPNetEstimator):
     """A small network with shortcuts, whose architecture is evolved, that predicts a quantity.
 
-    It is used as `EPNetClassifier` is. Targets are standardised too.
+    Inputs and targets are standardised.
+
+    Parameters
+    ----------
+    max_hidden
+        The most hidden nodes in a network.
+    start_hidden
+        The fewest and the most hidden nodes of a first network, as in (1, 8).
+    start_density
+        The least and the greatest share of possible links that it has.
+    norm
+        The error to minimise; auto is mse. One of "auto", "mse".
+    validation_size
+        The share of training rows that judge the networks, else 0.3; with 0 all rows both train
+        and judge.
+    training_weight
+        The training error's share in the fitness; 0 for none.
+    parsimony
+        The penalty for each connection; 0 for none.
+    decay
+        The penalty on the sum of squared weights. By default it is chosen by validation.
+    momentum
+        The share of its last step that MBP keeps; 0 for plain MBP.
+    max_deleted
+        The most nodes that one mutation deletes.
+    final_epochs
+        The epochs of the last training, on training and validation rows.
+    random_state
+        The seed, as in scikit-learn.
+    algorithm, population, max_evaluations
+        As for `evoframe.minimize`.
+
+    Attributes
+    ----------
+    n_hidden_, n_connections_ : int
+        The network's size, biases included.
+    predictor_
+        The network.
+    result_ : Result
+        The run.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> sizes, petal_width = X[:, :3], X[:, 3]
+    >>> model = EPNetRegressor(random_state=1).fit(sizes[::2], petal_width[::2])
+    >>> model.score(sizes[1::2], petal_width[1::2]) > 0.8
+    True
     """
 
     def fit(  # type: ignore[override]

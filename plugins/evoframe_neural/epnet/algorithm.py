@@ -31,7 +31,7 @@ class EPNetState(ef.State):
 
     hidden_nodes: int
     connections: int
-    """Both of the best living network."""
+    """Both of the population's best network."""
     tried: dict[str, int]
     accepted: dict[str, int]
 
