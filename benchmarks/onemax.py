@@ -95,8 +95,8 @@ def main():
         "beside EvoTorch's GA",
         f"{peer_seconds / seconds:.1f}× ({seconds * 1e3:.0f} ms and {peer_seconds * 1e3:.0f} ms), "
         f"best {best:.0f} and {peer_best:.0f}",
-        "8×, best no lower",
-        peer_seconds / seconds >= 8 and best >= peer_best,
+        "12×, best no lower",
+        peer_seconds / seconds >= 12 and best >= peer_best,
     )
     for how, rates in ("the rates of its examples", (0.5, 0.2)), ("every child changed", (0.9, 1)):
         before = timed(lambda: ours(0), 7)[0]

@@ -88,8 +88,8 @@ def main():
             f"wine beside evosax's SimpleGA, {how}",
             f"{peer_seconds / seconds:.1f}× ({seconds * 1e3:.0f} ms and {peer_seconds * 1e3:.0f} "
             f"ms), {right:.1%} and {peer_right:.1%} right",
-            "3×, 99% right",
-            peer_seconds / seconds >= 3 and right >= 0.99,
+            "4×, 99% right",
+            peer_seconds / seconds >= 4 and right >= 0.99,
         )
 
 

@@ -30,7 +30,9 @@ class RunOptions(Config):
     algorithm: Any = Field(
         "auto", description="The algorithm's name; from Python also its options, as `EGA(pm=0.01)`"
     )
-    population: int | None = Field(None, ge=2, description="How many candidates the population holds")
+    population: int | None = Field(
+        None, ge=2, description="How many candidates the population holds"
+    )
     seed: NonNegativeInt | None = Field(
         None, description="Makes the run repeatable; one is drawn and reported if not given"
     )
