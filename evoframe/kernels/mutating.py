@@ -33,14 +33,24 @@ def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
     return rows, columns
 
 
-@kernel()
+@kernel(no_cpython_wrapper=True)
+def _count_unlike(genome: Array, value: int, first: int, end: int) -> int:
+    count = np.int32(0)
+    for i in range(U(first), U(end)):
+        count = np.int32(count + (genome[i] != value))
+    return int(count)
+
+
+@kernel(no_cpython_wrapper=True)
 def _any_unlike(genome: Array, value: int, lot: float, otherwise: int) -> int:
     """A place with another value, drawn by the `lot`. Counting is quicker than many attempts."""
-    count = np.int32(0)
-    for i in range(U(len(genome))):
-        count = np.int32(count + (genome[i] != value))
-    left = int(lot * count)
-    for place in range(len(genome) if count else 0):
+    first, end = 0, len(genome)
+    left = int(lot * _count_unlike(genome, value, first, end))
+    while end - first > 64:  # Counts are vectorised, and the search below is not.
+        middle = (first + end) // 2
+        count = _count_unlike(genome, value, first, middle)
+        first, end, left = (first, middle, left) if left < count else (middle, end, left - count)
+    for place in range(first, end):
         left -= genome[place] != value
         if left < 0:
             return place
@@ -69,7 +79,8 @@ def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, 
             value = (genome[gene] + 1 + int(uniform(draw) * (codes - 1))) % codes
             size = int(min(1.5 / (1 - uniform(draw + 1)) + 0.5, width)) if moves[i] else 1
             for place in range(gene, gene + size):
-                genome[place % width] = 1 - genome[place % width] if codes == 2 else value
+                place -= width * (place >= width)
+                genome[place] = 1 - genome[place] if codes == 2 else value
 
 
 @kernel()
