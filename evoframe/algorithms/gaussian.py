@@ -96,8 +96,10 @@ class Gaussian:
 
     def steps_to(self, points: Floats) -> Floats:
         """The inverse of `points_at`."""
+        return self._steps_of(self.moves_to(points))
+
+    def _steps_of(self, moves: Floats) -> Floats:
         lengths, directions = self.axes
-        moves = self.moves_to(points)
         return (moves if directions is None else moves @ directions) / lengths
 
     def remoteness(self, points: Floats) -> Floats:
@@ -116,9 +118,9 @@ class Gaussian:
     def told(self, ranked: Floats) -> "Gaussian":
         """The distribution after it has seen these points, best first."""
         n, parents, diagonal = len(self.mean), len(ranked) // 2, self.shape.ndim == 1
-        r, (lengths, directions) = rates_for(n, len(ranked), diagonal), self.axes
+        r, (_, directions) = rates_for(n, len(ranked), diagonal), self.axes
         moves = self.moves_to(ranked)
-        steps = (moves if directions is None else moves @ directions) / lengths
+        steps = self._steps_of(moves)
         move, step = r.weights[:parents] @ moves[:parents], r.weights[:parents] @ steps[:parents]
 
         whitened = step if directions is None else directions @ step
@@ -174,8 +176,8 @@ class Gaussian:
     @property
     def is_spent(self) -> bool:
         """Whether it is too small, too large or too thin to go on in floating point."""
-        reach = self.reach
-        return not 1e-15 < reach < 1e3 or bool(self.sigma * self.axes[0].min() < 1e-7 * reach)
+        lengths = self.axes[0]
+        return not 1e-15 < self.reach < 1e3 or bool(lengths.min() < 1e-7 * lengths.max())
 
 
 def cumulated(path: Floats, move: Floats, rate: float, mu_eff: float) -> Floats:

@@ -1,6 +1,7 @@
 """How good a supervised model is, and which columns it heeds, as pictures."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -110,8 +111,7 @@ def _gains(assessment: Assessment, label: int, name: str) -> Panel:
     from sklearn.metrics import roc_curve
 
     wanted, fifths = assessment.rows.y == label, {}
-    figure, axes = canvas(5.2, 3.6)
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--", label="at random")
+    figure, axes = _percent_square("at random")
     for key, title, colour in ("linear", "linear model", ORANGE), ("test", "this model", BLUE):
         shares = assessment.guesses[key].probabilities
         assert shares is not None
@@ -120,8 +120,6 @@ def _gains(assessment: Assessment, label: int, name: str) -> Panel:
         axes.plot(taken, found, color=colour, label=title)
         fifths[key] = np.interp(0.2, taken, found)
     axes.set(xlabel="rows taken, likeliest first", ylabel=f"found of {name}")
-    for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_formatter("{x:.0%}")
     axes.legend(loc="lower right", reverse=True)
     caption = f"The likeliest 20% of the test rows hold {fifths['test']:.0%} of those with {name}."
     return Panel("Which rows to take first", figure, caption)
@@ -137,18 +135,24 @@ def _reliability(chances: Floats, came_true: Mask, name: str | None) -> Panel:
     bins = np.searchsorted(edges, chances, side="right") - 1
     sizes = np.bincount(bins)
     said, seen = (np.bincount(bins, values) / sizes for values in (chances, came_true))
-    figure, axes = canvas(5.2, 3.6)
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
+    figure, axes = _percent_square()
     axes.plot(said, seen, "o-", color=BLUE)
     xlabel = f"probability of {name or 'the predicted class'}"
     axes.set(xlabel=xlabel, ylabel="how often it came true")
-    for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_formatter("{x:.0%}")
     caption = (
         f"The test rows in bins of at least {ROWS_IN_BIN}. Near the line, a probability can be "
         "taken at its word."
     )
     return Panel("How far to trust a probability", figure, caption)
+
+
+def _percent_square(diagonal: str = "") -> tuple[Any, Any]:
+    """A figure whose axes are both shares, with a dashed diagonal of this name."""
+    figure, axes = canvas(5.2, 3.6)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--", label=diagonal)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter("{x:.0%}")
+    return figure, axes
 
 
 def _confusion(counts: Array, classes: tuple[str, ...], target: str, rows: str) -> Panel:

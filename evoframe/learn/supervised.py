@@ -60,8 +60,7 @@ class SupervisedProblem(TableProblem[S]):
         if assessment.part == "test":
             scores = scores_of(guesses_of(result.model, train.X), train)
             metrics |= {f"train_{name}": value for name, (value, _) in scores.items()}
-        tested = sum(len(problem.test) for problem in self._folds or [self])
-        metrics |= {"train_rows": len(train), "test_rows": tested}
+        metrics |= {"train_rows": len(train), "test_rows": self._test_rows}
         return metrics | ({"folds": len(self._folds)} if self._folds else {})
 
     def notes(self, result: Result) -> list[str]:
@@ -104,8 +103,12 @@ class SupervisedProblem(TableProblem[S]):
             yield fold, f"fold {number} of {len(self._folds)}", partial(keep_model, fold)
 
     @property
+    def _test_rows(self) -> int:
+        return sum(len(problem.test) for problem in self._folds or [self])
+
+    @property
     def _tests(self) -> bool:
-        return sum(len(problem.test) for problem in self._folds or [self]) >= FEWEST_SCORED
+        return self._test_rows >= FEWEST_SCORED
 
     def _tested(self, result: Result) -> list[tuple[TableModel, Samples, Samples]]:
         if self._folds:

@@ -82,14 +82,13 @@ def simple_forecasts(
     The members are fitted at the first origin of each block, and see later values as they come.
     """
     memory = max(MEMORY, SEASONS_REMEMBERED * season, WAVES_REMEMBERED * max(cycles.waves or [0]))
-    parts = []
+    scales, parts = {scale for _, scale in ON_ADJUSTED.values()}, []
     for block in blocks:
         start = max(block[0] - int(memory), 0)
         recent, origins = values[start : block[-1]], block - start
         known, places = int(origins[0]), origins[:, None] + np.arange(steps)
         # Where most values repeat, as zeros do, the few others are all that there is to forecast.
         is_varied = np.count_nonzero(np.diff(recent[:known])) > known / 2
-        scales = {scale for _, scale in ON_ADJUSTED.values()}
         adjustments = {scale: Adjustment.fit(recent[:known], cycles, scale) for scale in scales}
         adjusted = {scale: own.without_cycles(recent) for scale, own in adjustments.items()}
         if is_varied:
