@@ -3,6 +3,7 @@
 import numpy as np
 
 import evoframe as ef
+from evoframe.algorithms.heredity import CROSSOVER, switch_kinds
 from puzzles import ASSIGNMENTS, ORDERS, ours, scores
 from suites import EVALUATIONS, pbo_medians
 
@@ -21,12 +22,12 @@ def ega(part=None, genes=None, **settings):
 
 def always(column, place):
     """With one kind of crossover, in column 0, or of move: that at this place from 0 to 1."""
-    inherit = ef.algorithms.heredity.inherit_kinds
 
-    def fixed(kinds, rng):
-        return np.where(np.arange(2) == column, place, inherit(kinds, rng))
+    def fixed(traits, rng):
+        switch_kinds(traits, rng)
+        traits[:, CROSSOVER + column] = place
 
-    return ega(("algorithms.ega_base.inherit_kinds", fixed))
+    return ega(("algorithms.heredity.switch_kinds", fixed))
 
 
 VARIANTS = {

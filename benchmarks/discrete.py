@@ -38,17 +38,13 @@ def textbook(cost, space, evaluations, seed):
     return least
 
 
-def unmerged(base, origins, changed):
-    return base, np.zeros(len(changed), bool)
-
-
 ANYWHERE = {
     "ours": ours(),
     "textbook annealing": textbook,
     "ega alone": ours("ega"),
     "any move alike": ours(part=("algorithms.move_choice.EXPLORATION", 0.9999)),
     "no quench": ours(part=("algorithms.anneal.QUENCH", 1e-9)),
-    "no merging": ours(part=("lazy.kernels.merge_changes", unmerged)),
+    "no merging": ours(part=("lazy.kernels.merge_changes", lambda *arrays: None)),
 }
 FOR_ORDERS = {"no snapshots": ours(part=("algorithms.anneal.SNAPSHOTS", 0))}
 FOR_ASSIGNMENTS = {

@@ -78,7 +78,7 @@ class FixedRateGA(SteadyState[BreedingState]):
         return BreedingState(population, unsampled=state.unsampled)
 
     def _breed(self, parents: Population, chosen: Ints, search: Search) -> Genomes:
-        children = cross(parents, chosen, np.full(len(chosen), self.pc), search)
+        children = cross(parents, chosen, np.full(len(chosen) // 2, self.pc), search)
         rates = np.full(len(children), self.usual_pm(search) if self.pm is None else self.pm)
         return search.toolbox.mutate(children, rates, encoding=search.encoding, rng=search.rng)
 
@@ -89,20 +89,11 @@ class FixedRateGA(SteadyState[BreedingState]):
         return search.toolbox.survive(parents, children, self.kept(search), rng=search.rng)
 
 
-def cross(
-    parents: Population, chosen: Ints, rates: Floats, search: Search, **more: Ints
-) -> Genomes:
-    """A child for each chosen parent. A pair crosses at its mother's rate."""
-    pairs = len(chosen) // 2
+def cross(parents: Population, chosen: Ints, rates: Floats, search: Search) -> Genomes:
+    """A child for each chosen parent. `rates` has one for each pair."""
     genomes = parents.genomes.take(chosen, axis=0)
-    return search.toolbox.mate(
-        genomes[:pairs],
-        genomes[pairs:],
-        rates[:pairs],
-        encoding=search.encoding,
-        rng=search.rng,
-        **more,
-    )
+    mothers, fathers = genomes[: len(rates)], genomes[len(rates) :]
+    return search.toolbox.mate(mothers, fathers, rates, encoding=search.encoding, rng=search.rng)
 
 
 def unsampled_at_first(search: Search) -> int:

@@ -1,7 +1,5 @@
 """CMA-ES with bounds and restarts, and one-gene mutations before each restart."""
 
-from dataclasses import replace
-
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.cma_base import (
     LEAST_SAMPLE,
@@ -22,6 +20,7 @@ from evoframe.algorithms.cma_steady import SteadyCMA
 from evoframe.algorithms.gaussian import fold
 from evoframe.algorithms.screening import screened
 from evoframe.algorithms.unit_cube import genomes_at
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
 from evoframe.operators.scanning import scan_gene
@@ -86,7 +85,7 @@ def _generation(state: CMAState, search: Search) -> Rounds[tuple[CMAState, Popul
     # After a local search, a point ranks by where it has led.
     scored = yield search.improving(genomes_at(fold(points), encoding))
     order = scored.order()
-    points, scored = points[order], scored[order]
+    points, scored = points.take(order, 0), scored[order]
     state = adapted(state, state.spanned(points, encoding), search)
     return state.told(scored.genomes, points, encoding), scored
 

@@ -1,7 +1,7 @@
 """The options, state and restarts of cma, which its generational and steady forms share."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
@@ -16,6 +16,7 @@ from evoframe.algorithms.unit_cube import levels_of, places_of
 from evoframe.algorithms.warm_start import warmed
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 

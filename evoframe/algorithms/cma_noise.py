@@ -1,13 +1,12 @@
 """What cma does differently under noise."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.cma_base import MOST_GROWTH, WIDE_SIGMA, CMAState, window_of
-from evoframe.algorithms.gaussian import Gaussian, cumulated, fold, rates_for, unfold
+from evoframe.algorithms.gaussian import Gaussian, fold, rates_for, unfold
 from evoframe.arrays import Floats
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 
 REPULSION = 0.5
@@ -35,10 +34,9 @@ def _two_sided_move(state: CMAState, ranked: Floats) -> tuple[Floats, Floats]:
     rates = rates_for(n, len(ranked), gaussian.shape.ndim == 1)
     weights = rates.weights[:parents]
     best, worst = weights @ ranked[:parents], weights @ ranked[::-1][:parents]
-    skew, directions = gaussian.steps_to(np.array([best, worst])).sum(axis=0), gaussian.axes[1]
-    skew = skew if directions is None else directions @ skew
+    skew = gaussian.steps_to(np.array([best, worst])).sum(axis=0)
     before = np.zeros(n) if state.skew_path is None else state.skew_path
-    path = cumulated(before, skew, SKEW_RATE, rates.mu_eff / 2)
+    path = (1 - SKEW_RATE) * before + (SKEW_RATE * (2 - SKEW_RATE) * rates.mu_eff / 2) ** 0.5 * skew
     away = REPULSION * float(np.clip(2 - path @ path / n, 0, 1))
     return (1 - away) * (best - gaussian.mean) - away * (worst - gaussian.mean), path
 
@@ -74,6 +72,6 @@ def rounded_off(gaussian: Gaussian) -> Gaussian:
     """Noise drives the shape astray. One that can go no further starts anew at the same centre."""
     if not gaussian.is_spent:
         return gaussian
-    sigma = float(np.clip(gaussian.sigma * np.median(gaussian.axes[0]), 1e-14, WIDE_SIGMA))
+    sigma = float(np.clip(gaussian.sigma * gaussian.median_axis, 1e-14, WIDE_SIGMA))
     centre = unfold(fold(gaussian.mean))
     return Gaussian.around(centre, sigma, gaussian.size, gaussian.shape.ndim == 1)

@@ -1,7 +1,5 @@
 """cma one candidate at a time: it updates whenever enough samples have come back."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evoframe.algorithms.base import Search
@@ -29,6 +27,7 @@ from evoframe.algorithms.screening import screened
 from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
 from evoframe.core.encoding import Encoding
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 

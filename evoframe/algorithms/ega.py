@@ -1,7 +1,5 @@
 """Kuri's Eclectic genetic algorithm. Its options are in `ega_base.py`."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evoframe.algorithms.base import Search
@@ -10,6 +8,7 @@ from evoframe.algorithms.ega_base import EGAState, with_best
 from evoframe.algorithms.ega_steady import SteadyEGA
 from evoframe.algorithms.heredity import crossed, mutated
 from evoframe.arrays import Genomes
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
 from evoframe.operators.adaptation import adapt_brood, adapt_eta, gain, has_advanced

@@ -11,7 +11,7 @@ from pydantic import Field
 from evoframe import operators
 from evoframe.algorithms.base import Search, SteadyState
 from evoframe.algorithms.breeding import BreedingState, unsampled_at_first
-from evoframe.algorithms.heredity import KINDS, MOVE, PM, RATES, inherit_kinds
+from evoframe.algorithms.heredity import KINDS, MOVE, PC, PM, vary_traits
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
@@ -57,10 +57,10 @@ class EGAState(BreedingState):
         return self.population.traits
 
     def log(self) -> dict[str, float]:
-        pc, pm = (np.add.reduce(self.traits[:, RATES]) / len(self.traits)).tolist()
+        traits = self.traits
         return {
-            "pc": pc,
-            "pm": pm,
+            "pc": float(np.add.reduce(traits[:, PC])) / len(traits),
+            "pm": float(np.add.reduce(traits[:, PM])) / len(traits),
             "offspring": self.offspring,
             "eta": self.eta,
             "restarts": self.restarts,
@@ -143,11 +143,12 @@ class BaseEGA(SteadyState[EGAState]):
         return search.size * (min(max(affordable, 1), LARGEST_BROOD) if is_plain(search) else 1)
 
     def _inherit(self, traits: Floats, bounds: Floats, search: Search) -> Floats:
-        if not self.adapt:
-            return np.hstack((traits[:, RATES], search.rng.random((len(traits), 2))))
-        low, high = bounds.copy()
-        rates = search.toolbox.adapt(traits[:, RATES].copy(), low, high, rng=search.rng)
-        return np.concatenate((rates, inherit_kinds(traits[:, KINDS], search.rng)), axis=1)
+        """The children's traits, written over the given copies of their parents'."""
+        if self.adapt:
+            vary_traits(traits, bounds, search)
+        else:
+            traits[:, KINDS] = search.rng.random((len(traits), 2))
+        return traits
 
     def _usual_traits(self, count: int, bounds: Floats, search: Search) -> Floats:
         rates = np.tile(np.clip([0.9, 1.5 * bounds[0, PM]], *bounds), (count, 1))

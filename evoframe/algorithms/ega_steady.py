@@ -1,13 +1,12 @@
 """ega one candidate at a time: each is a child, or a trial of the climber."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.breeding import admit, choose_for, pick
 from evoframe.algorithms.ega_base import BaseEGA, EGAState, with_best
 from evoframe.algorithms.heredity import MOVE, crossed, mutated
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.operators.adaptation import adapt_eta

@@ -1,15 +1,19 @@
 """The distribution that CMA-ES adapts, and its update.
 
 The equations' numbers are those of Hansen's "The CMA Evolution Strategy: A Tutorial" (2016).
+A Cholesky factor stands in for its symmetric square root, which would take an eigendecomposition
+(Krause, Arbonès and Igel, 2016).
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from evoframe.arrays import Floats, Mask, Rng
+from evoframe.core.frozen import replace
 from evoframe.lazy import kernels
 
 MARGIN = 0.05
@@ -21,8 +25,7 @@ That leaves a flat stretch, which hides an optimum that is about as near to the 
 """
 
 
-@dataclass(frozen=True)
-class Rates:
+class Rates(NamedTuple):
     """The weights of the ranks and the learning rates, under the tutorial's names."""
 
     weights: Floats
@@ -34,9 +37,23 @@ class Rates:
     c_1: float
     c_mu: float
 
-    @cached_property
-    def total_weight(self) -> float:
-        return float(self.weights.sum())
+
+class Factor(NamedTuple):
+    """The square root of a covariance matrix, by which steps become moves."""
+
+    of: Floats
+    lower: Floats
+    """The Cholesky factor, or the standard deviations of a diagonal matrix."""
+    thinnest: float
+    widest: float
+
+
+def _factor(shape: Floats) -> Factor:
+    if shape.ndim == 2:
+        lower = shape.copy()
+        return Factor(shape, lower, *kernels.factorise(lower))
+    lower = np.sqrt(np.maximum(shape, shape.max() * 1e-16))
+    return Factor(shape, lower, float(lower.min()), float(lower.max()))
 
 
 @lru_cache(maxsize=32)
@@ -54,7 +71,7 @@ def rates_for(n: int, size: int, diagonal: bool) -> Rates:
     definite = (1 - c_1 - c_mu) / (c_mu if diagonal else n * c_mu)
     negative = min(1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), definite)
     weights = np.concatenate((good / good.sum(), -negative * bad / bad.sum()))  # (53)
-    return Rates(weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
+    return Rates(weights, mu_eff, c_sigma, float(d_sigma), c_c, c_1, c_mu)
 
 
 @dataclass(frozen=True)
@@ -84,23 +101,28 @@ class Gaussian:
         return steps
 
     def points_at(self, steps: Floats) -> Floats:
-        """The points that lie these many standard deviations along each axis from the mean."""
-        lengths, directions = self.axes
-        moves = steps * lengths
-        moves = moves if directions is None else moves @ directions.T
-        return self.mean + self.sigma * self.scales * moves
+        """The points that these standard normal steps lead to from the mean."""
+        lower = self.factor.lower
+        points: Floats = np.dot(steps, lower.T) if lower.ndim == 2 else steps * lower
+        points *= self.sigma * self.scales
+        points += self.mean
+        return points
 
     def moves_to(self, points: Floats) -> Floats:
-        """From the mean to the points, in the units of the shape."""
+        """From the mean to the points, in the units of the covariance matrix."""
         return (points - self.mean) / (self.sigma * self.scales)
 
     def steps_to(self, points: Floats) -> Floats:
         """The inverse of `points_at`."""
-        return self._steps_of(self.moves_to(points))
+        return self._whitened(self.moves_to(points))
 
-    def _steps_of(self, moves: Floats) -> Floats:
-        lengths, directions = self.axes
-        return (moves if directions is None else moves @ directions) / lengths
+    def _whitened(self, moves: Floats) -> Floats:
+        lower = self.factor.lower
+        if lower.ndim == 1:
+            return moves / lower
+        columns = moves.T.copy()
+        kernels.whiten(lower, columns)
+        return columns.T.copy()
 
     def remoteness(self, points: Floats) -> Floats:
         """Each point's Mahalanobis distance, as a share of the most that is likely for a sample.
@@ -117,71 +139,66 @@ class Gaussian:
 
     def told(self, ranked: Floats) -> "Gaussian":
         """The distribution after it has seen these points, best first."""
-        n, parents, diagonal = len(self.mean), len(ranked) // 2, self.shape.ndim == 1
-        r, (_, directions) = rates_for(n, len(ranked), diagonal), self.axes
-        moves = self.moves_to(ranked)
-        steps = self._steps_of(moves)
-        move, step = r.weights[:parents] @ moves[:parents], r.weights[:parents] @ steps[:parents]
-
-        whitened = step if directions is None else directions @ step
-        sigma_path = cumulated(self.sigma_path, whitened, r.c_sigma, r.mu_eff)  # (43)
-        excess = math.sqrt(sigma_path @ sigma_path / n) / (1 - 1 / (4 * n) + 1 / (21 * n**2))
-        sigma = self.sigma * math.exp(min(r.c_sigma / r.d_sigma * (excess - 1), 1))  # (44)
-
-        # While sigma is far too small, the shape's path waits for it.
-        warmed_up = math.sqrt(1 - (1 - r.c_sigma) ** (2 * (self.age + 1)))
-        waits = excess / warmed_up >= 1.4 + 2 / (n + 1)
-        path = cumulated(self.shape_path, move * (not waits), r.c_c, r.mu_eff)  # (45)
-        weights = r.weights.copy()
-        weights[parents:] *= n / (np.square(steps[parents:]).sum(axis=1) + 1e-8)  # (46)
-        kept = 1 - r.c_1 * (1 - waits * r.c_c * (2 - r.c_c)) - r.c_mu * r.total_weight
-        if diagonal:
-            shape = kept * self.shape + r.c_1 * path**2 + r.c_mu * weights @ moves**2
-            shape = np.maximum(shape, self.shape / 4)
-        else:
-            shape = kept * self.shape + r.c_1 * path[:, None] * path
-            shape += (r.c_mu * weights * moves.T) @ moves  # (47)
-        mean = self.mean + self.sigma * self.scales * move  # (42)
-        return Gaussian(self.size, mean, sigma, shape, sigma_path, path, self.age + 1, self.scales)
+        n, moves = len(self.mean), self.moves_to(np.ascontiguousarray(ranked))
+        rates = rates_for(n, len(ranked), self.shape.ndim == 1)
+        shape, sigma_path, path = self.shape.copy(), self.sigma_path.copy(), self.shape_path.copy()
+        mean = np.empty(n)
+        adapted = mean, sigma_path, path, shape.reshape(-1, n)
+        steps, weights = self._whitened(moves), rates.weights.copy()
+        sigma = self.sigma * kernels.adapt(moves, steps, weights, rates[1:], self.age, *adapted)
+        mean *= self.sigma * self.scales
+        mean += self.mean  # (42)
+        return replace(
+            self,
+            mean=mean,
+            sigma=sigma,
+            shape=shape,
+            sigma_path=sigma_path,
+            shape_path=path,
+            age=self.age + 1,
+        )
 
     def narrowed(self, widest: float) -> "Gaussian":
-        """With no longer a median axis. Beyond it, the mirrored bounds make ranks look random."""
-        most = widest / float(np.median(self.axes[0]))
-        return self if self.sigma <= most else replace(self, sigma=most)
+        """With a median axis no longer than this. Beyond it, mirroring makes ranks look random."""
+        if math.sqrt(2) * self.reach <= widest:  # The median variance is below twice the mean.
+            return self
+        return replace(self, sigma=min(self.sigma, widest / self.median_axis))
 
     def given(self, known: Mask, size: int) -> "Gaussian":
         """A new one for the other coordinates, when these are known to be at their means."""
-        lengths, directions = self.axes
-        if directions is None:
+        if self.shape.ndim == 1:
             shape = self.shape[~known]
         else:
-            whitening = directions[~known] / lengths
+            whitening = self._whitened(np.eye(len(known))[~known])
             inverse = np.linalg.inv(np.linalg.qr(whitening.T)[1])
             shape = inverse @ inverse.T
         mean = self.mean[~known]
         return Gaussian(size, mean, self.sigma, shape, np.zeros(len(mean)), np.zeros(len(mean)))
 
-    @cached_property
-    def axes(self) -> tuple[Floats, Floats | None]:
-        """The lengths of the axes, and their directions unless they are the coordinates'."""
-        diagonal = self.shape.ndim == 1
-        variances, directions = (self.shape, None) if diagonal else np.linalg.eigh(self.shape)
-        return np.sqrt(np.maximum(variances, variances.max() * 1e-16)), directions
+    @property
+    def factor(self) -> Factor:
+        """Kept for as long as the matrix is the same one, in copies too."""
+        factor: Factor | None = self.__dict__.get("_factor")
+        if factor is None or factor.of is not self.shape:
+            factor = self.__dict__["_factor"] = _factor(self.shape)
+        return factor
 
-    @cached_property
+    @property
+    def median_axis(self) -> float:
+        """The median length of the covariance matrix's principal axes."""
+        variances = self.shape if self.shape.ndim == 1 else np.linalg.eigvalsh(self.shape)
+        return float(np.median(np.sqrt(np.maximum(variances, variances.max() * 1e-16))))
+
+    @property
     def reach(self) -> float:
-        """The standard deviation along the longest axis."""
-        return float(self.sigma * self.axes[0].max())
+        """The greatest standard deviation of a coordinate."""
+        return self.sigma * self.factor.widest
 
     @property
     def is_spent(self) -> bool:
         """Whether it is too small, too large or too thin to go on in floating point."""
-        lengths = self.axes[0]
-        return not 1e-15 < self.reach < 1e3 or bool(lengths.min() < 1e-7 * lengths.max())
-
-
-def cumulated(path: Floats, move: Floats, rate: float, mu_eff: float) -> Floats:
-    return (1 - rate) * path + math.sqrt(rate * (2 - rate) * mu_eff) * move
+        _, _, thinnest, widest = self.factor
+        return not 1e-15 < self.sigma * widest < 1e3 or thinnest < 1e-7 * widest
 
 
 def usual_size(length: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from evoframe.arrays import Array, Floats, Genomes, Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Population:
     """Scored candidates, as arrays with a row for each. It can be sliced, added and ranked.
 
@@ -41,6 +41,20 @@ class Population:
     costs: Floats | None = None
     """With several objectives, a column for each, of which `cost` is the first."""
 
+    def __init__(
+        self,
+        genomes: Genomes,
+        cost: Floats,
+        violation: Floats,
+        traits: Floats | None = None,
+        repeats: Floats | None = None,
+        costs: Floats | None = None,
+    ) -> None:
+        # Three times as fast as a frozen dataclass's own, and a generation makes many.
+        own = self.__dict__
+        own["genomes"], own["cost"], own["violation"] = genomes, cost, violation
+        own["traits"], own["repeats"], own["costs"] = traits, repeats, costs
+
     @classmethod
     def of(cls, genomes: Genomes, costs: Floats, violation: Floats) -> "Population":
         """From a column of costs for each objective."""
@@ -50,6 +64,8 @@ class Population:
         return len(self.cost)
 
     def __getitem__(self, rows: slice | Array) -> "Population":
+        if type(rows) is np.ndarray and rows.dtype.kind == "i":
+            return self._take(rows)
         return Population(
             self.genomes[rows],
             self.cost[rows],
@@ -57,6 +73,17 @@ class Population:
             None if self.traits is None else self.traits[rows],
             None if self.repeats is None else self.repeats[rows],
             None if self.costs is None else self.costs[rows],
+        )
+
+    def _take(self, rows: Ints) -> "Population":
+        """On matrices, `take` is much faster than indexing."""
+        return Population(
+            self.genomes.take(rows, 0),
+            self.cost[rows],
+            self.violation[rows],
+            None if self.traits is None else self.traits.take(rows, 0),
+            None if self.repeats is None else self.repeats[rows],
+            None if self.costs is None else self.costs.take(rows, 0),
         )
 
     def __add__(self, other: "Population") -> "Population":
@@ -97,8 +124,10 @@ class Population:
 
 
 def _join(columns: list[Floats | None]) -> Floats | None:
-    present = [column for column in columns if column is not None]
-    return np.concatenate(present) if len(present) == len(columns) else None
+    for column in columns:
+        if column is None:
+            return None
+    return np.concatenate(columns)  # type: ignore[arg-type]
 
 
 def _join_costs(parts: Sequence[Population]) -> Floats | None:

@@ -53,7 +53,7 @@ class Bits(Encoding):
         if genomes.size < LARGE_BATCH or genomes.dtype != np.uint8:
             return super().decode(genomes)
         wide = np.empty(genomes.shape, np.int64)
-        kernels.widen(kernels.as_bytes(genomes).ravel(), wide.ravel())
+        kernels.widen(kernels.read_only(genomes.reshape(-1)), wide.ravel())
         return wide
 
     def is_valid(self, genomes: Genomes) -> Mask:

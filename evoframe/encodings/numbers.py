@@ -130,16 +130,28 @@ class Bounded(Encoding):
     def to_unit(self, genomes: Genomes) -> Floats:
         if self.step:
             return self._grid.to_unit(genomes)
-        low, span = self._origin_and_span
-        return (self._scaled(genomes) - low) / np.where(span, span, 1)
+        return (self._scaled(genomes) - self._origin_and_span[0]) / self._divisors
 
     def from_unit(self, places: Floats) -> Genomes:
         if self.step:
             return self._grid.from_unit(places)
         (low, span), (least, most) = self._origin_and_span, self.bounds
-        values = low + places * span
-        values = np.where(places <= 0, least, np.exp(values)) if self.log else values
-        return np.where(places >= 1, most, np.minimum(np.maximum(values, least), most))
+        values: Genomes = low + places * span
+        if self.log:
+            values = np.where(places <= 0, least, np.exp(values))
+        if self._misses_high:
+            values = np.where(places >= 1, most, values)
+        return np.minimum(np.maximum(values, least, out=values), most, out=values)
+
+    @cached_property
+    def _misses_high(self) -> bool:
+        """Whether the place 1 may round to less than the high bound."""
+        return self.log or bool((np.add(*self._origin_and_span) < self.bounds[1]).any())
+
+    @cached_property
+    def _divisors(self) -> Floats:
+        span = self._origin_and_span[1]
+        return np.where(span, span, 1)
 
     @cached_property
     def _origin_and_span(self) -> tuple[Floats, Floats]:
@@ -232,7 +244,7 @@ class Reals(Bounded):
 
     def diversity(self, genomes: Genomes) -> float:
         places = self.to_unit(genomes)
-        return float(np.abs(places - places[0]).sum()) / places.size
+        return float(np.add.reduce(np.abs(places - places[0]), None)) / places.size
 
 
 class Integers(Bounded):

@@ -16,6 +16,7 @@ from evoframe.evaluations.rows import Details
 MAX_VIOLATION = float(np.finfo(np.float64).max)
 """Infinity is kept for candidates that could not be scored."""
 EXACT_INTEGERS = 2**53
+EXACT_SQUARES = 2.0**106
 INTEGERS = int, np.integer
 
 
@@ -49,6 +50,15 @@ def read_batch(
         details[name] = by_candidate(amounts, count, source)
         excesses.append(excess(details[name], room))
     return values, total_violation(np.hstack(excesses)), details
+
+
+def read_plain_batch(answer: Any, count: int) -> Floats | None:
+    """The usual answer, read quickly: an array of finite numbers that floats hold exactly."""
+    if type(answer) is np.ndarray and answer.shape == (count,) and answer.dtype.kind in "fiu":
+        values = answer.astype(np.float64)
+        if np.vdot(values, values) < EXACT_SQUARES:
+            return values
+    return None
 
 
 def _constraints_in(score: Score, tolerance: float) -> Iterator[tuple[str, Any, float | None]]:
@@ -139,10 +149,8 @@ def _floats(answer: Any, source: str, amounts: bool = False) -> float | Floats:
     """Numbers as floats, and masked ones as NaN. Lists go item by item: NumPy would blend types."""
     if isinstance(answer, float):
         return answer
-    if type(answer) is np.ndarray and answer.dtype.kind in "fi":  # a batch's usual answer
-        floats = answer.astype(np.float64)
-        if answer.dtype.kind == "f" or np.vdot(floats, floats) < EXACT_INTEGERS**2:
-            return floats
+    if type(answer) is np.ndarray and answer.dtype.kind == "f":
+        return answer.astype(np.float64)
     if isinstance(answer, INTEGERS) and not isinstance(answer, bool):
         return _rounded(answer, source, amounts)
     if isinstance(answer, list | tuple):

@@ -16,7 +16,14 @@ from evoframe.core.encoding import Encoding
 from evoframe.core.errors import name_of
 from evoframe.core.population import Population
 from evoframe.core.score import Score
-from evoframe.engine.answers import FaultyFunction, as_matrix, read_batch, read_fitness, read_score
+from evoframe.engine.answers import (
+    FaultyFunction,
+    as_matrix,
+    read_batch,
+    read_fitness,
+    read_plain_batch,
+    read_score,
+)
 from evoframe.engine.extras import as_column, read_extra_columns, read_extras
 from evoframe.engine.options import EQUALITY_TOLERANCE
 from evoframe.evaluations.rows import ERROR, EXTRA, Details, Evaluations, as_objects, put, take
@@ -235,6 +242,9 @@ class Evaluator:
 
     def _read_batch(self, genomes: Genomes, answer: Any) -> Outcome:
         count, source = len(genomes), self._source
+        if len(self.signs) == 1 and (cost := read_plain_batch(answer, count)) is not None:
+            cost = cost if self.signs.item() > 0 else -cost
+            return Outcome(Population(genomes, cost, np.zeros(count)), {}, 0.0)
         if isinstance(answer, list) and len(answer) == count:  # any one may be no score
             outcome = self._each(genomes, lambda item: item, answer, source)
             outcome.row_seconds = None

@@ -11,6 +11,7 @@ import numpy as np
 
 from evoframe.algorithms import State
 from evoframe.arrays import Genomes
+from evoframe.core import frozen
 from evoframe.core.population import Population
 from evoframe.encodings.description import describe
 from evoframe.encodings.nesting import grows
@@ -18,7 +19,7 @@ from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.noise import Noise
 from evoframe.engine.setup import Setup
 from evoframe.engine.space import Space
-from evoframe.engine.states import check_is_data, freeze, restored
+from evoframe.engine.states import check_is_data, restored
 from evoframe.engine.statistics import history_row
 from evoframe.engine.stopping import note_idleness
 from evoframe.evaluations.front import Archive, best_first
@@ -89,6 +90,7 @@ class Stage(ABC):
         """Finds scores that are saved without their genomes, until a generation has ended."""
         self.closed = replace(self.progress, evaluations=int(self.history.last("evaluations")))
         """The progress when the latest generation ended."""
+        self._mark: tuple[Any, ...] = (None,)
 
     @abstractmethod
     def ask(self, count: int) -> list[Job]:
@@ -216,9 +218,9 @@ class Stage(ABC):
 
     def mark(self) -> Progress:
         """Remember the present as the place from which a resumed search goes on."""
-        if self.state is not None:
-            freeze(self.state)
-        progress = Progress(**vars(self.progress))
+        if self.state is not None:  # A checkpoint may yet be written from its arrays.
+            frozen.freeze(self.state, self._mark[0])
+        progress = frozen.replace(self.progress)
         rng = self.search.rng.bit_generator.state
         self._mark = self.state, rng, progress, dict(self.pending), self.queued
         return progress
@@ -294,7 +296,9 @@ class Stage(ABC):
 
     def _history_row(self, progress: Progress, living: Population) -> dict[str, float]:
         row = history_row(progress, self.closed.evaluations, living, self.search, self.signs)
-        return row | self.state.log() if self.state and self.state.population else row
+        if self.state and len(self.state.population.cost):
+            row |= self.state.log()
+        return row
 
 
 def _with_rows_before(later: StageTable, read: Callable[[], Evaluations]) -> list[StageTable]:

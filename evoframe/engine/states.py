@@ -1,8 +1,6 @@
-"""Holding an algorithm to its promise that its state is data, and never changes."""
+"""Holding an algorithm to its promise that its state is data."""
 
 from typing import Any
-
-import numpy as np
 
 from evoframe.algorithms import Algorithm, Portfolio
 from evoframe.core.errors import PluginError
@@ -28,16 +26,3 @@ def check_is_data(state: Any, algorithm: Algorithm[Any]) -> None:
         )
     if not is_data(plain(state, {})):
         raise PluginError(f"{name}'s state may hold only arrays, JSON values and dataclasses.")
-
-
-def freeze(holder: Any) -> None:
-    """Make its arrays read-only, since a checkpoint may yet be written from them."""
-    for value in holder if type(holder) is tuple else vars(holder).values():
-        if isinstance(value, np.ndarray):
-            value.setflags(write=False)
-        elif type(value) is tuple or _is_dataclass(value):
-            freeze(value)
-
-
-def _is_dataclass(value: Any) -> bool:
-    return hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__")

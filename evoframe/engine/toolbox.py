@@ -15,7 +15,6 @@ from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
 from evoframe.encodings.nesting import grows, has_niches
 from evoframe.operators import Operators, Survive, Toolbox, by_fronts, by_hypervolume, total_elitism
-from evoframe.operators.crossover import FOR_DISCRETE, annular_or_uniform
 from evoframe.operators.niching import niched
 from evoframe.operators.parsimony import parsimonious
 from evoframe.plugin.problem import Problem, fitness_function, overrides
@@ -28,8 +27,6 @@ def assemble(
     algorithm: Algorithm[Any], encoding: Encoding, problem: Problem[Any], own: Any
 ) -> Toolbox:
     operators = {**algorithm.operators(), **encoding.operators()}
-    if operators.get("mate") is annular_or_uniform and encoding.discrete:
-        operators["mate"] = FOR_DISCRETE  # so that a search can see the kinds, and choose
     if (survive := operators.get("survive")) in (total_elitism, by_fronts, by_hypervolume):
         operators["survive"] = _suited(survive, encoding)
     if overrides(problem, "improve"):

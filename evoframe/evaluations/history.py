@@ -14,31 +14,30 @@ COUNTS = {"stage", "gen", "nevals", "evaluations", "restarts", "front"}
 
 
 class History:
-    """Columns that grow by eight bytes a generation."""
+    """A table that grows by eight bytes a column and generation."""
 
     def __init__(self, columns: dict[str, Floats] | None = None) -> None:
-        self._columns = {
-            name: array("d", column.astype(np.float64).tobytes())
-            for name, column in (columns or {}).items()
-        }
-        self.rows = len(self._columns.get("gen", ()))
+        self._hold(columns or {})
+
+    def _hold(self, columns: dict[str, Floats]) -> None:
+        self._names, self.rows = [*columns], len(columns.get("gen", ()))
+        self._cells = array("d", np.array([*columns.values()], np.float64).T.tobytes())
 
     def append(self, record: dict[str, float]) -> None:
-        if record.keys() != self._columns.keys():
-            for name in record:
-                self._columns.setdefault(name, array("d", [math.nan]) * self.rows)
-            record = dict.fromkeys(self._columns, math.nan) | record
-        for name, value in record.items():
-            self._columns[name].append(value)
+        if [*record] != self._names:
+            if new := [name for name in record if name not in self._names]:
+                self._hold(self.columns() | dict.fromkeys(new, np.full(self.rows, np.nan)))
+            record = dict.fromkeys(self._names, math.nan) | record
+        self._cells.fromlist([*record.values()])
         self.rows += 1
 
     def last(self, name: str) -> float:
-        return self._columns[name][-1] if self.rows else 0
+        return self._cells[self._names.index(name) - len(self._names)] if self.rows else 0
 
     def columns(self, rows: int | None = None) -> dict[str, Floats]:
         """A copy of the first `rows` rows, or of them all."""
-        end = self.rows if rows is None else rows
-        return {name: np.array(column[:end]) for name, column in self._columns.items()}
+        table = np.array(self._cells).reshape(self.rows, len(self._names))[:rows]
+        return dict(zip(self._names, table.T.copy(), strict=True))
 
 
 def chain(stages: Sequence[dict[str, Floats]]) -> dict[str, Floats]:

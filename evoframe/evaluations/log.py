@@ -60,9 +60,10 @@ class EvaluationLog:
         """How many different candidates can be looked up."""
         is_bits = isinstance(encoding, Bits) and none.genomes.dtype == np.uint8
         self._bits = encoding.length if is_bits and encoding.length >= MANY_BITS else None
-        self._living: tuple[Any, Any] = None, None
+        self._living: tuple[Any, Any, Any] = None, None, None
+        """The latest population, with its hash table and its words, which are needed again."""
         self._latest: tuple[Any, Any] = None, None
-        """Genomes that were looked up, with their words, since they are mostly needed again."""
+        """The latest genomes that were looked up, with their words."""
         self._buffer = Buffer(
             self._stored(none),
             min(FIRST_ROOM, capacity),
@@ -81,7 +82,7 @@ class EvaluationLog:
 
     def reader(self) -> Callable[[], Evaluations]:
         """Gives the present rows when they are wanted. Until then it costs nothing."""
-        return partial(_unfolded, self._buffer.rows, self._bits)
+        return partial(_unpacked, self._buffer.rows, self._bits)
 
     @property
     def numbers(self) -> Ints:
@@ -105,9 +106,10 @@ class EvaluationLog:
         A copy equals an earlier row or a living genome. A place below 0 is in the log.
         """
         if living is not self._living[0]:
-            self._living = living, self._words(living)
-        self._latest = genomes, self._words(genomes)
-        return kernels.look_up(self._slots, self._buffer.words, self._living[1], self._latest[1])
+            words = self._words(living)
+            self._living = living, kernels.table_of(words), words
+        _, words = self._latest = genomes, self._words(genomes)
+        return kernels.look_up(self._slots, self._buffer.words, *self._living[1:], words)
 
     def has(self, genomes: Genomes) -> Mask:
         return self.look_up(genomes, genomes[:0])[0] < 0
@@ -123,11 +125,14 @@ class EvaluationLog:
         self, genomes: Genomes, places: Ints, living: Population, new: Population
     ) -> Population:
         """The genomes with their scores. `new` holds those of the rows that were to evaluate."""
-        figures = self._buffer.figures
-        objectives = figures.shape[1] - COSTS
-        costs = np.concatenate((_costs(living, objectives), _costs(new, objectives)))
-        violation = np.concatenate((living.violation, new.violation))
-        return Population.of(genomes, *kernels.gather_scores(places, figures, costs, violation))
+        figures, old = self._buffer.figures, len(living.cost)
+        height = figures.shape[1] - VIOLATION
+        recent, scores = np.empty((height, old + len(new.cost))), np.empty((height, len(places)))
+        recent[0, :old], recent[1:, :old] = living.violation, _cost_rows(living)
+        recent[0, old:], recent[1:, old:] = new.violation, _cost_rows(new)
+        kernels.gather_scores(places, figures, recent, scores)
+        costs = scores[1:].T.copy() if height > 2 else None
+        return Population(genomes, scores[1], scores[0], costs=costs)
 
     def add(self, rows: Evaluations) -> Evaluations | None:
         """Take in evaluations whose numbers rise. Returns what it keeps of them."""
@@ -178,15 +183,15 @@ class EvaluationLog:
             if 2 * buffer.count > len(self._slots):
                 self._enlarge_slots(buffer.count)
             words = buffer.words[first : buffer.count]
-            words.setflags(write=False)  # as in `look_up`, so that their kernels compile once
             self.distinct += kernels.insert_rows(self._slots, buffer.words, words, first)
 
     def _words(self, genomes: Genomes) -> Array:
         words = kernels.as_words(genomes)
-        if self._bits:
-            words = kernels.fold_bits(words)
-            words.setflags(write=False)  # so that the kernels need no second compilation
-        return words
+        if not self._bits:
+            return words
+        packed = np.empty((len(words), -(-words.shape[1] // 8)), np.uint32)
+        kernels.pack_bits(words, packed)
+        return kernels.read_only(packed)
 
     def _stored(self, rows: Evaluations) -> Evaluations:
         if not self._bits:
@@ -229,17 +234,16 @@ class EvaluationLog:
         return kept
 
 
-def _unfolded(rows: Evaluations, bits: int | None) -> Evaluations:
+def _unpacked(rows: Evaluations, bits: int | None) -> Evaluations:
     if bits is None:
         return rows
     words = np.hstack([rows.genomes >> bit & 0x01010101 for bit in range(8)])
     return Evaluations(rows.figures, words.view(np.uint8)[:, :bits], rows.details)
 
 
-def _costs(scored: Population, objectives: int) -> Floats:
-    if scored.costs is not None:
-        return scored.costs
-    return scored.cost[:, None] if objectives == 1 else np.full((len(scored), objectives), np.inf)
+def _cost_rows(scored: Population) -> Floats:
+    """With several objectives, only candidates that were never scored lack `costs`."""
+    return scored.cost if scored.costs is None else scored.costs.T
 
 
 def _best(rows: Evaluations, objective: int, violated: bool) -> tuple[int, tuple[float, float]]:

@@ -65,5 +65,7 @@ class Progress:
             return
         row = int(scored.order()[0] if np.count_nonzero(scored.violation) else scored.cost.argmin())
         if self.best is None or scored.key(row) < self.best.key():
-            best = scored[row : row + 1]
-            self.best = Population(best.genomes.copy(), best.cost, best.violation)
+            best = slice(row, row + 1)
+            self.best = Population(
+                scored.genomes[best].copy(), scored.cost[best], scored.violation[best]
+            )

@@ -39,10 +39,10 @@ class Evaluations:
         details: Details,
     ) -> "Evaluations":
         """`times` are the seconds and the clock."""
-        costs = scored.cost[:, None] if scored.costs is None else scored.costs
-        figures = np.empty((len(costs), COSTS + objectives))
+        figures = np.empty((len(scored.cost), COSTS + objectives))
         columns = figures.T
-        columns[NUMBER], columns[VIOLATION], figures[:, COSTS:] = numbers, scored.violation, costs
+        columns[NUMBER], columns[VIOLATION] = numbers, scored.violation
+        columns[COSTS:] = scored.cost if scored.costs is None else scored.costs.T
         columns[SECONDS], columns[ENDED] = times
         return cls(figures, scored.genomes, details)
 
@@ -121,9 +121,13 @@ class Buffer:
         )
         self.figures = np.empty((room, like.figures.shape[1]))
         self._details: Details = {}
-        self.words = self._genomes.view(np.uint32)
-        """The genomes as the hash table compares them."""
+        self._make_views()
+
+    def _make_views(self) -> None:
         self._unpadded = self._genomes[:, : self._length]
+        self.words = self._genomes.view(np.uint32)
+        """The genomes as the hash table compares them: read-only, like all its words."""
+        self.words.setflags(write=False)
 
     @property
     def rows(self) -> Evaluations:
@@ -147,7 +151,7 @@ class Buffer:
             _enlarged(array[: self.count], (room, array.shape[1]), 0)
             for array in (self.figures, self._genomes)
         )
-        self.words, self._unpadded = self._genomes.view(np.uint32), self._genomes[:, : self._length]
+        self._make_views()
         for name, column in self._details.items():
             self._details[name] = _enlarged(column, (room, *column.shape[1:]), np.nan)
 

@@ -1,36 +1,45 @@
 """The compiled loops behind the operators and the engine. Import it as `evoframe.lazy.kernels`.
 
-Genomes come in as rows of bytes where they can, so that one compilation serves every encoding.
+Genomes come in as bytes or words where they can, so that one compilation serves every encoding.
 The loops index with unsigned numbers and take no slices: numba then vectorises them, and spends
-nothing on negative indices or reference counts.
+nothing on negative indices or reference counts. They write into arrays that they are given, since
+returning one is slow to call and to compile.
 """
 
-from evoframe.kernels.basics import as_bytes, seed_from, widen
-from evoframe.kernels.climbing import merge_changes
-from evoframe.kernels.copies import as_words, first_equal
-from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, toss_genes
-from evoframe.kernels.gaussian import fold_into_range, orthogonalise
+from evoframe.kernels.basics import as_words, read_only, seed_from, widen
+from evoframe.kernels.climbing import merge_changes, write_rises
+from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, swap_at_random
+from evoframe.kernels.gaussian import adapt, factorise, fold_into_range, orthogonalise, whiten
 from evoframe.kernels.mutating import (
     drift,
     flip,
     mutation_sites,
+    redraw,
     relabel,
     shift_numbers,
     step_numbers,
 )
 from evoframe.kernels.ordering import rearrange
 from evoframe.kernels.statistics import summarise
-from evoframe.kernels.table import fold_bits, gather_scores, insert_rows, look_up, move_slots
+from evoframe.kernels.table import (
+    first_equal,
+    gather_scores,
+    insert_rows,
+    look_up,
+    move_slots,
+    pack_bits,
+    table_of,
+)
 
 __all__ = [
-    "as_bytes",
+    "adapt",
     "as_words",
     "draw_arcs",
     "drift",
+    "factorise",
     "fill_rings",
     "first_equal",
     "flip",
-    "fold_bits",
     "fold_into_range",
     "gather_scores",
     "insert_rows",
@@ -40,13 +49,19 @@ __all__ = [
     "move_slots",
     "mutation_sites",
     "orthogonalise",
+    "pack_bits",
+    "read_only",
     "rearrange",
+    "redraw",
     "relabel",
     "seed_from",
     "shift_numbers",
     "step_numbers",
     "summarise",
     "swap_arcs",
-    "toss_genes",
+    "swap_at_random",
+    "table_of",
+    "whiten",
     "widen",
+    "write_rises",
 ]

@@ -8,14 +8,22 @@ from evoframe.compiled import kernel
 U = np.uint64
 
 
-def as_bytes(genomes: Genomes) -> Array:
-    view = np.ascontiguousarray(genomes).view(np.uint8)
-    view.setflags(write=False)
-    return view
+def as_words(genomes: Genomes) -> Array:
+    """A read-only view of the rows as 32-bit words. The last word is padded with zeros."""
+    rows = np.ascontiguousarray(genomes)
+    if padding := -rows.shape[1] * rows.itemsize % 4:
+        rows = np.hstack((rows.view(np.uint8), np.zeros((len(rows), padding), np.uint8)))
+    return read_only(rows.view(np.uint32))
+
+
+def read_only(array: Array) -> Array:
+    """numba compiles a kernel once for read-only arrays, and once more for writable ones."""
+    array.setflags(False)
+    return array
 
 
 def seed_from(rng: Rng) -> int:
-    """A seed for a kernel: handing numba the generator itself costs more than most kernels."""
+    """A seed for a kernel. Handing numba the generator itself costs more than most kernels."""
     return rng.bit_generator.random_raw() >> 2
 
 
@@ -26,10 +34,16 @@ def widen(genes: Array, wide: Array) -> None:
         wide[i] = genes[i]
 
 
-@kernel()
-def uniform(position: int) -> float:
-    """The number in [0, 1) at this position of the SplitMix64 stream."""
+@kernel(no_cpython_wrapper=True)
+def random_bits(position: int) -> np.uint64:
+    """The 64 bits at this position of the SplitMix64 stream."""
     z = U(position) * U(0x9E3779B97F4A7C15)
     z = (z ^ (z >> U(30))) * U(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> U(27))) * U(0x94D049BB133111EB)
-    return float(np.int64((z ^ (z >> U(31))) >> U(11))) * 2.0**-53
+    return z ^ (z >> U(31))
+
+
+@kernel(no_cpython_wrapper=True)
+def uniform(position: int) -> float:
+    """The number in [0, 1) at this position of that stream."""
+    return float(np.int64(random_bits(position) >> U(11))) * 2.0**-53

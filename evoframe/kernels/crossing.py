@@ -1,54 +1,57 @@
-"""Loops of the crossovers."""
+"""The loops of the crossovers."""
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
 from evoframe.compiled import kernel
-from evoframe.kernels.basics import U, uniform
+from evoframe.kernels.basics import U, random_bits, uniform
 
 
 @kernel()
-def draw_arcs(rates: Floats, length: int, half: bool, seed: int) -> tuple[Ints, Ints]:
-    """A start and a length for each pair. The length is 0 for a pair that does not cross."""
-    starts, lengths = np.empty(len(rates), np.int64), np.zeros(len(rates), np.int64)
-    longest = max(length // 2, 1)
+def draw_arcs(rates: Floats, length: int, half: bool, seed: int, arcs: Ints) -> None:
+    """Each pair's start and length, as two rows. The length is 0 if the pair does not cross."""
+    longest = length // 2 if length > 1 else 1
     for pair in range(len(rates)):
         draw = seed + 3 * pair
-        starts[pair] = int(uniform(draw) * length)
-        if uniform(draw + 1) < rates[pair]:
-            lengths[pair] = longest if half else 1 + int(uniform(draw + 2) * longest)
-    return starts, lengths
+        size = longest if half else 1 + int(uniform(draw + 2) * longest)
+        arcs[0, pair] = int(uniform(draw) * length)
+        arcs[1, pair] = size if uniform(draw + 1) < rates[pair] else 0
 
 
 @kernel()
-def swap_arcs(mothers: Array, fathers: Array, starts: Ints, lengths: Ints, gene: int) -> Array:
-    """The mothers' children, then the fathers', after each pair swaps an arc that may wrap."""
-    pairs, width = mothers.shape
-    children = np.empty((2 * pairs, width), np.uint8)
-    daughters, sons = children[:pairs], children[pairs:]
+def swap_arcs(children: Array, arcs: Ints, gene_bytes: int) -> None:
+    """In place, each row of the first half swaps an arc, which may wrap, with its mate's row."""
+    pairs, width = U(len(children) // 2), children.shape[1]
     for pair in range(pairs):
-        start, end = starts[pair] * gene, (starts[pair] + lengths[pair]) * gene
-        for i in range(U(width)):
-            daughters[pair, i], sons[pair, i] = mothers[pair, i], fathers[pair, i]
-        for first, last in (start, min(end, width)), (0, max(end - width, 0)):
-            for i in range(U(first), U(last)):
-                daughters[pair, i], sons[pair, i] = fathers[pair, i], mothers[pair, i]
-    return children
+        first, left = arcs[0, pair] * gene_bytes, arcs[1, pair] * gene_bytes
+        while left:
+            end = first + left if first + left < width else width
+            for i in range(U(first), U(end)):
+                hers, his = children[pair, i], children[pairs + pair, i]
+                children[pair, i], children[pairs + pair, i] = his, hers
+            first, left = 0, left - (end - first)
 
 
 @kernel()
-def toss_genes(children: Genomes, pairs: Ints, coins: Array) -> None:
-    """In place, the two children of each of these pairs swap the genes whose coin shows 1."""
-    for i in range(len(pairs)):
-        daughter, son = children[pairs[i]], children[len(children) // 2 + pairs[i]]
-        for gene in range(U(len(son))):
-            hers, his, swap = daughter[gene], son[gene], coins[i, gene] != 0
-            daughter[gene], son[gene] = his if swap else hers, hers if swap else his
+def swap_at_random(children: Genomes, rates: Floats, seed: int) -> None:
+    """In place, each pair that crosses swaps every gene with probability ½."""
+    pairs, width = U(len(rates)), U(children.shape[1])
+    words = np.empty(children.shape[1] // 8 + 1, np.uint64)
+    coins = words.view(np.uint8)
+    for pair in range(pairs):
+        draw = seed + (len(words) + 1) * np.int64(pair)
+        if uniform(draw) < rates[pair]:
+            for n in range(len(words)):
+                words[U(n)] = random_bits(draw + 1 + n)
+            for i in range(width):
+                hers, his, swap = children[pair, i], children[pairs + pair, i], coins[i] > 127
+                children[pair, i] = his if swap else hers
+                children[pairs + pair, i] = hers if swap else his
 
 
 @kernel()
 def fill_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -> Genomes:
-    """Each keeper with its arc refilled: the same things, in the order that the donor has them."""
+    """Each keeper with its arc refilled: the same items, in the donor's order."""
     children, width = keepers.copy(), keepers.shape[1]
     wanted = np.zeros(width, np.bool_)
     for row in range(len(keepers)):
@@ -56,16 +59,16 @@ def fill_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -
         for i in range(place, place + lengths[row]):
             wanted[keepers[row, i % width]] = True
         for i in range(starts[row], starts[row] + width * (lengths[row] > 0)):
-            thing = donors[row, i if i < width else i - width]
-            if wanted[thing]:
-                children[row, place], wanted[thing] = thing, False
+            item = donors[row, i if i < width else i - width]
+            if wanted[item]:
+                children[row, place], wanted[item] = item, False
                 place = place + 1 if place + 1 < width else 0
     return children
 
 
 @kernel()
 def match_rings(keepers: Genomes, donors: Genomes, starts: Ints, lengths: Ints) -> Genomes:
-    """Each keeper with the donor's arc. What stood there goes to where those things were."""
+    """Each keeper with the donor's arc. The displaced items go where the donor's were."""
     children, width = keepers.copy(), keepers.shape[1]
     places = np.empty(width, np.int64)
     for row in range(len(keepers)):

@@ -8,6 +8,9 @@ from evoframe.arrays import Floats
 from evoframe.compiled import kernel
 from evoframe.kernels.basics import U
 
+LEAST_VARIANCE = 1e-16
+"""As a share of the greatest."""
+
 
 @kernel(fastmath={"reassoc", "contract"})
 def orthogonalise(steps: Floats) -> None:
@@ -30,6 +33,105 @@ def orthogonalise(steps: Floats) -> None:
         squares[row], stretch = before, math.sqrt(before / after)
         for i in range(U(n)):
             steps[row, i] *= stretch
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def factorise(shape: Floats) -> tuple[float, float]:
+    """In place, turn a covariance matrix into its Cholesky factor.
+
+    Returns the least standard deviation of a coordinate given the earlier ones, and the greatest
+    of a coordinate alone. Where rounding has left no variance, a trace of it is put in.
+    """
+    n, least, greatest = U(len(shape)), np.inf, 0.0
+    for row in range(n):
+        greatest = max(greatest, shape[row, row])
+    floor = LEAST_VARIANCE * greatest
+    for column in range(n):
+        inverse = 0.0
+        for row in range(column, n):
+            rest = shape[row, column]
+            for i in range(column):
+                rest -= shape[row, i] * shape[column, i]
+            if row == column:
+                shape[row, row] = math.sqrt(rest if rest > floor else floor)
+                least, inverse = min(least, shape[row, row]), (rest > floor) / shape[row, row]
+            else:
+                shape[row, column], shape[column, row] = rest * inverse, 0.0
+    return least, math.sqrt(greatest)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def whiten(factor: Floats, moves: Floats) -> None:
+    """In place, solve `factor` @ step = move for each column of moves, by forward substitution."""
+    for row in range(U(len(factor))):
+        for other in range(row):
+            weight = factor[row, other]
+            for k in range(U(moves.shape[1])):
+                moves[row, k] -= weight * moves[other, k]
+        inverse = 1 / factor[row, row]
+        for k in range(U(moves.shape[1])):
+            moves[row, k] *= inverse
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def adapt(
+    moves: Floats,
+    steps: Floats,
+    weights: Floats,
+    rates: tuple[float, float, float, float, float, float],
+    age: int,
+    move: Floats,
+    sigma_path: Floats,
+    shape_path: Floats,
+    shape: Floats,
+) -> float:
+    """One generation of CMA-ES, in place, from the ranked samples' moves and whitened steps.
+
+    It writes the mean's move, and returns the factor for sigma. A `shape` of one row is the
+    diagonal. The equations' numbers are those of Hansen's tutorial.
+    """
+    mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = rates
+    n, count, parents = U(len(move)), U(len(moves)), U(len(moves) // 2)
+    square = 0.0
+    for i in range(n):
+        move[i] = step = 0.0
+        for k in range(parents):
+            move[i] += weights[k] * moves[k, i]  # (41)
+            step += weights[k] * steps[k, i]
+        sigma_path[i] *= 1 - c_sigma
+        sigma_path[i] += math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * step  # (43)
+        square += sigma_path[i] * sigma_path[i]
+    excess = math.sqrt(square / n) / (1 - 1 / (4 * n) + 1 / (21 * n * n))
+
+    # While sigma is far too small, the covariance matrix's path stalls.
+    warmed_up = math.sqrt(1 - math.pow(1 - c_sigma, 2.0 * (age + 1)))
+    stalls = excess / warmed_up >= 1.4 + 2 / (n + 1)
+    kept = 1 - c_1 * (1 - stalls * c_c * (2 - c_c))
+    for k in range(count):
+        kept -= c_mu * weights[k]
+    for i in range(n):
+        shape_path[i] *= 1 - c_c
+        shape_path[i] += (not stalls) * math.sqrt(c_c * (2 - c_c) * mu_eff) * move[i]  # (45)
+    for k in range(parents, count):
+        square = 1e-8
+        for i in range(n):
+            square += steps[k, i] * steps[k, i]
+        weights[k] *= n / square  # (46)
+
+    for i in range(n):  # (47)
+        if len(shape) < n:
+            variance = kept * shape[0, i] + c_1 * shape_path[i] * shape_path[i]
+            for k in range(count):
+                variance += c_mu * weights[k] * moves[k, i] * moves[k, i]
+            shape[0, i] = max(variance, shape[0, i] / 4)
+            continue
+        for j in range(n):
+            shape[i, j] = kept * shape[i, j] + c_1 * shape_path[i] * shape_path[j]
+        for k in range(count):
+            weight = c_mu * weights[k] * moves[k, i]
+            for j in range(n):
+                shape[i, j] += weight * moves[k, j]
+    return math.exp(min(c_sigma / d_sigma * (excess - 1), 1.0))  # (44)
 
 
 @kernel()

@@ -1,86 +1,90 @@
 """Loops that choose genes and change them."""
 
+import math
+
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
 from evoframe.compiled import kernel
 from evoframe.kernels.basics import U, uniform
 
+SWAP = 1
 SWAP_ATTEMPTS = 8
+BLOCK = 32
+
+
+def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
+    """The rows and genes to mutate. Each gene is chosen with its row's probability."""
+    sites = np.empty((2, int(min(len(rates), 1.2 * abs(np.add.reduce(rates))) * genes) + 32), int)
+    while (count := _draw_sites(rates, genes, seed, sites)) > sites.shape[1]:  # seldom
+        sites = np.empty((2, count), int)
+    return sites[0, :count], sites[1, :count]
 
 
 @kernel()
-def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
-    """Rows and genes, each chosen with its row's probability, found by drawing the gaps.
+def _draw_sites(rates: Floats, genes: int, seed: int, sites: Ints) -> int:
+    """Draw the gaps between sites, and write as many sites as fit. Returns how many there are.
 
-    A gap is an exponential draw, used up at each row's own pace, and what is left of it at the
-    end of one row carries over to the next.
+    A gap is an exponential draw, used up at each row's own pace. What is left of it at the end of
+    one row carries over to the next.
     """
-    sites = []
-    gap = -np.log(1 - uniform(seed))
+    count, gap = 0, -math.log(1 - uniform(seed))
     for row in range(len(rates)):
-        rate = min(rates[row], 1 - 2.0**-53)
-        pace = rate * (1 + rate * (1 / 2 + rate / 3)) if rate < 0.01 else -np.log(1 - rate)
-        gene = 0
+        rate, gene = rates[row] if rates[row] < 1 else 1 - 2.0**-53, 0
+        pace = rate * (1 + rate * (1 / 2 + rate / 3)) if rate < 0.01 else -math.log(1 - rate)
         while gap < pace * (genes - gene):
-            gene += min(int(gap / pace), genes - gene - 1) + 1
-            sites.append((row, gene - 1))
-            gap = -np.log(1 - uniform(seed + len(sites)))
+            gene += int(gap / pace) + 1
+            gene -= gene > genes  # by rounding
+            if count < sites.shape[1]:
+                sites[0, count], sites[1, count] = row, gene - 1
+            count += 1
+            gap = -math.log(1 - uniform(seed + count))
         gap -= pace * (genes - gene)
-    rows, columns = np.empty(len(sites), np.int64), np.empty(len(sites), np.int64)
-    for i in range(len(sites)):
-        rows[i], columns[i] = sites[i]
-    return rows, columns
-
-
-@kernel(no_cpython_wrapper=True)
-def _count_unlike(genome: Array, value: int, first: int, end: int) -> int:
-    count = np.int32(0)
-    for i in range(U(first), U(end)):
-        count = np.int32(count + (genome[i] != value))
-    return int(count)
-
-
-@kernel(no_cpython_wrapper=True)
-def _any_unlike(genome: Array, value: int, lot: float, otherwise: int) -> int:
-    """A place with another value, drawn by the `lot`. Counting is quicker than many attempts."""
-    first, end = 0, len(genome)
-    left = int(lot * _count_unlike(genome, value, first, end))
-    while end - first > 64:  # Counts are vectorised, and the search below is not.
-        middle = (first + end) // 2
-        count = _count_unlike(genome, value, first, middle)
-        first, end, left = (first, middle, left) if left < count else (middle, end, left - count)
-    for place in range(first, end):
-        left -= genome[place] != value
-        if left < 0:
-            return place
-    return otherwise
+    return count
 
 
 @kernel()
 def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, seed: int) -> None:
-    """By its move, each gene takes another value, swaps with one that has another, or leads a run.
+    """By its move, each gene takes another value, swaps with a different gene, or starts a run.
 
-    A run of k adjacent genes has a chance near 1/k². Bits flip, and other genes take one value.
+    A run of k adjacent genes has a probability near 1/k². Bits flip; other genes take one value.
     """
     width = genomes.shape[1]
+    # In a row of nearly one value, guessing a partner fails. The others are then listed, once.
+    others, listed_row, listed_value, listed = np.empty(width + 1, np.int64), -1, -1, 0
     for i in range(len(rows)):
-        genome, gene, draw = genomes[rows[i]], genes[i], seed + (SWAP_ATTEMPTS + 1) * i
-        if moves[i] == 1:
-            other = gene
+        row, gene, draw = U(rows[i]), U(genes[i]), seed + (SWAP_ATTEMPTS + 1) * i
+        own = genomes[row, gene]
+        if moves[i] != SWAP:
+            value = (own + 1 + int(uniform(draw) * (codes - 1))) % codes if codes != 2 else 0
+            size = int(min(1.5 / (1 - uniform(draw + 1)) + 0.5, width)) if moves[i] else 1
+            for step in range(genes[i], genes[i] + size):
+                place = U(step - width * (step >= width))
+                genomes[row, place] = 1 - genomes[row, place] if codes == 2 else value
+            listed_row = -1
+            continue
+        if rows[i] != listed_row or own != listed_value:
             for attempt in range(SWAP_ATTEMPTS):
-                other = int(uniform(draw + attempt) * width)
-                if genome[other] != genome[gene]:
+                other = U(uniform(draw + attempt) * width)
+                if genomes[row, other] != own:
+                    genomes[row, gene], genomes[row, other] = genomes[row, other], own
+                    listed_row = -1
                     break
             else:
-                other = _any_unlike(genome, genome[gene], uniform(draw + SWAP_ATTEMPTS), gene)
-            genome[gene], genome[other] = genome[other], genome[gene]
-        else:
-            value = (genome[gene] + 1 + int(uniform(draw) * (codes - 1))) % codes
-            size = int(min(1.5 / (1 - uniform(draw + 1)) + 0.5, width)) if moves[i] else 1
-            for place in range(gene, gene + size):
-                place -= width * (place >= width)
-                genome[place] = 1 - genome[place] if codes == 2 else value
+                listed_row, listed_value, listed = rows[i], np.int64(own), 0
+                for first in range(0, width, BLOCK):
+                    end, differs = min(first + BLOCK, width), False
+                    if end - first == BLOCK:  # A fixed length makes this one vector comparison.
+                        for offset in range(U(BLOCK)):
+                            differs |= genomes[row, U(first) + offset] != own
+                    if differs or end - first < BLOCK:
+                        for place in range(U(first), U(end)):
+                            others[U(listed)] = place
+                            listed += genomes[row, place] != own
+        if listed_row >= 0 and listed:
+            entry = U(uniform(draw + SWAP_ATTEMPTS) * listed)
+            other, others[entry] = U(others[entry]), gene
+            genomes[row, gene], genomes[row, other] = genomes[row, other], own
 
 
 @kernel()
@@ -89,7 +93,6 @@ def flip(bits: Array, rows: Ints, genes: Ints) -> None:
         bits[rows[i], genes[i]] = bits[rows[i], genes[i]] == 0
 
 
-@kernel()
 def step_numbers(
     points: Floats, rows: Ints, genes: Ints, low: Floats, high: Floats, seed: int
 ) -> Floats:
@@ -99,6 +102,14 @@ def step_numbers(
     of the population. The rest jump, on any scale from half the range to a billionth of it.
     """
     values = np.empty(len(rows))
+    _step_numbers(points, rows, genes, low, high, seed, values)
+    return values
+
+
+@kernel()
+def _step_numbers(
+    points: Floats, rows: Ints, genes: Ints, low: Floats, high: Floats, seed: int, values: Floats
+) -> None:
     first, second, factor = 0, 0, 0.0
     for i in range(len(rows)):
         row, gene, draw = rows[i], genes[i], seed + 5 * i
@@ -108,20 +119,19 @@ def step_numbers(
             factor = max(2 * uniform(draw + 2) - 1, 0.0)
         step = factor * (points[first, gene] - points[second, gene])
         if step == 0:
-            scale = (high[gene] - low[gene]) * np.exp(-20.7 * uniform(draw + 3) ** 3)
+            scale = (high[gene] - low[gene]) * math.exp(-20.7 * uniform(draw + 3) ** 3)
             step = scale * (uniform(draw + 4) - 0.5)
         value = points[row, gene]
         if (value == low[gene] and step < 0) or (value == high[gene] and step > 0):
             step = -step
         values[i] = min(max(value + step, low[gene]), high[gene])
-    return values
 
 
 @kernel()
 def shift_numbers(
     points: Floats, rows: Ints, genes: Ints, others: Ints, steps: Floats, low: Floats, high: Floats
 ) -> None:
-    """Add each step to its gene, and take it from the other, if that is another. Bounds cut it."""
+    """Add each step to its gene, and subtract it from the other gene, within their bounds."""
     for i in range(len(rows)):
         point, gene, other, step = points[rows[i]], genes[i], others[i], steps[i]
         if point[gene] == (high[gene] if step > 0 else low[gene]):
@@ -134,13 +144,20 @@ def shift_numbers(
 
 
 @kernel()
-def drift(rates: Floats, low: Floats, high: Floats, most: float, seed: int) -> Floats:
-    """Each rate multiplied or divided by a factor of up to `most`, within its column's bounds."""
-    changed = np.empty_like(rates)
-    rows, columns = rates.shape
-    for column in range(columns):
-        for row in range(rows):
-            step = (2 * uniform(seed + column * rows + row) - 1) * (most - 1)
-            factor = (1 + max(step, 0.0)) / (1 - min(step, 0.0))
-            changed[row, column] = min(max(rates[row, column] * factor, low[column]), high[column])
-    return changed
+def drift(rates: Floats, bounds: Floats, most: float, seed: int) -> None:
+    """In place, multiply or divide by up to `most` in each column that has `bounds`."""
+    for column in range(bounds.shape[1]):
+        low, high = bounds[0, column], bounds[1, column]
+        for row in range(len(rates)):
+            step = (2 * uniform(seed + column * len(rates) + row) - 1) * (most - 1)
+            rate = rates[U(row), U(column)] * (1 + max(step, 0.0)) / (1 - min(step, 0.0))
+            rates[U(row), U(column)] = min(max(rate, low), high)
+
+
+@kernel()
+def redraw(lots: Floats, first: int, probability: float, seed: int) -> None:
+    """In place, draw some of the numbers from column `first` on anew, from 0 to 1."""
+    for column in range(first, lots.shape[1]):
+        for row in range(len(lots)):
+            lot = uniform(seed + column * len(lots) + row) / probability
+            lots[U(row), U(column)] = lot if lot < 1 else lots[U(row), U(column)]

@@ -1,105 +1,153 @@
-"""A hash table of the genomes that have been evaluated. Its size is a power of two."""
+"""Hash tables of genomes, which are compared as rows of 32-bit words.
+
+A table is an array of slots, with linear probing. A slot holds a row's hash in its high half, and
+the row's number plus 1 in its low half. An empty slot is 0.
+"""
 
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.compiled import kernel
 from evoframe.kernels.basics import U
-from evoframe.kernels.copies import first_equal_hashed, hash_rows
+
+HASH, MATCH, PLACE, NEW, DISTINCT = range(5)
+"""The rows of `found`, a zeroed matrix in which the kernels leave a column for each genome."""
+NO_TABLE = np.zeros(1, np.uint64)
+
+# Constants of the hash, not a source of randomness: rows with equal hashes are compared in full.
+_HASH_KEYS = np.random.default_rng(0).integers(2**32, size=1024, dtype=np.uint32) | np.uint32(1)
 
 
-@kernel(no_cpython_wrapper=True)
-def _find(slots: Array, stored: Array, words: Array, hashes: Array, first: int) -> Ints:
-    """For each row of words, the stored row that equals it, or −1.
+def table_of(words: Array) -> Array:
+    slots = np.zeros(3 * len(words) + 1, np.uint64)
+    insert_rows(slots, words, words, 0)
+    return slots
 
-    If they are the stored rows from `first` on, those that are new are entered. A slot has the hash
-    in its high half, and one more than the stored row's number in its low half.
+
+def insert_rows(slots: Array, stored: Array, words: Array, first: int) -> int:
+    """Enter `words`, the stored rows from `first` on, except duplicates. Returns how many."""
+    return _match(slots, stored, words, np.zeros((MATCH + 1, len(words)), np.int64), 0, first)
+
+
+def look_up(
+    slots: Array, stored: Array, parent_slots: Array, parents: Array, words: Array
+) -> tuple[Ints, Ints, Ints]:
+    """Where each row's score is, the rows that have none yet, and those that are no duplicates.
+
+    A place counts through the parents and then the new rows. The stored row r has the place
+    −1 − r. A duplicate equals a parent or an earlier row.
     """
-    found, last = np.empty(len(words), np.int64), U(len(slots) - 1)
-    for row in range(U(len(words))):
-        found[row] = -1
-        slot = U(hashes[row]) * U(len(slots)) >> U(32)
-        while slots[slot]:
-            if slots[slot] >> U(32) == hashes[row]:
-                other, difference = (slots[slot] & U(0xFFFFFFFF)) - U(1), np.uint32(0)
-                for i in range(U(words.shape[1])):
-                    difference = np.uint32(difference | (stored[other, i] ^ words[row, i]))
-                if difference == 0:
-                    found[row] = other
-                    break
-            slot = (slot + U(1)) & last
-        if first >= 0 and found[row] < 0:
-            slots[slot] = U(hashes[row]) << U(32) | (U(first + 1) + row)
-    return found
+    found = np.zeros((DISTINCT + 1, len(words)), np.int64)
+    own_slots = np.zeros(3 * len(words) + 1, np.uint64)
+    new, distinct = _look_up(slots, stored, parent_slots, parents, own_slots, words, found)
+    return found[PLACE], found[NEW, :new], found[DISTINCT, :distinct]
+
+
+def first_equal(known: Array, words: Array) -> Ints:
+    """For each row, the first row equal to it, counting the known rows first."""
+    places, new, _ = look_up(NO_TABLE, known, table_of(known), known, words)
+    firsts: Ints = np.concatenate((np.arange(len(known)), len(known) + new))[places]
+    return firsts
 
 
 @kernel()
-def insert_rows(slots: Array, stored: Array, words: Array, first: int) -> int:
-    """Enter `words`, the stored rows from `first` on, but for copies. Returns how many."""
-    hashes = np.empty(len(words), np.uint32)
-    hash_rows(words, hashes)
-    entered = 0
-    for found in _find(slots, stored, words, hashes, first):
-        entered += found < 0
+def _match(slots: Array, stored: Array, words: Array, found: Ints, offset: int, first: int) -> int:
+    """Give each row that has no match yet `offset` + 1 + the number of the equal stored row.
+
+    With a `first` of 0 or more, a row that has no equal is entered as the stored row `first` +
+    its own number. Returns how many were entered.
+    """
+    entered, width, keys = 0, U(words.shape[1]), U(len(_HASH_KEYS))
+    for row in range(U(len(words))):
+        if found[MATCH, row]:
+            continue
+        code, block = U(found[HASH, row]), U(0)
+        if not code:
+            while block < width:
+                for i in range(keys if block + keys < width else width - block):
+                    code += U(words[row, block + i]) * U(_HASH_KEYS[i])
+                code, block = (code ^ code >> U(32)) * U(0x9E3779B97F4A7C15), block + keys
+            found[HASH, row] = code = code >> U(32)
+        slot = code * U(len(slots)) >> U(32)
+        while slots[slot]:
+            if slots[slot] >> U(32) == code:
+                other, difference = (slots[slot] & U(0xFFFFFFFF)) - U(1), np.uint32(0)
+                for i in range(width):
+                    difference = np.uint32(difference | (stored[other, i] ^ words[row, i]))
+                if difference == 0:
+                    found[MATCH, row] = offset + 1 + np.int64(other)
+                    break
+            slot = slot + U(1) if slot + U(1) < U(len(slots)) else U(0)
+        if first >= 0 and not found[MATCH, row]:
+            slots[slot], entered = code << U(32) | (U(first + 1) + row), entered + 1
     return entered
 
 
 @kernel()
+def _look_up(
+    slots: Array,
+    stored: Array,
+    parent_slots: Array,
+    parents: Array,
+    own_slots: Array,
+    words: Array,
+    found: Ints,
+) -> tuple[int, int]:
+    old, total = len(parents), len(parents) + len(words)
+    # Computed, since numba would compile `_match` once more for each literal argument.
+    zero = old - old
+    _match(parent_slots, parents, words, found, zero, zero - 1)
+    _match(own_slots, words, words, found, old, zero)
+    _match(slots, stored, words, found, total, zero - 1)
+    new = distinct = 0
+    for row in range(len(words)):
+        match = found[MATCH, row] - 1
+        if 0 <= match < total:
+            found[PLACE, row] = match if match < old else found[PLACE, match - old]
+        else:
+            found[PLACE, row] = old + new if match < 0 else total - 1 - match
+            found[NEW, new], found[DISTINCT, distinct] = row, row
+            new, distinct = new + (match < 0), distinct + 1
+    return new, distinct
+
+
+@kernel()
 def move_slots(old: Array, new: Array) -> None:
-    for entry in old:
-        if entry:
-            slot = (entry >> U(32)) * U(len(new)) >> U(32)
+    for i in range(U(len(old))):
+        if old[i]:
+            slot = (old[i] >> U(32)) * U(len(new)) >> U(32)
             while new[slot]:
-                slot = (slot + U(1)) & U(len(new) - 1)
-            new[slot] = entry
+                slot = slot + U(1) if slot + U(1) < U(len(new)) else U(0)
+            new[slot] = old[i]
 
 
 @kernel()
-def look_up(slots: Array, stored: Array, living: Array, words: Array) -> tuple[Ints, Ints, Ints]:
-    """Where each row's score is, the rows that have none yet, and those that are no copies.
+def gather_scores(places: Ints, stored: Floats, recent: Floats, scores: Floats) -> None:
+    """Copy the score at each place into a column of `scores`: the violation, then the costs.
 
-    A place counts through the living and then the new rows. A stored row r has the place −1 − r.
+    `recent` has such a column for each place from 0 on. The rows of `stored` end in the same.
     """
-    hashes, old = np.empty(len(living) + len(words), np.uint32), len(living)
-    places = first_equal_hashed(living, words, hashes)
-    # numba would compile `_find` once more for a literal −1.
-    found = _find(slots, stored, words, hashes[old:], np.int64(-1))  # type: ignore[arg-type]
-    new, distinct = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
-    news = distincts = 0
-    for row in range(len(words)):
-        if places[row] == old + row:
-            distinct[distincts], distincts = row, distincts + 1
-            places[row] = old + news if found[row] < 0 else -1 - found[row]
-            new[news] = row
-            news += found[row] < 0
-        elif places[row] >= old:
-            places[row] = places[places[row] - old]
-    return places, new[:news], distinct[:distincts]
+    first = stored.shape[1] - len(scores)
+    for n in range(len(scores)):
+        for i in range(len(places)):
+            place = places[i]
+            scores[n, i] = stored[-1 - place, first + n] if place < 0 else recent[n, place]
 
 
 @kernel()
-def gather_scores(
-    places: Ints, stored: Floats, costs: Floats, violation: Floats
-) -> tuple[Floats, Floats]:
-    """The costs and the violation at each place. `stored` has rows that end in both, costs last."""
-    objectives = costs.shape[1]
-    first = stored.shape[1] - objectives
-    own_costs, own_violation = np.empty((len(places), objectives)), np.empty(len(places))
-    for row, place in enumerate(places):
-        own_violation[row] = stored[-1 - place, first - 1] if place < 0 else violation[place]
-        for n in range(objectives):
-            own_costs[row, n] = stored[-1 - place, first + n] if place < 0 else costs[place, n]
-    return own_costs, own_violation
-
-
-@kernel()
-def fold_bits(words: Array) -> Array:
-    """Words whose bytes are 0 or 1, in an eighth of the room: each eighth goes into one bit."""
-    width = -(-words.shape[1] // 8)
-    folded = np.zeros((len(words), width), np.uint32)
-    for row in range(len(words)):
-        for bit in range(8):
-            first = bit * width
-            for i in range(U(max(min(width, words.shape[1] - first), 0))):
-                folded[row, i] |= np.uint32(words[row, U(first) + i] << np.uint32(bit))
-    return folded
+def pack_bits(words: Array, packed: Array) -> None:
+    """Pack rows whose bytes are 0 or 1 into an eighth of the room: each eighth takes one bit."""
+    length, width = U(words.shape[1]), U(packed.shape[1])
+    whole = length - U(7) * width if length > U(7) * width else U(0)
+    for row in range(U(len(words))):
+        for i in range(whole):
+            word = np.uint32(0)
+            for bit in range(U(8)):
+                word = np.uint32(word | np.uint32(words[row, bit * width + i] << bit))
+            packed[row, i] = word
+        for i in range(whole, width):
+            word = np.uint32(0)
+            for bit in range(U(7)):
+                if bit * width + i < length:
+                    word = np.uint32(word | np.uint32(words[row, bit * width + i] << bit))
+            packed[row, i] = word

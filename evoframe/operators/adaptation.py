@@ -1,6 +1,9 @@
 """How the search tunes its own rates."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from evoframe.arrays import Floats, Rng
 from evoframe.core.population import Population
@@ -13,9 +16,50 @@ BROOD_STEP = 2
 TRIFLE = 1e-4
 
 
+class InheritedRates(np.ndarray[Any, np.dtype[np.float64]]):
+    """The rates that ega gives `mate` and `mutate`, which also carry each row's inherited kind.
+
+    So the kinds reach a stock operator even through a user's function that wraps it.
+    """
+
+    kinds: Floats | None = None
+    """From 0 to 1, where each kind owns an equal interval. A slice of the rates has none."""
+
+    @classmethod
+    def of(cls, rates: Floats, kinds: Floats) -> "InheritedRates":
+        inherited = rates.view(cls)
+        inherited.kinds = kinds
+        return inherited
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """What is computed from the rates is a plain array or number."""
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+
+def kinds_of(rates: Floats) -> Floats | None:
+    return rates.kinds if isinstance(rates, InheritedRates) else None
+
+
 def inherit_rates(rates: Floats, low: Floats, high: Floats, *, rng: Rng) -> Floats:
-    """Each rate times a small random factor. Rates that make good children spread with them."""
-    return kernels.drift(rates, low, high, DRIFT, kernels.seed_from(rng))
+    """The stock `adapt`: multiply or divide each rate by up to 1.5, within its bounds.
+
+    Rates that make good children then spread with them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> low, high, rng = np.array([0.2]), np.array([0.2]), np.random.default_rng(1)
+    >>> ef.operators.inherit_rates(np.array([[0.9]]), low, high, rng=rng)
+    array([[0.2]])
+    """
+    inherited = np.array(rates, np.float64, order="C")
+    inherit_in_place(inherited, np.array([low, high], np.float64), rng)
+    return inherited
+
+
+def inherit_in_place(rates: Floats, bounds: Floats, rng: Rng) -> None:
+    """`bounds` has two rows, and a column for each of the leading columns that hold rates."""
+    kernels.drift(rates, bounds.copy(), DRIFT, kernels.seed_from(rng))
 
 
 def adapt_brood(brood: int, advanced: bool, least: int, most: int) -> int:

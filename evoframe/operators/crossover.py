@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoframe.arrays import Array, Floats, Genomes, Ints, Rng
+from evoframe.arrays import Floats, Genomes, Ints, Rng
 from evoframe.core.encoding import Encoding
 from evoframe.lazy import kernels
+from evoframe.operators.adaptation import kinds_of
 from evoframe.operators.slots import Mate
 
 CLOSENESS = 15
@@ -15,21 +16,30 @@ CLOSENESS = 15
 
 @dataclass(frozen=True)
 class Crossovers:
-    """Several crossovers in one slot. A pair takes the kind that it has inherited, or else any."""
+    """Several crossovers in one `mate` slot.
+
+    Under `ega` a pair takes the one that it has inherited, so the search learns which pays. Under
+    other algorithms it takes any.
+
+    Parameters
+    ----------
+    kinds : tuple of callable
+        The crossovers, each with the signature of `Mate`.
+
+    Examples
+    --------
+    >>> both = ef.operators.Crossovers((ef.operators.one_point, ef.operators.coin_toss))
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"mate": both}, seed=1).fitness
+    20.0
+    """
 
     kinds: tuple[Mate, ...]
 
     def __call__(
-        self,
-        mothers: Genomes,
-        fathers: Genomes,
-        rates: Floats,
-        *,
-        encoding: Encoding,
-        rng: Rng,
-        kinds: Ints | None = None,
+        self, mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng
     ) -> Genomes:
-        kinds = rng.integers(len(self.kinds), size=len(rates)) if kinds is None else kinds
+        lots = kinds_of(rates)
+        kinds = ((rng.random(len(rates)) if lots is None else lots) * len(self.kinds)).astype(int)
         children = np.concatenate((mothers, fathers))
         for kind, mate in enumerate(self.kinds):
             if len(pairs := np.flatnonzero(kinds == kind)):
@@ -47,29 +57,63 @@ def annular(
     encoding: object = None,
     half: bool = False,
 ) -> Genomes:
-    """The genome is a ring, and the parents swap an arc: any up to half of it, or just `half`."""
-    return _swap(mothers, fathers, *draw_arcs(rates, mothers.shape[1], rng, half=half))
+    """Annular crossover: the genome is a ring, and the parents swap an arc of up to half of it.
+
+    With `half`, the arc is always half of the ring.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"mate": ef.operators.annular}, seed=1).fitness
+    20.0
+    """
+    children = _stacked(mothers, fathers)
+    _swap(children, draw_arcs(rates, mothers.shape[1], rng, half))
+    return children
 
 
 def coin_toss(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
-    """Uniform crossover: the parents toss a coin for each gene."""
-    children = np.concatenate((mothers, fathers))
-    tossing = np.flatnonzero(rng.random(len(rates)) < rates)
-    kernels.toss_genes(children, tossing, _coins(len(tossing), mothers.shape[1], rng))
+    """Uniform crossover: the parents swap each gene with probability ½.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"mate": ef.operators.coin_toss}, seed=1).fitness
+    20.0
+    """
+    children = _stacked(mothers, fathers)
+    kernels.swap_at_random(children, np.array(rates, np.float64), kernels.seed_from(rng))
     return children
-
-
-FOR_DISCRETE = Crossovers((annular, coin_toss))
 
 
 def annular_or_uniform(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: Encoding
 ) -> Genomes:
-    """Annular crossover, or for half of the pairs of a discrete genome, uniform crossover."""
-    mate = FOR_DISCRETE if encoding.discrete else annular
-    return mate(mothers, fathers, rates, rng=rng, encoding=encoding)
+    """ega's stock `mate`: annular crossover, or on a discrete genome, that or uniform crossover.
+
+    A pair takes the kind that it has inherited, or else either.
+
+    Examples
+    --------
+    >>> toolbox = {"mate": ef.operators.annular_or_uniform}
+    >>> ef.maximize(sum, ef.Bits(20), algorithm="sga", toolbox=toolbox, seed=1).fitness > 15
+    True
+    """
+    children = _stacked(mothers, fathers)
+    cross_in_place(children, rates, kinds_of(rates), encoding, rng)
+    return children
+
+
+def cross_in_place(
+    children: Genomes, rates: Floats, kinds: Floats | None, encoding: Encoding, rng: Rng
+) -> None:
+    """`annular_or_uniform` on one array, which holds the mothers and then the fathers."""
+    if encoding.discrete:
+        is_uniform = (rng.random(len(rates)) if kinds is None else kinds) >= 0.5
+        uniform_rates = np.multiply(rates, is_uniform, dtype=np.float64)
+        kernels.swap_at_random(children, uniform_rates, kernels.seed_from(rng))
+        rates = rates - uniform_rates
+    _swap(children, draw_arcs(rates, children.shape[1], rng))
 
 
 def simulated_binary(
@@ -95,7 +139,9 @@ def one_point(
     """The parents swap everything after a cut."""
     length = mothers.shape[1]
     cuts = rng.integers(1, max(length, 2), size=len(rates))
-    return _swap(mothers, fathers, cuts, (length - cuts) * (rng.random(len(rates)) < rates))
+    children = _stacked(mothers, fathers)
+    _swap(children, np.array([cuts, (length - cuts) * (rng.random(len(rates)) < rates)]))
+    return children
 
 
 def ring_order(
@@ -116,23 +162,20 @@ def _both_ways(
     mothers: Genomes, fathers: Genomes, rates: Floats, rng: Rng
 ) -> tuple[Genomes, Genomes, Ints, Ints]:
     """Each parent as a keeper, its mate as the donor, and their arc's start and length."""
-    starts, lengths = (np.tile(arcs, 2) for arcs in draw_arcs(rates, mothers.shape[1], rng))
+    starts, lengths = np.tile(draw_arcs(rates, mothers.shape[1], rng), 2)
     return np.concatenate((mothers, fathers)), np.concatenate((fathers, mothers)), starts, lengths
 
 
-def _swap(mothers: Genomes, fathers: Genomes, starts: Ints, lengths: Ints) -> Genomes:
-    as_bytes = kernels.as_bytes
-    children = kernels.swap_arcs(
-        as_bytes(mothers), as_bytes(fathers), starts, lengths, mothers.itemsize
-    )
-    return children.view(mothers.dtype)
+def draw_arcs(rates: Floats, length: int, rng: Rng, half: bool = False) -> Ints:
+    """Each pair's start and length, as two rows. The length is 0 if the pair does not cross."""
+    arcs = np.empty((2, len(rates)), np.int64)
+    kernels.draw_arcs(np.array(rates, np.float64), length, half, kernels.seed_from(rng), arcs)
+    return arcs
 
 
-def draw_arcs(rates: Floats, length: int, rng: Rng, half: bool = False) -> tuple[Ints, Ints]:
-    return kernels.draw_arcs(np.array(rates, np.float64), length, half, kernels.seed_from(rng))
+def _stacked(mothers: Genomes, fathers: Genomes) -> Genomes:
+    return np.ascontiguousarray(np.concatenate((mothers, fathers)))
 
 
-def _coins(rows: int, columns: int, rng: Rng) -> Array:
-    """Random 0s and 1s, 64 to a draw."""
-    words = rng.bit_generator.random_raw((rows, -(-columns // 64))).astype("<u8", copy=False)
-    return np.unpackbits(words.view(np.uint8), axis=1, count=columns)
+def _swap(children: Genomes, arcs: Ints) -> None:
+    kernels.swap_arcs(children.view(np.uint8), arcs, children.itemsize)

@@ -4,12 +4,11 @@ Each trial carries the candidate that it was made from. So an accepted change is
 walk has moved on: it is merged with the other such changes, and they are tried together.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from evoframe.arrays import Genomes, Ints, Rng
+from evoframe.arrays import Floats, Genomes, Ints, Rng
 from evoframe.core.encoding import Encoding
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
@@ -54,21 +53,25 @@ class Walk:
             return self
         assert trials.traits is not None
         # The merged trial is the last, and wins ties.
-        rows = sorted(accepted, key=lambda row: (trials.key(row), -row))
+        rows = np.array(accepted[::-1])
+        if len(rows) > 1:
+            rows = rows[np.lexsort((trials.cost[rows], trials.violation[rows]))]
         at, merged = self.at, self.merged or self.at
         traits, changed = trials.traits.take(rows, axis=0), trials.genomes.take(rows, axis=0)
         origins = (
             traits[:, ORIGIN:] if traits.shape[1] > ORIGIN else at.genomes.repeat(len(rows), 0)
         )
-        origins, costs = origins.astype(changed.dtype), trials.cost.take(rows).tolist()
-        if trials.key(rows[0]) <= at.key() or origins[0].tobytes() == at.genomes.tobytes():
+        origins, costs = origins.astype(changed.dtype, copy=False), trials.cost.take(rows).tolist()
+        first = rows.item(0)
+        if trials.key(first) <= at.key() or origins[0].tobytes() == at.genomes.tobytes():
             # What the walk has gained since that trial set out is one more change to merge.
             changed[0], costs[0] = merged.genomes[0], merged.key()[1]
-            best = slice(rows[0], rows[0] + 1)
+            best = slice(first, first + 1)
             at = merged = Population(
                 trials.genomes[best], trials.cost[best], trials.violation[best]
             )
-        genomes, applied = kernels.merge_changes(merged.genomes, origins, changed)
+        genomes, applied = merged.genomes.copy(), np.zeros(len(rows), bool)
+        kernels.merge_changes(genomes, origins, changed, applied)
         if genomes.tobytes() == at.genomes.tobytes() or not encoding.is_valid(genomes)[0]:
             return Walk(at)
         steps = zip(costs, traits[:, COST].tolist(), applied.tolist(), strict=True)
@@ -85,17 +88,18 @@ def random_starts(count: int, tag: int, encoding: Encoding, rng: Rng) -> Brood:
 
 def rises_of(trials: Population) -> list[float]:
     """How much worse each is than its origin: infinitely, if by violation, or if it is a start."""
-    assert trials.traits is not None
-    rises, origins = [], trials.traits[:, VIOLATION:ORIGIN].tolist()
-    scores = zip(trials.violation.tolist(), trials.cost.tolist(), origins, strict=True)
-    for violation, cost, (old_violation, old_cost) in scores:
-        if violation != old_violation:
-            rises.append(-math.inf if violation < old_violation else math.inf)
-        else:  # The same terms, added up in another order, may differ in their last digits.
-            rises.append(0.0 if math.isclose(cost, old_cost, rel_tol=1e-14) else cost - old_cost)
+    rises: list[float] = _rises(trials).tolist()
     return rises
 
 
 def no_worse(trials: Population) -> list[int]:
     """The rows that a climber accepts."""
-    return [row for row, rise in enumerate(rises_of(trials)) if rise <= 0]
+    rows: list[int] = (_rises(trials) <= 0).nonzero()[0].tolist()
+    return rows
+
+
+def _rises(trials: Population) -> Floats:
+    assert trials.traits is not None
+    rises, before = np.empty(len(trials.cost)), trials.traits[:, VIOLATION:ORIGIN].copy()
+    kernels.write_rises(trials.violation.copy(), trials.cost.copy(), before, rises)
+    return rises

@@ -1,0 +1,42 @@
+"""Quick ways to copy and to protect frozen dataclasses, for what every generation does."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+__all__ = ["freeze", "replace"]
+
+_ATOMS = {int, float, bool, str, type(None)}
+
+if TYPE_CHECKING:  # mypy checks the fields for this name alone
+    from dataclasses import replace
+else:
+
+    def replace(instance, /, **changes):
+        """`dataclasses.replace`, ten times as fast, for a class that caches nothing."""
+        copied = object.__new__(type(instance))
+        fields = copied.__dict__
+        fields.update(instance.__dict__)
+        fields.update(changes)
+        return copied
+
+
+def freeze(holder: Any, frozen: Any = None) -> None:
+    """Make a dataclass's arrays read-only. Fields that it shares with `frozen` already are."""
+    done = frozen.__dict__ if type(frozen) is type(holder) else {}
+    for name, value in holder.__dict__.items():
+        if type(value) not in _ATOMS and value is not done.get(name):
+            if isinstance(value, np.ndarray):
+                value.setflags(False)
+            else:
+                _freeze_within(value)
+
+
+def _freeze_within(value: Any) -> None:
+    if hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
+        freeze(value)
+    elif isinstance(value, np.ndarray):
+        value.setflags(False)
+    elif type(value) is tuple:
+        for item in value:
+            _freeze_within(item)
