@@ -16,7 +16,7 @@ MOST_WASTE = 1_000_000
 """In samples × weights × rounds."""
 
 
-def descend_and_renew(
+def descend_and_perturb(
     start: ef.Population, trials: int, *, encoding: ef.Encoding, rng: Rng, samples: int
 ) -> ef.Rounds[ef.Population]:
     """Descend from the best network, and from a copy with one neuron renewed, while that pays.
@@ -27,7 +27,7 @@ def descend_and_renew(
     patience = min(max(MOST_WASTE // (samples * encoding.length), 1), MOST_FAILURES)
     best, failures = start, 0
     for _ in range(MOST_ROUNDS):
-        pair = np.concatenate((best.genomes, encoding.renew_neuron(best.genomes, rng)))
+        pair = np.concatenate((best.genomes, encoding.reinitialise_neuron(best.genomes, rng)))
         winner = (yield ef.Improve(pair, SLOT, {"steps": STEPS})).best()
         violation, cost = best.key()
         failures = 0 if winner.key() < (violation, cost * (1 - LEAST_GAIN)) else failures + 1

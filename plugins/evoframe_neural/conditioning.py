@@ -13,7 +13,7 @@ FARTHEST = 10
 """How many times its range a column may lie from 0."""
 
 
-def conditioned(problem: TableProblem[Any]) -> tuple[Samples, Scaler | None]:
+def standardise_if_needed(problem: TableProblem[Any]) -> tuple[Samples, Scaler | None]:
     """The samples as a network learns them, and the scaler for new rows if a column needs one."""
     samples, X = problem.samples, problem.samples.X
     scaler, ranges = Scaler.fit(X), np.ptp(X, axis=0)
@@ -25,7 +25,7 @@ def conditioned(problem: TableProblem[Any]) -> tuple[Samples, Scaler | None]:
     return replace(samples, X=scaler.scale(X)), scaler
 
 
-def notes_on(scaler: Scaler | None, names: tuple[str, ...]) -> list[str]:
+def scaling_notes(scaler: Scaler | None, names: tuple[str, ...]) -> list[str]:
     if scaler is None:
         return []
     scaled = [names[n] for n in np.flatnonzero((scaler.mean != 0) | (scaler.deviation != 1))]

@@ -30,7 +30,7 @@ class NetworkWeights(ef.FixedPoint):
     def as_bits(self) -> ef.Encoding:
         return ef.FixedPoint(self.size, start=CLASSIC_START).as_bits()
 
-    def renew_neuron(self, genomes: Genomes, rng: Rng) -> Genomes:
+    def reinitialise_neuron(self, genomes: Genomes, rng: Rng) -> Genomes:
         """A copy in which one hidden neuron, if there is any, has fresh weights in and out."""
         renewed = genomes.copy()
         if hidden := sum(self.network.sizes[1:-1]):

@@ -1,4 +1,4 @@
-"""Run, score and improve networks on arrays. It loads numba, which is slow: import it late."""
+"""Run, score and train layered networks. Importing numba is slow, so import this lazily."""
 
 import numpy as np
 
@@ -15,15 +15,15 @@ from evoframe_neural.names import Activation, Norm
 from evoframe_neural.network import Network
 
 
-class Responses:
-    """What networks of one shape put out for fixed inputs, which have a row per sample."""
+class ForwardPass:
+    """Computes the outputs of networks of one shape for fixed inputs, with a row per sample."""
 
     def __init__(self, network: Network, inputs: Floats) -> None:
         self.network = network
         self.samples = len(inputs)
         self._sizes = np.array(network.sizes, np.int64)
         self._activations = np.array([Activation[name] for name in network.activations], np.int64)
-        self._inputs = by_lanes(inputs, network.sizes[0])
+        self._inputs = kernel_layout(inputs, network.sizes[0])
         self._n_weights = network.n_weights
 
     def outputs(self, weights: Floats) -> Floats:
@@ -45,10 +45,10 @@ class Responses:
         return np.array(weights, np.float32, order="C")
 
 
-class Objective(Responses):
-    """A norm of the networks' errors, plus `decay` times the sum of their squared weights.
+class Objective(ForwardPass):
+    """The loss of networks: a norm of their errors, plus `decay` × the sum of squared weights.
 
-    A number as `norm` is the p of a p-norm. Biases do not decay.
+    If `norm` is a number, it is the p of a p-norm. Biases are not penalised.
     """
 
     def __init__(
@@ -67,7 +67,7 @@ class Objective(Responses):
             self._sizes,
             self._activations,
             self._inputs,
-            by_lanes(targets, network.sizes[-1]),
+            kernel_layout(targets, network.sizes[-1]),
             self.samples,
             kind.value,
             power,
@@ -90,7 +90,7 @@ class Objective(Responses):
         """The objective's gradient for one network, on all samples or on some. `sae` has none."""
         task, network = self._task, self._networks(weights[None])
         if samples is not None:
-            padded = np.resize(samples, _whole_lanes(len(samples)))
+            padded = np.resize(samples, _padded_length(len(samples)))
             inputs, targets = task.inputs.take(padded, axis=1), task.targets.take(padded, axis=1)
             task = task._replace(inputs=inputs, targets=targets, samples=len(samples))
         error, gradient = np.empty(1), np.empty(self._n_weights)
@@ -99,7 +99,7 @@ class Objective(Responses):
         return gradient
 
     def descend(self, weights: Floats, steps: int, limit: float) -> Floats:
-        """Each network after at most `steps` of descent, with its weights within ±`limit`."""
+        """The weights after at most `steps` steps of L-BFGS, kept within ±`limit`."""
         networks = self._networks(weights)
 
         def run(part: slice) -> None:
@@ -110,14 +110,14 @@ class Objective(Responses):
         return networks.astype(np.float64)
 
 
-def _whole_lanes(samples: int) -> int:
+def _padded_length(samples: int) -> int:
     return -(-samples // LANES) * LANES
 
 
-def by_lanes(table: Array, width: int) -> Floats:
-    """A table as the kernels read it: transposed, in float32, and padded with zeros."""
+def kernel_layout(table: Array, width: int) -> Floats:
+    """An array in the kernels' layout: transposed, in float32, and padded with zeros."""
     if table.shape[1:] != (width,):
         raise ValueError(f"The network needs {width} columns, not an array of {table.shape}.")
-    columns = np.zeros((width, _whole_lanes(len(table))), np.float32)
+    columns = np.zeros((width, _padded_length(len(table))), np.float32)
     np.clip(table.T, -LARGEST_SIGNAL, LARGEST_SIGNAL, out=columns[:, : len(table)])
     return columns

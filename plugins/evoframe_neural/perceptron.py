@@ -35,15 +35,15 @@ class Perceptron:
 
     def outputs(self, X: Floats) -> Floats:
         """A column for each class, or one of quantities in the target's own units."""
-        from evoframe_neural.objective import Responses
+        from evoframe_neural.objective import ForwardPass
 
         if self.limits is not None and X.shape[1:] == self.limits.shape[1:]:
             X = X.clip(*self.limits)
         if self.inputs is not None and X.shape[1:] == self.inputs.mean.shape:
             X = self.inputs.scale(X)
-        return self.read(Responses(self.network, X).outputs(self.weights[None])[0])
+        return self.decode(ForwardPass(self.network, X).outputs(self.weights[None])[0])
 
-    def read(self, signals: Floats) -> Floats:
+    def decode(self, signals: Floats) -> Floats:
         """What the output neurons' signals stand for."""
         if self.target is not None:
             return self.target.unscale(signals)

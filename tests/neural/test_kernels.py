@@ -6,7 +6,7 @@ import pytest
 import evoframe as ef
 from evoframe import compiled
 from evoframe_neural.network import Network
-from evoframe_neural.objective import Objective, Responses
+from evoframe_neural.objective import ForwardPass, Objective
 from neural.plain import ACTIVATIONS, plain_outputs
 
 SMOOTH_NORMS = ["mse", "mae", "mee", "log_loss", 4, 64]
@@ -51,13 +51,13 @@ def test_outputs_agree_with_numpy(rng, activation, sizes):
     network = Network(sizes, (activation,) * (len(sizes) - 1))
     weights, inputs, _ = make_case(rng, network, 250)
     expected = [plain_outputs(network, row, inputs) for row in weights]
-    np.testing.assert_allclose(Responses(network, inputs).outputs(weights), expected, atol=1e-5)
+    np.testing.assert_allclose(ForwardPass(network, inputs).outputs(weights), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("activation", ["logistic", "tanh"])
 def test_activations_are_as_exact_as_float32(activation):
     x = np.linspace(-100, 100, 200_001, dtype=np.float32).astype(float)[:, None]
-    outputs = Responses(Network((1, 1), (activation,)), x).outputs(np.array([[0.0, 1.0]]))
+    outputs = ForwardPass(Network((1, 1), (activation,)), x).outputs(np.array([[0.0, 1.0]]))
     np.testing.assert_allclose(outputs[0], ACTIVATIONS[activation](x), atol=3e-7, rtol=0)
 
 
@@ -93,9 +93,9 @@ def test_a_score_depends_on_neither_the_batch_nor_the_threads(rng, norm, monkeyp
 def test_a_samples_outputs_do_not_depend_on_the_other_samples(rng):
     network = Network((13, 5, 3), ("tanh", "logistic"))
     weights, inputs, _ = make_case(rng, network, 300)
-    together = Responses(network, inputs).outputs(weights)
+    together = ForwardPass(network, inputs).outputs(weights)
     assert np.array_equal(
-        Responses(network, inputs[237:240]).outputs(weights), together[:, 237:240]
+        ForwardPass(network, inputs[237:240]).outputs(weights), together[:, 237:240]
     )
 
 
@@ -104,7 +104,7 @@ def test_far_out_inputs_give_finite_outputs(rng, activation):
     network = Network((3, *[20] * 30, 2), (activation,) * 31)
     weights = rng.uniform(-8, 8, (2, network.n_weights))
     inputs = rng.choice([-np.inf, -1e300, 0, 1e30, np.inf], (50, 3))
-    assert np.isfinite(Responses(network, inputs).outputs(weights)).all()
+    assert np.isfinite(ForwardPass(network, inputs).outputs(weights)).all()
     assert np.isfinite(Objective(network, inputs, np.zeros((50, 2)), "mse").scores(weights)).all()
 
 
@@ -157,9 +157,9 @@ def test_descent_stays_at_a_perfect_network():
 def test_arrays_of_the_wrong_shape_never_reach_a_kernel():
     network = Network((2, 1), ("linear",))
     with pytest.raises(ValueError, match="needs 2 columns"):
-        Responses(network, np.zeros((5, 3)))
+        ForwardPass(network, np.zeros((5, 3)))
     with pytest.raises(ValueError, match="has 3 weights"):
-        Responses(network, np.zeros((5, 2))).outputs(np.zeros((1, 4)))
+        ForwardPass(network, np.zeros((5, 2))).outputs(np.zeros((1, 4)))
     with pytest.raises(ValueError, match="5 samples cannot have 4 targets"):
         Objective(network, np.zeros((5, 2)), np.zeros((4, 1)), "mse")
 

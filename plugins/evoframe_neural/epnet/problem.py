@@ -12,7 +12,7 @@ import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.learn import Samples, Scaler, SupervisedProblem, check_norm, hold_out
 from evoframe.report import Panel
-from evoframe_neural.conditioning import conditioned, notes_on
+from evoframe_neural.conditioning import scaling_notes, standardise_if_needed
 from evoframe_neural.epnet import mutations
 from evoframe_neural.epnet.algorithm import EPNet
 from evoframe_neural.epnet.config import ArchitectureConfig
@@ -51,7 +51,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         self.samples = _without_copy(self.samples)
         self._encoding = self._architectures()
         self._scaler = None if self.samples.classes else Scaler.fit(self.samples.targets)
-        self._rows, self._input_scaler = conditioned(self)
+        self._rows, self._input_scaler = standardise_if_needed(self)
         self._centre = self._rows.X.mean(axis=0)  # MBP crawls on inputs that are off centre
         held = self._validation_rows(rng)
         training, self._norm = self._rows[~held], self._choose_norm(held)
@@ -125,7 +125,7 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         return {"hidden_nodes": graph.hidden, "connections": graph.connections, "decay": self.decay}
 
     def notes(self, result: ef.Result) -> list[str]:
-        return super().notes(result) + notes_on(self._input_scaler, self.terms.names)
+        return super().notes(result) + scaling_notes(self._input_scaler, self.terms.names)
 
     def panels(self, result: ef.Result) -> Iterator[Panel]:
         yield from super().panels(result)

@@ -9,7 +9,7 @@ import evoframe as ef
 from evoframe.arrays import Floats
 from evoframe_neural.epnet.graph import Graph
 from evoframe_neural.kernels import shortcuts
-from evoframe_neural.objective import by_lanes
+from evoframe_neural.objective import kernel_layout
 
 NO_GRADIENT = np.empty(0)
 LEAST_KEPT_RATE = 0.01
@@ -38,7 +38,7 @@ class Task:
     ) -> None:
         self.X, self.targets, self.classes = X, targets, classes
         self.decay, self.norm = float(decay), norm
-        columns = _with_bias(X, X.shape[1]), by_lanes(targets, targets.shape[1])
+        columns = _with_bias(X, X.shape[1]), kernel_layout(targets, targets.shape[1])
         self._rows = shortcuts.Rows(*columns, len(X), classes, norm == "mse")
 
     def error(self, graph: Graph) -> float:
@@ -94,4 +94,4 @@ def _reweighted(graph: Graph, weights: Floats) -> Graph:
 
 
 def _with_bias(X: Floats, inputs: int) -> Floats:
-    return by_lanes(np.column_stack((np.ones(len(X)), X)), 1 + inputs)
+    return kernel_layout(np.column_stack((np.ones(len(X)), X)), 1 + inputs)

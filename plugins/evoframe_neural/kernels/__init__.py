@@ -1,1 +1,1 @@
-"""The compiled arithmetic of networks. It loads numba, which is slow: import it late."""
+"""Numba kernels for neural networks. Importing numba is slow, so import these lazily."""

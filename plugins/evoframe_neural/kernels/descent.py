@@ -1,4 +1,4 @@
-"""A short descent of one network's error: L-BFGS (Nocedal, 1980), with the weights clipped."""
+"""A few steps of L-BFGS (Nocedal, 1980) on one network, with the weights clipped to a box."""
 
 import math
 
@@ -11,10 +11,10 @@ from evoframe_neural.kernels.gradient import write_gradient
 from evoframe_neural.kernels.norms import Task, add_decay, write_errors
 
 MEMORY = 10
-SHRINK = 0.3
-MOST_SHRINKS = 10
-# A step that gains less than this share of the error has met float32's rounding.
-LEAST_GAIN = 1e-6
+BACKTRACK_FACTOR = 0.3
+MAX_BACKTRACKS = 10
+# A relative improvement below this is lost in float32's rounding, so the descent stops.
+MIN_IMPROVEMENT = 1e-6
 
 
 @kernel(fastmath={"reassoc"})
@@ -32,42 +32,44 @@ def _add(vector: Floats, factor: float, other: Floats) -> None:
 
 
 @inner
-def _two_loop_recursion(direction: Floats, moves: Floats, turns: Floats, known: int) -> None:
-    """Multiply by the inverse Hessian that the last moves, and the gradient's turns, imply."""
-    shares, curvatures = np.empty(MEMORY), np.empty(MEMORY)
-    oldest = max(known - MEMORY, 0)
-    for past in range(known - 1, oldest - 1, -1):
+def _two_loop_recursion(
+    direction: Floats, moves: Floats, gradient_changes: Floats, stored: int
+) -> None:
+    """Multiply `direction` in place by the L-BFGS estimate of the inverse Hessian."""
+    alphas, curvatures = np.empty(MEMORY), np.empty(MEMORY)
+    oldest = max(stored - MEMORY, 0)
+    for past in range(stored - 1, oldest - 1, -1):
         slot = past % MEMORY
-        curvatures[slot] = _dot(moves[slot], turns[slot])
-        shares[slot] = _dot(moves[slot], direction) / curvatures[slot]
-        _add(direction, -shares[slot], turns[slot])
-    if known:
-        slot = (known - 1) % MEMORY
-        scale = curvatures[slot] / _dot(turns[slot], turns[slot])
+        curvatures[slot] = _dot(moves[slot], gradient_changes[slot])
+        alphas[slot] = _dot(moves[slot], direction) / curvatures[slot]
+        _add(direction, -alphas[slot], gradient_changes[slot])
+    if stored:
+        slot = (stored - 1) % MEMORY
+        scale = curvatures[slot] / _dot(gradient_changes[slot], gradient_changes[slot])
     else:
         scale = 1.0 / math.sqrt(_dot(direction, direction))
     for index in range(len(direction)):
         direction[index] *= scale
-    for past in range(oldest, known):
+    for past in range(oldest, stored):
         slot = past % MEMORY
-        excess = _dot(turns[slot], direction) / curvatures[slot]
-        _add(direction, shares[slot] - excess, moves[slot])
+        beta = _dot(gradient_changes[slot], direction) / curvatures[slot]
+        _add(direction, alphas[slot] - beta, moves[slot])
 
 
 @kernel()
 def descend(weights: Floats, task: Task, steps: int, limit: float) -> None:
-    """Improve float32 `weights` in place, within ±`limit`. They never get worse."""
+    """Improve float32 `weights` in place, within ±`limit`. The score never gets worse."""
     size = len(weights)
     trial, score = np.empty((1, size), np.float32), np.empty(1)
-    gradient, before, direction = np.empty(size), np.empty(size), np.empty(size)
-    moves, turns = np.empty((MEMORY, size)), np.empty((MEMORY, size))
-    move, turn = np.empty(size), np.empty(size)
+    gradient, last_gradient, direction = np.empty(size), np.empty(size), np.empty(size)
+    moves, gradient_changes = np.empty((MEMORY, size)), np.empty((MEMORY, size))
+    move, gradient_change = np.empty(size), np.empty(size)
     for index in range(size):
         direction[index] = 0.0
-    best, known = np.inf, 0
-    for step in range(steps + 1):  # step 0 stays in place, to learn the score and the gradient
+    best, stored = np.inf, 0
+    for step in range(steps + 1):  # step 0 does not move: it computes the score and the gradient
         length = 1.0
-        for _ in range(MOST_SHRINKS):
+        for _ in range(MAX_BACKTRACKS):
             for index in range(size):
                 moved = weights[index] + length * direction[index]
                 trial[0, index] = min(max(moved, -limit), limit)
@@ -76,30 +78,30 @@ def descend(weights: Floats, task: Task, steps: int, limit: float) -> None:
             add_decay(trial, task.decay, score)
             if score[0] < best:
                 break
-            length *= SHRINK
+            length *= BACKTRACK_FACTOR
         else:
             return
-        gain, best = best - score[0], score[0]
+        improvement, best = best - score[0], score[0]
         for index in range(size):
             move[index] = trial[0, index] - weights[index]
             weights[index] = trial[0, index]
-        if step == steps or gain < LEAST_GAIN * best:
+        if step == steps or improvement < MIN_IMPROVEMENT * best:
             return
 
         write_gradient(weights, task, error, gradient)
         for index in range(size):
             if abs(weights[index]) >= limit and weights[index] * gradient[index] < 0.0:
-                gradient[index] = 0.0  # it pushes against the limit
-            turn[index] = gradient[index] - before[index] if step else 0.0
-            before[index] = gradient[index]
+                gradient[index] = 0.0  # projected gradient: this weight is at its bound
+            gradient_change[index] = gradient[index] - last_gradient[index] if step else 0.0
+            last_gradient[index] = gradient[index]
             direction[index] = -gradient[index]
-        if _dot(move, turn) > 0.0:
+        if _dot(move, gradient_change) > 0.0:
             for index in range(size):
-                moves[known % MEMORY, index] = move[index]
-                turns[known % MEMORY, index] = turn[index]
-            known += 1
+                moves[stored % MEMORY, index] = move[index]
+                gradient_changes[stored % MEMORY, index] = gradient_change[index]
+            stored += 1
         else:
-            known = 0  # the error curves downwards here, so what was learnt misleads
-        _two_loop_recursion(direction, moves, turns, known)
-        if not _dot(direction, gradient) < 0.0:  # flat, or not a number
+            stored = 0  # the curvature is not positive, so discard the history
+        _two_loop_recursion(direction, moves, gradient_changes, stored)
+        if not _dot(direction, gradient) < 0.0:  # no descent direction: the gradient is zero or NaN
             return

@@ -1,7 +1,7 @@
-"""Send samples through layered networks, a tile of samples at a time.
+"""The forward pass of multilayer perceptrons, in cache-sized blocks of samples ("tiles").
 
-A tile's `signals` have a row for each input and then for each neuron, and a column for each
-sample. A network's weights go neuron by neuron: its bias, then a weight for each of its inputs.
+A tile's `signals` array has a row for each input and then for each neuron, and a column for each
+sample. A network's weights are stored neuron by neuron: the bias, then one weight per input.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from evoframe.compiled import kernel
 from evoframe_neural.kernels.functions import activate
 from evoframe_neural.kernels.lanes import LANES, broadcast, fma, load, store
 
-# Small enough for the first cache, and no power of two, so that rows do not evict each other.
+# Fits in the L1 cache. It is not a power of two, so that rows do not evict each other.
 TILE = 7 * LANES
 
 inner = kernel(no_cpython_wrapper=True)
@@ -35,7 +35,7 @@ def feed(inputs: Floats, start: int, count: int, signals: Floats) -> None:
 
 @inner
 def propagate(weights: Floats, sizes: Ints, activations: Ints, signals: Floats, count: int) -> None:
-    """Fill in every neuron's output, for a tile that has been fed."""
+    """Compute every neuron's output, once `feed` has copied the inputs into the tile."""
     first_input = first_weight = 0
     for layer in range(len(activations)):
         fan_in, width, activation = sizes[layer], sizes[layer + 1], activations[layer]

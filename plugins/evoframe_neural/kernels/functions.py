@@ -1,4 +1,4 @@
-"""Activations and their slopes, on lanes. libm would take them one sample at a time."""
+"""Vectorised activations and their derivatives. libm would handle one sample at a time."""
 
 import math
 
@@ -10,16 +10,16 @@ from evoframe_neural.kernels.lanes import (
     fma,
     if_positive,
     larger,
+    ldexp,
     rounded,
-    shifted,
     smaller,
 )
 from evoframe_neural.names import Activation
 
 LOG2_E = math.log2(math.e)
-# No signal is larger than this, so no sum or square of signals overflows float32.
+# Inputs and neuron outputs are clipped to this, so that their sums and squares fit in float32.
 LARGEST_SIGNAL = 1e15
-# Powers of two stop here: their squares would be denormal, which some processors take slowly.
+# exp2 clips its argument to this, to avoid denormal squares, which are slow on some processors.
 LARGEST_POWER = 40.0
 
 inlined = kernel(forceinline=True, no_cpython_wrapper=True)
@@ -27,20 +27,20 @@ inlined = kernel(forceinline=True, no_cpython_wrapper=True)
 
 @inlined
 def exp2(x: Lanes) -> Lanes:
-    """2^x to a relative 3e-7: Chebyshev's interpolant on [−½, ½], shifted by the whole part."""
+    """2^x with a relative error of 3e-7: a Chebyshev interpolant on [−½, ½], times 2^round(x)."""
     x = smaller(larger(x, -LARGEST_POWER), LARGEST_POWER)
     whole = rounded(x)
     part = x - whole
     series = fma(fma(0.00133813025, part, 0.00966636852), part, 0.0555038101)
     series = fma(fma(series, part, 0.24022349), part, 0.693147181)
-    return shifted(fma(series, part, 1.0), whole)
+    return ldexp(fma(series, part, 1.0), whole)
 
 
 @inlined
 def log2(x: Lanes) -> Lanes:
     """log₂ x for x ≥ 2^−126, from the series of artanh on [√½, √2]."""
     whole = exponent(x * math.sqrt(2.0))
-    near_one = shifted(x, 0.0 - whole)
+    near_one = ldexp(x, 0.0 - whole)
     ratio = (near_one - 1.0) / (near_one + 1.0)
     square = ratio * ratio
     series = fma(fma(fma(1 / 7, square, 1 / 5), square, 1 / 3), square, 1.0)
@@ -60,8 +60,8 @@ def activate(activation: int, x: Lanes) -> Lanes:
 
 
 @inlined
-def slope(activation: int, output: Lanes) -> Lanes:
-    """An activation's derivative, given what it put out."""
+def derivative(activation: int, output: Lanes) -> Lanes:
+    """The derivative of an activation, computed from its output."""
     if activation == Activation.tanh:
         return 1.0 - output * output
     if activation == Activation.logistic:

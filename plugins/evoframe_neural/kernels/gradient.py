@@ -5,7 +5,7 @@ import math
 from evoframe.arrays import Floats, Ints
 from evoframe.compiled import kernel
 from evoframe_neural.kernels.forward import TILE, feed, inner, new_tile, propagate
-from evoframe_neural.kernels.functions import LOG2_E, exp2, log2, slope
+from evoframe_neural.kernels.functions import LOG2_E, derivative, exp2, log2
 from evoframe_neural.kernels.lanes import (
     LANES,
     broadcast,
@@ -26,7 +26,10 @@ from evoframe_neural.names import Norm
 def _output_deltas(
     task: Task, error: float, signals: Floats, start: int, count: int, deltas: Floats
 ) -> None:
-    """Each sample's derivative with respect to each output; for `mee`, over `error` × ln 10."""
+    """Fill `deltas` with the derivative of each sample's loss with respect to each output.
+
+    For `mee` they are divided by `error` × ln 10, to avoid overflow.
+    """
     norm, targets = task.norm, task.targets
     first = len(signals) - len(targets)
     error = max(error, TINY)
@@ -38,18 +41,20 @@ def _output_deltas(
         for output in range(len(targets)):
             signal = load(signals, first + output, sample)
             target = load(targets, output, start + sample)
-            miss = signal - target
-            sign = if_positive(miss, 1.0, if_positive(0.0 - miss, -1.0, 0.0))
+            residual = signal - target
+            sign = if_positive(residual, 1.0, if_positive(0.0 - residual, -1.0, 0.0))
             if norm == Norm.log_loss:
                 term = exp2((signal - peak) * LOG2_E - log2_sum) - target
             elif norm == Norm.mse:
-                term = miss * 2.0
+                term = residual * 2.0
             elif norm == Norm.mae:
                 term = sign
             elif norm == Norm.mee:
-                term = sign * exp2(abs(miss) * LOG2_10 - log2_error)
+                term = sign * exp2(abs(residual) * LOG2_10 - log2_error)
             else:
-                term = sign * exp2((log2(larger(abs(miss), TINY)) - log2_error) * (task.power - 1))
+                term = sign * exp2(
+                    (log2(larger(abs(residual), TINY)) - log2_error) * (task.power - 1)
+                )
             store(deltas, first + output, sample, only_first(count - sample, term))
 
 
@@ -63,19 +68,19 @@ def _backpropagate(
     deltas: Floats,
     gradient: Floats,
 ) -> None:
-    """Pass the outputs' deltas back through the layers, adding a tile's share to `gradient`."""
+    """Backpropagate the output deltas, and add this tile's contribution to `gradient`."""
     first_neuron, first_weight = len(signals), len(weights)
     for layer in range(len(activations) - 1, -1, -1):
         fan_in, width, activation = sizes[layer], sizes[layer + 1], activations[layer]
         first_neuron -= width
         first_weight -= width * (fan_in + 1)
         first_input = first_neuron - fan_in
-        for place in range(width):
-            neuron, bias = first_neuron + place, first_weight + place * (fan_in + 1)
+        for offset in range(width):
+            neuron, bias = first_neuron + offset, first_weight + offset * (fan_in + 1)
             total = filled(0.0)
             for sample in range(0, count, LANES):
-                steepness = slope(activation, load(signals, neuron, sample))
-                delta = load(deltas, neuron, sample) * steepness
+                slope = derivative(activation, load(signals, neuron, sample))
+                delta = load(deltas, neuron, sample) * slope
                 store(deltas, neuron, sample, delta)
                 total += delta
             gradient[bias] += sum_of(total)
@@ -88,9 +93,9 @@ def _backpropagate(
         for source in range(fan_in if layer else 0):
             for sample in range(0, count, LANES):
                 total = filled(0.0)
-                for place in range(width):
-                    weight = broadcast(weights, first_weight + place * (fan_in + 1) + 1 + source)
-                    total = fma(load(deltas, first_neuron + place, sample), weight, total)
+                for offset in range(width):
+                    weight = broadcast(weights, first_weight + offset * (fan_in + 1) + 1 + source)
+                    total = fma(load(deltas, first_neuron + offset, sample), weight, total)
                 store(deltas, first_input + source, sample, total)
 
 

@@ -1,8 +1,9 @@
-"""A number type for kernels: one float32 for each of 32 samples, held in vector registers.
+"""A SIMD type for numba kernels: 32 float32 lanes, one per sample, held in vector registers.
 
-Left to itself, the compiler vectorises only the innermost loop and keeps its sums in memory. With
-this type a whole neuron is summed in registers, and no result depends on how a loop was unrolled.
-LLVM maps it to whatever vectors the processor has. Loads and stores check no bounds.
+On its own, the compiler vectorises only the innermost loop and keeps its sums in memory. With this
+type a neuron's whole weighted sum stays in registers, and no result depends on how a loop was
+unrolled. LLVM maps the type to whatever vector instructions the processor has. Loads and stores do
+not check bounds.
 """
 
 import operator
@@ -28,7 +29,7 @@ _lanes = _LanesType("Lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-def _repeat(builder: Any, number: Any) -> Any:
+def _splat(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, _INTS(None))
 
@@ -40,7 +41,7 @@ def _call(builder: Any, name: str, *operands: Any) -> Any:
 
 
 def _lanewise(emit: Callable[..., Any], name: Any = None) -> Callable[..., Lanes]:
-    """Let kernels call `name` on lanes, or on numbers, which stand for lanes all alike."""
+    """Register `name` as an elementwise operation. Scalar operands are broadcast to all lanes."""
     name = name or emit
     _, *operands = signature(emit).parameters.values()
 
@@ -52,7 +53,7 @@ def _lanewise(emit: Callable[..., Any], name: Any = None) -> Callable[..., Lanes
         def widen(value: Any, kind: Any) -> Any:
             if kind == _lanes:
                 return value
-            return _repeat(builder, context.cast(builder, value, kind, types.float32))
+            return _splat(builder, context.cast(builder, value, kind, types.float32))
 
         return emit(builder, *map(widen, values, call.args))
 
@@ -105,7 +106,7 @@ def if_positive(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
 
 @_lanewise
 def only_first(builder: Any, count: Any, a: Any) -> Any:
-    """Zero in all lanes but the first `count`."""
+    """Keep the first `count` lanes and zero the rest, which are padding."""
     kept = builder.fcmp_ordered("<", _FLOATS([float(lane) for lane in range(LANES)]), count)
     return builder.select(kept, a, _FLOATS(None))
 
@@ -116,8 +117,8 @@ def rounded(builder: Any, a: Any) -> Any:
 
 
 @_lanewise
-def shifted(builder: Any, a: Any, places: Any) -> Any:
-    """a × 2^places, for whole `places` and a result within float32's normal range."""
+def ldexp(builder: Any, a: Any, places: Any) -> Any:
+    """a × 2^places, where `places` is an integer and the result is a normal float32."""
     change = builder.shl(builder.fptosi(places, _INTS), _FRACTION_BITS)
     return builder.bitcast(builder.add(builder.bitcast(a, _INTS), change), _FLOATS)
 
@@ -163,13 +164,13 @@ def broadcast(typing: Any, array: Any, index: Any) -> Any:
     """array[index] in every lane, without the usual test for a negative index."""
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        return _repeat(builder, builder.load(_address(context, builder, array, *values)))
+        return _splat(builder, builder.load(_address(context, builder, array, *values)))
 
     return _lanes(array, types.intp), emit
 
 
-def _across(combine: Callable[..., Any]) -> Callable[[Lanes], float]:
-    """Combine all lanes into one number, always in the same order: by folding in half."""
+def _reduction(combine: Callable[..., Any]) -> Callable[[Lanes], float]:
+    """Reduce the lanes to one number, pairwise, so that the order of rounding is fixed."""
 
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         folded, half = values[0], LANES
@@ -181,5 +182,5 @@ def _across(combine: Callable[..., Any]) -> Callable[[Lanes], float]:
     return _intrinsic(lambda typing, lanes: (types.float64(_lanes), emit))
 
 
-sum_of = _across(lambda builder, a, b: builder.fadd(a, b))
-largest_of = _across(larger)
+sum_of = _reduction(lambda builder, a, b: builder.fadd(a, b))
+largest_of = _reduction(larger)

@@ -1,4 +1,4 @@
-"""Score whole populations of networks under the built-in norms."""
+"""Compute the built-in norms (loss functions) for a whole population of networks."""
 
 import math
 from typing import NamedTuple
@@ -27,21 +27,21 @@ TINY = 1e-18
 
 
 class Task(NamedTuple):
-    """All that a kernel needs to score a network, but its weights."""
+    """Everything that a kernel needs to score a network, except its weights."""
 
     sizes: Ints
     activations: Ints
-    inputs: Floats  # a row per input, a column per sample, padded to whole lanes
-    targets: Floats  # likewise
+    inputs: Floats  # a row per input and a column per sample, padded to a multiple of LANES
+    targets: Floats  # in the same layout
     samples: int
     norm: int
     power: float
-    decay: Floats  # the charge on each weight's square
+    decay: Floats  # each weight's L2 penalty coefficient
 
 
 @inlined
 def log2_sum_exp(signals: Floats, first: int, sample: int) -> tuple[Lanes, Lanes]:
-    """The softmax's denominator over rows `first` onwards, as a peak and log₂ Σ e^(x − peak)."""
+    """The softmax's denominator for rows `first` onwards: the maximum, and log₂ Σ e^(x − max)."""
     peak = load(signals, first, sample)
     for output in range(first + 1, len(signals)):
         peak = larger(peak, load(signals, output, sample))
@@ -59,8 +59,8 @@ def _log_loss(signals: Floats, targets: Floats, start: int, count: int) -> float
         peak, log2_sum = log2_sum_exp(signals, first, sample)
         loss = log2_sum * (1 / LOG2_E)
         for output in range(len(targets)):
-            shortfall = peak - load(signals, first + output, sample)
-            loss = fma(load(targets, output, start + sample), shortfall, loss)
+            below_peak = peak - load(signals, first + output, sample)
+            loss = fma(load(targets, output, start + sample), below_peak, loss)
         total += only_first(count - sample, loss)
     return sum_of(total)
 
@@ -69,7 +69,7 @@ def _log_loss(signals: Floats, targets: Floats, start: int, count: int) -> float
 def _sum_errors(
     norm: int, power: float, peak: float, signals: Floats, targets: Floats, start: int, count: int
 ) -> float:
-    """The norm's terms over a tile. Those that could overflow are relative to the `peak` error."""
+    """Sum the norm's terms over a tile. Those that could overflow are relative to `peak`."""
     first = len(signals) - len(targets)
     total = filled(0.0)
     for output in range(len(targets)):
@@ -92,10 +92,10 @@ def _sum_errors(
 def write_errors(networks: Floats, task: Task, errors: Floats) -> None:
     """Fill `errors` with each network's norm over all samples."""
     norm, power, targets = task.norm, task.power, task.targets
-    in_logs = norm == Norm.mee or norm == Norm.power
+    in_log_space = norm == Norm.mee or norm == Norm.power
     signals = new_tile(task.sizes)
     for network in range(len(networks)):
-        errors[network] = -np.inf if in_logs else 0.0
+        errors[network] = -np.inf if in_log_space else 0.0
     for start in range(0, task.samples, TILE):
         count = min(TILE, task.samples - start)
         feed(task.inputs, start, count, signals)
@@ -104,9 +104,9 @@ def write_errors(networks: Floats, task: Task, errors: Floats) -> None:
             if norm == Norm.log_loss:
                 errors[network] += _log_loss(signals, targets, start, count)
                 continue
-            kind = Norm.sae.value if in_logs else norm
+            kind = Norm.sae.value if in_log_space else norm
             part = _sum_errors(kind, power, 1.0, signals, targets, start, count)
-            if in_logs:
+            if in_log_space:
                 peak = max(part, TINY)
                 part = math.log(_sum_errors(norm, power, peak, signals, targets, start, count))
                 part += peak * math.log(10.0) if norm == Norm.mee else power * math.log(peak)
@@ -116,7 +116,7 @@ def write_errors(networks: Floats, task: Task, errors: Floats) -> None:
             else:
                 errors[network] += part
     for network in range(len(networks)):
-        if in_logs:
+        if in_log_space:
             log_mean = errors[network] - math.log(task.samples)
             errors[network] = math.exp(log_mean if norm == Norm.mee else log_mean / power)
         elif norm != Norm.sae:
@@ -126,7 +126,7 @@ def write_errors(networks: Floats, task: Task, errors: Floats) -> None:
 @kernel(fastmath={"reassoc"})
 def add_decay(networks: Floats, decay: Floats, errors: Floats) -> None:
     for network in range(len(networks)):
-        charge = 0.0
+        penalty = 0.0
         for index in range(len(decay)):
-            charge += decay[index] * networks[network, index] * networks[network, index]
-        errors[network] += charge
+            penalty += decay[index] * networks[network, index] * networks[network, index]
+        errors[network] += penalty

@@ -1,7 +1,8 @@
-"""Run, differentiate and train networks in which any node may feed any later one.
+"""The forward pass, gradient and training of networks with shortcut (skip) connections.
 
-A tile's `signals` have a row for every node, the bias first, and a column for each sample. Only
-links that exist cost time. Their weights lie in one row, in the order of `Wiring.sources`.
+Any node may feed any later one. A tile's `signals` array has a row for every node, the bias first,
+and a column for each sample. The links are stored sparsely, so absent ones cost no time. Their
+weights are a flat array in the order of `Wiring.sources`.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from evoframe.arrays import Floats, Ints
 from evoframe.compiled import kernel
 from evoframe_neural.kernels.forward import TILE, feed, inner
-from evoframe_neural.kernels.functions import LOG2_E, activate, exp2, log2, slope
+from evoframe_neural.kernels.functions import LOG2_E, activate, derivative, exp2, log2
 from evoframe_neural.kernels.lanes import (
     LANES,
     broadcast,
@@ -25,15 +26,17 @@ from evoframe_neural.kernels.lanes import (
 )
 from evoframe_neural.names import Activation
 
-FASTER, SLOWER = 1.05, 0.5
-SLOWEST, FASTEST = 1e-30, 100.0
-# Training has converged when a stretch of steps gains less than this share of the error.
-STRETCH, LEAST_GAIN = 20, 2e-5
+RATE_INCREASE, RATE_DECREASE = 1.05, 0.5
+MIN_RATE, MAX_RATE = 1e-30, 100.0
+# Training stops when CHECK_EVERY accepted steps give a relative improvement below MIN_IMPROVEMENT.
+CHECK_EVERY, MIN_IMPROVEMENT = 20, 2e-5
 
 
 class Wiring(NamedTuple):
+    """The links in compressed sparse row (CSR) form, with a row per hidden node and output."""
+
     starts: Ints
-    """Where the links into each hidden node and output begin in `sources`, and where all end."""
+    """The index in `sources` of each node's first incoming link, and then the number of links."""
     sources: Ints
     hidden: int
 
@@ -45,7 +48,7 @@ class Rows(NamedTuple):
     samples: int
     classes: bool
     squared: bool
-    """Whether the error of classes is squared, as that of a quantity is, or the cross-entropy."""
+    """For classes: whether the error is the squared error, or else the cross-entropy."""
 
 
 @inner
@@ -69,47 +72,49 @@ def _propagate(weights: Floats, wiring: Wiring, signals: Floats, count: int) -> 
 
 @inner
 def _squared_error(rows: Rows, signals: Floats, start: int, count: int, deltas: Floats) -> float:
-    """A tile's total error. Fills in each sample's derivative with respect to the output."""
+    """Return a tile's total error, and fill `deltas` with its derivative for each sample."""
     output, total = len(signals) - 1, filled(0.0)
     for sample in range(0, count, LANES):
-        miss = load(signals, output, sample) - load(rows.targets, 0, start + sample)
-        miss = only_first(count - sample, miss)
-        store(deltas, output, sample, miss * 2.0)
-        total = fma(miss, miss, total)
+        residual = load(signals, output, sample) - load(rows.targets, 0, start + sample)
+        residual = only_first(count - sample, residual)
+        store(deltas, output, sample, residual * 2.0)
+        total = fma(residual, residual, total)
     return sum_of(total)
 
 
 @inner
-def _cross_entropy(rows: Rows, signals: Floats, start: int, count: int, deltas: Floats) -> float:
-    """The same for the outputs' softmax. A lone output stands against the first class's 0."""
+def _class_error(rows: Rows, signals: Floats, start: int, count: int, deltas: Floats) -> float:
+    """As `_squared_error`, after a softmax. A single output is the second class's log odds."""
     targets, outputs = rows.targets, len(rows.targets)
     first, total = len(signals) - outputs, filled(0.0)
     for sample in range(0, count, LANES):
         peak = filled(0.0) if outputs == 1 else load(signals, first, sample)
         for output in range(first, len(signals)):
             peak = larger(peak, load(signals, output, sample))
-        odds = exp2(peak * -LOG2_E) if outputs == 1 else filled(0.0)
+        denominator = exp2(peak * -LOG2_E) if outputs == 1 else filled(0.0)
         for output in range(first, len(signals)):
             store(deltas, output, sample, exp2((load(signals, output, sample) - peak) * LOG2_E))
-            odds += load(deltas, output, sample)
+            denominator += load(deltas, output, sample)
 
-        surprise, squares, common = fma(log2(odds), 1 / LOG2_E, peak), filled(0.0), filled(0.0)
+        log_loss = fma(log2(denominator), 1 / LOG2_E, peak)
+        squares, common = filled(0.0), filled(0.0)
         for output in range(first, len(signals)):
             target = load(targets, output - first, start + sample)
-            share = load(deltas, output, sample) / odds
-            surprise = surprise - target * load(signals, output, sample)
-            squares = fma(share - target, share - target, squares)
-            common = fma(share - target, share, common)
-            store(deltas, output, sample, share)
-        both = 2.0 if outputs == 1 else 1.0  # the first class misses by as much as the second
-        total += only_first(count - sample, squares * both if rows.squared else surprise)
+            probability = load(deltas, output, sample) / denominator
+            log_loss = log_loss - target * load(signals, output, sample)
+            squares = fma(probability - target, probability - target, squares)
+            common = fma(probability - target, probability, common)
+            store(deltas, output, sample, probability)
+        # With a single output, the implicit first class has an equally large residual.
+        multiplicity = 2.0 if outputs == 1 else 1.0
+        total += only_first(count - sample, squares * multiplicity if rows.squared else log_loss)
 
         for output in range(first, len(signals)):
-            share = load(deltas, output, sample)
-            miss = share - load(targets, output - first, start + sample)
+            probability = load(deltas, output, sample)
+            residual = probability - load(targets, output - first, start + sample)
             if rows.squared:
-                miss = share * (miss - common) * (2.0 * both)
-            store(deltas, output, sample, only_first(count - sample, miss))
+                residual = probability * (residual - common) * (2.0 * multiplicity)
+            store(deltas, output, sample, only_first(count - sample, residual))
     return sum_of(total)
 
 
@@ -117,7 +122,7 @@ def _cross_entropy(rows: Rows, signals: Floats, start: int, count: int, deltas: 
 def _backpropagate(
     weights: Floats, wiring: Wiring, signals: Floats, count: int, deltas: Floats, sums: Floats
 ) -> None:
-    """Pass the outputs' deltas back, adding a tile's share of the gradient to `sums`."""
+    """Backpropagate the output deltas, and add this tile's part of the gradient to `sums`."""
     starts, sources, hidden = wiring
     first = len(signals) - (len(starts) - 1)
     for node in range(first, first + hidden):
@@ -125,8 +130,8 @@ def _backpropagate(
             store(deltas, node, sample, filled(0.0))
     for node in range(len(signals) - 1, first - 1, -1):
         for sample in range(0, count if node < first + hidden else 0, LANES):
-            steepness = slope(Activation.tanh, load(signals, node, sample))
-            store(deltas, node, sample, load(deltas, node, sample) * steepness)
+            slope = derivative(Activation.tanh, load(signals, node, sample))
+            store(deltas, node, sample, load(deltas, node, sample) * slope)
         for link in range(starts[node - first], starts[node - first + 1]):
             source, total = sources[link], load(sums, link, 0)
             for sample in range(0, count, LANES):
@@ -153,7 +158,7 @@ def write_outputs(weights: Floats, wiring: Wiring, inputs: Floats, outputs: Floa
 
 @kernel()
 def error(weights: Floats, wiring: Wiring, rows: Rows, decay: float, gradient: Floats) -> float:
-    """The mean error, plus the charge for decay. Fills `gradient`, unless that is empty."""
+    """Return the mean error plus the weight decay penalty. Fill `gradient`, unless it is empty."""
     signals, deltas = _new_tile(wiring, rows.inputs), _new_tile(wiring, rows.inputs)
     sums = np.empty((len(gradient), LANES), np.float32)
     for link in range(len(gradient)):
@@ -164,16 +169,16 @@ def error(weights: Floats, wiring: Wiring, rows: Rows, decay: float, gradient: F
         feed(rows.inputs, start, count, signals)
         _propagate(weights, wiring, signals, count)
         if rows.classes:
-            total += _cross_entropy(rows, signals, start, count, deltas) / rows.samples
+            total += _class_error(rows, signals, start, count, deltas) / rows.samples
         else:
             total += _squared_error(rows, signals, start, count, deltas) / rows.samples
         if len(gradient):
             _backpropagate(weights, wiring, signals, count, deltas, sums)
     for link in range(len(weights)):
-        pull = decay * weights[link] if wiring.sources[link] else 0.0  # biases do not decay
-        total += pull * weights[link]
+        decay_term = decay * weights[link] if wiring.sources[link] else 0.0  # biases do not decay
+        total += decay_term * weights[link]
         if len(gradient):
-            gradient[link] = sum_of(load(sums, link, 0)) / rows.samples + 2.0 * pull
+            gradient[link] = sum_of(load(sums, link, 0)) / rows.samples + 2.0 * decay_term
     return total
 
 
@@ -187,30 +192,31 @@ def train(
     momentum: float,
     epochs: int,
 ) -> float:
-    """MBP, in place. The rate rises while the error falls; else it drops, and the epoch is undone.
+    """Train `weights` in place by modified backpropagation (MBP), and return the last rate.
 
-    Returns the last rate.
+    The learning rate rises after an epoch that does not raise the error. Any other epoch is undone,
+    the rate is lowered and the momentum is reset.
     """
     size = len(weights)
     trial, step = np.empty(size, np.float32), np.empty(size)
     gradient, next_gradient = np.empty(size), np.empty(size)
-    least, kept = error(weights, wiring, rows, decay, gradient), 0.0
-    before, steps = least, 0
+    best, inertia = error(weights, wiring, rows, decay, gradient), 0.0
+    last_checked, steps = best, 0
     for _ in range(epochs):
         for link in range(size):
-            step[link] = (kept * step[link] if kept else 0.0) - rate * gradient[link]
+            step[link] = (inertia * step[link] if inertia else 0.0) - rate * gradient[link]
             trial[link] = weights[link] + step[link]
         score = error(trial, wiring, rows, decay, next_gradient)
-        if score <= least:
-            least, kept, rate = score, momentum, min(rate * FASTER, FASTEST)
+        if score <= best:
+            best, inertia, rate = score, momentum, min(rate * RATE_INCREASE, MAX_RATE)
             gradient, next_gradient = next_gradient, gradient
             for link in range(size):
                 weights[link] = trial[link]
             steps += 1
-            if steps % STRETCH == 0:
-                if before - least <= LEAST_GAIN * least:
+            if steps % CHECK_EVERY == 0:
+                if last_checked - best <= MIN_IMPROVEMENT * best:
                     break
-                before = least
+                last_checked = best
         else:
-            kept, rate = 0.0, max(rate * SLOWER, SLOWEST)
+            inertia, rate = 0.0, max(rate * RATE_DECREASE, MIN_RATE)
     return rate
