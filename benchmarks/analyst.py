@@ -1,4 +1,4 @@
-"""Ranking and probabilities on working tables, beside scikit-learn's usual first choices."""
+"""AUC and log loss on business tables, compared with scikit-learn's usual first choices."""
 
 import tempfile
 import warnings
@@ -41,7 +41,7 @@ def peers():
 
 
 def aucs(name, target, seed):
-    """The mean over five folds for `weights`, and for each peer on the same folds and columns."""
+    """The mean 5-fold AUC of `weights`, and of each peer on the same folds and columns."""
     with tempfile.TemporaryDirectory() as out:
         result = ef.run("weights", data=data_file(name), target=target, folds=5, seed=seed, out=out)
         tested = pd.read_csv(Path(out, "test_predictions.csv"))

@@ -51,7 +51,7 @@ def algorithm_for(function):
 
 
 def loss(result):
-    """The fitness, or how much of ZDT1's hypervolume up to (1, 5) the front misses."""
+    """The fitness, or the part of ZDT1's hypervolume up to (1, 5) that the front misses."""
     if result.front is None:
         return result.fitness
     first, second = result.front.fitness.T
@@ -83,7 +83,7 @@ def dask():
 
 
 def timed_run(problem, asynchronous, seed, executor):
-    """How busy the workers were, by the run times and the wall clock, and what was found."""
+    """The workers' utilisation, from the run times and the wall clock, and the loss reached."""
     function, space, directions = problem
     options = {"seed": seed, "max_seconds": SECONDS, "asynchronous": asynchronous}
     options["algorithm"] = algorithm_for(function)
@@ -94,7 +94,7 @@ def timed_run(problem, asynchronous, seed, executor):
 
 
 def on_threads(problem, asynchronous):
-    """The threads only sleep, so the seeds can run side by side."""
+    """The threads only sleep, so the seeds can run at the same time."""
 
     def run(seed):
         with ThreadPoolExecutor(WORKERS) as threads:
@@ -115,7 +115,7 @@ def in_real_time(where, runs_of):
 
 
 def simulated(problem, workers, seed):
-    """What is found when the simulated clock reaches `SECONDS`."""
+    """The loss reached when a simulated clock gets to `SECONDS`."""
     function, space, directions = problem
     options = {"algorithm": algorithm_for(function), "max_evaluations": 10**7}
     optimizer = ef.Optimizer(space, directions, seed=seed, **options)
@@ -141,8 +141,8 @@ def many_workers():
         )
 
 
-def coordinator(where, executor, evaluations):
-    """With evaluations that take no time, the rate is all the coordinator's."""
+def coordinator_rate(where, executor, evaluations):
+    """With instant evaluations, the rate is limited by the main process alone."""
     rates = []
     for function, space, directions in PROBLEMS.values():
         with tempfile.TemporaryDirectory() as out:
@@ -160,10 +160,10 @@ def main():
         ef.optimize(function, space, directions, max_evaluations=500, asynchronous=True)
     many_workers()
     with ThreadPoolExecutor(256) as threads:
-        coordinator("threads", threads, 10_000)
+        coordinator_rate("threads", threads, 10_000)
     in_real_time("threads", on_threads)
     with dask() as client:
-        coordinator("Dask", client, 1000)
+        coordinator_rate("Dask", client, 1000)
         in_real_time(
             "Dask threads", lambda *how: [timed_run(*how, n, client) for n in range(DASK_SEEDS)]
         )

@@ -1,4 +1,4 @@
-"""Defaults on 24 functions of real numbers beside pycma, and three of 1,000 numbers."""
+"""The defaults on BBOB's 24 functions against pycma, and on three with 1,000 variables."""
 
 from functools import partial
 from unittest.mock import patch
@@ -10,7 +10,7 @@ from common import timed, verdict
 from suites import EVALUATIONS, bbob_scores
 
 CASES = (1, 10), (11, 5)
-"""Instances and sizes."""
+"""Pairs of a BBOB instance and a dimension."""
 
 
 def ours(function, size, seed, algorithm="auto"):
@@ -26,7 +26,7 @@ def pycma(function, size, seed):
     cma.fmin2(lambda x: function([x])[0], lambda: rng.uniform(-4, 4, size), 2, options, restarts=9)
 
 
-def a_thousand():
+def large_scale():
     optimum, scales = np.random.default_rng(0).uniform(-4, 4, 1000), np.logspace(0, 3, 1000)
     terms = {
         "sphere": np.square,
@@ -61,7 +61,7 @@ def main():
     print(f"instance 11, cma alone: {bbob_scores(alone, *CASES[1]).mean():.3f}")
     with patch("evoframe.algorithms.cma_base.SMALL_RESTARTS", 0):
         print(f"and without small restarts: {bbob_scores(alone, *CASES[1]).mean():.3f}")
-    a_thousand()
+    large_scale()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How many groups the command line finds, and when it calls them clear."""
+"""How many clusters the command line finds, and when it reports them as clearly separated."""
 
 import json
 import subprocess
@@ -21,7 +21,7 @@ CASES = [
 ]
 
 
-def command_line(case, right):
+def command_line(case, accepted):
     name, *options = case.split()
     with tempfile.TemporaryDirectory() as folder:
         command = (
@@ -45,7 +45,7 @@ def command_line(case, right):
     )
     if "adjusted_rand" in found:
         measured += f", adjusted Rand {found['adjusted_rand']:.2f}"
-    verdict(case, measured, " or ".join(map(str, right)), found["groups"] in right)
+    verdict(case, measured, " or ".join(map(str, accepted)), found["groups"] in accepted)
 
 
 def noise():

@@ -1,6 +1,7 @@
-"""The lecture's study of its four class metrics, and what a search under each of them finds.
+"""The study of four class metrics in Kuri's lecture, and what a search under each of them finds.
 
-The lecture's data is lost. Ours is five normal clouds in four dimensions, of deviation 1.
+The lecture's data is lost. Ours is five Gaussian clusters in four dimensions, each with a standard
+deviation of 1.
 """
 
 from typing import get_args
@@ -17,7 +18,7 @@ from evoframe_cluster import GeneticClustering, Grouping, class_metrics
 METRICS = get_args(class_metrics.ClassMetric)
 GROUPS, SIZES = 5, (10, 15, 20)
 SPREADS = {"distinct": 4.0, "overlapping": 1.0}
-"""The deviation of the clouds' centres."""
+"""The standard deviation of the clusters' centres."""
 TABLES, RANDOM_GROUPINGS = 10, 200
 SEARCHES = {
     "defaults": {},
@@ -26,13 +27,13 @@ SEARCHES = {
 }
 
 
-def clouds(size, spread, rng):
+def gaussian_clusters(size, spread, rng):
     known = np.arange(GROUPS).repeat(size)
     return rng.normal(0, spread, (GROUPS, 4))[known] + rng.normal(size=(len(known), 4)), known
 
 
 def random_over_known(X, known, rng):
-    """Each random grouping's score as a share of the known one's, with a row for each metric."""
+    """Each random grouping's score as a fraction of the true one's, with a row for each metric."""
     som = ef.run(ef.find_problem("som")(samples=Samples(X)), seed=0).model.predictor
     near = class_metrics.closeness(X, som.codebook.reshape(-1, X.shape[1]))
     groupings = [known, *Grouping(len(X), GROUPS).sample(RANDOM_GROUPINGS, rng)]
@@ -43,7 +44,7 @@ def random_over_known(X, known, rng):
 
 
 def known_against_random(kind, size, rng):
-    tables = [clouds(size, SPREADS[kind], rng) for _ in range(TABLES)]
+    tables = [gaussian_clusters(size, SPREADS[kind], rng) for _ in range(TABLES)]
     shares = np.hstack([random_over_known(*table, rng) for table in tables])
     for metric, row in zip(METRICS, shares, strict=True):
         print(
@@ -80,7 +81,7 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     for kind in SPREADS:
         study(kind, rng)
-    searches("5 distinct groups of 15", *clouds(15, SPREADS["distinct"], rng))
+    searches("5 distinct groups of 15", *gaussian_clusters(15, SPREADS["distinct"], rng))
     for name in "wine", "iris":
         X, known = load(name)
         searches(f"{name}, standardised", scale(X), known)

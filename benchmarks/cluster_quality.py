@@ -1,4 +1,4 @@
-"""The sums of squares that `GeneticClustering` reaches: known optima, and beside two peers."""
+"""The sums of squares that `GeneticClustering` reaches, against known optima and two peers."""
 
 import numpy as np
 from bkmeans import BKMeans
@@ -15,7 +15,7 @@ SIX_DIGITS, ROUNDING = 1 + 5e-6, 1 + 1e-12
 
 
 def sse(model, X):
-    """From the groups that it predicts, so that everyone is measured in the same way."""
+    """Computed from the predicted labels, so that every model is measured in the same way."""
     labels = model.predict(X)
     groups = (X[labels == group] for group in np.unique(labels))
     return sum(np.square(rows - rows.mean(axis=0)).sum() for rows in groups)
@@ -41,7 +41,7 @@ def glass():
         verdict(what, measured, "within 0.1%", median <= 1.001 * best)
 
 
-def beside_peers(name, groups):
+def compare_with_peers(name, groups):
     X, _ = load(name)
 
     def medians(make):
@@ -65,4 +65,4 @@ if __name__ == "__main__":
     iris()
     glass()
     for name, groups in TABLES.items():
-        beside_peers(name, groups)
+        compare_with_peers(name, groups)

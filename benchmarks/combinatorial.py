@@ -1,4 +1,4 @@
-"""Defaults on knapsacks, beside the exact optimum, and on tours, beside pymoo."""
+"""The defaults on knapsacks against the exact optimum, and on travelling salesmen against pymoo."""
 
 import statistics
 
@@ -16,15 +16,17 @@ def knapsack_gap(seed, correlated):
     weights = rng.integers(1, 101, 100)
     values = weights + rng.integers(0, 21, 100) if correlated else rng.integers(1, 101, 100)
     capacity = weights.sum() // 2
-    most = np.zeros(capacity + 1)
+    best_values = np.zeros(capacity + 1)
     for weight, value in zip(weights, values, strict=True):
-        most[weight:] = np.maximum(most[weight:], most[:-weight] + value)
+        best_values[weight:] = np.maximum(best_values[weight:], best_values[:-weight] + value)
 
-    def worth(packed):
+    def total_value(packed):
         return ef.Score(packed @ values, violations=packed @ weights - capacity)
 
-    result = ef.maximize(worth, ef.Bits(100), batch=True, seed=seed, max_evaluations=EVALUATIONS)
-    return 100 * (1 - result.feasible * result.fitness / most[-1])
+    result = ef.maximize(
+        total_value, ef.Bits(100), batch=True, seed=seed, max_evaluations=EVALUATIONS
+    )
+    return 100 * (1 - result.feasible * result.fitness / best_values[-1])
 
 
 def tours(seed):

@@ -1,4 +1,4 @@
-"""Constrained problems: CEC 2006 as pymoo has it, beside SLSQP and SciPy's evolution."""
+"""pymoo's constrained CEC 2006 problems, against SLSQP and SciPy's differential evolution."""
 
 from contextlib import suppress
 from unittest.mock import patch
@@ -9,16 +9,16 @@ from scipy.optimize import NonlinearConstraint, differential_evolution, minimize
 
 import evoframe as ef
 from common import verdict
-from suites import Over
+from suites import StopSearch
 
-EVALUATIONS, SEEDS, ROOM = 10_000, range(2), 1e-4
+EVALUATIONS, SEEDS, EQUALITY_TOLERANCE = 10_000, range(2), 1e-4
 NUMBERS = [number for number in range(1, 25) if number not in (20, 22)]
-"""Hardly a feasible point of those two is known."""
+"""For problems 20 and 22, hardly any feasible point is known."""
 ROUNDED = 4, 5, 7, 9, 10, 19
 
 
 class Task:
-    """Counts different points, and ends a search when the budget is spent or the optimum met."""
+    """Counts distinct points, and ends a search when the budget is spent or the optimum reached."""
 
     def __init__(self, number, digits=None):
         self.problem, self.digits = get_problem(f"g{number}"), digits
@@ -32,11 +32,11 @@ class Task:
 
     def __call__(self, x):
         if (key := x.tobytes()) not in self.seen:
-            cost, limits, equalities = self.seen[key] = [part[0] for part in self.outputs(x)]
-            if (limits <= 0).all() and (np.abs(equalities) <= ROOM).all():
+            cost, inequalities, equalities = self.seen[key] = [part[0] for part in self.outputs(x)]
+            if (inequalities <= 0).all() and (np.abs(equalities) <= EQUALITY_TOLERANCE).all():
                 self.error = min(self.error, (cost[0] - self.optimum) / abs(self.optimum))
             if len(self.seen) >= EVALUATIONS or self.error <= 1e-4:
-                raise Over
+                raise StopSearch
         return self.seen[key]
 
     @property
@@ -47,10 +47,10 @@ class Task:
 
 def ours(task, seed, algorithm="auto", form="score"):
     def function(x):
-        cost, limits, equalities = task(x)
+        cost, inequalities, equalities = task(x)
         if form == "absolute":
-            return ef.Score(cost[0], [*limits, *(np.abs(equalities) - ROOM)])
-        return ef.Score(cost[0], limits, equalities) if form == "score" else cost[0]
+            return ef.Score(cost[0], [*inequalities, *(np.abs(equalities) - EQUALITY_TOLERANCE)])
+        return ef.Score(cost[0], inequalities, equalities) if form == "score" else cost[0]
 
     options = {"seed": seed, "max_evaluations": EVALUATIONS, "algorithm": algorithm}
     if form == "functions":
@@ -62,7 +62,7 @@ def ours(task, seed, algorithm="auto", form="score"):
 
 def slsqp(task, seed):
     rng, low, span = np.random.default_rng(seed), task.problem.xl, task.problem.xu - task.problem.xl
-    rules = [
+    constraints = [
         {"type": "ineq", "fun": lambda u: -1e-8 - task(low + span * u)[1]},
         {"type": "eq", "fun": lambda u: task(low + span * u)[2]},
     ]
@@ -74,15 +74,17 @@ def slsqp(task, seed):
             start,
             method="SLSQP",
             bounds=[(0, 1)] * len(low),
-            constraints=rules,
+            constraints=constraints,
             tol=1e-10,
         )
 
 
-def evolution(task, seed):
-    rule = NonlinearConstraint(lambda x: [*task(x)[1], *(abs(task(x)[2]) - ROOM)], -np.inf, 0)
+def scipy_de(task, seed):
+    constraint = NonlinearConstraint(
+        lambda x: [*task(x)[1], *(abs(task(x)[2]) - EQUALITY_TOLERANCE)], -np.inf, 0
+    )
     bounds = list(zip(task.problem.xl, task.problem.xu, strict=True))
-    differential_evolution(lambda x: task(x)[0][0], bounds, constraints=rule, rng=seed, tol=0)
+    differential_evolution(lambda x: task(x)[0][0], bounds, constraints=constraint, rng=seed, tol=0)
 
 
 def one_width(task, seed):
@@ -93,7 +95,7 @@ def one_width(task, seed):
 SEARCHES = {
     "ours": ours,
     "SLSQP from random starts": slsqp,
-    "SciPy's evolution": evolution,
+    "SciPy's evolution": scipy_de,
     "ours, constraints as functions": lambda *given: ours(*given, form="functions"),
     "ours, equalities as abs(h) - 1e-4": lambda *given: ours(*given, form="absolute"),
     "ours, without sqp": lambda *given: ours(*given, algorithm="cma+de"),
@@ -105,7 +107,7 @@ def mean_score(search, numbers, digits):
     scores = []
     for number in numbers:
         for seed in SEEDS:
-            with suppress(Over), np.errstate(all="ignore"):
+            with suppress(StopSearch), np.errstate(all="ignore"):
                 search(task := Task(number, digits), seed)
             scores.append(task.score)
     return np.mean(scores)

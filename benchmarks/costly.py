@@ -1,4 +1,4 @@
-"""Budgets of 30 to 300 evaluations, beside Optuna's default and SciPy's COBYQA.
+"""Budgets of 30 to 300 evaluations, against Optuna's default and SciPy's COBYQA.
 
 costly.py [functions] [families] [thinking] [ablation]
 """
@@ -22,7 +22,7 @@ from common import folds, load, verdict
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 ALGORITHM = "bayes+trust"
 
-# Three model families, each with its own settings
+# Three model families, each with its own hyperparameters
 
 FAMILIES = {
     "svm": {"C": (1e-2, 1e3, "log"), "gamma": (1e-4, 10.0, "log")},
@@ -35,21 +35,21 @@ TABLES, BUDGETS = ("ionosphere", "auto_mpg"), (30, 100, 200)
 
 
 def validation_error(table):
-    """A function of a family and its settings: 1 less the accuracy or R², over five folds."""
+    """A function of a family and its hyperparameters: 1 − accuracy or 1 − R², over five folds."""
     X, y = load(table)
-    X, is_quantity = preprocessing.scale(X), y.dtype.kind == "f"
-    y = preprocessing.scale(y) if is_quantity else np.unique(y, return_inverse=True)[1]
-    models = dict(zip(FAMILIES, REGRESSORS if is_quantity else CLASSIFIERS, strict=True))
+    X, is_regression = preprocessing.scale(X), y.dtype.kind == "f"
+    y = preprocessing.scale(y) if is_regression else np.unique(y, return_inverse=True)[1]
+    models = dict(zip(FAMILIES, REGRESSORS if is_regression else CLASSIFIERS, strict=True))
     splits = folds(X, y)
 
     @functools.cache
     def error(family, **settings):
         model = models[family](**settings, **({"random_state": 0} if family == "tree" else {}))
-        guess = np.empty_like(y)
+        predicted = np.empty_like(y)
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             for train, test in splits:
-                guess[test] = model.fit(X[train], y[train]).predict(X[test])
-        return np.mean((guess - y) ** 2 if is_quantity else guess != y)
+                predicted[test] = model.fit(X[train], y[train]).predict(X[test])
+        return np.mean((predicted - y) ** 2 if is_regression else predicted != y)
 
     return error
 
@@ -66,7 +66,7 @@ def tuned_by_evoframe(error, budget, seed, algorithm=ALGORITHM):
 
 
 def tuned_by_optuna(error, seed):
-    """The best at each budget. It does not plan by the budget, so one run serves for all."""
+    """The best error at each budget. Optuna does not use the budget, so one run serves for all."""
 
     def suggest(trial, name, kind):
         if isinstance(kind, list):
@@ -96,7 +96,7 @@ def families(seeds=range(6), tables=TABLES):
 # BBOB's 24 functions, in 2 to 15 variables
 
 SHAPES = (2, 30), (3, 60), (6, 100), (10, 150), (4, 50), (15, 300), (8, 80)
-"""The variables and the budget, which the functions take in turn."""
+"""Pairs of a dimension and a budget, which the functions take in turn."""
 INSTANCE, LOW, HIGH = 7, -6.0, 4.5  # The middle of the bounds is no better than any other start.
 
 
@@ -120,7 +120,7 @@ def by_cobyqa(cost, size, budget, seed):
         budget -= minimize(cost, start, method="COBYQA", bounds=bounds, options=options).nfev
 
 
-def by_chance(cost, size, budget, seed):
+def by_random_search(cost, size, budget, seed):
     for x in np.random.default_rng(seed).uniform(LOW, HIGH, (budget, size)):
         cost(x)
 
@@ -138,11 +138,11 @@ def gap(search, number, seed):
 
 
 def score(search, seeds):
-    """The digits gained over random search, out of three."""
+    """The orders of magnitude gained over random search, as a fraction of three."""
     shares = []
     for number in range(1, 25):
-        chance = np.median([gap(by_chance, number, seed) for seed in range(9)])
-        shares += [gap(search, number, seed) / chance for seed in seeds]
+        random_gap = np.median([gap(by_random_search, number, seed) for seed in range(9)])
+        shares += [gap(search, number, seed) / random_gap for seed in seeds]
     return np.mean(-np.log10(np.clip(shares, 1e-3, 1))) / 3
 
 
@@ -153,7 +153,7 @@ def functions(seeds=range(2)):
 
 
 def thinking():
-    """The processor's time between generations, for each candidate, when evaluating takes none."""
+    """The optimiser's own CPU time per candidate, measured with an instant function."""
 
     def bowl(x, shift=0):
         return np.square(x - shift).sum() + np.sin(x).sum()
@@ -180,7 +180,7 @@ def thinking():
         verdict(f"thinking, {name}", measured, "0.1 s or less", pauses.max() <= 0.1)
 
 
-# What each part is worth
+# Ablation
 
 VARIANTS = {
     "everything on": ({}, {}),
@@ -189,7 +189,7 @@ VARIANTS = {
     "4 candidates at once": ({"population": 4}, {}),
     "no warp": ({}, {"gaussian_process.WARPS": (1e6,)}),
     "no evolution of the acquisition": ({}, {"infill.ROUNDS": 1}),
-    "a round trust region": ({}, {"trust.LEARNING": 0}),
+    "a round trust region": ({}, {"trust.SHAPE_RATE": 0}),
     "trust from the start": ({}, {"trust.WAIT": 0}),
 }
 
@@ -203,7 +203,7 @@ def patched(constants):
 
 
 def hidden_branch(seed):
-    """Whether it finds the best of a branch that is mostly worse than a dull one."""
+    """Whether it finds the optimum of a branch that is mostly worse than a nearly flat one."""
     space = ef.OneOf(dull=ef.Reals(0, 1), keen=ef.Reals(-3, 3, size=2))
 
     def cost(pair):
@@ -214,7 +214,7 @@ def hidden_branch(seed):
 
 
 def crowding(seed):
-    """The share of candidates within 0.5% of the range of another, where the cost is a count."""
+    """The fraction of candidates within 0.5% of the range of another, on an integer-valued cost."""
     tried = []
 
     def cost(x):
@@ -227,7 +227,7 @@ def crowding(seed):
 
 
 def failures(seed):
-    """The share that fail, and the gap, where the optimum lies at the edge of the failures."""
+    """The fraction that fail, and the final error, when the optimum borders a failing region."""
     costs = []
 
     def cost(x):

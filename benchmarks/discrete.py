@@ -1,4 +1,7 @@
-"""Orders and assignments, beside a textbook annealer and with parts off. Give a number of seeds."""
+"""Permutations and assignments, against textbook simulated annealing, and an ablation.
+
+The optional argument is the number of seeds.
+"""
 
 import sys
 import time
@@ -13,7 +16,7 @@ EVALUATIONS = 20_000
 
 
 def textbook(cost, space, evaluations, seed):
-    """One trial at a time, as the temperature falls from 30% to 0.5% of a usual change."""
+    """One trial at a time, as the temperature falls from 30% to 0.5% of a typical cost change."""
     rng, n = np.random.default_rng(seed), space.length
 
     def neighbour(x):
@@ -28,21 +31,23 @@ def textbook(cost, space, evaluations, seed):
             stretch[:] = stretch[::-1] if kind == 1 else np.roll(stretch, np.sign(i - j))
         return x
 
-    here = space.decode(space.sample(1, rng))[0]
-    least = now = cost(here[None])[0]
-    usual = np.abs(cost(np.array([neighbour(here) for _ in range(100)])) - now).mean()
-    for temperature in usual * np.geomspace(0.3, 0.005, evaluations - 101):
-        tried = cost((trial := neighbour(here))[None])[0]
-        if tried < now or rng.random() < np.exp((now - tried) / temperature):
-            here, now, least = trial, tried, min(least, tried)
-    return least
+    current = space.decode(space.sample(1, rng))[0]
+    best_cost = current_cost = cost(current[None])[0]
+    typical = np.abs(cost(np.array([neighbour(current) for _ in range(100)])) - current_cost).mean()
+    for temperature in typical * np.geomspace(0.3, 0.005, evaluations - 101):
+        trial_cost = cost((trial := neighbour(current))[None])[0]
+        if trial_cost < current_cost or rng.random() < np.exp(
+            (current_cost - trial_cost) / temperature
+        ):
+            current, current_cost, best_cost = trial, trial_cost, min(best_cost, trial_cost)
+    return best_cost
 
 
 def unmerged(base, origins, changed):
     return base, np.zeros(len(changed), bool)
 
 
-ANYWHERE = {
+FOR_ALL = {
     "ours": ours(),
     "textbook annealing": textbook,
     "ega alone": ours("ega"),
@@ -58,7 +63,7 @@ FOR_ASSIGNMENTS = {
 
 
 def overhead(puzzle, search):
-    """The microseconds an evaluation that are not spent in the cost function."""
+    """The microseconds per evaluation that are not spent in the cost function."""
     (space, cost), inside = puzzle(np.random.default_rng(7)), []
 
     def timed_cost(x):
@@ -74,7 +79,7 @@ def overhead(puzzle, search):
 
 def main(seeds=4):
     for puzzles, more in (ORDERS, FOR_ORDERS), (ASSIGNMENTS, FOR_ASSIGNMENTS):
-        searches = ANYWHERE | more
+        searches = FOR_ALL | more
         table = scores(puzzles, searches.values(), range(seeds), EVALUATIONS)
         print("", *(puzzle.__name__ for puzzle in puzzles), "mean", sep=" | ")
         for name, row in zip(searches, table, strict=True):
@@ -84,7 +89,7 @@ def main(seeds=4):
     for puzzle in *ORDERS, *ASSIGNMENTS:
         own = min(overhead(puzzle, ours()) for _ in range(3))
         verdict(f"own time an evaluation, {puzzle.__name__}", f"{own:.0f} µs", "25 µs", own < 25)
-    unheated = overhead(ASSIGNMENTS[-1], ours(part=("algorithms.anneal.LEAST_NOVELTY", 0)))
+    unheated = overhead(ASSIGNMENTS[-1], ours(part=("algorithms.anneal.MIN_NOVELTY", 0)))
     print(f"the last, without heating: {unheated:.0f} µs")
 
 

@@ -1,4 +1,4 @@
-"""CEC 2011's real-world problems, beside minionpy's differential evolution and BIPOP-CMA-ES."""
+"""CEC 2011's real-world problems, against minionpy's differential evolution and BIPOP-CMA-ES."""
 
 from unittest.mock import patch
 
@@ -10,7 +10,7 @@ from common import verdict
 
 EVALUATIONS, SEEDS = 20_000, range(2)
 NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 21, 22
-"""Those of up to 120 variables that are quick to evaluate."""
+"""The problems of up to 120 variables that are quick to evaluate."""
 WITHOUT_ONE = "de+sqp+anneal", "cma+sqp+anneal", "cma+de+anneal", "cma+de+sqp"
 
 
@@ -22,30 +22,30 @@ def ours(algorithm):
     return search
 
 
-def minions(name):
+def by_minionpy(name):
     def search(function, low, high, seed):
-        def in_the_cube(places):
+        def on_unit_cube(places):
             return function(low + (high - low) * np.array(places)).tolist()
 
         options = {"x0": [[0.5] * len(low)], "algo": name, "maxevals": EVALUATIONS, "seed": seed}
-        minionpy.Minimizer(in_the_cube, [(0, 1)] * len(low), **options).optimize()
+        minionpy.Minimizer(on_unit_cube, [(0, 1)] * len(low), **options).optimize()
 
     return search
 
 
 def equal_turns(*given):
-    with patch("evoframe.algorithms.portfolio.GREATEST_WEIGHT", 1):
+    with patch("evoframe.algorithms.portfolio.MAX_WEIGHT", 1):
         ours("auto")(*given)
 
 
-def guessing(function, low, high, seed):
+def random_search(function, low, high, seed):
     function(np.random.default_rng(seed).uniform(low, high, (EVALUATIONS // 4, len(low))))
 
 
 SEARCHES = {
     "ours": ours("auto"),
-    "ARRDE": minions("ARRDE"),
-    "BIPOP-CMA-ES": minions("BIPOP_aCMAES"),
+    "ARRDE": by_minionpy("ARRDE"),
+    "BIPOP-CMA-ES": by_minionpy("BIPOP_aCMAES"),
     "ours, with equal turns": equal_turns,
     **{f"ours, {names}": ours(names) for names in WITHOUT_ONE},
 }
@@ -64,12 +64,15 @@ def best_of(search, number, seed):
 
 
 def scores(number):
-    """The digits that each gains on random search's gap to the best of all runs, out of three."""
+    """By how many orders of magnitude each search beats random search, as a fraction of three.
+
+    The error is the gap to the best of all runs.
+    """
     bests = np.array(
         [[best_of(each, number, seed) for seed in SEEDS] for each in SEARCHES.values()]
     )
-    gap = best_of(guessing, number, 0) - bests.min()
-    # Penalties can make guessing so bad that every search would look perfect.
+    gap = best_of(random_search, number, 0) - bests.min()
+    # Penalties can make random search so bad that every search would look perfect.
     gap = min(gap, abs(bests.min())) if abs(bests.min()) > 1000 else gap
     return -np.log10(np.clip((bests - bests.min()) / gap, 1e-3, 1)).mean(axis=1) / 3
 

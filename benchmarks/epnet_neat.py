@@ -1,4 +1,4 @@
-"""EPNet beside neat-python, which gets the wall time that each EPNet fit took.
+"""EPNet against neat-python, which gets the wall time that each EPNet fit took.
 
 NEAT learns from the training and validation rows, standardised, with the usual settings for XOR.
 It may finish the generation in which its time runs out.

@@ -1,4 +1,4 @@
-"""EPNet's defaults on five Proben1 splits, beside Prechelt's tuned networks (1994)."""
+"""EPNet's defaults on five Proben1 splits, against Prechelt's tuned networks (1994)."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from common import data_file, timed, verdict
 from evoframe_neural import EPNetClassifier
 
-# His mean test error in percent, and the weights of his network with shortcuts.
+# His mean test error in percent, and the number of weights in his network with shortcuts.
 PRECHELT = {
     "cancer1": (1.38, 100),
     "diabetes1": (24.10, 370),

@@ -1,4 +1,4 @@
-"""`forecast` on the M3 and Tourism competitions beside statsforecast, and on two long series."""
+"""`forecast` on the M3 and Tourism competitions against statsforecast, and on two long series."""
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,14 @@ MIX = {
     ("Tourism", "quarterly"): 8,
 }
 PEERS = {"ETS": AutoETS, "Theta": AutoTheta, "seasonal naive": SeasonalNaive}
-STEPS = {12: "MS", 4: "QS", 1: "YS"}
+FREQUENCIES = {12: "MS", 4: "QS", 1: "YS"}
 LONG = {"electricity": (168, 168), "ridership": (28, 7)}
-"""The horizon and the season."""
+"""The horizon and the seasonal period."""
 LISTED = DATA / "../peers/forecast.csv"
 
 
 def sample(seed):
-    """60 series. Only odd numbers are drawn, as the defaults were chosen on even ones."""
+    """Draw 60 series. Only odd numbers are drawn, as the defaults were tuned on even ones."""
     rng, drawn = np.random.default_rng(seed), []
     for (source, kind), count in MIX.items():
         every = SOURCES[source]
@@ -33,16 +33,16 @@ def sample(seed):
     return drawn
 
 
-def coming(data, horizon):
+def forecast_with_interval(data, horizon):
     metrics = ef.run("forecast", data=data, horizon=horizon, seed=0).metrics
     return [np.array([*metrics[name].values()]) for name in ("forecast", "lower", "upper")]
 
 
-def scored(series):
+def measure(series):
     past, actual = (np.asarray(series[part], float) for part in ("x", "xx"))
     season, horizon = int(series["period"]), len(actual)
-    dated = pd.Series(past, pd.date_range("1950", periods=len(past), freq=STEPS[season]))
-    seconds, (ours, lower, upper) = timed(lambda: coming(dated, horizon))
+    dated = pd.Series(past, pd.date_range("1950", periods=len(past), freq=FREQUENCIES[season]))
+    seconds, (ours, lower, upper) = timed(lambda: forecast_with_interval(dated, horizon))
     forecasts = {"ours": ours} | {
         name: peer(season_length=season).forecast(past, horizon)["mean"]
         for name, peer in PEERS.items()
@@ -58,10 +58,10 @@ def competitions():
     if LISTED.exists():
         listed = pd.read_csv(LISTED)[["source", "number"]].to_numpy()
         samples = {"the listed 60": [SOURCES[s][n] for s, n in listed]} | samples
-    scored(samples["sample 1"][0])  # compile
+    measure(samples["sample 1"][0])  # compile
     seconds = []
     for name, series in samples.items():
-        table = pd.DataFrame(map(scored, series))
+        table = pd.DataFrame(map(measure, series))
         means = table.mean()
         measured = "; ".join(f"{method}: {means[method]:.3f}" for method in ("ours", *PEERS))
         met = means["ours"] <= min(means["ETS"], means["Theta"])
@@ -78,7 +78,7 @@ def long_series(name, horizon, season):
     values, errors = table["y"].to_numpy(), []
     for origin in len(values) - horizon * np.arange(1, 5):
         both = (
-            coming(table[:origin], horizon)[0],
+            forecast_with_interval(table[:origin], horizon)[0],
             np.resize(values[origin - season : origin], horizon),
         )
         errors.append(np.abs(both / values[origin : origin + horizon] - 1).mean(axis=1))

@@ -19,7 +19,7 @@ from evoframe_kernel import GeneticRBFClassifier, GeneticRBFRegressor
 TABLES = "wine", "seeds", "ionosphere", "glass", "concrete"
 CENTRES = 10
 WIDTHS = 2.0 ** np.arange(-2.5, 2.1, 0.5)
-"""In spreads of the rows."""
+"""In units of the rows' root-mean-square distance from their mean."""
 RIDGES = 1e-6, 1e-4, 1e-2, 1
 
 

@@ -1,7 +1,7 @@
 """`GeneticSVC` against a grid-searched `SVC`, on tables as they are and with columns of noise.
 
 Both get standardised inputs, under outer 5-fold cross-validation. The grid has 6 values of C and 7
-of gamma, judged by inner 5-fold cross-validation.
+of gamma, chosen by inner 5-fold cross-validation.
 """
 
 import sys

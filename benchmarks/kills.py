@@ -1,6 +1,6 @@
-"""kill -9 at random moments: what is lost, what is paid for again, and whether the end is the same.
+"""kill -9 at random moments: what is lost or evaluated again, and whether the result differs.
 
-Each search is killed and resumed until it finishes. It needs fork, which saves the start-up.
+Each search is killed and resumed until it finishes. It needs fork, which saves the start-up time.
 """
 
 import os
@@ -17,25 +17,25 @@ from common import verdict
 
 KILLS, BUDGET = 200, 600
 SPACE = ef.Bits(60)
-SECONDS_EACH, LONGEST_LIFE = 0.005, 0.8
+SECONDS_EACH, MAX_SECONDS_TO_KILL = 0.005, 0.8
 GRACE = 0.01
-"""A return and the write of its score cannot be one step, and threads take turns of 5 ms."""
+"""A function cannot return and have its score written atomically, and threads switch every 5 ms."""
 
 
 def cost(bits):
     return float(abs(bits @ np.arange(60) - 777) + bits[::2].sum())
 
 
-def note(folder, bits):
+def log_finished(folder, bits):
     with (folder / "finished").open("a") as file:
         file.write(f"{bits.tobytes().hex()} {time.monotonic()}\n")
 
 
-def searching(**options):
+def with_minimize(**options):
     def search(folder):
         def costly(bits):
             time.sleep(SECONDS_EACH)
-            note(folder, bits)
+            log_finished(folder, bits)
             return cost(bits)
 
         threads = ThreadPoolExecutor(4) if options else None
@@ -46,7 +46,7 @@ def searching(**options):
     return search
 
 
-def asking(folder):
+def with_optimizer(folder):
     """Here an evaluation has finished when `tell` returns."""
     optimizer = ef.Optimizer(
         SPACE, seed=1, max_evaluations=BUDGET // 4, out=folder / "run", resume=True
@@ -56,11 +56,11 @@ def asking(folder):
         bits = optimizer.pending[-1]
         time.sleep(SECONDS_EACH)
         optimizer.tell([cost(bits)], [bits])
-        note(folder, bits)
+        log_finished(folder, bits)
 
 
-def live(search, folder, seconds):
-    """When the search was killed, or None if it finished first."""
+def run_until_killed(search, folder, seconds):
+    """The time at which the search was killed, or None if it finished first."""
     if not (child := os.fork()):
         search(folder)
         os._exit(0)
@@ -90,15 +90,15 @@ def fingerprint(result):
 
 def measure(name, search, scratch, expected=None):
     rng = np.random.default_rng(0)
-    kills = runs = same = lost = just_returned = again = 0
+    kills = runs = same = lost = just_returned = repeated = 0
     while kills < KILLS:
         folder, saved = scratch / f"{name}-{runs}", set()
         folder.mkdir()
         while True:
             (folder / "finished").write_text("")
-            killed_at = live(search, folder, rng.uniform(0, LONGEST_LIFE))
+            killed_at = run_until_killed(search, folder, rng.uniform(0, MAX_SECONDS_TO_KILL))
             finished = [line.split() for line in (folder / "finished").read_text().splitlines()]
-            again += sum(bits in saved for bits, _ in finished)
+            repeated += sum(bits in saved for bits, _ in finished)
             before, saved = saved, set(rows := listed(folder))
             lost += len(before - saved)
             for bits, moment in finished:
@@ -109,18 +109,18 @@ def measure(name, search, scratch, expected=None):
                 break
             kills += 1
         result, runs = ef.load(folder / "run"), runs + 1
-        is_whole = (
+        is_complete = (
             len(rows) == len(saved) == result.evaluations
             and result.stop_reason == "max_evaluations"
         )
-        same += is_whole and (expected is None or fingerprint(result) == expected)
+        same += is_complete and (expected is None or fingerprint(result) == expected)
     measured = (
-        f"{kills} kills: {lost} lost, {again} paid for again, {just_returned} cut off within "
+        f"{kills} kills: {lost} lost, {repeated} paid for again, {just_returned} cut off within "
         f"{GRACE * 1000:.0f} ms of returning; "
         f"{same} of {runs} runs {'identical' if expected else 'whole'}"
     )
     verdict(
-        f"kill -9, {name}", measured, "none lost or repeated", not lost + again and same == runs
+        f"kill -9, {name}", measured, "none lost or repeated", not lost + repeated and same == runs
     )
 
 
@@ -129,9 +129,9 @@ def main():
         options = {"seed": 1, "max_evaluations": BUDGET}
         unbroken = ef.minimize(cost, SPACE, **options, out=Path(scratch, "unbroken"))
         ef.minimize(cost, SPACE, **options, asynchronous=True)  # compile
-        measure("default", searching(), Path(scratch), fingerprint(unbroken))
-        measure("asynchronous", searching(asynchronous=True), Path(scratch))
-        measure("Optimizer", asking, Path(scratch))
+        measure("default", with_minimize(), Path(scratch), fingerprint(unbroken))
+        measure("asynchronous", with_minimize(asynchronous=True), Path(scratch))
+        measure("Optimizer", with_optimizer, Path(scratch))
 
 
 if __name__ == "__main__":

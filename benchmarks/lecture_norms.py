@@ -1,6 +1,6 @@
-"""The comparison of four norms and backpropagation in Kuri's lecture (2001), beside its figures.
+"""The comparison of four norms and backpropagation in Kuri's lecture (2001), against its figures.
 
-Only its first wine split can be told. Its second, and its sales series, are not known.
+Only its first wine split can be reconstructed. Its second, and its sales series, are not known.
 """
 
 import numpy as np
@@ -25,7 +25,7 @@ def compared(lecture):
     return zip(METHODS, METHODS.values(), lecture, strict=True)
 
 
-def right(X, y, test, **options):
+def count_correct(X, y, test, **options):
     """How many training rows and how many test rows a network gets right."""
     hits = GeneticMLPClassifier(**options).fit(X[~test], y[~test]).predict(X) == y
     return hits[~test].sum(), hits[test].sum()
@@ -35,7 +35,7 @@ def three_wines():
     X, y = load("wine")
     test = np.isin(np.arange(len(y)) + 1, TEST_WINES)
     for name, options, theirs in compared(THREE_WINES):
-        runs = [right(X, y, test, **options, random_state=seed) for seed in range(10)]
+        runs = [count_correct(X, y, test, **options, random_state=seed) for seed in range(10)]
         train, tested = np.median(runs, axis=0)
         what = f"the lecture's wine split, 13-5-3, {name}, median of 10 seeds"
         measured = (
@@ -56,7 +56,7 @@ def two_wines():
         rng = np.random.default_rng(seed)
         rows = hold_out(y, 66, rng)
         test = hold_out(y[rows], 12, rng)
-        return right(X[rows], y[rows], test, hidden=2, **options, random_state=seed)
+        return count_correct(X[rows], y[rows], test, hidden=2, **options, random_state=seed)
 
     for name, options, theirs in compared(TWO_WINES):
         train, tested = np.median([on_a_seeded_split(seed, options) for seed in range(10)], axis=0)

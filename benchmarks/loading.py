@@ -1,4 +1,4 @@
-"""How long a million rows of 20 numbers take to load, and in how much memory, beside pandas.
+"""How long a million rows of 20 numbers take to load, and in how much memory, against pandas.
 
 Loading is all that a run does before it searches: read, hash, choose the inputs and scale them.
 Each load has a fresh process, whose peak resident memory is read on Linux or macOS.
@@ -19,7 +19,7 @@ from common import timed, verdict
 from evoframe.tables import Inputs, choose_inputs, read_table
 
 ROWS, COLUMNS, REPEATS = 1_000_000, 20, 3
-MOST_TIMES_SLOWER, MOST_TIMES_THE_FILE = 5, 5
+MAX_TIME_RATIO, MAX_MEMORY_RATIO = 5, 5
 STYLES = {"plain": (",", ".", "\n"), "decimal commas, CRLF": (";", ",", "\r\n")}
 
 
@@ -34,7 +34,7 @@ def write(path, sep, decimal, newline):
 
 
 def ours(path, sep, decimal):
-    return read_table(path)  # not told the separator or the mark
+    return read_table(path)  # not told the separator or the decimal mark
 
 
 def ours_to_a_matrix(path, sep, decimal):
@@ -60,7 +60,7 @@ def measure(reader, *arguments):
     return seconds, peak_bytes() - before
 
 
-def afresh(*arguments):
+def in_new_process(*arguments):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(measure, *arguments).result()
 
@@ -72,21 +72,23 @@ def main():
             write(path, sep, decimal, newline)
             size = path.stat().st_size
             readers = ours, ours_to_a_matrix, theirs
-            runs = [[afresh(f, path, sep, decimal) for f in readers] for _ in range(REPEATS)]
+            runs = [
+                [in_new_process(f, path, sep, decimal) for f in readers] for _ in range(REPEATS)
+            ]
         (seconds, _), (whole, peak), (their_seconds, their_peak) = np.median(runs, axis=0)
         what = f"{ROWS:,} × {COLUMNS} numbers, {style}"
         verdict(
             f"time to load {what}",
             f"{seconds:.2f} s, pandas {their_seconds:.2f} s: {seconds / their_seconds:.1f}×; "
             f"hashed and scaled too, {whole / their_seconds:.1f}×",
-            f"at most {MOST_TIMES_SLOWER}× pandas",
-            seconds <= MOST_TIMES_SLOWER * their_seconds,
+            f"at most {MAX_TIME_RATIO}× pandas",
+            seconds <= MAX_TIME_RATIO * their_seconds,
         )
         verdict(
             f"memory to load {what}",
             f"{peak / size:.1f}× the file's {size / 1e6:.0f} MB, pandas {their_peak / size:.1f}×",
-            f"at most {MOST_TIMES_THE_FILE}× the file",
-            peak <= MOST_TIMES_THE_FILE * size,
+            f"at most {MAX_MEMORY_RATIO}× the file",
+            peak <= MAX_MEMORY_RATIO * size,
         )
 
 

@@ -12,14 +12,14 @@ from common import timed, verdict
 from evoframe.engine.saving import Paced
 
 
-def burn(bits):
+def busy_10_ms(bits):
     end = time.thread_time() + 0.010
     while time.thread_time() < end:
         pass
     return bits.sum()
 
 
-def nap(bits):
+def sleep_100_ms(bits):
     time.sleep(0.1)
     return bits.sum()
 
@@ -29,7 +29,7 @@ def two_workers(what):
         with tempfile.TemporaryDirectory() as out:
             own = {"seed": 1, "max_evaluations": 3000, "workers": workers}
             own |= {"out": out} if "folder" in what else {}
-            return timed(lambda: ef.maximize(burn, ef.Bits(200), **own))[0]
+            return timed(lambda: ef.maximize(busy_10_ms, ef.Bits(200), **own))[0]
 
     one, two = run(1), run(2)
     measured = f"{one / two:.2f}× ({one:.1f} s and {two:.1f} s, start-up included)"
@@ -45,7 +45,9 @@ def dask_threads():
         LocalCluster(n_workers=2, threads_per_worker=8, **settings) as local,
         Client(local) as dask,
     ):
-        seconds = timed(lambda: ef.maximize(nap, ef.Bits(100), executor=dask, **options))[0]
+        seconds = timed(lambda: ef.maximize(sleep_100_ms, ef.Bits(100), executor=dask, **options))[
+            0
+        ]
     efficiency = 3200 * 0.1 / 16 / seconds
     verdict("16 Dask threads, 100 ms a call", f"{efficiency:.0%} busy", "80%", efficiency >= 0.8)
 
@@ -53,8 +55,8 @@ def dask_threads():
 def checkpoints(folder):
     spent = []
 
-    def paced(chore):
-        return Paced(lambda: spent.append(timed(chore)[0]))
+    def paced(save):
+        return Paced(lambda: spent.append(timed(save)[0]))
 
     with patch("evoframe.engine.run.Paced", paced):
         result = ef.run("onemax", size=1000, population=200, max_seconds=10, out=folder / "timed")
@@ -65,12 +67,19 @@ def checkpoints(folder):
 def memory():
     sizes = {}
 
-    def weigh(status):
+    def record_memory(status):
         if status.generation in (10_000, 100_000):
             sizes[status.generation] = psutil.Process().memory_info().rss, len(status.record)
 
-    # Long genomes, so that the table is full by the first weighing.
-    ef.run("onemax", size=200, population=10, seed=1, max_generations=100_000, observers=[weigh])
+    # Long genomes, so that the table is full by the first measurement.
+    ef.run(
+        "onemax",
+        size=200,
+        population=10,
+        seed=1,
+        max_generations=100_000,
+        observers=[record_memory],
+    )
     (early, columns), (late, _) = sizes.values()
     growth = (late - early - 90_000 * 8 * columns) / 1e6
     measured = f"{growth:+.1f} MB beside the history"

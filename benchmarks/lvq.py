@@ -1,4 +1,4 @@
-"""`lvq`: the mushroom exercise, and the speed of lvq1 beside a plain NumPy loop."""
+"""`lvq`: the mushroom exercise, and the speed of lvq1 against a plain NumPy loop."""
 
 import numpy as np
 from sklearn.preprocessing import scale

@@ -1,7 +1,7 @@
-"""cma on whole numbers, choices and real numbers together, beside CatCMA and with parts off.
+"""cma on integers, categories and real numbers together, against CatCMA, and an ablation.
 
-Each task is a BBOB function with some variables on a grid through its optimum. A choice is such a
-variable with its values shuffled. Give a number to run only that many seeds.
+Each task is a BBOB function with some variables on a grid through its optimum. A categorical
+variable is such a grid with its values shuffled. The optional argument is the number of seeds.
 """
 
 import sys
@@ -14,6 +14,7 @@ import numpy as np
 
 import evoframe as ef
 from common import score_row, verdict
+from suites import StopSearch
 
 FUNCTIONS = 2, 3, 6, 8, 11, 13, 14, 17
 SHAPES = {
@@ -23,18 +24,14 @@ SHAPES = {
     "whole only": ((15,) * 12, (), 0, 1200),
     "choices only": ((), (6,) * 10, 0, 1200),
 }
-"""The values of each whole number and of each choice, the real numbers, and the evaluations."""
+"""The levels of each integer and of each category, the number of reals, and the budget."""
 PARTS = {
-    "no chances for choices": ("mixed.MOST_CATEGORIES", 0),
+    "no chances for choices": ("mixed.MAX_CATEGORIES", 0),
     "no margin": ("mixed.with_margin", lambda gaussian, *_: gaussian),
     "no screening": ("screening.MOST_GENES", 0),
     "the usual population": ("cma_base.SCREENED_FACTOR", 1),
     "nothing held": ("cma_base.SETTLED", np.inf),
 }
-
-
-class Spent(Exception):
-    pass
 
 
 class Task:
@@ -58,14 +55,14 @@ class Task:
         return np.array(self.problem(x.tolist())) - best.y
 
     def score(self, search, seed):
-        """The digits gained over random search, out of three."""
+        """The orders of magnitude gained over random search, as a fraction of three."""
         seen = []
 
         def function(x):
             seen.extend(gaps := self.gaps(x))
             return gaps
 
-        with suppress(Spent):
+        with suppress(StopSearch):
             search(self, function, seed, lambda: len(seen) >= self.budget)
         return -np.log10(np.clip(min(seen[: self.budget]) / self.random_gap, 1e-3, 1)) / 3
 
@@ -107,7 +104,7 @@ def catcma(task, function, seed, is_spent):
             asked = [strategy.ask() for _ in range(strategy.population_size)]
             gaps = function([row(one) for one in asked])
             if is_spent() or gaps.min() < task.random_gap / 1000:
-                raise Spent
+                raise StopSearch
             strategy.tell(list(zip(asked, gaps, strict=True)))
 
 

@@ -1,7 +1,7 @@
-"""cma under noise, beside pycma and with parts off. Give a number to run only that many seeds.
+"""cma under noise, against pycma, and an ablation. The optional argument is the number of seeds.
 
-A run's score is the digits that its answer's true value gains, out of three, over a random search
-that sees through the noise.
+A run's score is the orders of magnitude by which its answer's true error is below that of a random
+search without noise, as a fraction of three.
 """
 
 import sys
@@ -20,7 +20,7 @@ KINDS = {
     "constant": (4, 6000, lambda y, gap, rng: gap / 2 * rng.normal(size=len(y))),
     "outliers": (6, 1500, lambda y, gap, rng: gap / 20 * rng.standard_cauchy(len(y))),
 }
-"""The variables, the evaluations and the noise."""
+"""The dimension, the budget and the noise."""
 PARTS = {
     "the usual population": ("cma_base.NOISY_SIZE", 0),
     "no step away from the worst": ("cma_noise.REPULSION", 0),
@@ -56,7 +56,7 @@ def ours(task, function, seed):
 
 
 def pycma(task, function, seed):
-    """With four times the usual population, and its centre as the answer."""
+    """With four times the default population, and its mean as the answer."""
     import cma
 
     options = {"bounds": [-5, 5], "seed": seed + 1, "verbose": -9, "popsize_factor": 4}

@@ -1,4 +1,4 @@
-"""Several objectives: hypervolume and time beside pymoo's NSGA-II and NSGA-III, and an ablation.
+"""Several objectives: hypervolume and time against pymoo's NSGA-II and NSGA-III, and an ablation.
 
 python benchmarks/objectives.py [time] [peers] [ablation] [--tasks ...] [--variants ...]
 """
@@ -29,7 +29,7 @@ def wfg(objectives, variables, budget):
 
 
 # Each has its options, a reference point a little beyond the true front, and a budget.
-DEVELOPED = {
+TUNED_ON = {
     "zdt4": ({}, [1.1] * 2, 12_000),
     "zdt6": ({}, [1.1] * 2, 3000),
     "dtlz1": ({"n_obj": 5, "n_var": 9}, [0.55] * 5, 15_000),
@@ -39,7 +39,7 @@ DEVELOPED = {
     "mw11": ({}, [2.3] * 2, 15_000),
     "welded_beam": ({}, [40, 0.02], 10_000),
 }
-HELD_ASIDE = {
+HELD_OUT = {
     "zdt2": ({}, [1.1] * 2, 10_000),
     "kursawe": ({}, [-14, 1], 2000),
     "dtlz3": ({"n_obj": 4, "n_var": 8}, [1.1] * 4, 20_000),
@@ -63,17 +63,17 @@ def by_crowding(costs, count, rays_each):
     return pareto.best_first(costs, np.zeros(len(costs), np.int64), count, False)
 
 
-# Each has its options, and the module's name to replace.
+# Each has its options, and what to patch: a module, a name in it and the replacement.
 VARIANTS = {
     "as it is": ({}, None),
     "nsga2": ({"algorithm": "nsga2"}, None),
     "survival by crowding": ({"algorithm": "sms", "toolbox": {"survive": by_fronts}}, None),
-    "answer by crowding": ({}, (front, "greatest_subset", by_crowding)),
-    "reference beyond outliers": ({}, (hypervolume, "TRADE", 0)),
+    "answer by crowding": ({}, (front, "hypervolume_subset", by_crowding)),
+    "reference beyond outliers": ({}, (hypervolume, "MIN_TRADE_OFF", 0)),
     "no differences": ({"algorithm": ef.SMS(differential=False)}, None),
-    "equal shares": ({}, (sms, "LEAST_SHARE", 1e9)),
-    "no neighbours": ({}, (sms, "NEIGHBOUR_DRAW", 0)),
-    "moves end on bounds": ({}, (sms, "SHORT_OF_BOUND", 0)),
+    "equal shares": ({}, (sms, "MIN_SHARE", 1e9)),
+    "no neighbours": ({}, (sms, "NEIGHBOUR_FRACTION", 0)),
+    "moves end on bounds": ({}, (sms, "BOUND_BACKOFF", 0)),
     "no jumps": ({}, (sms, "JUMP_SHARE", 0)),
     "no relaxed population": ({}, (sms, "RELAXED_SHARE", 0)),
     "no growth": ({"algorithm": ef.SMS(growing=False)}, None),
@@ -91,24 +91,24 @@ def ours(problem, budget, seed, **options):
     return result.front.fitness[: 100 * result.feasible]
 
 
-def pymoos(algorithm, problem, budget, seed):
+def by_pymoo(algorithm, problem, budget, seed):
     last = minimize(problem, algorithm, ("n_eval", budget), seed=seed).pop
     return last.get("F")[last.get("CV")[:, 0] <= 0]
 
 
 def nsga2(problem, budget, seed):
-    return pymoos(NSGA2(100), problem, budget, seed)
+    return by_pymoo(NSGA2(100), problem, budget, seed)
 
 
 def nsga3(problem, budget, seed):
     lines = get_reference_directions(
         "das-dennis", problem.n_obj, n_partitions=PARTITIONS[problem.n_obj]
     )
-    return pymoos(NSGA3(lines, pop_size=100), problem, budget, seed)
+    return by_pymoo(NSGA3(lines, pop_size=100), problem, budget, seed)
 
 
 def mean_volume(search, name, seeds, **options):
-    settings, reference, budget = (DEVELOPED | HELD_ASIDE)[name]
+    settings, reference, budget = (TUNED_ON | HELD_OUT)[name]
     fronts = (search(get_problem(name, **settings), budget, s, **options) for s in range(seeds))
     return np.mean([moocore.hypervolume(f, ref=reference) if len(f) else 0 for f in fronts])
 
@@ -149,16 +149,16 @@ def ablate(names, variants, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["time", "peers", "ablation"])
-    parser.add_argument("--tasks", nargs="+", choices=DEVELOPED | HELD_ASIDE)
+    parser.add_argument("--tasks", nargs="+", choices=TUNED_ON | HELD_OUT)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
     parser.add_argument("--seeds", type=int, default=5)
     given = parser.parse_args()
     if "time" in given.parts:
         compare_time(given.seeds)
     if "peers" in given.parts:
-        compare_volumes(given.tasks or DEVELOPED | HELD_ASIDE, given.seeds)
+        compare_volumes(given.tasks or TUNED_ON | HELD_OUT, given.seeds)
     if "ablation" in given.parts:
-        ablate(given.tasks or list(DEVELOPED), given.variants, given.seeds)
+        ablate(given.tasks or list(TUNED_ON), given.variants, given.seeds)
 
 
 if __name__ == "__main__":

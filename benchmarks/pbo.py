@@ -1,4 +1,4 @@
-"""Defaults on 25 functions of bits, beside four frameworks and a (1+1) EA."""
+"""The defaults on 25 pseudo-Boolean functions, against four frameworks and a (1+1) EA."""
 
 import logging
 import random
@@ -10,7 +10,7 @@ from common import timed, verdict
 from suites import EVALUATIONS, pbo_medians
 
 CASES = (53, 64), (8, 81)
-"""Instances and sizes. Past 50, an instance also shuffles the bits."""
+"""Pairs of an instance and a number of bits. Past 50, an instance also shuffles the bits."""
 POPULATION = 100
 GENERATIONS = 10_000
 """More than the budget allows: `suites` ends each run."""
@@ -23,13 +23,13 @@ def ours(function, size, seed):
 def deap_simple(function, size, seed):
     from deap import algorithms, base, tools
 
-    class Most(base.Fitness):
+    class FitnessMax(base.Fitness):
         weights = (1.0,)
 
     class Bits(list):
         def __init__(self, bits, values=()):
             super().__init__(bits)
-            self.fitness = Most(values)
+            self.fitness = FitnessMax(values)
 
     random.seed(seed)
     toolbox = base.Toolbox()

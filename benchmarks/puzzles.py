@@ -1,4 +1,4 @@
-"""Random problems of orders and assignments. Each cost takes a batch, and is to be minimised."""
+"""Random permutation and assignment problems. Each cost takes a batch, and is to be minimised."""
 
 from contextlib import nullcontext
 from unittest.mock import patch
@@ -25,7 +25,7 @@ def layout(rng, rooms=25):
 
 
 def deadlines(rng, jobs=60):
-    """The weighted lateness on one machine, with a time for setting it up between any two jobs."""
+    """The total weighted tardiness on one machine, with sequence-dependent set-up times."""
     hours, weights = rng.integers(1, 50, (2, jobs))
     setups, due = rng.integers(20, size=(jobs, jobs)), rng.integers(20 * jobs, size=jobs)
 
@@ -51,7 +51,7 @@ def cut(rng, nodes=120):
 
 
 def traps(rng, blocks=18, width=4):
-    """Each scattered block leads away from its best, which is all ones."""
+    """Deceptive traps: each scattered block of bits leads away from its optimum, all ones."""
     genes, weights = rng.permutation(blocks * width).reshape(blocks, -1), rng.uniform(1, 3, blocks)
     return ef.Bits(genes.size), lambda x: (x[:, genes].sum(axis=2) + 1) % (width + 1) @ weights
 
@@ -60,7 +60,7 @@ ORDERS, ASSIGNMENTS = (tour, layout, deadlines), (clashes, cut, traps)
 
 
 def ours(algorithm="auto", part=None):
-    """A search for `scores`. `part` is a name within evoframe, and what stands in for it."""
+    """A search for `scores`. `part` is a dotted name within evoframe, and its replacement."""
 
     def search(cost, space, evaluations, seed):
         options = {"seed": seed, "max_evaluations": evaluations, "progress": False}
@@ -71,17 +71,17 @@ def ours(algorithm="auto", part=None):
 
 
 def scores(puzzles, searches, seeds, evaluations):
-    """A row for each search: the digits that it gains on random guesses, out of three.
+    """A row for each search: the orders of magnitude gained over random search, divided by three.
 
-    The gap is that to the best of all runs. `searches` take a cost, its encoding, the budget and a
-    seed, and return the least cost.
+    The error is the gap to the best of all runs. Each of `searches` takes a cost function, its
+    encoding, the budget and a seed, and returns the lowest cost.
     """
     columns = []
     for puzzle in puzzles:
         rng = np.random.default_rng(7)
         space, cost = puzzle(rng)
-        guessed = cost(space.decode(space.sample(evaluations, rng))).min()
-        least = np.array([[each(cost, space, evaluations, s) for s in seeds] for each in searches])
-        gaps = (least - least.min()) / (guessed - least.min())
+        random_best = cost(space.decode(space.sample(evaluations, rng))).min()
+        bests = np.array([[each(cost, space, evaluations, s) for s in seeds] for each in searches])
+        gaps = (bests - bests.min()) / (random_best - bests.min())
         columns.append(-np.log10(gaps.clip(1e-3, 1)).mean(axis=1) / 3)
     return np.transpose(columns)

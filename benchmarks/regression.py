@@ -1,4 +1,4 @@
-"""Symbolic regression: the Nguyen problems 1 to 8, beside DEAP's own example."""
+"""Symbolic regression: the Nguyen problems 1 to 8, against DEAP's own example."""
 
 import operator
 import random
@@ -12,7 +12,7 @@ from common import verdict
 EVALUATIONS = 50_000
 SEEDS = range(10)
 FITTED, EXACT = 1e-20, 1e-10
-"""Mean squared errors: a search ends at the first, and on new points the second is exact."""
+"""Mean squared errors: a search stops at the first, and is exact if it tests below the second."""
 NGUYEN = [
     (lambda x: x**3 + x**2 + x, -1, 1),
     (lambda x: x**4 + x**3 + x**2 + x, -1, 1),
@@ -58,8 +58,8 @@ def ours(error, seed):
     return ef.minimize(error, space, seed=seed, max_evaluations=EVALUATIONS, stop_at=FITTED).best
 
 
-def deaps(error, seed):
-    """With the settings of DEAP's examples/gp/symbreg.py. Unchanged children cost nothing."""
+def by_deap(error, seed):
+    """With the settings of DEAP's examples/gp/symbreg.py. Unchanged children are not evaluated."""
     random.seed(seed)
     toolbox, limit = base.Toolbox(), gp.staticLimit(operator.attrgetter("height"), 17)
     toolbox.register("mate", limit(gp.cxOnePoint))
@@ -78,7 +78,7 @@ def deaps(error, seed):
 
 
 def outcomes(search, target, low, high):
-    """For each seed, whether the formula is exact, and its nodes."""
+    """For each seed, whether the formula is exact, and its number of nodes."""
     test = error_at(target, np.linspace(low, high, 202)[1:-1])
     for seed in SEEDS:
         tree = search(error_at(target, np.random.default_rng(seed).uniform(low, high, 20)), seed)
@@ -88,7 +88,7 @@ def outcomes(search, target, low, high):
 def main():
     runs = []
     for number, problem in enumerate(NGUYEN, 1):
-        runs.append([list(outcomes(search, *problem)) for search in (ours, deaps)])
+        runs.append([list(outcomes(search, *problem)) for search in (ours, by_deap)])
         (exact, size), (peer_exact, peer_size) = np.mean(runs[-1], axis=1)
         sizes = f"{size:.0f} and {peer_size:.0f} nodes"
         print(f"Nguyen {number}: exact {exact:.0%} and {peer_exact:.0%}, {sizes}", flush=True)

@@ -1,4 +1,4 @@
-"""The quality of `som`: evolved maps beside Kohonen's rule, and labelled maps as classifiers."""
+"""The quality of `som`: evolved maps against Kohonen's rule, and labelled maps as classifiers."""
 
 import warnings
 

@@ -1,4 +1,4 @@
-"""The speed of `som`: a 20×20 map on letter beside MiniSom, and a million rows on a 30×30 map."""
+"""The speed of `som`: a 20×20 map on letter against MiniSom, and a million rows on a 30×30 map."""
 
 import multiprocessing
 import resource
@@ -28,7 +28,7 @@ def minisom(X, seed):
     return peer.get_weights()
 
 
-def beside_minisom():
+def compare_with_minisom():
     X = scale(load("letter")[0])
     ours(X, 0)  # compiles
     runs = {ours: [], minisom: []}
@@ -37,7 +37,7 @@ def beside_minisom():
             seconds, codebook = timed(lambda: train(X, seed), 5 if train is ours else 1)  # noqa: B023
             trained = Map(Lattice(*SHAPE), codebook)
             figures.append((seconds, trained.quantization_error(X), trained.topographic_error(X)))
-    (seconds, error, twists), (peer_seconds, peer_error, peer_twists) = (
+    (seconds, error, topographic), (peer_seconds, peer_error, peer_topographic) = (
         np.median(figures, axis=0) for figures in runs.values()
     )
     verdict(
@@ -52,8 +52,8 @@ def beside_minisom():
         "at most 2% higher",
         error <= 1.02 * peer_error,
     )
-    measured = f"{twists:.3f} (MiniSom {peer_twists:.3f})"
-    verdict("its topographic error", measured, "no higher", twists <= peer_twists)
+    measured = f"{topographic:.3f} (MiniSom {peer_topographic:.3f})"
+    verdict("its topographic error", measured, "no higher", topographic <= peer_topographic)
 
 
 def fit_and_score(rows):
@@ -82,5 +82,5 @@ def a_million_rows():
 
 
 if __name__ == "__main__":
-    beside_minisom()
+    compare_with_minisom()
     a_million_rows()

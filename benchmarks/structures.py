@@ -1,4 +1,4 @@
-"""Branches, subsets, shares and fixed variables, each beside what one would do without them."""
+"""Branches, subsets, shares and fixed variables, each against what one would do without them."""
 
 import numpy as np
 from scipy.optimize import nnls
@@ -52,7 +52,7 @@ def tuning():
 
 
 def residual_of(correlated, rng):
-    """The share of y that least squares on each row's columns leaves, for 12 true ones of 100."""
+    """A function giving 1 − R² for each subset of columns. y depends on 12 of the 100 columns."""
     X = correlated(rng)
     y = X[:, rng.choice(100, 12, replace=False)] @ rng.normal(size=12)
     y += 0.3 * y.std() * rng.normal(size=len(y))

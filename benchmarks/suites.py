@@ -1,4 +1,4 @@
-"""IOHprofiler's functions, behind a budget that is the same for every optimiser."""
+"""IOHprofiler's functions, wrapped in a budget that is the same for every optimiser."""
 
 from contextlib import suppress
 
@@ -9,22 +9,22 @@ EVALUATIONS = 10_000
 SEEDS = range(5)
 
 
-class Over(BaseException):
-    """The budget is spent, or the optimum is found. No optimiser catches this."""
+class StopSearch(BaseException):
+    """The budget is spent, or the optimum is found. As a BaseException, no optimiser catches it."""
 
 
 def best_of(optimiser, problem, seed, is_solved):
-    """The best value that `optimiser(batch function, size, seed)` has had scored."""
+    """The best value that `optimiser(batch function, size, seed)` has evaluated."""
 
     def function(batch):
         rows = np.asarray(batch).tolist()[: EVALUATIONS - problem.state.evaluations]
         values = np.array(problem(rows))
         if problem.state.evaluations >= EVALUATIONS or is_solved(problem.state.current_best.y):
-            raise Over
+            raise StopSearch
         return values
 
     problem.reset()
-    with suppress(Over):
+    with suppress(StopSearch):
         optimiser(function, problem.meta_data.n_variables, seed)
     return problem.state.current_best.y
 
@@ -42,7 +42,7 @@ def pbo_medians(optimiser, instance, size, seeds=SEEDS):
 
 
 def bbob_scores(optimiser, instance, size):
-    """For each of the 24 functions, the share of 51 targets that the median distance reaches."""
+    """For each of the 24 functions, the fraction of 51 targets that the median error reaches."""
     targets, scores = 10 ** np.linspace(2, -8, 51), []
     for number in range(1, 25):
         problem = ioh.get_problem(number, instance, size)

@@ -1,4 +1,4 @@
-"""What keeping the table costs a cheap batch function, in time and in memory."""
+"""What the table of evaluations costs with a cheap batch function, in time and in memory."""
 
 import tempfile
 from contextlib import ExitStack
@@ -90,12 +90,17 @@ def time_cost(name, function, space, directions, options):
 def memory():
     sizes = []
 
-    def weigh(status):
+    def record_memory(status):
         if status.evaluations > 200_000 * (1 + 9 * len(sizes)):
             sizes.append(psutil.Process().memory_info().rss)
         return len(sizes) == 2
 
-    options = {"batch": True, "population": 500, "max_evaluations": 10**7, "observers": [weigh]}
+    options = {
+        "batch": True,
+        "population": 500,
+        "max_evaluations": 10**7,
+        "observers": [record_memory],
+    }
     ef.minimize(rastrigin, ef.Reals(-5, 5, size=100), algorithm="ega", seed=1, **options)
     growth = (sizes[1] - sizes[0]) / 1e6
     verdict("memory from 20 to 200 million genes", f"{growth:+.1f} MB", "flat", growth < 10)

@@ -1,4 +1,4 @@
-"""What proposes candidates."""
+"""The search algorithms, which propose the candidates that the engine evaluates."""
 
 from evoframe.algorithms.anneal import Annealing
 from evoframe.algorithms.base import Algorithm, InBatches, Search, State, SteadyState

@@ -15,46 +15,50 @@ from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding
 from evoframe.operators.walk import TAG, Walk, random_starts, rises_of
 
-HOT, COLD = 0.06, 0.02
-"""The share of worse trials that is accepted, at the start and at the end of a cooling."""
-CONTROL = 0.006
-"""How fast the temperature follows that share."""
+FIRST_ACCEPTANCE, LAST_ACCEPTANCE = 0.06, 0.02
+"""The target acceptance rate of worse trials, at the start and at the end of a cooling cycle."""
+CONTROL_GAIN = 0.006
+"""How fast the temperature reacts when the acceptance rate is off its target."""
 QUENCH = 0.25
-"""Over this last part of a cooling the temperature fades to 0."""
-LEAST_NOVELTY = 0.4
-"""Where fewer of the trials are new, the walk is going in circles, and is heated."""
+"""Over this last fraction of a cooling cycle the temperature falls to 0."""
+MIN_NOVELTY = 0.4
+"""If a smaller fraction of the trials is new, the search is stuck, and the temperature rises."""
 FIRST_COOLING = 2
-"""With no budget, the first cooling has so many trials for each neighbour. Each next has twice."""
-ACCEPTED, LARGEST_ROUND = 1.5, 64
-"""A round grows until so many of its trials are accepted. Large ones cost less a trial."""
+"""With no budget, the first cycle has this many trials per neighbour. Each later one doubles."""
+ACCEPTED_PER_BATCH, MAX_BATCH = 1.5, 64
+"""A batch grows until this many trials are accepted, since large ones cost less time per trial."""
 SNAPSHOTS = 64
-REAL_SHARE, LABEL_SHARE = 0.25, 8.0
-"""Its claim in a portfolio: on real numbers it seldom pays, and on assignments it mostly wins."""
+"""How many past candidates are kept, evenly spaced over a cooling cycle."""
+REAL_SHARE, ASSIGNMENT_SHARE = 0.25, 8.0
+"""Its weight in a portfolio: on real numbers it seldom helps, and on assignments it mostly wins."""
 
 
 @dataclass(frozen=True)
 class AnnealingState(State):
     walk: Walk
+    """The current candidate."""
     snapshots: Genomes
-    """Where the walk has been in the course of a cooling, newest first. Some moves borrow there."""
+    """Past values of the current candidate, newest first. Some moves copy from them."""
     choice: MoveChoice
+    """The record of which kinds of move have been useful."""
     began: int
     length: int
-    """When this cooling began and how long it lasts, in evaluations."""
+    """When this cooling cycle began and how long it lasts, in evaluations."""
     temperature: float = 0.0
     acceptance: float = 1.0
     novelty: float = 1.0
-    """The shares of the latest trials that were accepted, and that had not been scored before."""
+    """The fractions of recent trials that were accepted, and that had not been evaluated before."""
     spent: int = 0
-    """The evaluations at the latest `tell`."""
+    """The evaluation count at the latest `tell`."""
     next_snapshot: int = 0
+    """The evaluation count at which the next snapshot is due."""
 
     def log(self) -> dict[str, float]:
         return {"temperature": self.temperature}
 
 
 class Annealing(InBatches[AnnealingState]):
-    """Simulated annealing, which finds its own temperature and the moves that pay.
+    """Simulated annealing, which tunes its own temperature and choice of moves.
 
     It has no options, and cools over the run's budget.
 
@@ -74,16 +78,17 @@ class Annealing(InBatches[AnnealingState]):
         return 8
 
     def batch(self, state: AnnealingState, search: Search) -> int:
-        return max(int(ACCEPTED / max(state.acceptance, ACCEPTED / LARGEST_ROUND)), search.size)
+        rate = max(state.acceptance, ACCEPTED_PER_BATCH / MAX_BATCH)
+        return max(int(ACCEPTED_PER_BATCH / rate), search.size)
 
     def patience(self, search: Search) -> int:
-        """The first three coolings."""
+        """As long as the first three cooling cycles."""
         return 7 * _first_cooling(search) // search.size + 1
 
     def share(self, state: AnnealingState, search: Search) -> float:
         encoding = search.encoding
         if encoding.discrete and encoding.neighbours > encoding.dimension:
-            return LABEL_SHARE if encoding.moves > 1 else 1.0
+            return ASSIGNMENT_SHARE if encoding.moves > 1 else 1.0
         return REAL_SHARE if encoding.real_share else 1.0
 
     def begin(self, search: Search) -> AnnealingState:
@@ -100,10 +105,10 @@ class Annealing(InBatches[AnnealingState]):
         encoding, rng, walk = search.encoding, search.rng, state.walk
         if not walk.has_started:
             return state, random_starts(count, NO_MOVE, encoding, rng)
-        room, lots = walk.room(count), rng.random((2, count))
-        moves = state.choice.draw(lots[0])
+        room, uniforms = walk.room(count), rng.random((2, count))
+        moves = state.choice.draw(uniforms[0])
         moves[room:] = NO_MOVE
-        genes = encoding.free_genes[(lots[1, :room] * encoding.dimension).astype(np.int64)]
+        genes = encoding.free_genes[(uniforms[1, :room] * encoding.dimension).astype(np.int64)]
         genomes = np.concatenate((walk.at.genomes.repeat(room, axis=0), state.snapshots))
         encoding.move(genomes, np.arange(room), genes, moves[:room], rng)
         walk, trials = walk.trying(genomes[:room], moves)
@@ -127,27 +132,28 @@ def _first_cooling(search: Search) -> int:
 
 
 def _metropolis(state: AnnealingState, trials: Population, search: Search) -> AnnealingState:
-    """Accept or reject each trial. The temperature and the choice of moves learn from that."""
+    """Accept or reject each trial, then update the temperature and the choice of moves."""
     assert trials.traits is not None
-    rises, count, spent = rises_of(trials), len(trials), search.spent()
+    deltas, count, spent = rises_of(trials), len(trials), search.spent()
     progress = (spent - state.began) / state.length
-    temperature = _steered(state.temperature, rises, HOT * (COLD / HOT) ** progress)
+    target_rate = FIRST_ACCEPTANCE * (LAST_ACCEPTANCE / FIRST_ACCEPTANCE) ** progress
+    temperature = _adjust_temperature(state.temperature, deltas, target_rate)
     quenched = temperature * min((1 - progress) / QUENCH, 1)
-    limits = (quenched * search.rng.standard_exponential(count)).tolist()
-    accepted = [row for row in range(count) if rises[row] <= limits[row]]
+    thresholds = (quenched * search.rng.standard_exponential(count)).tolist()
+    accepted = [row for row in range(count) if deltas[row] <= thresholds[row]]
     walk = state.walk.after(trials, accepted, search.encoding)
 
-    # A move earns by how far it changes the cost. Uncapped, the first gains would outweigh all.
+    # A move's reward is its change in cost, capped so that large early gains do not dominate.
     rewards = [0.0] * count
     for row in accepted if temperature else ():
-        rewards[row] = min(abs(rises[row]) / temperature, 3)
+        rewards[row] = min(abs(deltas[row]) / temperature, 3)
     choice = state.choice.told(trials.traits[:, TAG].tolist(), rewards)
 
-    # A trial that a constraint function turns away is no evaluation, and yet no repeat.
+    # A trial that a constraint function rejects costs no evaluation, but still counts as new.
     new = min((spent - state.spent + trials.cost.tolist().count(math.inf)) / count, 1)
     novelty = state.novelty + (new - state.novelty) / 20
     acceptance = state.acceptance + (len(accepted) / count - state.acceptance) / 20
-    if max(novelty, new) < LEAST_NOVELTY and acceptance < 0.5:
+    if max(novelty, new) < MIN_NOVELTY and acceptance < 0.5:
         temperature *= 1.05
     return replace(
         state,
@@ -160,10 +166,12 @@ def _metropolis(state: AnnealingState, trials: Population, search: Search) -> An
     )
 
 
-def _steered(temperature: float, rises: list[float], due: float) -> float:
-    """A temperature that is nearer to accepting the due share of the worse trials."""
-    if not (worse := [rise for rise in rises if 0 < rise < math.inf]):
+def _adjust_temperature(temperature: float, deltas: list[float], target_rate: float) -> float:
+    """Move the temperature towards the one that accepts worse trials at the target rate."""
+    if not (worse := [delta for delta in deltas if 0 < delta < math.inf]):
         return temperature
     temperature = max(temperature or statistics.median_low(worse) / 10, 1e-300)
-    shortfall = sum(due - math.exp(-rise / temperature) for rise in worse)
-    return temperature * math.exp(min(max(CONTROL * shortfall / math.sqrt(due), -1), 1))
+    shortfall = sum(target_rate - math.exp(-delta / temperature) for delta in worse)
+    return temperature * math.exp(
+        min(max(CONTROL_GAIN * shortfall / math.sqrt(target_rate), -1), 1)
+    )

@@ -1,4 +1,4 @@
-"""The basic evolutionary loop."""
+"""The basic evolutionary loop, with truncation selection."""
 
 from pydantic import Field, PositiveInt
 
@@ -14,9 +14,9 @@ class EP(FixedRateGA):
     Parameters
     ----------
     pc : float
-        The chance that a pair of parents is crossed.
+        The probability that a pair of parents is crossed.
     pm : float, optional
-        The chance that a gene mutates. By default, one gene of a genome mutates on average.
+        The probability that a gene mutates. By default, one gene of a genome mutates on average.
     mu : int, optional
         How many candidates are kept as parents. By default, a quarter of the population.
 
@@ -29,7 +29,7 @@ class EP(FixedRateGA):
     name = "ep"
 
     mu: PositiveInt | None = Field(
-        None, description="How many are kept to breed; a quarter of the population if not given"
+        None, description="How many parents are kept; a quarter of the population if not given"
     )
 
     def operators(self) -> Operators:

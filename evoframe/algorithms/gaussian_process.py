@@ -1,7 +1,8 @@
 """Gaussian process regression on the unit cube, after Rasmussen and Williams, chapters 2 and 5.
 
-The kernel is Matérn 5/2, with a length scale for each gene. Two categories are either alike or a
-fixed distance apart. The mean and the variance of the process take their likeliest values.
+The kernel is Matérn 5/2, with a length scale for each gene. Two categories are either equal or a
+fixed distance apart. The mean and the variance of the process are set by maximum likelihood.
+Throughout, `settings` are the hyperparameters, as `GaussianProcess.settings` describes them.
 """
 
 from dataclasses import dataclass, replace
@@ -10,16 +11,16 @@ import numpy as np
 
 from evoframe.arrays import Floats, Mask
 
-CATEGORY_GAP = 0.5
-"""The squared distance between two categories."""
+CATEGORY_DISTANCE = 0.5
+"""The squared distance between two different categories."""
 LENGTH, LENGTH_SPREAD = 0.35, 1.0
-"""The prior of a length scale: its median over the root of the dimension, and its log's spread."""
-LENGTHS, NOISES = (0.01, 50.0), (1e-9, 10.0)
+"""A length scale's log-normal prior: its median / √dimension, and its log's standard deviation."""
+LENGTH_BOUNDS, NOISE_BOUNDS = (0.01, 50.0), (1e-9, 10.0)
 NOISE, NOISE_SPREAD = 1e-4, 4.0
-"""The prior of the noise, as a share of the variance. It also takes up fine ripples."""
+"""The noise variance's prior, relative to the process variance. It also absorbs fine ripples."""
 FIT_STEPS = 12
 WARPS = (0.03, 0.1, 0.3, 1.0, 3.0, 100.0)
-"""Where the warp may turn from linear to logarithmic, in units of the median value."""
+"""The values at which the warp may turn from linear to logarithmic, relative to the median."""
 
 
 @dataclass(frozen=True)
@@ -36,22 +37,23 @@ class Warp:
         return np.asarray(self.origin + self.unit * np.sinh(warped.clip(-200, 200)))
 
     def log_slope(self, values: Floats) -> float:
+        """The log Jacobian at these values, which makes the likelihoods of warps comparable."""
         return -float(np.log(np.hypot(values - self.origin, self.unit)).sum())
 
 
 @dataclass(frozen=True)
 class GaussianProcess:
-    """The posterior of the warped values."""
+    """The posterior of a process that is fitted to warped values."""
 
     places: Floats
     categorical: Mask
     settings: Floats
-    """The logarithms of the length scales, and last that of the noise."""
+    """The hyperparameters: the logarithms of the length scales, and then that of the noise."""
     warp: Warp
     whitener: Floats
-    """The inverse of the Cholesky factor of the points' correlations."""
+    """The inverse of the Cholesky factor of the training points' correlation matrix."""
     residuals: Floats
-    """The warped values less the mean, whitened."""
+    """The warped values minus the mean, multiplied by `whitener`."""
     mean: float
     deviation: float
 
@@ -59,12 +61,12 @@ class GaussianProcess:
     def of(
         cls, places: Floats, values: Floats, origin: float, categorical: Mask, settings: Floats
     ) -> "GaussianProcess":
-        """The process with the likeliest warp around `origin` (Snelson and others, 2003)."""
+        """Fit with the most likely warp around `origin` (Snelson and others, 2003)."""
         whitener = _whitener(_kernel(places, places, categorical, settings), settings)
         gaps = np.abs(values - origin)
-        usual = max(float(np.median(gaps[gaps > 0])), 1e-100) if gaps.any() else 1.0
+        typical = max(float(np.median(gaps[gaps > 0])), 1e-100) if gaps.any() else 1.0
         fits = []
-        for warp in (Warp(origin, usual * share) for share in WARPS):
+        for warp in (Warp(origin, typical * share) for share in WARPS):
             residuals, mean, deviation = _regress(whitener, warp(values))
             fit = cls(places, categorical, settings, warp, whitener, residuals, mean, deviation)
             fits.append((warp.log_slope(values) - len(values) * np.log(deviation), fit))
@@ -73,11 +75,14 @@ class GaussianProcess:
     def predict(self, places: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of the warped value, without the noise."""
         whitened = self._whitened(places)
-        unexplained = (1 - np.einsum("ij,ij->i", whitened, whitened)).clip(1e-12)
-        return self.mean + whitened @ self.residuals, self.deviation * np.sqrt(unexplained)
+        variance = (1 - np.einsum("ij,ij->i", whitened, whitened)).clip(1e-12)
+        return self.mean + whitened @ self.residuals, self.deviation * np.sqrt(variance)
 
-    def believing(self, places: Floats) -> "GaussianProcess":
-        """As if these had been scored, exactly as predicted: the same mean, with less doubt."""
+    def with_pending(self, places: Floats) -> "GaussianProcess":
+        """Condition on the predicted values at these points (the "kriging believer").
+
+        The mean stays the same, and the variance near them shrinks.
+        """
         if not len(places):
             return self
         whitened = self._whitened(places)
@@ -97,28 +102,29 @@ class GaussianProcess:
         return _kernel(places, self.places, self.categorical, self.settings) @ self.whitener.T
 
 
-def usual_settings(dimension: int) -> Floats:
+def default_hyperparameters(dimension: int) -> Floats:
+    """The medians of the priors."""
     return np.log([*[LENGTH * dimension**0.5] * dimension, NOISE])
 
 
-def fitted_settings(places: Floats, warped: Floats, categorical: Mask, start: Floats) -> Floats:
-    """A few steps from `start` towards the most probable settings."""
+def fit_hyperparameters(places: Floats, warped: Floats, categorical: Mask, start: Floats) -> Floats:
+    """A few L-BFGS steps from `start` towards the maximum a posteriori hyperparameters."""
     from scipy.optimize import minimize
 
     dimension = places.shape[1]
-    bounds = np.log([*[LENGTHS] * dimension, NOISES])
+    bounds = np.log([*[LENGTH_BOUNDS] * dimension, NOISE_BOUNDS])
     options = {"maxfun": FIT_STEPS, "maxls": 5, "ftol": 1e-4}
     arguments = places, warped, categorical
     found = minimize(
-        surprise, start, arguments, "L-BFGS-B", jac=True, bounds=bounds, options=options
+        neg_log_posterior, start, arguments, "L-BFGS-B", jac=True, bounds=bounds, options=options
     )
     return np.asarray(found.x)
 
 
-def surprise(
+def neg_log_posterior(
     settings: Floats, places: Floats, warped: Floats, categorical: Mask
 ) -> tuple[float, Floats]:
-    """The negative log posterior of the settings for each point, and its gradient."""
+    """The negative log posterior of the hyperparameters, per training point, and its gradient."""
     count, dimension = places.shape
     distances = _distances(places, places, categorical, settings)
     whitener = _whitener(_matern(distances), settings)
@@ -130,28 +136,30 @@ def surprise(
     by_square = by_entry * (5 / 3) * (1 + distances) * np.exp(-distances)
     by_gene = 2 * (by_square.sum(axis=0) @ places**2 - (places * (by_square @ places)).sum(axis=0))
     for gene in np.flatnonzero(categorical):
-        by_gene[gene] = CATEGORY_GAP * by_square[places[:, gene, None] != places[:, gene]].sum()
+        by_gene[gene] = (
+            CATEGORY_DISTANCE * by_square[places[:, gene, None] != places[:, gene]].sum()
+        )
     by_noise = by_entry.trace() * np.exp(settings[-1])
     gradient = np.append(by_gene * np.exp(-2 * settings[:-1]), by_noise)
 
     spreads = np.append(np.full(dimension, LENGTH_SPREAD), NOISE_SPREAD)
-    offsets = (settings - usual_settings(dimension)) / spreads
+    offsets = (settings - default_hyperparameters(dimension)) / spreads
     return (value + offsets @ offsets / 2) / count, (gradient + offsets / spreads) / count
 
 
-def _kernel(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:
-    return _matern(_distances(these, those, categorical, settings))
+def _kernel(first: Floats, second: Floats, categorical: Mask, settings: Floats) -> Floats:
+    return _matern(_distances(first, second, categorical, settings))
 
 
-def _distances(these: Floats, those: Floats, categorical: Mask, settings: Floats) -> Floats:
-    """In length scales, times the root of 5."""
+def _distances(first: Floats, second: Floats, categorical: Mask, settings: Floats) -> Floats:
+    """The pairwise distances in length scales, times √5."""
     from scipy.spatial.distance import cdist
 
     scales = 5**0.5 * np.exp(-settings[:-1])
     ordered = scales * ~categorical
-    squares: Floats = cdist(these * ordered, those * ordered, "sqeuclidean")
+    squares: Floats = cdist(first * ordered, second * ordered, "sqeuclidean")
     for gene in np.flatnonzero(categorical):
-        squares += CATEGORY_GAP * scales[gene] ** 2 * (these[:, gene, None] != those[:, gene])
+        squares += CATEGORY_DISTANCE * scales[gene] ** 2 * (first[:, gene, None] != second[:, gene])
     return np.sqrt(squares)
 
 
@@ -171,7 +179,7 @@ def _whitener(correlations: Floats, settings: Floats) -> Floats:
 
 
 def _regress(whitener: Floats, warped: Floats) -> tuple[Floats, float, float]:
-    """The whitened residuals, with the likeliest mean and standard deviation."""
+    """The whitened residuals, and the maximum-likelihood mean and standard deviation."""
     ones, whitened = whitener.sum(axis=1), whitener @ warped
     mean = float(ones @ whitened / (ones @ ones))
     residuals = whitened - mean * ones

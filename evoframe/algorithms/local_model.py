@@ -1,4 +1,4 @@
-"""The slopes of a cost and its constraints at one point, and the step that they recommend."""
+"""The gradients of a cost and its constraints at one point, and the SQP step that they give."""
 
 from dataclasses import dataclass
 
@@ -7,88 +7,93 @@ import numpy as np
 from evoframe.arrays import Floats
 
 RELAXATIONS = 1, 0.5, 0.1, 0
-"""Where the constraints' models cannot all be met, a step mends only such a part of them."""
+"""If the linearised constraints conflict, a step removes only such a fraction of the violations."""
 
 
 @dataclass(frozen=True)
 class LocalModel:
     point: Floats
-    """From 0 to 1."""
+    """In the unit cube."""
     values: Floats
     """The cost, and then each constraint."""
     slopes: Floats
-    """A row for each value."""
+    """The gradient of each value, as a row."""
 
-    def step(self, curvature: Floats, margin: float) -> tuple[Floats, Floats]:
-        """The solution of the quadratic program, and each constraint's multiplier.
+    def step(self, hessian: Floats, margin: float) -> tuple[Floats, Floats]:
+        """The solution of the quadratic program, and each constraint's Lagrange multiplier.
 
-        It stays within the bounds, and `margin` inside of each constraint's plane.
+        The step stays within the bounds, and `margin` inside each linearised constraint.
         """
         length = len(self.point)
-        sizes = np.linalg.norm(self.slopes[1:], axis=1)
-        sloping = np.flatnonzero(sizes > 0)
+        norms = np.linalg.norm(self.slopes[1:], axis=1)
+        has_gradient = np.flatnonzero(norms > 0)
         planes = np.vstack(
-            (self.slopes[1:][sloping] / sizes[sloping, None], np.eye(length), -np.eye(length))
+            (
+                self.slopes[1:][has_gradient] / norms[has_gradient, None],
+                np.eye(length),
+                -np.eye(length),
+            )
         )
-        distances = -self.values[1:][sloping] / sizes[sloping] - margin
-        multipliers = np.zeros(len(sizes))
+        distances = -self.values[1:][has_gradient] / norms[has_gradient] - margin
+        multipliers = np.zeros(len(norms))
         for part in RELAXATIONS:
             limits = np.r_[np.maximum(distances, part * distances), 1 - self.point, self.point]
-            if (
-                solution := quadratic_program(curvature, self.slopes[0], planes, limits)
-            ) is not None:
-                multipliers[sloping] = solution[1][: len(sloping)] / sizes[sloping]
+            if (solution := quadratic_program(hessian, self.slopes[0], planes, limits)) is not None:
+                multipliers[has_gradient] = solution[1][: len(has_gradient)] / norms[has_gradient]
                 return solution[0], multipliers
         return np.zeros(length), multipliers
 
 
 def quadratic_program(
-    curvature: Floats, slope: Floats, planes: Floats, limits: Floats
+    hessian: Floats, slope: Floats, planes: Floats, limits: Floats
 ) -> tuple[Floats, Floats] | None:
-    """The d with the least d·curvature·d / 2 + slope·d and planes·d ≤ limits, and the multipliers.
+    """Minimise d·hessian·d / 2 + slope·d subject to planes·d ≤ limits.
 
-    It is solved as Lawson and Hanson's least distance problem. None if there is no such d.
+    It is solved as Lawson and Hanson's least distance problem. Returns d and the Lagrange
+    multipliers, or None if there is no solution.
     """
     from scipy.optimize import nnls
 
-    variances, axes = np.linalg.eigh(curvature)
-    root = axes / np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))
-    free = -root @ (root.T @ slope)
-    rows, excess = planes @ root, planes @ free - limits
+    variances, axes = np.linalg.eigh(hessian)
+    inverse_root = axes / np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))
+    free = -inverse_root @ (inverse_root.T @ slope)
+    rows, excess = planes @ inverse_root, planes @ free - limits
     if excess.max() <= 0:
         return free, np.zeros(len(limits))
-    sizes = np.linalg.norm(rows, axis=1)
-    scale = (excess / sizes).max()
-    system = np.vstack((-rows.T, excess / scale)) / sizes
+    norms = np.linalg.norm(rows, axis=1)
+    scale = (excess / norms).max()
+    system = np.vstack((-rows.T, excess / scale)) / norms
     try:
         weights = nnls(system, np.eye(len(system))[-1], maxiter=10 * len(limits))[0]
     except (RuntimeError, ValueError):  # too many iterations, or numbers that have overflowed
         return None
     if (rest := 1 - system[-1] @ weights) < 1e-12:
         return None
-    multipliers = weights * scale / (rest * sizes)
-    step = free - root @ (rows.T @ multipliers)
-    # Rounding leaves it beside the planes that bind it.
-    binding = multipliers > 0
-    step += np.linalg.lstsq(planes[binding], (limits - planes @ step)[binding], 1e-10)[0]
+    multipliers = weights * scale / (rest * norms)
+    step = free - inverse_root @ (rows.T @ multipliers)
+    # Project onto the active constraints, which rounding errors have made it miss.
+    active = multipliers > 0
+    step += np.linalg.lstsq(planes[active], (limits - planes @ step)[active], 1e-10)[0]
     return step, multipliers
 
 
-def bfgs(curvature: Floats, step: Floats, change: Floats) -> Floats:
-    """The curvature after a step has changed the slope so. Powell's damping keeps it positive."""
-    expected = curvature @ step
-    bend, found = step @ expected, step @ change
-    if not (bend > 0 and np.isfinite(found)):
-        return curvature
-    if found < 0.2 * bend:
-        trust = 0.8 * bend / (bend - found)
-        change, found = trust * change + (1 - trust) * expected, 0.2 * bend
-    correction = np.outer(change, change / found) - np.outer(expected, expected / bend)
-    return np.asarray(curvature + correction)
+def bfgs(hessian: Floats, step: Floats, change: Floats) -> Floats:
+    """The BFGS update for a step and its change in gradient. Powell's damping keeps it definite."""
+    expected = hessian @ step
+    expected_curvature, found = step @ expected, step @ change
+    if not (expected_curvature > 0 and np.isfinite(found)):
+        return hessian
+    if found < 0.2 * expected_curvature:
+        theta = 0.8 * expected_curvature / (expected_curvature - found)
+        change, found = theta * change + (1 - theta) * expected, 0.2 * expected_curvature
+    correction = np.outer(change, change / found) - np.outer(
+        expected, expected / expected_curvature
+    )
+    return np.asarray(hessian + correction)
 
 
 def probes(point: Floats, width: float, is_central: bool) -> Floats:
-    """Points for finite differences: one along each axis, and if central, then one more each."""
+    """Points for finite differences: one along each axis, or two for central differences."""
     ahead = np.where(point + width <= 1, width, -width)
     behind = np.where(np.abs(point - ahead - 0.5) <= 0.5, -ahead, 2 * ahead)
     moves: Floats = np.vstack([np.diag(side) for side in (ahead, behind)[: 1 + is_central]])
@@ -96,12 +101,12 @@ def probes(point: Floats, width: float, is_central: bool) -> Floats:
 
 
 def slopes_from(point: Floats, values: Floats, probed: Floats, found: Floats) -> Floats:
-    """From the values found at the `probes`. A slope that none shows is 0."""
+    """The gradients, from the values found at the `probes`. Without a value, a slope is 0."""
     length = len(point)
     moves = (probed - point).sum(axis=1).reshape(-1, length, 1)
     quotients = (found - values).reshape(len(moves), length, -1) / moves
     slopes = quotients[0]
-    if len(moves) == 2:  # the parabola through all three, or else the one line that there is
+    if len(moves) == 2:  # Use the parabola through all three points, or else a one-sided slope.
         slopes = (quotients[0] * moves[1] - quotients[1] * moves[0]) / (moves[1] - moves[0])
         for side in quotients:
             slopes = np.where(np.isfinite(slopes), slopes, side)

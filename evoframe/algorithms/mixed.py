@@ -1,6 +1,7 @@
-"""All that cma samples from: a Gaussian for the genes with an order, and chances for the rest.
+"""cma's distribution: a Gaussian for the ordered genes, and categorical ones for the rest.
 
-A point has a column for every free gene, and `fold` takes it to its place.
+A sampled point has a column for every free gene. It is unbounded: `fold` maps it into the unit
+cube.
 """
 
 from dataclasses import dataclass, replace
@@ -16,37 +17,39 @@ from evoframe.algorithms.unit_cube import categorical_of, levels_of, places_of
 from evoframe.arrays import Floats, Genomes, Mask, Rng
 from evoframe.core.encoding import Encoding
 
-MOST_CATEGORIES = 1000
-"""A gene with more values could not have each tried, so the Gaussian takes it."""
-MOST_COARSE = 100
-"""Whole numbers with more values than this are refined along with the real ones."""
+MAX_CATEGORIES = 1000
+"""With more categories than this, they could not all be tried, so the Gaussian samples the gene."""
+MAX_COARSE_LEVELS = 100
+"""Integers with more values than this are refined along with the real numbers."""
 
 
 def unordered(encoding: Encoding) -> Mask:
-    """The free genes that have chances. Two values are in order either way."""
+    """The free genes with a categorical distribution. Two values can always count as ordered."""
     levels = levels_of(encoding)
-    return categorical_of(encoding) & (levels > 2) & (levels <= MOST_CATEGORIES)
+    return categorical_of(encoding) & (levels > 2) & (levels <= MAX_CATEGORIES)
 
 
 def ordered(encoding: Encoding) -> Mask:
-    """The free genes that the Gaussian spans. It needs one, even if that has no say."""
+    """The free genes that the Gaussian spans. It needs one, even if that is then overwritten."""
     genes = ~unordered(encoding)
     genes[0] |= not genes.any()
     return genes
 
 
 def coarse(encoding: Encoding) -> Mask:
-    """The free genes that are held, once they have settled, while the others are refined."""
+    """The discrete genes that are fixed once they have settled, while the others are refined."""
     levels = levels_of(encoding)
-    return unordered(encoding) | ((levels > 0) & (levels <= MOST_COARSE))
+    return unordered(encoding) | ((levels > 0) & (levels <= MAX_COARSE_LEVELS))
 
 
 def is_mixed(encoding: Encoding) -> bool:
+    """Whether some of the free genes are coarse, but not all."""
     has_levels = bool(np.count_nonzero(encoding.levels))
     return has_levels and 0 < int(coarse(encoding).sum()) < encoding.dimension
 
 
 def even_chances(encoding: Encoding) -> Categorical | None:
+    """Uniform distributions for the unordered genes, or None if there are none."""
     levels, genes = levels_of(encoding), unordered(encoding)
     return Categorical.uniform(levels[genes], margin_for(levels)) if genes.any() else None
 
@@ -65,32 +68,32 @@ class MixedState(State):
         return ordered(encoding) if self.categorical else slice(None)
 
     def completed(self, points: Floats, encoding: Encoding, rng: Rng | None) -> Floats:
-        """The Gaussian's points with values for the other genes: drawn, or else the likeliest."""
+        """Add the other genes to the Gaussian's points: sampled, or without `rng` the modes."""
         if self.held is None and not self.categorical:
             return points
         whole = np.empty((len(points), encoding.dimension))
         whole[:] = 0 if self.held is None else self.held
         whole[:, self.genes(encoding)] = points
-        if chances := self.categorical:
-            places = chances.sample(len(points), rng) if rng else chances.mode
+        if categorical := self.categorical:
+            places = categorical.sample(len(points), rng) if rng else categorical.mode
             whole[:, unordered(encoding)] = unfold(places)
         return whole
 
     def centre(self, encoding: Encoding) -> Floats:
-        """The likeliest point, as one row."""
+        """The most likely point, as one row."""
         return self.completed(self.gaussian.mean[None], encoding, None)
 
     def spanned(self, points: Floats, encoding: Encoding) -> Floats:
         return points[:, self.genes(encoding)]
 
     def holding(self, genome: Genomes, encoding: Encoding, size: int) -> Self:
-        """With the genome's coarse genes held, and the Gaussian of the others given those."""
+        """Fix the coarse genes at the genome's values, and condition the Gaussian on them."""
         gaussian = self.gaussian.given(coarse(encoding)[self.genes(encoding)], size)
         held = unfold(places_of(genome, encoding)[0])
         return replace(self, gaussian=gaussian, categorical=None, held=held)
 
     def told(self, ranked: Genomes, points: Floats, encoding: Encoding) -> Self:
-        """With the margin and the chances adapted to points that the Gaussian has just seen."""
+        """Update the margin and the categorical distributions, after the Gaussian's own update."""
         if not np.count_nonzero(encoding.levels):
             return self
         levels, gaussian, categorical = levels_of(encoding), self.gaussian, self.categorical
@@ -102,7 +105,7 @@ class MixedState(State):
         return replace(self, gaussian=gaussian, categorical=categorical)
 
     def moved_to(self, genome: Genomes, encoding: Encoding, weight: float = 0.5) -> Self:
-        """Centred on the genome, whose choices gain this much of all chance."""
+        """Centre it on the genome, and give its choices `weight` more probability."""
         place, categorical = places_of(genome, encoding), self.categorical
         if categorical:
             categorical = categorical.towards(place[:, unordered(encoding)], np.array([weight]))

@@ -1,4 +1,4 @@
-"""Learning which of an encoding's moves pay, by probability matching."""
+"""Adaptive selection among an encoding's kinds of move, by probability matching."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ import numpy as np
 from evoframe.arrays import Floats, Ints
 
 EXPLORATION = 0.1
-"""The share of trials whose move is any at all."""
+"""The fraction of trials whose move is chosen uniformly at random."""
 MEMORY = 1000
-"""The trials over which a move is judged."""
+"""The number of trials over which a reward decays."""
 NO_MOVE = -1
 
 
@@ -17,25 +17,26 @@ NO_MOVE = -1
 class MoveChoice:
     rewards: Floats
     trials: Floats
-    """For each move, what it has lately earned, and how often it was tried."""
+    """For each move, decaying sums of its rewards and of the times that it was tried."""
 
     @classmethod
     def among(cls, moves: int) -> "MoveChoice":
         return cls(np.ones(moves), np.ones(moves))
 
-    def draw(self, lots: Floats) -> Ints:
-        """A move for each lot from 0 to 1, in proportion to its reward a trial."""
-        worths = self.rewards / self.trials
-        floor = sum(worths.tolist()) / len(worths) * EXPLORATION / (1 - EXPLORATION)
-        chances = (worths + floor).cumsum()
-        moves: Ints = chances.searchsorted(lots * chances[-1])
+    def draw(self, uniforms: Floats) -> Ints:
+        """A move for each number in [0, 1), in proportion to the moves' mean rewards."""
+        mean_rewards = self.rewards / self.trials
+        floor = sum(mean_rewards.tolist()) / len(mean_rewards) * EXPLORATION / (1 - EXPLORATION)
+        cumulative = (mean_rewards + floor).cumsum()
+        moves: Ints = cumulative.searchsorted(uniforms * cumulative[-1])
         return moves
 
     def told(self, moves: list[float], rewards: list[float]) -> "MoveChoice":
-        kept = (1 - 1 / MEMORY) ** len(moves)
-        earned, tried = (kept * self.rewards).tolist(), (kept * self.trials).tolist()
+        """Record the reward of each trial's move."""
+        decay = (1 - 1 / MEMORY) ** len(moves)
+        earned, tried = (decay * self.rewards).tolist(), (decay * self.trials).tolist()
         for move, reward in zip(map(int, moves), rewards, strict=True):
             if move != NO_MOVE:
-                earned[move] += reward + 1e-9  # Where none pays, all are alike.
+                earned[move] += reward + 1e-9  # If no move is rewarded, all are equally likely.
                 tried[move] += 1
         return MoveChoice(np.array(earned), np.array(tried))

@@ -8,14 +8,14 @@ from evoframe.operators import Operators
 
 
 class NSGA2(FixedRateGA):
-    """NSGA-II, for several objectives: it spreads its population along their trade-offs.
+    """NSGA-II, for several objectives: it spreads its population along the Pareto front.
 
     Parameters
     ----------
     pc : float
-        The chance that a pair of parents is crossed.
+        The probability that a pair of parents is crossed.
     pm : float, optional
-        The chance that a gene mutates. By default, one gene of a genome mutates on average.
+        The probability that a gene mutates. By default, one gene of a genome mutates on average.
 
     Examples
     --------

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoframe.algorithms.base import InBatches, Search, State, with_record
-from evoframe.algorithms.linkage import draw_linkage, with_donations
+from evoframe.algorithms.linkage import donate_groups, draw_linkage
 from evoframe.arrays import Genomes, Ints, Mask
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
@@ -16,27 +16,30 @@ from evoframe.operators import is_new
 from evoframe.operators.climbing import changed_at
 from evoframe.operators.walk import TAG, Walk, random_starts, rises_of
 
-MOST_DONORS = 200
-"""A level keeps its latest so many, which bounds the time that its tree takes."""
+MAX_DONORS = 200
+"""A level keeps only its latest candidates, which bounds the time to build its linkage tree."""
 CLIMBING = -1
+"""The `level` during the hill climb, which comes before the mixing with the pyramid's levels."""
 UNSCORED = math.inf, math.inf
 
 
 @dataclass(frozen=True)
 class P3State(State):
     walk: Walk
+    """The current candidate."""
     pyramid: tuple[Genomes, ...]
-    """Local optima at the bottom, and on each level those that the one below has improved."""
+    """Local optima at the bottom, and on each level the candidates that the one below improved."""
     genes: Ints
-    """While it climbs, the genes that it has yet to change. While it mixes, those of `groups`."""
+    """While climbing, the genes that are still to be changed. While mixing, those of `groups`."""
     groups: Mask
-    """The linked genes that it has yet to take from a donor on its level."""
+    """The groups of linked genes that are still to be taken from a donor on the current level."""
     level: int = CLIMBING
     mark: tuple[float, float] = UNSCORED
-    """Its violation and cost when this sweep or level began."""
+    """The current candidate's violation and cost when this sweep or level began."""
     record: tuple[float, float] = UNSCORED
-    """Those of the best so far when this start began."""
+    """The violation and cost of the best so far at the latest restart."""
     starts: int = 0
+    """The number of restarts. Trials carry it, so that late ones can be ignored."""
 
     def log(self) -> dict[str, float]:
         return {"restarts": self.starts, "levels": len(self.pyramid)}
@@ -47,7 +50,7 @@ class P3State(State):
 
 
 class P3(InBatches[P3State]):
-    """Linkage learning (P3): it climbs from many starts, and mixes genes that vary together.
+    """Linkage learning (P3): multi-start hill climbing that recombines groups of linked genes.
 
     This is the parameter-less population pyramid, for discrete encodings.
 
@@ -82,7 +85,7 @@ class P3(InBatches[P3State]):
     ) -> tuple[P3State, Brood]:
         encoding, rng = search.encoding, search.rng
         while state.walk.has_started and not state.is_busy:
-            state = _advanced(state, search)
+            state = _advance(state, search)
         if not state.walk.has_started:
             return state, random_starts(count, state.starts, encoding, rng)
         here, room = state.walk.at.genomes, state.walk.room(count)
@@ -90,7 +93,7 @@ class P3(InBatches[P3State]):
         if state.level == CLIMBING:
             moved, genes = changed_at(here, genes[:room], encoding, rng), genes[room:]
         else:
-            moved = with_donations(here, state.pyramid[state.level], genes, groups[:room], rng)
+            moved = donate_groups(here, state.pyramid[state.level], genes, groups[:room], rng)
             moved, groups = moved[encoding.is_valid(moved)], groups[room:]
         if len(moved) < room:  # Copies cost no evaluation.
             moved = np.concatenate((moved, here.repeat(room - len(moved), axis=0)))
@@ -105,28 +108,28 @@ class P3(InBatches[P3State]):
             return state
         if not state.walk.has_started:
             return replace(state, walk=Walk(scored[is_own].best().carrying(None)))
-        # Mixing takes ties. A climb does not, since it is to end.
-        rises, takes_ties = np.array(rises_of(scored)), state.level != CLIMBING
-        accepted = np.flatnonzero(is_own & (rises <= 0 if takes_ties else rises < 0)).tolist()
+        # Mixing accepts ties. A climb does not, or it might never end.
+        deltas, takes_ties = np.array(rises_of(scored)), state.level != CLIMBING
+        accepted = np.flatnonzero(is_own & (deltas <= 0 if takes_ties else deltas < 0)).tolist()
         return replace(state, walk=state.walk.after(scored, accepted, search.encoding))
 
 
-def _advanced(state: P3State, search: Search) -> P3State:
-    """After a sweep or a level: another sweep if it has gained, the next level, or a new start."""
+def _advance(state: P3State, search: Search) -> P3State:
+    """Sweep again after an improving sweep. Otherwise go to the next level, or restart."""
     at, encoding, rng = state.walk.at, search.encoding, search.rng
-    has_gained, state = at.key() < state.mark, replace(state, mark=at.key())
-    if state.level == CLIMBING and has_gained:
+    has_improved, state = at.key() < state.mark, replace(state, mark=at.key())
+    if state.level == CLIMBING and has_improved:
         genes = np.resize(rng.permutation(encoding.free_genes), encoding.neighbours)
         return replace(state, genes=genes)
     level, pyramid = state.level + 1, list(state.pyramid)
-    if (has_gained or not level) and all(is_new(at.genomes, each)[0] for each in pyramid):
+    if (has_improved or not level) and all(is_new(at.genomes, each)[0] for each in pyramid):
         members = pyramid[level] if level < len(pyramid) else at.genomes[:0]
-        pyramid[level : level + 1] = [np.concatenate((at.genomes, members))[:MOST_DONORS]]
+        pyramid[level : level + 1] = [np.concatenate((at.genomes, members))[:MAX_DONORS]]
     state = replace(state, pyramid=tuple(pyramid))
     if level < len(pyramid):
         genes, groups = draw_linkage(at.genomes, pyramid[level], rng)
         return replace(state, level=level, genes=genes, groups=groups)
-    best = state.population  # A new one that it was told of, or given, is the next start.
+    best = state.population  # If a new best has come from elsewhere, restart from that.
     start = best if best.key() < min(state.record, at.key()) else best[:0]
     state = replace(state, walk=Walk(start), genes=state.genes[:0], level=CLIMBING)
     return replace(state, mark=UNSCORED, record=best.key(), starts=state.starts + 1)

@@ -1,4 +1,4 @@
-"""cma's scan as data, for a search that does not wait for scores."""
+"""cma's coordinate scan as a state machine, for a search that does not wait for results."""
 
 from dataclasses import dataclass, replace
 
@@ -8,21 +8,22 @@ from evoframe.algorithms.base import Search
 from evoframe.arrays import Genomes, Ints
 from evoframe.core.population import Population
 from evoframe.operators import is_new
-from evoframe.operators.scanning import LEAST_VALUES, across_range, in_dips
+from evoframe.operators.scanning import MIN_VALUES, across_range, at_local_minima
 
 RANGES, DIPS, MERGES = range(3)
+"""The rounds: each gene across its range, its interpolated minima, and the gains combined."""
 WAIT = 3
-"""A round is over when each worker has had this many other jobs since. Few scores come later."""
+"""A round stops waiting for late results when each worker has had this many other jobs since."""
 
 
 @dataclass(frozen=True)
 class Scan:
-    """Several genes at once, in three rounds: their ranges, their dips, and the gains together."""
+    """A scan of several genes at once, in three rounds."""
 
     start: Population
     genes: Ints
     queue: Genomes
-    """This round's trials that are yet to be asked for."""
+    """This round's trials that have not been handed out yet."""
     tried: Population
     round: int = RANGES
     waited: int = 0
@@ -32,7 +33,7 @@ class Scan:
     def of(cls, start: Population, genes: Ints, search: Search) -> "Scan":
         encoding, rng = search.encoding, search.rng
         trials = np.concatenate(
-            [across_range(start, gene, LEAST_VALUES, encoding, rng) for gene in genes.tolist()]
+            [across_range(start, gene, MIN_VALUES, encoding, rng) for gene in genes.tolist()]
         )
         return cls(start, genes, trials[is_new(trials, start.genomes)], start[:0])
 
@@ -55,7 +56,9 @@ class Scan:
         by_gene = {gene: tried for gene, tried in by_gene.items() if len(tried)}
         trials = [self.start.genomes]
         if self.round == RANGES:
-            trials += [in_dips(self.start, *each, search.encoding) for each in by_gene.items()]
+            trials += [
+                at_local_minima(self.start, *each, search.encoding) for each in by_gene.items()
+            ]
         else:
             bests = {gene: tried.best() for gene, tried in by_gene.items()}
             for gene in sorted(bests, key=lambda gene: bests[gene].key()):

@@ -17,9 +17,10 @@ class SGA(FixedRateGA):
     Parameters
     ----------
     pc : float
-        The chance that a pair of parents is crossed.
+        The probability that a pair of parents is crossed.
     pm : float, optional
-        The chance that a gene mutates. By default 0.005, for bits.
+        The probability that a gene mutates. By default 0.005 for bits, and otherwise half a gene
+        of a genome on average.
 
     Examples
     --------
@@ -32,7 +33,7 @@ class SGA(FixedRateGA):
     elitist = False
 
     pm: float | None = Field(
-        None, ge=0, le=1, description="The chance that a gene mutates; 0.005 for bits if not given"
+        None, ge=0, le=1, description="The mutation rate per gene; 0.005 for bits if not given"
     )
 
     def operators(self) -> Operators:

@@ -1,4 +1,4 @@
-"""What the algorithms for costly functions share: the scores to model, and when to hand over."""
+"""What the surrogate-model algorithms share: their training data, and when they stop early."""
 
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -11,21 +11,22 @@ from evoframe.arrays import Floats, Genomes, Mask
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.operators import is_new
-from evoframe.operators.pareto import by_fronts
+from evoframe.operators.pareto import by_fronts, costs_of
 
-MOST_POINTS = 200
-"""A model's time grows with the cube of its points."""
-MOST_TRIED = 2000
-OPENING, LONGEST_OPENING = 20, 300
-LEADERS = 5
-LARGEST = 1e100
-"""Values are cut off here, so that their squares are finite."""
+MAX_POINTS = 200
+"""The most points that a model is fitted to, as fitting takes cubic time."""
+MAX_TRIED = 2000
+"""How many recent genomes are remembered, so as not to propose them again."""
+OPENING_PER_GENE, MAX_OPENING = 20, 300
+PLATEAU_RANKS = 5
+MAX_VALUE = 1e100
+"""Values are clipped to this, so that their squares are finite."""
 
 
 @dataclass(frozen=True)
 class SurrogateState(State):
     archive: Population
-    """The scores that are modelled, best first."""
+    """The evaluated candidates that the model is fitted to, best first."""
     tried: Genomes
     """The latest genomes that were asked for or told, which are not proposed again."""
 
@@ -34,13 +35,13 @@ S = TypeVar("S", bound=SurrogateState)
 
 
 class Surrogate(InBatches[S]):
-    """An algorithm that fits a model to all scores, and proposes what the model favours."""
+    """An algorithm that fits a model to the evaluations so far, and proposes what it favours."""
 
     opens = True
     learns_from_others = True
 
     hand_over: bool = Field(
-        False, description="Finish when others would do better, and leave a portfolio to them"
+        False, description="In a portfolio, stop early and leave the budget to the others"
     )
 
     def default_size(self, encoding: Encoding) -> int:
@@ -50,36 +51,36 @@ class Surrogate(InBatches[S]):
         return max((50 + 10 * search.encoding.dimension) // search.size, 3)
 
     def finished(self, state: S, search: Search) -> bool:
-        is_short = (search.budget or np.inf) <= LONGEST_OPENING
-        last = max(opening(search), (search.budget or 0) * is_short)
+        is_short = (search.budget or np.inf) <= MAX_OPENING
+        last = max(opening_length(search), (search.budget or 0) * is_short)
         return self.hand_over and search.spent() >= last
 
     def tell(self, state: S, scored: Population, search: Search) -> S:
         scored = scored.carrying(None)
         if not search.noisy:
             scored = scored[is_new(scored.genomes, state.archive.genomes)]
-        everyone = state.archive + scored
-        if everyone.costs is None:
-            everyone = everyone.ranked()
+        combined = state.archive + scored
+        if combined.costs is None:
+            combined = combined.ranked()
         else:
-            everyone = by_fronts(everyone, everyone[:0], len(everyone), rng=search.rng)
-        archive = self.thinned(everyone, search) if len(everyone) > MOST_POINTS else everyone
-        state = having_tried(state, scored.genomes)
+            combined = by_fronts(combined, combined[:0], len(combined), rng=search.rng)
+        archive = self.subsample(combined, search) if len(combined) > MAX_POINTS else combined
+        state = mark_tried(state, scored.genomes)
         return replace(state, population=archive[: search.size], archive=archive)
 
-    def thinned(self, ranked: Population, search: Search) -> Population:
-        """The `MOST_POINTS` that the model needs most, in the same order."""
-        return ranked[:MOST_POINTS]
+    def subsample(self, ranked: Population, search: Search) -> Population:
+        """The `MAX_POINTS` candidates that are most useful to the model, in the same order."""
+        return ranked[:MAX_POINTS]
 
 
-def opening(search: Search) -> int:
-    """The evaluations after which a population does as well as a model, in far less time."""
-    return min(OPENING * (search.encoding.dimension + 2), LONGEST_OPENING)
+def opening_length(search: Search) -> int:
+    """The evaluations after which a population does as well as a surrogate, in far less time."""
+    return min(OPENING_PER_GENE * (search.encoding.dimension + 2), MAX_OPENING)
 
 
-def having_tried(state: S, genomes: Genomes) -> S:
+def mark_tried(state: S, genomes: Genomes) -> S:
     tried = np.concatenate((state.tried, genomes[is_new(genomes, state.tried)]))
-    return replace(state, tried=tried[-MOST_TRIED:])
+    return replace(state, tried=tried[-MAX_TRIED:])
 
 
 def first_untried(genomes: Genomes, state: SurrogateState) -> Genomes:
@@ -89,19 +90,18 @@ def first_untried(genomes: Genomes, state: SurrogateState) -> Genomes:
 
 
 def are_scored(population: Population) -> Mask:
-    """Those that neither failed, nor were turned away by a constraint that is a function."""
-    costs = population.cost[:, None] if population.costs is None else population.costs
-    return np.asarray((costs < np.inf).all(axis=1) & (population.violation < np.inf))
+    """Which candidates have costs: they neither failed, nor violated a constraint function."""
+    return np.asarray((costs_of(population) < np.inf).all(axis=1) & (population.violation < np.inf))
 
 
 def has_plateaus(ranked: Population) -> bool:
     """Whether two of the best costs are equal, as where errors are counted or outputs rounded."""
-    leading = ranked.cost[:LEADERS]
+    best_costs = ranked.cost[:PLATEAU_RANKS]
     return ranked.costs is None and bool(
-        ((leading[1:] == leading[:-1]) & (leading[1:] < np.inf)).any()
+        ((best_costs[1:] == best_costs[:-1]) & (best_costs[1:] < np.inf)).any()
     )
 
 
 def known_violation(genomes: Genomes, search: Search) -> Floats:
-    """By how much each breaks the constraints, as far as that is known without evaluating it."""
-    return np.asarray(np.nansum(search.constraint_values(genomes).clip(0, LARGEST), axis=1))
+    """Each genome's constraint violation, as far as it is known without an evaluation."""
+    return np.asarray(np.nansum(search.constraint_values(genomes).clip(0, MAX_VALUE), axis=1))

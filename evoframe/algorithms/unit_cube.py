@@ -1,4 +1,8 @@
-"""The free genes as places from 0 to 1, for the algorithms that search real numbers."""
+"""Mapping genomes to the unit cube and back, for the algorithms that search real numbers.
+
+Throughout the algorithms, `places` are such points: a row for each genome, and a coordinate from 0
+to 1 for each free gene.
+"""
 
 import numpy as np
 
@@ -7,7 +11,7 @@ from evoframe.core.encoding import Encoding
 
 
 def places_of(genomes: Genomes, encoding: Encoding) -> Floats:
-    """A column for each free gene. It refuses an encoding that has no such form."""
+    """The genomes as points in the unit cube. Raises UsageError for an unsuitable encoding."""
     places = encoding.to_unit(genomes)
     return places if encoding.dimension == encoding.length else places[:, encoding.free_genes]
 
@@ -18,10 +22,12 @@ def levels_of(encoding: Encoding) -> Ints:
 
 
 def categorical_of(encoding: Encoding) -> Mask:
+    """For each free gene, whether its values have no order."""
     return encoding.categorical[encoding.free_genes]
 
 
 def genomes_at(places: Floats, encoding: Encoding) -> Genomes:
+    """The inverse of `places_of`."""
     if encoding.dimension == encoding.length:
         return encoding.from_unit(places)
     whole = np.full((len(places), encoding.length), 0.5)

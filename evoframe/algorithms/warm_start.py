@@ -1,4 +1,4 @@
-"""cma's first distribution, from scores that the user already had."""
+"""cma's initial distribution, fitted to evaluations that the user already had."""
 
 import math
 from dataclasses import replace
@@ -13,49 +13,50 @@ from evoframe.core.encoding import Encoding
 
 S = TypeVar("S", bound=MixedState)
 
-LEAST_FOR_SHAPE, MOST_FOR_SHAPE = 3, 15
-"""The shape is that of the best quarter of the points, if they are this many for each number."""
-THINNEST = 1e-11
-"""Points with less variance in some direction, as a share of the most, never varied that way."""
+MIN_FOR_SHAPE, MAX_FOR_SHAPE = 3, 15
+"""The covariance comes from the best quarter of the points: between these many per dimension."""
+MIN_VARIANCE_RATIO = 1e-11
+"""A covariance matrix with a smaller ratio of eigenvalues is treated as singular, and not used."""
 
 
 def warmed(state: S, ranked: Floats, encoding: Encoding) -> S:
-    """The cold state, with its distribution made like the best of these places."""
-    gaussian, categorical = (
-        _fitted(state.gaussian, state.spanned(ranked, encoding)),
-        state.categorical,
-    )
-    if categorical:
+    """Fit the cold-start state's distribution to the best of these points, sorted best first."""
+    gaussian = _fit_gaussian(state.gaussian, state.spanned(ranked, encoding))
+    if categorical := state.categorical:
         best = ranked[: min(len(ranked) // 2, gaussian.size), unordered(encoding)]
         categorical = categorical.towards(best, np.full(len(best), 0.5 / len(best)))
     return replace(state, gaussian=gaussian, categorical=categorical)
 
 
-def _fitted(cold: Gaussian, ranked: Floats) -> Gaussian:
-    """A Gaussian like the best of these places, and no wider than the one for a cold start."""
+def _fit_gaussian(cold: Gaussian, ranked: Floats) -> Gaussian:
+    """A Gaussian fitted to the best points, with a step size no larger than for a cold start."""
     length = len(cold.mean)
     count = min(len(ranked) // 2, max(cold.size, length))
-    points = unfold(ranked[: max(count, min(len(ranked) // 4, MOST_FOR_SHAPE * length))])
+    points = unfold(ranked[: max(count, min(len(ranked) // 4, MAX_FOR_SHAPE * length))])
     weights = np.log(count + 0.5) - np.log1p(np.arange(count))
     weights /= weights.sum()
     centre = weights @ points[:count]
-    shaped = replace(cold, mean=centre, sigma=1.0, shape=_shape(points, cold.shape))
+    shaped = replace(cold, mean=centre, sigma=1.0, shape=_covariance(points, cold.shape))
     sigma = math.sqrt(np.square(shaped.steps_to(points[:count])).mean() * count / (count - 1))
     if sigma < np.finfo(float).eps:
         return replace(cold, mean=centre)
 
-    # The mean of a few scattered points is mostly luck, so it shrinks to the middle (James-Stein).
-    luck = np.square(weights).sum() * points[:count].var(axis=0, ddof=1).sum()
+    # The mean of a few scattered points is noisy, so shrink it towards the middle (James-Stein).
+    sampling_error = np.square(weights).sum() * points[:count].var(axis=0, ddof=1).sum()
     offset = centre - cold.mean
-    trust = 1 - luck / max(offset @ offset, luck)
-    return replace(shaped, mean=cold.mean + trust * offset, sigma=min(sigma, cold.sigma))
+    shrinkage = 1 - sampling_error / max(offset @ offset, sampling_error)
+    return replace(shaped, mean=cold.mean + shrinkage * offset, sigma=min(sigma, cold.sigma))
 
 
-def _shape(points: Floats, round_shape: Floats) -> Floats:
-    """The points' covariance, scaled to a mean variance of 1, if they are enough to show it."""
-    if len(points) < LEAST_FOR_SHAPE * len(round_shape):
-        return round_shape
-    diagonal = round_shape.ndim == 1
+def _covariance(points: Floats, identity: Floats) -> Floats:
+    """The points' covariance, scaled to a mean variance of 1. With too few, the identity."""
+    if len(points) < MIN_FOR_SHAPE * len(identity):
+        return identity
+    diagonal = identity.ndim == 1
     shape = points.var(axis=0) if diagonal else np.atleast_2d(np.cov(points.T))
     variances = shape if diagonal else np.linalg.eigvalsh(shape)
-    return shape / variances.mean() if variances.min() > THINNEST * variances.max() else round_shape
+    return (
+        shape / variances.mean()
+        if variances.min() > MIN_VARIANCE_RATIO * variances.max()
+        else identity
+    )

@@ -1,4 +1,4 @@
-"""The facts of a result, which a report draws from."""
+"""The data of a result, from which a report is drawn."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -41,22 +41,23 @@ class Summary:
     stages: tuple[Self, ...] = ()
     """The result of each stage, where the problem has a plan."""
     answer: Any = None
-    """The best as the problem presents it to a reader, if it does: text or JSON values."""
+    """The best candidate as the problem presents it, if it does: text or JSON values."""
     metrics: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
-    """What could not be measured or saved after the search. The notes say it too."""
+    """What could not be measured or saved after the search. Each is also in `notes`."""
     model: Any = None
     out: Path | None = None
     workers: int = 1
     """How many evaluations could run at once."""
     busy: float | None = None
-    """With several workers, the share of their time that they spent evaluating."""
+    """With several workers, the fraction of their time that they spent evaluating."""
     tables: Callable[[], Sequence[StageTable]] = field(default=list, repr=False)
-    """Gives each stage's evaluations, which may have to be read from the folder."""
+    """Returns each stage's evaluations, which may have to be read from the run folder."""
 
     @property
     def feasible(self) -> bool:
+        """Whether the best candidate meets every constraint."""
         return self.violation == 0
 
     @cached_property
@@ -70,7 +71,7 @@ class Summary:
         return logbook
 
     def summary(self) -> dict[str, Any]:
-        """The headline facts, as JSON values."""
+        """The main facts of the result, as a dict of JSON values."""
         names = ["problem", "algorithm", "seed", "fitness", "feasible", "evaluations"]
         names += ["failures", "generations", "stop_reason", "seconds", "out", "metrics"]
         names += [name for name in ("answer", "front") if getattr(self, name) is not None]

@@ -1,4 +1,4 @@
-"""The table of evaluations, as its user reads it."""
+"""The table of evaluations, as the columns and the DataFrame that the user sees."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ from evoframe.operators.pareto import costs_of
 
 @dataclass(frozen=True)
 class Heading:
-    """What a stage's rows mean."""
+    """What is needed to interpret a stage's rows."""
 
     label: str
     objectives: dict[str, str]
     """Each objective's name and direction."""
     encoding: dict[str, Any]
-    """As `describe` gives it."""
+    """The encoding's description, as `describe` returns it."""
     fingerprint: str
     """A hash of the problem's options and data."""
 
@@ -33,16 +33,19 @@ class Heading:
 
 @dataclass(frozen=True)
 class StageTable:
+    """One stage's evaluations."""
+
     heading: Heading
     encoding: Encoding | None
     """None where only a plugin can decode the genomes. The rows then hold their candidates."""
     rows: Evaluations
     trusted_from: int = 0
-    """Evaluations before this one were made by a release of the problem that scored otherwise."""
+    """Evaluations before this one were made by a version of the problem that scored differently."""
     has_own_encoding: bool = False
     """Whether the encoding is the user's, and not one rebuilt from a folder."""
 
     def trusted_rows(self) -> Evaluations:
+        """The rows whose scores still hold, without an error that ended the run."""
         numbers = self.rows.numbers
         return self.rows[(np.maximum(numbers, 0) >= self.trusted_from) & (numbers != FATAL)]
 
@@ -66,12 +69,18 @@ class StageTable:
         }
         if (self.rows.numbers == KNOWN).any():
             last["known"] = rows.numbers == KNOWN
-        own = scores.keys() | amounts.keys() | last.keys() | {"stage"}
-        variables = apart(self.variables(rows), own, "candidate.")
+        reserved = scores.keys() | amounts.keys() | last.keys() | {"stage"}
+        variables = prefix_clashes(self.variables(rows), reserved, "candidate.")
         extras = {
             n.removeprefix(EXTRA): c.copy() for n, c in details.items() if n.startswith(EXTRA)
         }
-        return variables | scores | amounts | apart(extras, own | variables.keys(), EXTRA) | last
+        return (
+            variables
+            | scores
+            | amounts
+            | prefix_clashes(extras, reserved | variables.keys(), EXTRA)
+            | last
+        )
 
     def variables(self, rows: Evaluations) -> dict[str, Array]:
         """A `Record`'s fields by name, or else the whole candidates."""
@@ -80,7 +89,7 @@ class StageTable:
 
 
 def variables_of(candidates: Sequence[Any], parts: Collection[str]) -> dict[str, Array]:
-    """A column for each of a `Record`'s parts, or else one of the whole candidates."""
+    """A column for each of a `Record`'s fields, or else one column of whole candidates."""
     if parts and all(type(each) is dict and each.keys() == set(parts) for each in candidates):
         return {name: as_objects(each[name] for each in candidates) for name in parts}
     return {"candidate": as_objects(candidates)}
@@ -90,13 +99,16 @@ def objectives_of(direction: str | Sequence[str] | Mapping[str, str]) -> dict[st
     """Each objective's name in the table, and its direction."""
     if isinstance(direction, Mapping):
         return dict(direction)
-    ways = [direction] if isinstance(direction, str) else direction
-    return {f"objective_{n}" if len(ways) > 1 else "fitness": way for n, way in enumerate(ways, 1)}
+    directions = [direction] if isinstance(direction, str) else direction
+    return {
+        f"objective_{n}" if len(directions) > 1 else "fitness": sense
+        for n, sense in enumerate(directions, 1)
+    }
 
 
 def signs_of(directions: Any) -> Floats:
-    """For each objective, what turns a fitness into a cost, and back."""
-    return np.array([1.0 if way == "minimize" else -1.0 for way in directions])
+    """For each objective, the factor 1 or -1 that turns a fitness into a cost, and back."""
+    return np.array([1.0 if sense == "minimize" else -1.0 for sense in directions])
 
 
 def fitness_columns(population: Population, signs: Floats) -> Floats:
@@ -116,7 +128,7 @@ def fitness_of(best: Population | None, signs: Floats) -> Any:
 
 
 def incompleteness(tables: Sequence[StageTable], evaluations: int) -> str | None:
-    """A sentence on what the table lacks, if it lacks any of so many evaluations."""
+    """A sentence for the user if the table lacks some of the run's evaluations, or else None."""
     listed = sum(np.count_nonzero(table.rows.numbers >= 0) for table in tables)
     if listed >= evaluations:
         return None
@@ -143,7 +155,7 @@ def as_frame(tables: Sequence[StageTable]) -> Any:
 
 
 def frame_of(columns: Mapping[str, Array]) -> Any:
-    """A pandas DataFrame in which every value stays as it is."""
+    """A pandas DataFrame of the columns, without any type conversion that would change a value."""
     import pandas as pd
 
     def series(column: Array) -> Any:
@@ -156,7 +168,7 @@ def frame_of(columns: Mapping[str, Array]) -> Any:
 
 
 def _is_of_one_type(column: Array) -> bool:
-    """Whether pandas can narrow its type and change no value. NaN is a value that is missing."""
+    """Whether pandas can narrow the dtype without changing a value. NaN counts as missing."""
     kinds = {type(value) for value in column if type(value) is not float or value == value}
     if kinds == {int} and not all(abs(value) < 2**53 for value in column if type(value) is int):
         return False
@@ -187,5 +199,6 @@ def _constraint_columns(rows: Evaluations) -> dict[str, Array]:
     return columns
 
 
-def apart(columns: dict[str, Array], taken: set[str], prefix: str) -> dict[str, Array]:
+def prefix_clashes(columns: dict[str, Array], taken: set[str], prefix: str) -> dict[str, Array]:
+    """Add the prefix to the names that are already taken."""
     return {prefix + name if name in taken else name: column for name, column in columns.items()}

@@ -1,4 +1,4 @@
-"""The Pareto front of a result, as its user reads it."""
+"""The Pareto front of a result, as the user sees it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,24 +11,31 @@ from evoframe.arrays import Array, Floats
 from evoframe.core.errors import UsageError, unknown
 from evoframe.evaluations.front import nearest_to_ideal
 from evoframe.evaluations.rows import as_objects
-from evoframe.evaluations.table import apart, frame_of, objectives_of, signs_of, variables_of
+from evoframe.evaluations.table import (
+    frame_of,
+    objectives_of,
+    prefix_clashes,
+    signs_of,
+    variables_of,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 PerObjective: TypeAlias = Sequence[float] | Mapping[str, float] | Array
 
-MOST_EXACT = 8
-"""Objectives. The exact hypervolume takes about ten times as long for each further one."""
+MAX_EXACT_OBJECTIVES = 8
+"""Past this the hypervolume is estimated. The exact one takes ten times as long per objective."""
 
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    """The Pareto front: the best trade-offs, from the best in the first objective to the worst.
+    """The Pareto front: the non-dominated candidates, from best to worst in the first objective.
 
     Attributes
     ----------
     candidates : list
+        The decoded candidates.
     fitness : array
         A row for each candidate, and a column for each objective.
     answers : list or None
@@ -54,7 +61,7 @@ class Front:
     parts: tuple[str, ...] = field(default=(), repr=False)
     """The names of a `Record`'s fields."""
     feasible: bool = field(default=True, repr=False)
-    """If no candidate was feasible, the front is of those that came nearest."""
+    """False if no candidate was feasible. The front then holds those with the least violation."""
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -65,30 +72,45 @@ class Front:
     def table(self) -> "DataFrame":
         """The front as a pandas DataFrame, with a row for each candidate.
 
-        The columns are the candidate (a `Record`'s fields by name) and each objective by name.
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are the candidate (a `Record`'s fields by name) and each objective by name.
 
-            result.front.table().query("mass < 3")
+        Examples
+        --------
+        >>> beam = ef.Record(width=ef.Integers(1, 3))
+        >>> directions = {"mass": "minimize", "strength": "maximize"}
+        >>> result = ef.optimize(lambda b: (b["width"], b["width"] ** 2), beam, directions, seed=1)
+        >>> result.front.table().query("mass < 3")
+           width  mass  strength
+        0      1   1.0       1.0
+        1      2   2.0       4.0
         """
         frame: DataFrame = frame_of(self.columns())
         return frame
 
     def hypervolume(self, reference: PerObjective) -> float:
-        """The volume of all scores that are better than `reference`, and no better than the front.
+        """The volume of objective space that the front dominates, up to a reference point.
 
         Parameters
         ----------
-        reference
+        reference : sequence or dict of float
             The worst value of interest for each objective, in order or by name: a high one where
             it is minimised, and a low one where it is maximised.
 
         Returns
         -------
-        A float, greater for a better front. Infeasible candidates add nothing, nor do those that
-        fail to beat the reference in every objective. Past eight objectives it is an estimate.
+        float
+            Greater for a better front. Infeasible candidates add nothing, nor do those that fail to
+            beat the reference in every objective. Past eight objectives it is an estimate.
 
         Examples
         --------
-            result.front.hypervolume({"mass": 10, "strength": 0})
+        >>> directions = {"mass": "minimize", "strength": "maximize"}
+        >>> result = ef.optimize(lambda n: (n, n**2), ef.Integers(1, 3), directions, seed=1)
+        >>> result.front.hypervolume({"mass": 4, "strength": 0})
+        14.0
         """
         import moocore
 
@@ -98,7 +120,7 @@ class Front:
             return 0.0
         if np.isinf(costs).any():
             return math.inf
-        measure = moocore.hypervolume if len(corner) <= MOST_EXACT else moocore.hv_approx
+        measure = moocore.hypervolume if len(corner) <= MAX_EXACT_OBJECTIVES else moocore.hv_approx
         return float(measure(costs, ref=corner))
 
     def choose(self, weights: PerObjective | None = None) -> Any:
@@ -106,18 +128,23 @@ class Front:
 
         Parameters
         ----------
-        weights
-            How much each objective matters, from 0 up, in order or by name. One that a dict leaves
-            out has 0. Units and directions play no part. Equal weights give `result.best`.
+        weights : sequence or dict of float, optional
+            How much each objective matters, in order or by name: 0 or more, and 0 if a dict leaves
+            it out. Units and directions play no part. The default, equal weights, gives
+            `result.best`.
 
         Returns
         -------
-        The candidate with the least weighted sum of squared distances from the best of each
-        objective, where a distance is a share of that objective's range on the front.
+        candidate
+            The one with the smallest weighted sum of squared distances from the best value of each
+            objective. Each distance is a fraction of that objective's range on the front.
 
         Examples
         --------
-            result.front.choose(weights={"mass": 3, "strength": 1})
+        >>> directions = {"mass": "minimize", "strength": "maximize"}
+        >>> result = ef.optimize(lambda n: (n, n), ef.Integers(0, 4), directions, seed=1)
+        >>> result.front.choose(weights={"mass": 3, "strength": 1})
+        1
         """
         shares = self._in_order(
             [1] * len(self._signs) if weights is None else weights, "weights", 0
@@ -132,17 +159,23 @@ class Front:
         return self.candidates[nearest_to_ideal(costs, shares[counts] / shares.max())]
 
     def columns(self) -> dict[str, Array]:
-        """Those of `table`, as arrays."""
+        """The columns of `table`, as arrays."""
         scores = dict(zip(self._directions, self.fitness.T.copy(), strict=True))
         notes = {} if self.feasible else {"feasible": np.zeros(len(self), bool)}
         notes |= {} if self.answers is None else {"answer": as_objects(self.answers)}
-        scores |= apart(notes, set(scores), "candidate.")
-        return apart(variables_of(self.candidates, self.parts), set(scores), "candidate.") | scores
+        scores |= prefix_clashes(notes, set(scores), "candidate.")
+        return (
+            prefix_clashes(variables_of(self.candidates, self.parts), set(scores), "candidate.")
+            | scores
+        )
 
     def described(
         self, objectives: dict[str, str], encoding: Mapping[str, Any], feasible: bool
     ) -> Self:
-        """With the facts of its run. `encoding` is as `describe` gives it."""
+        """A copy with its run's objectives, field names and feasibility.
+
+        `encoding` is the encoding's description, as `describe` returns it.
+        """
         parts = tuple(encoding.get("parts", ()))
         return replace(self, objectives=objectives, parts=parts, feasible=feasible)
 
@@ -159,7 +192,7 @@ class Front:
         return self._signs * self.fitness
 
     def _in_order(self, given: Any, what: str, default: float | None = None) -> Floats:
-        """A finite number for each objective."""
+        """One finite number per objective, from a sequence or from a mapping by name."""
         names, values = list(self._directions), given
         if hasattr(given, "keys"):  # a pandas Series too
             for name in (key for key in dict(given) if key not in names):

@@ -8,24 +8,27 @@ from evoframe.compiled import kernel
 
 @kernel()
 def fronts(costs: Floats, violation: Floats) -> Ints:
-    """Each row's front, from 0. Less violation dominates, and so does an equal, earlier row."""
+    """Each row's non-domination rank, from 0.
+
+    A row with less violation dominates, and so does an earlier row with equal costs.
+    """
     rows, objectives = costs.shape
     # In this order no row dominates an earlier one.
     order = np.arange(rows)
     for column in range(objectives - 1, -1, -1):
         order = order[np.argsort(costs[:, column][order], kind="mergesort")]
     order = order[np.argsort(violation[order], kind="mergesort")]
-    columns, broken = costs[order].T.copy(), violation[order]
+    columns, violations = costs[order].T.copy(), violation[order]
     depths, below = np.zeros(rows, np.int64), np.empty(rows, np.int64)
     for row in range(rows):
         for other in range(row):
             below[other] = depths[other] + 1
         for column in range(objectives):
             for other in range(row):
-                beats = (columns[column, other] <= columns[column, row]) | (
-                    broken[other] < broken[row]
+                dominates = (columns[column, other] <= columns[column, row]) | (
+                    violations[other] < violations[row]
                 )
-                below[other] *= beats
+                below[other] *= dominates
         for other in range(row):
             depths[row] = max(depths[row], below[other])
     return depths[np.argsort(order, kind="mergesort")]
@@ -33,7 +36,7 @@ def fronts(costs: Floats, violation: Floats) -> Ints:
 
 @kernel()
 def non_dominated(costs: Floats, violation: Floats, known: int) -> Mask:
-    """The first front, given that the first `known` rows are one among themselves."""
+    """A mask of the non-dominated rows. The first `known` are known not to dominate each other."""
     rows, objectives = costs.shape
     columns = costs.T.copy()
     kept: Mask = violation == violation.min()
@@ -56,9 +59,10 @@ def non_dominated(costs: Floats, violation: Floats, known: int) -> Mask:
 
 @kernel()
 def best_first(costs: Floats, fronts: Ints, count: int, by_area: bool) -> Ints:
-    """The `count` best rows in order: by front, and within one those with most room first.
+    """The `count` best rows in order: by front, and within a front the least crowded first.
 
-    Room is the crowding distance. `by_area`, for two objectives, it is what a row alone dominates.
+    Crowding is measured by the crowding distance. With `by_area` and two objectives, it is measured
+    by the area that a row alone dominates.
     """
     order = np.argsort(fronts, kind="mergesort")
     first, count = 0, min(count, len(order))
@@ -67,8 +71,8 @@ def best_first(costs: Floats, fronts: Ints, count: int, by_area: bool) -> Ints:
         while last < len(order) and fronts[order[last]] == fronts[order[first]]:
             last += 1
         members = order[first:last].copy()
-        room = _thin(costs[members], count - first, by_area and costs.shape[1] == 2)
-        for place, member in enumerate(np.argsort(-room, kind="mergesort")):
+        spacing = _thin(costs[members], count - first, by_area and costs.shape[1] == 2)
+        for place, member in enumerate(np.argsort(-spacing, kind="mergesort")):
             order[first + place] = members[member]
         first = last
     return order[:count]
@@ -76,7 +80,7 @@ def best_first(costs: Floats, fronts: Ints, count: int, by_area: bool) -> Ints:
 
 @kernel()
 def _thin(costs: Floats, count: int, by_area: bool) -> Floats:
-    """Each row's room, after the most crowded were dropped one by one. The dropped have −1."""
+    """Each row's spacing, after dropping the most crowded until `count` are left. Those get −1."""
     rows, objectives = costs.shape
     lower, upper = np.full((objectives, rows + 1), rows), np.full((objectives, rows + 1), rows)
     spans = np.empty(objectives)
@@ -84,29 +88,30 @@ def _thin(costs: Floats, count: int, by_area: bool) -> Floats:
         order = np.argsort(costs[:, column].copy(), kind="mergesort")
         spans[column] = costs[order[-1], column] - costs[order[0], column]
         for place in range(1, rows):
-            lower[column, order[place]], upper[column, order[place - 1]] = (
-                order[place - 1],
-                order[place],
-            )
-    room = np.empty(rows)
+            lower[column, order[place]] = order[place - 1]
+            upper[column, order[place - 1]] = order[place]
+    spacing = np.empty(rows)
     for row in range(rows):
-        room[row] = _room(costs, lower, upper, spans, row, by_area)
+        spacing[row] = _spacing(costs, lower, upper, spans, row, by_area)
     dropped = np.zeros(rows, np.bool_)
     for _ in range(rows - count):
-        row = _most_crowded(room, dropped)
-        dropped[row], room[row] = True, -1.0
+        row = _most_crowded(spacing, dropped)
+        dropped[row], spacing[row] = True, -1.0
         for column in range(objectives):
             below, above = lower[column, row], upper[column, row]
             upper[column, below], lower[column, above] = above, below
         for column in range(objectives):
             for neighbour in lower[column, row], upper[column, row]:
                 if neighbour < rows:
-                    room[neighbour] = _room(costs, lower, upper, spans, neighbour, by_area)
-    return room
+                    spacing[neighbour] = _spacing(costs, lower, upper, spans, neighbour, by_area)
+    return spacing
 
 
 @kernel()
-def _room(costs: Floats, lower: Ints, upper: Ints, spans: Floats, row: int, by_area: bool) -> float:
+def _spacing(
+    costs: Floats, lower: Ints, upper: Ints, spans: Floats, row: int, by_area: bool
+) -> float:
+    """A row's crowding distance or exclusive area, from its neighbours in each objective."""
     total, area = 0.0, 1.0
     for column in range(len(spans)):
         below, above = lower[column, row], upper[column, row]
@@ -119,9 +124,9 @@ def _room(costs: Floats, lower: Ints, upper: Ints, spans: Floats, row: int, by_a
 
 
 @kernel()
-def _most_crowded(room: Floats, dropped: Mask) -> int:
+def _most_crowded(spacing: Floats, dropped: Mask) -> int:
     found = -1
-    for row in range(len(room)):
-        if not dropped[row] and (found < 0 or room[row] <= room[found]):
+    for row in range(len(spacing)):
+        if not dropped[row] and (found < 0 or spacing[row] <= spacing[found]):
             found = row
     return found

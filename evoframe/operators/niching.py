@@ -1,4 +1,4 @@
-"""Survival that gives each branch of a search space the time to be tuned."""
+"""Survival by niches, which gives each branch of a search space the time to be tuned."""
 
 from itertools import count as counting
 
@@ -19,16 +19,16 @@ def niched(
     *,
     rng: Rng,
 ) -> Population:
-    """`survive` within each niche. The one with the k-th best leader gets places as 1/k."""
-    everyone = children + parents
-    niches = np.asarray(encoding.niches(everyone.genomes))
-    ranked = niches[everyone.order()].tolist()
-    claims_of = {niche: counting(k, k) for k, niche in enumerate(dict.fromkeys(ranked), 1)}
-    claims = [next(claims_of[niche]) for niche in ranked]
-    granted = np.array(ranked)[np.argsort(claims, kind="stable")[:count]]
+    """Apply `survive` within each niche. The k-th best niche gets slots in proportion to 1/k."""
+    combined = children + parents
+    niches = np.asarray(encoding.niches(combined.genomes))
+    ranked = niches[combined.order()].tolist()
+    priorities_of = {niche: counting(k, k) for k, niche in enumerate(dict.fromkeys(ranked), 1)}
+    priorities = [next(priorities_of[niche]) for niche in ranked]
+    granted = np.array(ranked)[np.argsort(priorities, kind="stable")[:count]]
     of_children, of_parents = np.split(niches, [len(children)])
     survivors = [
-        survive(parents[of_parents == niche], children[of_children == niche], places, rng=rng)
-        for niche, places in zip(*np.unique(granted, return_counts=True), strict=True)
+        survive(parents[of_parents == niche], children[of_children == niche], slots, rng=rng)
+        for niche, slots in zip(*np.unique(granted, return_counts=True), strict=True)
     ]
-    return Population.join(survivors or [everyone]).ranked()
+    return Population.join(survivors or [combined]).ranked()

@@ -1,49 +1,81 @@
-"""Ranking by several objectives: fronts first, and within a front the less crowded."""
+"""Ranking by several objectives: by Pareto front, and within a front by crowding distance."""
 
 import numpy as np
 
-from evoframe.arrays import Floats, Ints, Mask, Rng
+from evoframe.arrays import Floats, Ints, Rng
 from evoframe.core.population import Population
 from evoframe.lazy import pareto
-
-GAP = 100
-"""Costs this many times all lesser ones have no say in the scale of their objective."""
-HUGE = 1e15
+from evoframe.operators.outliers import are_penalised, clip_outliers
 
 
 def tournament(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
-    """Each parent is the better of two drawn at random."""
+    """Binary tournament selection: each parent is the better of two drawn at random.
+
+    Parameters
+    ----------
+    ranked : Population
+        The candidates, best first.
+    pairs : int
+        How many pairs of parents to choose.
+    rng : numpy.random.Generator
+
+    Returns
+    -------
+    array of int
+        Row numbers: the first parent of every pair, and then the second of every pair.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> ranked = ef.Population(np.eye(2), np.array([1.0, 2.0]), np.zeros(2))
+    >>> rows = tournament(ranked, 1000, rng=np.random.default_rng(1))
+    >>> len(rows), bool(0.7 < np.mean(rows == 0) < 0.8)  # The better wins three times in four.
+    (2000, True)
+    """
     chosen: Ints = rng.integers(len(ranked), size=(2, 2 * pairs)).min(axis=0)
     return chosen
 
 
 def by_fronts(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
-    """Whole fronts while they fit, and of the next one those that are left when it is thinned."""
-    everyone = children + parents
-    return everyone[pareto.best_first(finite_costs(everyone), fronts_of(everyone), count, False)]
+    """Survival as in NSGA-II: whole fronts while they fit, then by crowding distance.
+
+    Parameters
+    ----------
+    parents, children : Population
+        The candidates that compete, with a column of `costs` for each objective.
+    count : int
+        How many survive.
+    rng : numpy.random.Generator
+        Not used. Every `survive` operator takes it.
+
+    Returns
+    -------
+    Population
+        The survivors, best first.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> costs = np.array([[0.0, 9], [2, 2], [3, 3], [9, 0]])  # The second dominates the third.
+    >>> scored, rng = ef.Population.of(np.eye(4), costs, np.zeros(4)), np.random.default_rng(1)
+    >>> by_fronts(scored[:2], scored[2:], 3, rng=rng).costs.tolist()
+    [[9.0, 0.0], [0.0, 9.0], [2.0, 2.0]]
+    """
+    combined = children + parents
+    return combined[pareto.best_first(finite_costs(combined), fronts_of(combined), count, False)]
 
 
 def fronts_of(population: Population) -> Ints:
-    """Each candidate's front, lower for the better. The failed and the infeasible come last."""
+    """Each candidate's front, lower for the better. Failed and infeasible candidates come last."""
     costs = costs_of(population)
     fronts = pareto.fronts(costs, population.violation)
-    fronts += len(fronts) * (are_marked(costs) | (population.violation > 0))
+    fronts += len(fronts) * (are_penalised(costs) | (population.violation > 0))
     return fronts
 
 
 def finite_costs(population: Population) -> Floats:
-    return made_finite(costs_of(population))
-
-
-def made_finite(costs: Floats) -> Floats:
-    """The costs, with infinities and outliers just past their column's other values."""
-    costs = costs.copy()
-    usual = np.isfinite(costs) & ~outliers(costs)
-    for column, kept in zip(costs.T, usual.T, strict=True) if not usual.all() else ():
-        values = column[kept] if kept.any() else np.zeros(1)
-        margin = np.ptp(values) / len(values) or abs(values[0]) + 1
-        column.clip(values.min() - margin, values.max() + margin, out=column)
-    return costs
+    """A column of costs for each objective, with infinities and outliers clipped."""
+    return clip_outliers(costs_of(population))
 
 
 def unit_costs(costs: Floats) -> Floats:
@@ -53,42 +85,8 @@ def unit_costs(costs: Floats) -> Floats:
     return places
 
 
-def outliers(costs: Floats) -> Mask:
-    """The costs that are infinite, or lie far beyond the others of their column."""
-    far: Mask = costs == np.inf
-    if costs.max(initial=0) <= GAP:
-        return far
-    ordered = np.sort(costs.T).clip(1)
-    for number in np.flatnonzero((ordered[:, 1:] / GAP > ordered[:, :-1]).any(axis=1)):
-        column = costs[:, number]
-        values = np.unique(column[np.isfinite(column)])
-        sizes = np.maximum.accumulate(np.abs(values[:-1]))
-        # Prices such as 1, 2 and 2000 jump too, but from few values, or on to others.
-        needed = GAP * np.maximum(20 / np.arange(1, len(values)), 1)
-        needed *= np.where(values[1:] >= 0.99 * values[-1:], 1, GAP)
-        jumps = (values[1:] / needed > sizes) & (values[1:] > GAP) & (sizes > 0)
-        if jumps.any():
-            far[:, number] = column >= values[1 + jumps.argmax()]
-    return far
-
-
-def are_marked(costs: Floats) -> Mask:
-    """The rows of failed designs, which an outlying cost such as 1e9, 9999 or infinity marks."""
-    far = outliers(costs)
-    if not far.any():
-        return far[:, 0]
-    for number in np.flatnonzero(far.any(axis=0)):
-        column = costs[far[:, number], number].clip(max=HUGE)
-        power = 10 ** np.log10(column).round()
-        graded = (power >= 1e9) & (np.abs(column / power - 1) < 1e-3)  # as in 1e9 + violation
-        # If any of them is not that round, they may all be real.
-        far[:, number] &= (graded | (column == power) | (column == power - 1)).all()
-        far[:, number] |= costs[:, number] == np.inf
-    return np.asarray(far.any(axis=1))
-
-
 def costs_of(population: Population) -> Floats:
-    """A column of costs for each objective. A population in which none was scored has just one."""
+    """A column of costs for each objective, or just one column if no candidate has been scored."""
     return np.array(
         population.cost[:, None] if population.costs is None else population.costs, order="C"
     )

@@ -1,4 +1,4 @@
-"""Survival that keeps trees from bloating."""
+"""Parsimony pressure: survival that keeps trees from bloating."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from evoframe.operators.pareto import scores_of
 from evoframe.operators.slots import Survive
 
 EQUAL_BITS = 36
-"""Scores that agree in so many bits differ only by rounding."""
+"""Scores that agree in this many bits are taken to differ only by rounding."""
 
 
 def parsimonious(
@@ -21,22 +21,23 @@ def parsimonious(
     *,
     rng: Rng,
 ) -> Population:
-    """An elitist `survive`, among those whose size is worth it.
+    """Apply an elitist `survive` to the candidates whose fitness justifies their size.
 
-    Of candidates that score alike, the smallest comes first, and the others only after every other
-    score has a place. With one objective, those then stay whom the fewest beat with no more nodes.
+    Among candidates with equal scores the smallest is preferred, and the others survive only after
+    every other score has a slot. With one objective, the next criterion is how many candidates are
+    better and no larger.
     """
-    everyone = children + parents
-    sizes = encoding.complexity(everyone.genomes)
+    combined = children + parents
+    sizes = encoding.complexity(combined.genomes)
     assert sizes is not None
-    twins = _smaller_twins(scores_of(everyone), sizes)
-    kept = twins <= np.sort(twins)[:count].max(initial=0)
-    if everyone.costs is None:
-        order = everyone.order()
-        beaten = _times_beaten(sizes[order], twins[order] == 0)
-        violated = everyone.violation[order] > 0
+    tie_ranks = _tie_ranks(scores_of(combined), sizes)
+    kept = tie_ranks <= np.sort(tie_ranks)[:count].max(initial=0)
+    if combined.costs is None:
+        order = combined.order()
+        dominated_by = _domination_counts(sizes[order], tie_ranks[order] == 0)
+        violated = combined.violation[order] > 0
         kept[:] = False
-        kept[order[np.lexsort((beaten, twins[order], violated))[:count]]] = True
+        kept[order[np.lexsort((dominated_by, tie_ranks[order], violated))[:count]]] = True
     return survive(parents[kept[len(children) :]], children[kept[: len(children)]], count, rng=rng)
 
 
@@ -45,25 +46,25 @@ def smallest_of_best(best: Population, scored: Population, encoding: Encoding) -
     violation, cost = best.key()
     if not (ties := (scored.cost == cost) & (scored.violation == violation)).any():
         return best
-    rivals = best + scored[ties].carrying(None)
-    row = int(np.argmin(np.asarray(encoding.complexity(rivals.genomes))))
-    return rivals[np.array([row])] if row else best
+    tied = best + scored[ties].carrying(None)
+    row = int(np.argmin(np.asarray(encoding.complexity(tied.genomes))))
+    return tied[np.array([row])] if row else best
 
 
-def _smaller_twins(scores: Floats, sizes: Ints) -> Ints:
-    """For each row, how many with the same scores are smaller, or as small and listed before."""
+def _tie_ranks(scores: Floats, sizes: Ints) -> Ints:
+    """Each row's rank by size among the rows with the same scores. Ties go to the earlier row."""
     fractions, exponents = np.frexp(scores)
     rounded = np.ldexp(np.rint(fractions * 2**EQUAL_BITS) / 2**EQUAL_BITS, exponents)
     order = np.lexsort((sizes, *rounded.T))
-    places, twins = np.arange(len(order)), np.empty(len(order), np.int64)
+    positions, tie_ranks = np.arange(len(order)), np.empty(len(order), np.int64)
     is_first = (rounded[order] != np.roll(rounded[order], 1, axis=0)).any(axis=1)
-    twins[order] = places - np.maximum.accumulate(places * is_first)
-    return twins
+    tie_ranks[order] = positions - np.maximum.accumulate(positions * is_first)
+    return tie_ranks
 
 
-def _times_beaten(ranked_sizes: Ints, counts: Mask) -> Ints:
-    """For each row, how many of the earlier ones that count are no larger."""
+def _domination_counts(ranked_sizes: Ints, is_counted: Mask) -> Ints:
+    """For each row, how many of the earlier rows that are counted are no larger."""
     distinct, kinds = np.unique(ranked_sizes, return_inverse=True)
-    no_larger = (ranked_sizes[:, None] <= distinct) & counts[:, None]
-    beaten: Ints = no_larger.cumsum(axis=0)[np.arange(len(kinds)), kinds] - counts
-    return beaten
+    no_larger = (ranked_sizes[:, None] <= distinct) & is_counted[:, None]
+    dominated_by: Ints = no_larger.cumsum(axis=0)[np.arange(len(kinds)), kinds] - is_counted
+    return dominated_by

@@ -48,7 +48,7 @@ def test_without_adaptation_no_rate_moves():
         np.testing.assert_allclose(history[rate], history[rate][0])
 
 
-def test_with_every_source_of_change_off_nothing_new_is_scored():
+def test_with_all_variation_off_nothing_new_is_evaluated():
     assert onemax(ef.EGA(pc=0, pm=0, eta=0, restart=False)).evaluations == 20
 
 
@@ -64,7 +64,7 @@ def test_each_switch_changes_the_run(change):
 
 
 @pytest.mark.parametrize("slot", ["select", "mate", "mutate", "adapt", "climb", "survive"])
-def test_what_the_toolbox_holds_is_what_runs(slot):
+def test_the_operator_in_each_toolbox_slot_is_called(slot):
     from deap.base import Toolbox
 
     calls = []
@@ -79,7 +79,7 @@ def test_what_the_toolbox_holds_is_what_runs(slot):
     assert calls
 
 
-def test_an_operator_that_breaks_the_schema_is_named():
+def test_an_operator_that_returns_invalid_genomes_is_named():
     toolbox = {"mutate": lambda genomes, rates, *, encoding, rng: genomes + 2}
     with pytest.raises(ef.UsageError, match=r"'mutate' gave .* not valid for this Bits"):
         onemax("ega", toolbox=toolbox)

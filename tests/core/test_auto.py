@@ -33,7 +33,7 @@ class Sorted(ef.Reals):
         (Sorted(0, 1, size=3), {}, "ega+anneal"),
         (BOX, {"noisy": True}, "cma"),
         (BOX, {"toolbox": RANDOM_PAIRS}, "ega"),
-        (BOX, {"max_evaluations": 30}, "bayes+trust"),
+        (BOX, {"max_evaluations": 30, "max_generations": 30}, "bayes+trust"),
         (BOX, {"max_evaluations": 2000}, "cma+de+sqp+anneal"),
     ],
 )
@@ -42,7 +42,9 @@ def test_the_result_says_what_was_chosen(space, options, chosen):
     def digits(candidate):
         return sum(map(ord, repr(candidate)))
 
-    assert ef.minimize(digits, space, seed=1, max_generations=150, **options).algorithm == chosen
+    # Every member of a portfolio has a turn before any has a second one.
+    options = {"seed": 1, "max_generations": 8} | options
+    assert ef.minimize(digits, space, **options).algorithm == chosen
 
 
 @pytest.mark.costly
@@ -63,7 +65,7 @@ def test_a_small_budget_gets_a_small_population():
     assert first(max_evaluations=60, algorithm="ega") == 50
 
 
-def test_a_larger_budget_keeps_the_population_that_the_run_began_with(tmp_path):
+def test_a_larger_budget_keeps_the_population_that_the_run_began_with(tmp_path, no_report):
     for budget in 100, 2000:
         options = {"seed": 1, "max_evaluations": budget, "out": tmp_path, "resume": True}
         result = ef.minimize(sphere, ef.FixedPoint(4), toolbox=RANDOM_PAIRS, **options)

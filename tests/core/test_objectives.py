@@ -14,7 +14,7 @@ from hypothesis.extra.numpy import arrays
 
 import evoframe as ef
 from evoframe.lazy import hypervolume, pareto
-from evoframe.operators.hypervolume import greatest_subset
+from evoframe.operators.hypervolume import hypervolume_subset
 from evoframe.testing import CHECKS
 from support import Counted, same_run
 
@@ -23,7 +23,7 @@ BOTH = ["minimize", "minimize"]
 
 
 def two_bowls(x):
-    """The front is the line between the bottoms, where the two roots add up to √3."""
+    """The front is the line between the minima, where the costs' square roots add up to √3."""
     return np.square(x).sum(axis=-1), np.square(x - 1).sum(axis=-1)
 
 
@@ -66,7 +66,7 @@ def test_the_result_holds_the_front_and_a_balanced_best():
     assert result.fitness == two_bowls(result.best) == pytest.approx((0.75, 0.75), abs=0.25)
 
 
-def test_hardly_any_of_the_front_was_beaten_by_a_candidate_that_is_forgotten():
+def test_hardly_any_of_the_front_is_dominated_by_a_dropped_candidate():
     f = Counted(two_bowls)
     front, scored = search(f).front.fitness, np.array(f.values)
     assert (scored[:, None] < front).all(axis=2).any(axis=0).sum() <= 1
@@ -100,7 +100,7 @@ def test_a_batch_may_come_as_rows_or_as_a_tuple_of_columns(population):
 
 
 @pytest.mark.parametrize("budget", [1, 7, 33])
-def test_a_cut_generation_still_reaches_the_front(budget):
+def test_an_unfinished_generation_still_reaches_the_front(budget):
     f = Counted(two_bowls)
     front, scored = search(f, max_evaluations=budget).front, np.array(f.values)
     assert sorted(front.fitness.tolist()) == sorted(scored[~dominates(scored).any(axis=0)].tolist())
@@ -122,7 +122,7 @@ def test_the_infeasible_and_the_failed_stay_off_the_front(options):
     assert 0.5 <= least < 0.52
 
 
-def test_where_nothing_is_feasible_the_result_says_so(tmp_path):
+def test_where_nothing_is_feasible_the_result_says_so(tmp_path, no_report):
     result = search(constraints=[lambda x: 3 - x[0]], max_evaluations=None, out=tmp_path)
     assert (result.feasible, result.best[0], result.notes) == (False, 2, [])
 
@@ -142,7 +142,7 @@ def test_bits_find_their_whole_front_and_stall():
     assert result.stop_reason == "stalled"
 
 
-def test_a_slow_run_resumes_from_its_journal_and_opens_again(tmp_path):
+def test_a_slow_run_resumes_from_its_journal_and_opens_again(tmp_path, no_report):
     def slow(x):
         time.sleep(0.003)
         if len(f.values) in breaks:
@@ -236,7 +236,7 @@ def test_a_design_that_a_huge_cost_marks_as_failed_skews_nothing(mark, objective
     assert bool(marked.notes) == (mark < np.inf)
 
 
-def test_a_graded_penalty_may_be_real_and_has_no_say_in_the_best():
+def test_a_graded_penalty_may_be_real_but_does_not_affect_the_best():
     def f(x):
         return (x[0], np.square(x - 1).sum()) if x[0] > -1 else (x[0], 1e6 * (5 - x[0]))
 
@@ -255,7 +255,7 @@ def test_a_graded_penalty_may_be_real_and_has_no_say_in_the_best():
         [*range(30), 250_000],
     ],
 )
-def test_honest_leaps_in_price_stay_on_the_front(prices):
+def test_real_jumps_in_price_stay_on_the_front(prices):
     front = ef.optimize(lambda price: (price, -np.log1p(price)), ef.Choice(prices), BOTH).front
     assert front.candidates == prices
 
@@ -289,7 +289,7 @@ def test_two_objectives_are_thinned_by_their_exact_areas(rng):
     left = costs
     while len(left) > 10:
         left = np.delete(left, moocore.hv_contributions(left, ref=[1e6, 1e6]).argmin(), axis=0)
-    assert sorted(costs[greatest_subset(costs, 10, 1)].tolist()) == sorted(left.tolist())
+    assert sorted(costs[hypervolume_subset(costs, 10, 1)].tolist()) == sorted(left.tolist())
 
 
 @pytest.mark.parametrize("objectives", [3, 5])
@@ -297,7 +297,7 @@ def test_the_subset_keeps_the_extremes_and_is_not_misled_by_outliers(objectives,
     costs = sphere_front(400, objectives, rng)
     outliers = np.where(np.eye(objectives), 40, -1e-6 * rng.random((objectives, objectives)))
     everyone, reference = np.vstack((costs, outliers)), [1.1] * objectives
-    chosen = everyone[greatest_subset(everyone, 30 + objectives, 100)]
+    chosen = everyone[hypervolume_subset(everyone, 30 + objectives, 100)]
     spread = costs[pareto.best_first(costs, np.zeros(400, np.int64), 30, False)]
     np.testing.assert_array_equal(chosen.min(axis=0), everyone.min(axis=0))
     assert moocore.hypervolume(chosen, ref=reference) > 1.02 * moocore.hypervolume(
@@ -374,7 +374,7 @@ def test_any_encoding_gives_a_true_front_of_three_objectives(encoding, asynchron
     assert not dominates(front.fitness).any()
 
 
-def test_a_growing_run_under_constraints_resumes_exactly(tmp_path):
+def test_a_growing_run_under_constraints_resumes_exactly(tmp_path, no_report):
     def f(x):
         return ef.Score([*two_bowls(x), x[1]], violations=0.5 - x[0])
 
@@ -394,7 +394,7 @@ def beam(design):
 
 
 @pytest.fixture(params=["returned", "loaded", "unfinished", "from the journal"])
-def beams(request, tmp_path):
+def beams(request, tmp_path, no_report):
     """The front (1, 2), (2, 4), (3, 6), (4, 8)."""
     if request.param in ("returned", "loaded"):
         result = ef.optimize(beam, BEAMS, NAMED, seed=1, out=tmp_path)

@@ -29,8 +29,8 @@ def below_half(x):
     return x[0] - 0.5
 
 
-LEAST = -0.5 - 3 * np.sqrt(3.75 / 3)
-"""Of minus the sum, on the ball and below the half."""
+OPTIMUM = -0.5 - 3 * np.sqrt(3.75 / 3)
+"""The minimum of -sum(x), subject to `on_ball` = 0 and `below_half` ≤ 0."""
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -39,9 +39,9 @@ def test_the_quadratic_program_agrees_with_scipys(seed):
     root, slope, planes = rng.normal(size=(4, 4)), rng.normal(size=4), rng.normal(size=(6, 4))
     curvature, limits = root @ root.T + 0.1 * np.eye(4), planes @ rng.normal(size=4) + 0.1
     step, multipliers = quadratic_program(curvature, slope, planes, limits)
-    rule = {"type": "ineq", "fun": lambda d: limits - planes @ d}
+    constraint = {"type": "ineq", "fun": lambda d: limits - planes @ d}
     theirs = minimize(
-        lambda d: d @ curvature @ d / 2 + slope @ d, step + 1, constraints=rule, tol=1e-12
+        lambda d: d @ curvature @ d / 2 + slope @ d, step + 1, constraints=constraint, tol=1e-12
     )
     np.testing.assert_allclose(step, theirs.x, atol=1e-5)
     np.testing.assert_allclose(curvature @ step + slope + multipliers @ planes, 0, atol=1e-8)
@@ -60,14 +60,14 @@ def test_an_optimum_on_a_curved_equality_is_found(form, asynchronous):
             return cost
         return ef.Score(cost, below_half(x), None if form == "both" else on_ball(x))
 
-    rules = {"constraints": [below_half]} if form == "functions" else {}
-    rules |= {"equalities": [on_ball]} if form in ("functions", "both") else {}
-    options = {"seed": 1, "max_evaluations": 3000, "stop_at": LEAST + 2e-4}
-    result = ef.minimize(function, BOX, asynchronous=asynchronous, **rules, **options)
+    constraints = {"constraints": [below_half]} if form == "functions" else {}
+    constraints |= {"equalities": [on_ball]} if form in ("functions", "both") else {}
+    options = {"seed": 1, "max_evaluations": 3000, "stop_at": OPTIMUM + 2e-4}
+    result = ef.minimize(function, BOX, asynchronous=asynchronous, **constraints, **options)
     assert (result.stop_reason, result.feasible) == ("stop_at", True)
 
 
-def test_whole_numbers_are_searched_around_the_real_ones():
+def test_a_constrained_mixed_integer_problem_is_solved():
     space = ef.Record(plates=ef.Integers(1, 40), radius=ef.Reals(1, 50), length=ef.Reals(1, 50))
 
     def tank(design):
@@ -91,7 +91,7 @@ def test_each_member_solves_its_kind_of_problem(algorithm, function, asynchronou
 
 
 @both_ways
-def test_a_fixed_total_is_shared_out_by_transfers(asynchronous):
+def test_transfer_moves_solve_a_problem_with_a_fixed_total(asynchronous):
     prices = np.linspace(1, 2, 30)
 
     def cost(loads):
@@ -103,7 +103,7 @@ def test_a_fixed_total_is_shared_out_by_transfers(asynchronous):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_a_resumed_run_is_the_unbroken_one(algorithm, tmp_path, no_report):
+def test_a_resumed_run_equals_an_uninterrupted_one(algorithm, tmp_path, no_report):
     options = {"algorithm": algorithm, "seed": 1, "constraints": [below_half]}
     for generations in 3, 11, 30:
         resumed = ef.minimize(
@@ -114,7 +114,7 @@ def test_a_resumed_run_is_the_unbroken_one(algorithm, tmp_path, no_report):
 
 @both_ways
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_failures_and_known_scores_are_taken_in(algorithm, asynchronous):
+def test_failures_and_known_scores_are_handled(algorithm, asynchronous):
     function = Counted(lambda x: np.nan if x[1] > 2 else np.inf if x[2] < -2 else sphere(x - 1))
     known = [(np.full(4, 1.1), sphere(np.full(4, 0.1))), (np.full(4, 3.0), np.nan)]
     options = {"known": known, "asynchronous": asynchronous, "max_evaluations": 1500}
@@ -135,7 +135,7 @@ def test_scores_may_come_late_or_never(algorithm, rng):
     assert optimizer.result.fitness < 1e-3
 
 
-def test_the_budget_goes_to_the_member_that_gains():
+def test_the_budget_goes_to_the_member_that_improves():
     result = ef.minimize(
         sphere, ef.Reals(-4, 5, 40), algorithm="sga+cma", seed=1, max_evaluations=4000
     )
@@ -143,7 +143,7 @@ def test_the_budget_goes_to_the_member_that_gains():
     assert result.history["by_cma"][-1] > 4 * result.history["by_sga"][-1] > 0
 
 
-def test_members_keep_their_options_in_a_folder(cli):
+def test_members_keep_their_options_in_a_folder(cli, no_report):
     assert cli("run onemax --algorithm ega+ep --max-evaluations 300 --out runs/a")[0] == 0
     assert ef.resume("runs/a", max_evaluations=600).algorithm == "ega+ep"
     portfolio = ef.Portfolio(members=[ef.EGA(pm=0.5), "ep"])
@@ -162,7 +162,7 @@ def test_members_keep_their_options_in_a_folder(cli):
         (ef.Integers(0, 9), {"algorithm": "sqp"}, "real numbers"),
     ],
 )
-def test_an_unfit_choice_is_refused_before_any_work(space, options, message):
+def test_an_unsuitable_algorithm_raises_before_any_evaluation(space, options, message):
     function = Counted(sphere)
     with pytest.raises(ef.UsageError, match=message):
         ef.minimize(function, space, **options)

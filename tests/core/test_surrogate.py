@@ -7,8 +7,8 @@ from sklearn.gaussian_process.kernels import Matern
 
 import evoframe as ef
 from evoframe.algorithms import acquisition, surrogate
-from evoframe.algorithms.gaussian_process import GaussianProcess, surprise
-from evoframe.algorithms.quadratic import Quadratics, least_in_ball
+from evoframe.algorithms.gaussian_process import GaussianProcess, neg_log_posterior
+from evoframe.algorithms.quadratic import Quadratics, solve_subproblem
 from support import Counted, same_run
 
 BOX, PLANE = ef.Reals(-5, 5, size=4), ef.Reals(-5, 5, size=2)
@@ -56,21 +56,21 @@ def test_the_process_predicts_as_scikit_learns_does(model, rng):
     np.testing.assert_allclose(ours.predict(places), [ours.mean + mean, ours.deviation * deviation])
 
 
-def test_the_gradient_of_the_settings_is_the_slope(rng):
+def test_the_gradient_of_the_log_posterior_matches_finite_differences(rng):
     places = np.column_stack((rng.random((15, 2)), rng.integers(3, size=15) / 3))
     data = places, np.sin(5 * places).sum(axis=1), np.array([False, False, True])
-    slope = approx_fprime(SETTINGS, lambda settings: surprise(settings, *data)[0], 1e-6)
-    np.testing.assert_allclose(surprise(SETTINGS, *data)[1], slope, atol=1e-5)
+    slope = approx_fprime(SETTINGS, lambda settings: neg_log_posterior(settings, *data)[0], 1e-6)
+    np.testing.assert_allclose(neg_log_posterior(SETTINGS, *data)[1], slope, atol=1e-5)
 
 
-def test_a_belief_keeps_the_mean_and_ends_the_doubt(model, rng):
+def test_pending_points_keep_the_mean_and_shrink_the_variance(model, rng):
     places = rng.random((5, 3))
-    before, after = model[0].predict(places), model[0].believing(places[:2]).predict(places)
+    before, after = model[0].predict(places), model[0].with_pending(places[:2]).predict(places)
     np.testing.assert_allclose(after[0], before[0])
     assert (after[1][:2] < before[1][:2] / 5).all()
 
 
-def test_expected_improvement_is_the_textbooks(model, rng):
+def test_expected_improvement_matches_the_textbook_formula(model, rng):
     process, places = model[0], rng.random((20, 3))
     mean, deviation = process.predict(places)
     z = (process.predict(process.places)[0].min() - mean) / deviation
@@ -78,14 +78,14 @@ def test_expected_improvement_is_the_textbooks(model, rng):
     np.testing.assert_allclose(np.exp(ours), deviation * (z * norm.cdf(z) + norm.pdf(z)), 1e-6)
 
 
-def test_a_quadratic_is_recovered_and_its_least_found(rng):
+def test_a_quadratic_is_recovered_and_its_minimum_found(rng):
     offsets, hessian = np.vstack(([0, 0], rng.normal(size=(9, 2)))), np.array([[4, 1], [1, 2]])
     values = 7 + offsets @ [1, 0.5] + ((offsets @ hessian) * offsets).sum(axis=1) / 2
-    models = Quadratics.through(offsets, values[:, None])
+    models = Quadratics.fit(offsets, values[:, None])
     np.testing.assert_allclose(models.hessians[0], hessian, rtol=1e-5)
-    step = least_in_ball(models, 1, np.eye(2), np.full(2, 0.5))
+    step = solve_subproblem(models, 1, np.eye(2), np.full(2, 0.5))
     np.testing.assert_allclose(step, -np.linalg.solve(hessian, [1, 0.5]), atol=1e-4)
-    short = least_in_ball(models, 0.1, np.eye(2), np.array([0.5, 0]))
+    short = solve_subproblem(models, 0.1, np.eye(2), np.array([0.5, 0]))
     np.testing.assert_allclose(short, [-0.1, 0], atol=1e-6)
 
 
@@ -99,7 +99,7 @@ def test_a_bowl_takes_fifty_evaluations(algorithm):
     assert result.fitness < 0.01
 
 
-def test_trust_follows_a_narrow_turned_valley(rng):
+def test_trust_follows_a_narrow_rotated_valley(rng):
     turn = np.linalg.qr(rng.normal(size=(4, 4)))[0] * np.logspace(0, 3, 4)
     assert search(lambda x: np.square((x - 2) @ turn).sum(), BOX, "trust", 120).fitness < 1e-6
 
@@ -131,7 +131,7 @@ def test_failures_are_learnt():
 
 @each_algorithm
 @pytest.mark.parametrize("cost", [np.nan, np.inf, 1e308, -1e308, 3.0])
-def test_odd_costs_are_survived(algorithm, cost):
+def test_extreme_and_constant_costs_are_handled(algorithm, cost):
     result = search(lambda x: cost if x[0] < 0 else 3.0, PLANE, algorithm, 20)
     assert (result.evaluations, result.fitness) == (20, min(3, cost))
 
@@ -184,7 +184,7 @@ def test_known_scores_are_modelled(algorithm, rng):
     assert search(bowl, PLANE, algorithm, 6, known=known).fitness < min(c for _, c in known) / 2
 
 
-def test_a_resumed_run_is_the_same(tmp_path):
+def test_a_resumed_run_is_the_same(tmp_path, no_report):
     def interrupted(candidate):
         if len(f.candidates) == 31:
             raise KeyboardInterrupt
@@ -198,8 +198,8 @@ def test_a_resumed_run_is_the_same(tmp_path):
 
 
 def test_it_hands_over_only_if_asked_to(monkeypatch):
-    monkeypatch.setattr(surrogate, "LONGEST_OPENING", 20)
-    monkeypatch.setattr(surrogate, "MOST_POINTS", 20)
+    monkeypatch.setattr(surrogate, "MAX_OPENING", 20)
+    monkeypatch.setattr(surrogate, "MAX_POINTS", 20)
     members = ef.Bayes(hand_over=True), ef.TrustRegion(hand_over=True), ef.CMA()
     history = search(bowl, PLANE, ef.Portfolio(members=members), 60).history
     assert 20 <= history["by_bayes"][-1] + history["by_trust"][-1] <= 22
@@ -207,7 +207,7 @@ def test_it_hands_over_only_if_asked_to(monkeypatch):
 
 
 @each_algorithm
-def test_an_encoding_without_places_is_refused(algorithm):
+def test_an_encoding_with_no_unit_cube_form_is_an_error(algorithm):
     with pytest.raises(ef.UsageError, match="Use ega"):
         search(np.sum, ef.Permutation(5), algorithm, 20)
 
@@ -219,7 +219,7 @@ def test_candidates_do_not_crowd_on_a_plateau():
     assert np.sort(np.linalg.norm(late[:, None] - late, axis=2))[:, 1].min() >= 0.005
 
 
-def test_trust_also_changes_whole_numbers_of_few_values():
+def test_trust_also_changes_integers_with_few_values():
     options = {"algorithm": "trust", "seed": 1, "max_evaluations": 150}
     assert (
         ef.minimize(lambda x: np.square(x - 7).sum(), ef.Integers(0, 9, 4), **options).fitness == 0

@@ -1,4 +1,4 @@
-"""Every evaluation is a row of the table, and no row is paid for twice."""
+"""Every evaluation is a row of the table, and no candidate is evaluated twice."""
 
 import io
 import json
@@ -186,13 +186,15 @@ def _small_table(monkeypatch):
 
 @pytest.mark.usefixtures("_small_table")
 def test_past_its_size_it_keeps_slow_failed_and_best_ones_and_says_so(tmp_path):
-    def moody(x):
+    def sometimes_slow_or_failing(x):
         calls.append(x)
         time.sleep(0.02 * (len(calls) == 700))
         return 1 / 0 if len(calls) == 800 else sphere(x)
 
     calls = []
-    result = ef.minimize(moody, BOX, seed=1, max_evaluations=2000, on_error="skip", out=tmp_path)
+    result = ef.minimize(
+        sometimes_slow_or_failing, BOX, seed=1, max_evaluations=2000, on_error="skip", out=tmp_path
+    )
     for source in result, ef.load(tmp_path):
         with pytest.warns(UserWarning, match=r"lists \d+ of 2,000 evaluations"):
             table = source.table()
@@ -223,7 +225,7 @@ def test_slow_evaluations_are_all_kept_and_never_repeated():
     "extras", [{"model": object()}, {"deep": [{1: 2}]}, {3: 4}, [1], {"z": 1j}, {"s": {1, 2}}]
 )
 @pytest.mark.parametrize("on_error", ["raise", "skip"])
-def test_extras_that_are_not_plain_are_refused_and_cost_no_score(tmp_path, extras, on_error):
+def test_extras_that_are_not_plain_raise_without_losing_a_score(tmp_path, extras, on_error):
     def search(f):
         options = {"max_evaluations": 20, "out": tmp_path, "resume": True, "recheck": False}
         return ef.minimize(f, BOX, seed=1, on_error=on_error, **options)
@@ -248,7 +250,7 @@ def test_extras_are_copied_as_plain_values():
     assert table.iloc[0][["path", "small", "grid", "none"]].tolist() == ["a", 0.5, [[1.0]], None]
 
 
-def test_an_error_that_ends_the_run_is_listed_until_it_is_mended(tmp_path):
+def test_an_error_that_ends_the_run_is_listed_until_it_is_fixed(tmp_path):
     def search(f):
         return ef.minimize(f, BOX, seed=1, max_evaluations=30, out=tmp_path, resume=True)
 
