@@ -13,23 +13,43 @@ from evoframe_neural.weights import Weights
 
 @dataclass(frozen=True)
 class BackpropState(ef.State):
-    """Its population is the one network that is being trained."""
+    """The population is the single network that is being trained."""
 
     change: Floats
     """The last change of the weights, Δw(n − 1)."""
 
 
 class Backprop(ef.Algorithm[BackpropState]):
-    """Train one network of the problem `weights` by gradient steps, an epoch a generation."""
+    """Train one network of the problem `weights` by gradient descent, one epoch per generation.
+
+    Each step is Δw(n) = α Δw(n − 1) − η ∇E. The norm and the activations must be differentiable.
+
+    Parameters
+    ----------
+    learning_rate : float, default 0.03
+        η: the step size along the mean gradient.
+    momentum : float, default 0.9
+        α: the fraction of the last step that is kept.
+    batch_size : int, default 32
+        The rows in a mini-batch; 1 for online learning.
+
+    Examples
+    --------
+    >>> options = {"algorithm": Backprop(learning_rate=0.1), "max_generations": 30, "seed": 1}
+    >>> ef.run("weights", data="sklearn:iris", **options).metrics["test_accuracy"] > 0.85
+    True
+    """
 
     name = "backprop"
     keeps_survivors = False
 
     learning_rate: float = Field(
-        0.03, gt=0, allow_inf_nan=False, description="η: the step along the mean gradient"
+        0.03, gt=0, allow_inf_nan=False, description="η: the step size along the mean gradient"
     )
-    momentum: float = Field(0.9, ge=0, lt=1, description="α: the share of the last step kept")
-    batch_size: PositiveInt = Field(32, description="The rows in a step; 1 for online learning")
+    momentum: float = Field(0.9, ge=0, lt=1, description="α: the fraction of the last step kept")
+    batch_size: PositiveInt = Field(
+        32, description="The rows in a mini-batch; 1 for online learning"
+    )
 
     def start(self, search: ef.Search) -> ef.Rounds[BackpropState]:
         _trainable(search.problem)
@@ -52,9 +72,9 @@ def _trainable(problem: object) -> Weights:
     if not isinstance(problem, Weights):
         raise ef.UsageError("backprop trains the networks of the problem weights, and no other.")
     if problem.norm == "sae" or callable(problem.norm):
-        culprit = "the norm sae" if problem.norm == "sae" else "a norm of your own"
+        cause = "the norm sae" if problem.norm == "sae" else "a norm of your own"
     elif not problem.network.differentiable:
-        culprit = "the activation step"
+        cause = "the activation step"
     else:
         return problem
-    raise ef.UsageError(f"backprop cannot differentiate {culprit}. Use ega, which has no need to.")
+    raise ef.UsageError(f"backprop cannot differentiate {cause}. Use ega, which needs no gradient.")

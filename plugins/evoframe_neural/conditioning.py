@@ -1,4 +1,7 @@
-"""Unscaled inputs, brought to where a network's weights and single precision can follow them."""
+"""Standardise the input columns whose scale would stop a network from learning.
+
+This matters under `--scale none`, because weights are bounded and the kernels use float32.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -7,21 +10,23 @@ import numpy as np
 
 from evoframe.learn import Samples, Scaler, TableProblem
 
-LARGEST, LEAST_RANGE = 30.0, 0.01
-"""Of a column's root mean square, and of its range. Scaled columns lie well within both."""
-FARTHEST = 10
-"""How many times its range a column may lie from 0."""
+MAX_RMS, MIN_RANGE = 30.0, 0.01
+"""Limits on a column's root mean square and its range. Scaled columns are well within both."""
+MAX_OFFSET = 10
+"""The limit on the distance of a column's mean from 0, as a multiple of its range."""
 
 
 def standardise_if_needed(problem: TableProblem[Any]) -> tuple[Samples, Scaler | None]:
-    """The samples as a network learns them, and the scaler for new rows if a column needs one."""
+    """The samples to train on, and the scaler for new rows, or None if no column needs one."""
     samples, X = problem.samples, problem.samples.X
     scaler, ranges = Scaler.fit(X), np.ptp(X, axis=0)
-    narrow = ranges < np.maximum(LEAST_RANGE, np.abs(scaler.mean) / FARTHEST)
-    unfit = (np.hypot(scaler.mean, X.std(axis=0)) > LARGEST) | (narrow & (ranges > 0))
-    if problem.from_format_1 or not unfit.any():
+    narrow = ranges < np.maximum(MIN_RANGE, np.abs(scaler.mean) / MAX_OFFSET)
+    badly_scaled = (np.hypot(scaler.mean, X.std(axis=0)) > MAX_RMS) | (narrow & (ranges > 0))
+    if problem.from_format_1 or not badly_scaled.any():
         return samples, None
-    scaler = Scaler(np.where(unfit, scaler.mean, 0.0), np.where(unfit, scaler.deviation, 1.0))
+    scaler = Scaler(
+        np.where(badly_scaled, scaler.mean, 0.0), np.where(badly_scaled, scaler.deviation, 1.0)
+    )
     return replace(samples, X=scaler.scale(X)), scaler
 
 

@@ -21,9 +21,9 @@ class NetworkConfig(Config):
         None,
         ge=0,
         allow_inf_nan=False,
-        description="The charge on the sum of squared weights; else chosen by validation",
+        description="The penalty on the sum of squared weights; by default chosen by validation",
     )
-    descent: bool = Field(True, description="Let ega climb by gradient steps, where there are any")
+    descent: bool = Field(True, description="Let ega use gradient descent as its local search")
 
     @field_validator("hidden", "activation", mode="before")
     @classmethod
@@ -43,7 +43,7 @@ class NetworkConfig(Config):
 
 class WeightsConfig(NetworkConfig, SupervisedConfig):
     output_activation: Literal["auto", ActivationName] = Field(
-        "auto", description="The outputs' activation; auto suits the norm"
+        "auto", description="The outputs' activation; auto picks one to suit the norm"
     )
     norm: NormOption = Field(
         "auto", description="The error to minimise; auto is log_loss for classes, or else mse"

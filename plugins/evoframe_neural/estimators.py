@@ -1,4 +1,4 @@
-"""The problems `weights` and `epnet` as scikit-learn estimators. Slow to import: import it late."""
+"""`weights` and `epnet` as scikit-learn estimators. Slow to import, so import this lazily."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -44,7 +44,7 @@ class GeneticMLP(Estimator):
 
 
 class GeneticMLPClassifier(ProbabilisticClassifier, GeneticMLP):
-    """A layered perceptron with evolved weights and an output for each class.
+    """A multilayer perceptron classifier with evolved weights and an output for each class.
 
     Inputs are standardised.
 
@@ -55,15 +55,15 @@ class GeneticMLPClassifier(ProbabilisticClassifier, GeneticMLP):
     activation
         The hidden layers' activation, or one for each layer.
     output_activation
-        The outputs' activation; auto suits the norm. One of "auto", "linear", "logistic",
-        "tanh", "relu", "step".
+        The outputs' activation; auto picks one to suit the norm. One of "auto", "linear",
+        "logistic", "tanh", "relu", "step".
     norm
         The error to minimise; auto is log_loss for classes, or else mse. One of "auto", "mse",
         "mae", "mee", "sae", "log_loss", or a function of the targets and the outputs.
     decay
         The penalty on the sum of squared weights. By default it is chosen by validation.
     descent
-        Let ega climb by gradient steps, where there are any.
+        Let ega use gradient descent as its local search, if the loss is differentiable.
     class_weight
         "balanced", or a weight for each class.
     random_state
@@ -74,9 +74,9 @@ class GeneticMLPClassifier(ProbabilisticClassifier, GeneticMLP):
     Attributes
     ----------
     predictor_
-        The network.
+        The trained network.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
@@ -118,7 +118,7 @@ class GeneticMLPClassifier(ProbabilisticClassifier, GeneticMLP):
 
 
 class GeneticMLPRegressor(Regressor, GeneticMLP):
-    """A layered perceptron with evolved weights that predicts a quantity.
+    """A multilayer perceptron regressor with evolved weights.
 
     Inputs and targets are standardised.
 
@@ -129,15 +129,15 @@ class GeneticMLPRegressor(Regressor, GeneticMLP):
     activation
         The hidden layers' activation, or one for each layer.
     output_activation
-        The outputs' activation; auto suits the norm. One of "auto", "linear", "logistic",
-        "tanh", "relu", "step".
+        The outputs' activation; auto picks one to suit the norm. One of "auto", "linear",
+        "logistic", "tanh", "relu", "step".
     norm
         The error to minimise; auto is mse. One of "auto", "mse", "mae", "mee", "sae", or a
         function of the targets and the outputs.
     decay
         The penalty on the sum of squared weights. By default it is chosen by validation.
     descent
-        Let ega climb by gradient steps, where there are any.
+        Let ega use gradient descent as its local search, if the loss is differentiable.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -146,9 +146,9 @@ class GeneticMLPRegressor(Regressor, GeneticMLP):
     Attributes
     ----------
     predictor_
-        The network.
+        The trained network.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
@@ -209,7 +209,7 @@ class EPNetEstimator(Estimator):
     def _joined(
         self, X: Any, y: Any, X_val: Any, y_val: Any, weights: Any, **checks: Any
     ) -> tuple[Floats, Array, dict[str, Any]]:
-        """All rows, their targets, and their `validation` and `sample_weight`."""
+        """Stack training and validation rows. Returns X, y, and further keywords for `search`."""
         X, y = self.validate(X, y, **checks)
         if (X_val is None) != (y_val is None):
             raise UsageError("Give both X_val and y_val, or neither.")
@@ -220,13 +220,13 @@ class EPNetEstimator(Estimator):
             raise UsageError("One of y and y_val holds numbers, and the other text.")
         given = np.arange(len(X) + len(X_val)) >= len(X)
         joined = Samples(np.concatenate((X, X_val)), np.concatenate((y, y_val))).validating(given)
-        if weights is not None:  # a validation row weighs as an average training row does
+        if weights is not None:  # validation rows get the mean weight of the training rows
             weights = np.append(weights, np.full(len(X_val), np.mean(weights)))
         return joined.X, joined.y, {"validation": joined.validation, "sample_weight": weights}
 
 
 class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
-    """A small network with shortcuts, whose architecture is evolved, that tells classes.
+    """A classifier by a small network with skip connections, whose architecture is evolved.
 
     Inputs are standardised.
 
@@ -235,27 +235,27 @@ class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
     max_hidden
         The most hidden nodes in a network.
     start_hidden
-        The fewest and the most hidden nodes of a first network, as in (1, 8).
+        The minimum and maximum hidden nodes of an initial network, as in (1, 8).
     start_density
-        The least and the greatest share of possible links that it has.
+        The minimum and maximum fraction of the possible links that an initial network has.
     norm
         The error to minimise; auto is mse, or for a truth table log_loss. One of "auto", "mse",
         "log_loss".
     validation_size
-        The share of training rows that judge the networks, else 0.3; with 0 all rows both train
-        and judge.
+        The fraction of rows held out for validation, by default 0.3. With 0, all rows are used
+        for both training and validation.
     training_weight
-        The training error's share in the fitness; 0 for none.
+        The weight of the training error in the fitness; 0 for none.
     parsimony
         The penalty for each connection; 0 for none.
     decay
         The penalty on the sum of squared weights. By default it is chosen by validation.
     momentum
-        The share of its last step that MBP keeps; 0 for plain MBP.
+        The momentum of training by modified backpropagation (MBP); 0 for none.
     max_deleted
         The most nodes that one mutation deletes.
     final_epochs
-        The epochs of the last training, on training and validation rows.
+        The epochs of the final training, on both training and validation rows.
     class_weight
         "balanced", or a weight for each class.
     random_state
@@ -268,9 +268,9 @@ class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
     n_hidden_, n_connections_ : int
         The network's size, biases included.
     predictor_
-        The network.
+        The trained network.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
@@ -323,13 +323,13 @@ class EPNetClassifier(ProbabilisticClassifier, EPNetEstimator):
     def fit(  # type: ignore[override]
         self, X: Any, y: Any, X_val: Any = None, y_val: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Without `X_val` and `y_val`, a share of the rows is drawn for validation."""
+        """Evolve the network. Without `X_val` and `y_val`, random rows are held out to validate."""
         X, y, rest = self._joined(X, y, X_val, y_val, sample_weight)
         return self.search(X, **self.labelled(y), **rest)
 
 
 class EPNetRegressor(Regressor, EPNetEstimator):
-    """A small network with shortcuts, whose architecture is evolved, that predicts a quantity.
+    """A regressor by a small network with skip connections, whose architecture is evolved.
 
     Inputs and targets are standardised.
 
@@ -338,26 +338,26 @@ class EPNetRegressor(Regressor, EPNetEstimator):
     max_hidden
         The most hidden nodes in a network.
     start_hidden
-        The fewest and the most hidden nodes of a first network, as in (1, 8).
+        The minimum and maximum hidden nodes of an initial network, as in (1, 8).
     start_density
-        The least and the greatest share of possible links that it has.
+        The minimum and maximum fraction of the possible links that an initial network has.
     norm
         The error to minimise; auto is mse. One of "auto", "mse".
     validation_size
-        The share of training rows that judge the networks, else 0.3; with 0 all rows both train
-        and judge.
+        The fraction of rows held out for validation, by default 0.3. With 0, all rows are used
+        for both training and validation.
     training_weight
-        The training error's share in the fitness; 0 for none.
+        The weight of the training error in the fitness; 0 for none.
     parsimony
         The penalty for each connection; 0 for none.
     decay
         The penalty on the sum of squared weights. By default it is chosen by validation.
     momentum
-        The share of its last step that MBP keeps; 0 for plain MBP.
+        The momentum of training by modified backpropagation (MBP); 0 for none.
     max_deleted
         The most nodes that one mutation deletes.
     final_epochs
-        The epochs of the last training, on training and validation rows.
+        The epochs of the final training, on both training and validation rows.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -368,9 +368,9 @@ class EPNetRegressor(Regressor, EPNetEstimator):
     n_hidden_, n_connections_ : int
         The network's size, biases included.
     predictor_
-        The network.
+        The trained network.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
@@ -385,6 +385,6 @@ class EPNetRegressor(Regressor, EPNetEstimator):
     def fit(  # type: ignore[override]
         self, X: Any, y: Any, X_val: Any = None, y_val: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Without `X_val` and `y_val`, a share of the rows is drawn for validation."""
+        """Evolve the network. Without `X_val` and `y_val`, random rows are held out to validate."""
         X, y, rest = self._joined(X, y, X_val, y_val, sample_weight, y_numeric=True)
         return self.search(X, y=y.astype(np.float64), **rest)

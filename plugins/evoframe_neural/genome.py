@@ -15,26 +15,45 @@ CLASSIC_START = 0.0625
 
 
 class NetworkWeights(ef.FixedPoint):
-    """A fixed-point number for each weight of a network, in the network's order."""
+    """The encoding of a network's weights: a 32-bit fixed-point number within ±8 for each.
+
+    A candidate is a flat array of weights, ready for `Network.outputs`.
+
+    Parameters
+    ----------
+    network : Network
+        The network whose weights are searched.
+    **fields
+        Options of `evoframe.FixedPoint`. By default, random weights start within ±1/√inputs.
+
+    Examples
+    --------
+    >>> from evoframe_neural import Network
+    >>> network = Network((2, 1), ("tanh",))
+    >>> def output(weights):
+    ...     return network.outputs(weights, [1, -1])[0]
+    >>> ef.maximize(output, NetworkWeights(network), stop_at=0.9, seed=1).fitness >= 0.9
+    True
+    """
 
     network: Network = Field(description="The network that the weights belong to")
 
     def __init__(self, network: Network, **fields: Any) -> None:
-        # Any smaller, and all neurons start nearly linear, which is a trap on curved data.
-        usual: dict[str, Any] = {
+        # With smaller initial weights all neurons are nearly linear, and get stuck on curved data.
+        defaults: dict[str, Any] = {
             "size": network.n_weights,
             "start": 1 / math.sqrt(network.sizes[0]),
         }
-        super().__init__(network=network, **(usual | fields))
+        super().__init__(network=network, **(defaults | fields))
 
     def as_bits(self) -> ef.Encoding:
         return ef.FixedPoint(self.size, start=CLASSIC_START).as_bits()
 
     def reinitialise_neuron(self, genomes: Genomes, rng: Rng) -> Genomes:
-        """A copy in which one hidden neuron, if there is any, has fresh weights in and out."""
-        renewed = genomes.copy()
+        """A copy with random weights into and out of one random hidden neuron, if there is any."""
+        changed = genomes.copy()
         if hidden := sum(self.network.sizes[1:-1]):
-            incoming, outgoing = self.network.wires(int(rng.integers(hidden)))
-            renewed[:, incoming] = rng.normal(0, 2 / math.sqrt(len(incoming)), len(incoming))
-            renewed[:, outgoing] = rng.normal(0, 0.1, len(outgoing))
-        return self.repair(renewed)
+            incoming, outgoing = self.network.neuron_weights(int(rng.integers(hidden)))
+            changed[:, incoming] = rng.normal(0, 2 / math.sqrt(len(incoming)), len(incoming))
+            changed[:, outgoing] = rng.normal(0, 0.1, len(outgoing))
+        return self.repair(changed)

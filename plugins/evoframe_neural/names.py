@@ -1,4 +1,4 @@
-"""The activations as options spell them, and activations and norms as kernels number them."""
+"""The names of the activations, and the integer codes that kernels use for them and for norms."""
 
 from enum import IntEnum
 from typing import Literal, TypeAlias
@@ -21,4 +21,4 @@ class Norm(IntEnum):
     sae = 3
     log_loss = 4
     power = 5
-    """The p-norm, which nears `sae` as p grows."""
+    """The p-norm, which approaches `sae`, the maximum error, as p grows."""

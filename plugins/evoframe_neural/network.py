@@ -1,4 +1,4 @@
-"""The shape of a layered perceptron."""
+"""The shape of a multilayer perceptron."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,13 +22,24 @@ ACTIVATIONS: dict[ActivationName, Callable[[Floats], Floats]] = {
 
 @dataclass(frozen=True)
 class Network:
-    """Layer sizes from the inputs to the outputs, and an activation for each layer of neurons.
+    """The shape of a multilayer perceptron: its layer sizes and activations, without weights.
 
-    Its weights are kept apart, as one flat row: neuron by neuron, the bias and then a weight for
-    each input. A stretch of the genome therefore holds whole neurons.
+    Methods take the weights as one flat array, neuron by neuron: the bias, then a weight for each
+    of the neuron's inputs. A contiguous part of the genome therefore holds whole neurons.
 
-        network = Network((4, 8, 1), ("tanh", "tanh"))
-        ef.maximize(lambda w: network.outputs(w, [0, 1, 0, 1])[0], NetworkWeights(network))
+    Parameters
+    ----------
+    sizes : tuple of int
+        The size of each layer, from the inputs to the outputs.
+    activations : tuple of str
+        One for each layer after the inputs: "linear", "logistic", "tanh", "relu" or "step".
+
+    Examples
+    --------
+    >>> Network((4, 8, 1), ("tanh", "linear")).n_weights
+    49
+    >>> Network((2, 1), ("relu",)).outputs(weights=[0.5, 1, 2], inputs=[3, 4])
+    array([11.5])
     """
 
     sizes: tuple[int, ...]
@@ -55,10 +66,10 @@ class Network:
         return "step" not in self.activations
 
     def outputs(self, weights: ArrayLike, inputs: ArrayLike) -> Floats:
-        """The output neurons' signals, for one row of weights and one of inputs.
+        """The network's outputs, for one array of weights and one of inputs.
 
-        Either may have further axes in front, which broadcast: one network for many inputs, or
-        many networks that each get their own.
+        Either may have leading axes, which broadcast: one network for many inputs, or many networks
+        that each get their own inputs.
         """
         weights = np.asarray(weights, np.float64)
         signals: Floats = np.asarray(inputs, np.float64)
@@ -85,8 +96,8 @@ class Network:
             layers.append(weights[..., start:end].reshape(*weights.shape[:-1], width, fan_in + 1))
         return layers
 
-    def wires(self, neuron: int) -> tuple[Ints, Ints]:
-        """The places of the weights into and out of a hidden neuron, counted across the layers."""
+    def neuron_weights(self, neuron: int) -> tuple[Ints, Ints]:
+        """Indices of the weights into and out of a hidden neuron, numbered across all layers."""
         first = 0
         for fan_in, width, fan_out in zip(self.sizes, self.sizes[1:], self.sizes[2:], strict=False):
             next_layer = first + (fan_in + 1) * width

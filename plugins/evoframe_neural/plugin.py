@@ -1,4 +1,4 @@
-"""The entry point: what this package offers to evoframe."""
+"""The plugin's entry point: registers its problems and algorithms."""
 
 from typing import Any
 

@@ -44,7 +44,7 @@ def test_no_member_sees_past_its_origin(rng):
     assert (one[:, 4] != other[:, 4]).any(axis=1)[:-1].all()
 
 
-def test_the_rolling_error_leads_and_is_over_the_whole_horizon():
+def test_the_rolling_error_comes_first_and_covers_the_whole_horizon():
     problem = Forecast(data=SERIES, horizon=6)
     metrics = ef.run(problem, seed=1, max_evaluations=100).metrics
     values = pd.read_csv(SERIES)["sales"].to_numpy()
@@ -56,7 +56,7 @@ def test_the_rolling_error_leads_and_is_over_the_whole_horizon():
 
 
 @pytest.mark.parametrize("kind", ["walk", "noise", "seasonal"])
-def test_the_interval_holds_its_share(rng, kind):
+def test_the_interval_has_its_nominal_coverage(rng, kind):
     inside = []
     for _ in range(12):
         noise = rng.normal(size=132)
@@ -85,11 +85,11 @@ def test_a_higher_level_is_wider_and_all_forms_agree(cli, tmp_path):
     assert "95% interval" in reading.pictures(tmp_path / "run")[0]
 
 
-def test_a_wrecked_network_hardly_moves_the_forecast(rng):
+def test_a_random_network_hardly_moves_the_forecast(rng):
     model = run(SERIES).model
     network = model.forecaster.predictor
-    wrecked = replace(network, weights=rng.normal(0, 8, len(network.weights)))
-    other = replace(model, forecaster=replace(model.forecaster, predictor=wrecked))
+    untrained = replace(network, weights=rng.normal(0, 8, len(network.weights)))
+    other = replace(model, forecaster=replace(model.forecaster, predictor=untrained))
     assert other.forecast() == pytest.approx(model.forecast(), rel=0.02)
 
 
@@ -137,9 +137,9 @@ def test_each_series_of_a_long_table_is_forecast_as_if_alone(shops, cli, tmp_pat
     status, out, err = cli("run forecast shops.csv --by shop --horizon 2 --seed 1 --out run")
     result = ef.load("run")
     assert (status, "too few values: 'new'" in err, "lacks" in err) == (0, True, False)
-    for name, coming in result.metrics["forecast"].items():
+    for name, future in result.metrics["forecast"].items():
         alone = run(shops[shops["shop"] == name], horizon=2, max_evaluations=None)
-        assert coming == pytest.approx(alone.metrics["forecast"], rel=0.003)
+        assert future == pytest.approx(alone.metrics["forecast"], rel=0.003)
         assert f"{name}  2023-06" in out
     written = pd.read_csv(tmp_path / "run/forecast.csv", dtype=str)
     assert [*written] == ["shop", "date", "forecast", "lower", "upper"]
@@ -150,10 +150,19 @@ def test_each_series_of_a_long_table_is_forecast_as_if_alone(shops, cli, tmp_pat
     )
     with pytest.warns(UserWarning, match="'Ayr'"):
         answers = result.model.answers(new)
-    coming = result.model.forecast()
-    expected = [coming["007"]["2023-06"], np.nan, coming["=Bath"]["2023-05"]]
+    future = result.model.forecast()
+    expected = [future["007"]["2023-06"], np.nan, future["=Bath"]["2023-05"]]
     np.testing.assert_allclose(answers["prediction"], expected)
     assert answers["shop"].tolist() == new["shop"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore:1 series")
+def test_keep_takes_a_single_column_by_name_or_position(shops):
+    model = run(shops, by="shop", test_size=0, max_evaluations=4).model
+    for keep in "month", 1, [1]:
+        answers = model.answers(shops, keep=keep)
+        assert [*answers][-2:] == ["shop", "month"]
+        assert answers["month"].tolist() == shops["month"].tolist()
 
 
 def test_several_series_share_a_budget_and_resume(shops, tmp_path):

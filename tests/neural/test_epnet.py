@@ -42,8 +42,8 @@ def test_a_run_reports_its_size_and_predict_agrees_with_it(cli, tmp_path, table)
     assert metrics["hidden_nodes"] == len(graph.weights) - 1
 
     predictions = np.array(cli("predict run hills.csv")[1].split()[1:], float)
-    misses = (predictions - table.height)[-metrics["test_rows"] :]
-    assert np.sqrt(np.mean(misses**2)) == pytest.approx(metrics["test_rmse"], rel=1e-4)
+    errors = (predictions - table.height)[-metrics["test_rows"] :]
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(metrics["test_rmse"], rel=1e-4)
     page = (tmp_path / "run/report.html").read_text("utf-8")
     assert all(text in page for text in ("wavy", "Error and size over time", "Mutations"))
 
@@ -57,7 +57,7 @@ def test_each_mutation_is_tried_and_accepted(curve):
     assert 16 + sum(tried.values()) == pytest.approx(result.evaluations, abs=4)
 
 
-def test_the_mutations_come_in_their_order_and_stop_at_the_first_that_takes(curve):
+def test_the_mutations_are_tried_in_order_until_one_is_accepted(curve):
     history = run(Architecture(samples=curve), max_evaluations=None, max_generations=150).history
     tried, accepted = (
         np.diff([history[f"{name}_{what}"] for name in MUTATIONS]).T == 1
@@ -72,12 +72,12 @@ def test_the_mutations_come_in_their_order_and_stop_at_the_first_that_takes(curv
         assert attempts[3] if which > 3 else not attempts[which + 1 :].any()
 
 
-def test_the_ga_may_have_fewer_trials_than_founders(curve):
+def test_the_ga_may_have_fewer_trials_than_its_population(curve):
     algorithm = {"name": "epnet", "ga_trials": 3}
     assert counts(run(Architecture(samples=curve), algorithm=algorithm), "tried")["evolve_weights"]
 
 
-def test_the_mutations_are_the_toolboxs(curve):
+def test_the_mutations_come_from_the_toolbox(curve):
     calls = []
 
     def never(genomes, *, encoding, rng):
@@ -102,8 +102,8 @@ def test_the_classic_fitness_is_the_error_on_validation_rows(curve):
     marked = Samples(curve.X, curve.y, validation=np.arange(120) >= 80)
     classic = {"training_weight": 0, "parsimony": 0, "momentum": 0, "decay": 0}
     result = run(Architecture(samples=marked, **classic, final_epochs=0))
-    misses = result.model.predict(curve.X[80:]) - curve.y[80:]
-    assert result.fitness == pytest.approx(np.mean(misses**2) / curve.y.var(), rel=1e-4)
+    errors = result.model.predict(curve.X[80:]) - curve.y[80:]
+    assert result.fitness == pytest.approx(np.mean(errors**2) / curve.y.var(), rel=1e-4)
 
 
 def test_the_last_training_learns_from_validation_rows(curve):
@@ -115,9 +115,9 @@ def test_the_last_training_learns_from_validation_rows(curve):
 
 
 def test_test_rows_change_nothing(table):
-    spoilt = table.copy()
-    spoilt.iloc[-24:] *= -7
-    one, other = (run("epnet", data=data, split="ordered") for data in (table, spoilt))
+    changed = table.copy()
+    changed.iloc[-24:] *= -7
+    one, other = (run("epnet", data=data, split="ordered") for data in (table, changed))
     assert same_run(one, other)
     assert one.model.predict(table).tolist() == other.model.predict(table).tolist()
 
@@ -131,7 +131,7 @@ def test_a_budget_is_used_and_never_exceeded(curve, budget):
     assert np.std(result.model.predict(curve.X) - curve.y) < 0.6 * curve.y.std()
 
 
-def test_a_finished_run_evolves_on_as_a_longer_one_would(tmp_path):
+def test_resuming_a_finished_run_equals_a_longer_run(tmp_path):
     options = {"data": "sklearn:iris", "max_evaluations": None}
     run("epnet", **options, max_generations=10, out=tmp_path / "run")
     resumed = ef.resume(tmp_path / "run", max_generations=40)
@@ -167,7 +167,7 @@ def test_a_straight_line_needs_no_hidden_node(curve, rng):
     assert (model.n_hidden_, model.n_connections_) == (0, 2)
 
 
-def test_the_users_validation_rows_judge_the_networks(curve):
+def test_the_fitness_uses_the_users_validation_rows(curve):
     options = {"training_weight": 0, "parsimony": 0, "final_epochs": 0, "max_evaluations": 60}
     X_val, y_val = curve.X[80:], curve.y[80:]
     model = EPNetRegressor(**options).fit(curve.X[:80], curve.y[:80], X_val=X_val, y_val=y_val)

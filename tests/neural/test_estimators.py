@@ -16,8 +16,8 @@ X, y = load_iris(return_X_y=True)
 
 @parametrize_with_checks(
     [
-        GeneticMLPClassifier(),
-        GeneticMLPRegressor(),
+        GeneticMLPClassifier(max_evaluations=60),
+        GeneticMLPRegressor(max_evaluations=60),
         EPNetClassifier(max_evaluations=50),
         EPNetRegressor(max_evaluations=50),
     ]

@@ -24,11 +24,11 @@ def forecast(data, **options):
     return ef.run("forecast", data=data, **{"seed": 1, "max_evaluations": 300} | options)
 
 
-def coming(result):
+def future(result):
     return np.array(list(result.metrics["forecast"].values()))
 
 
-def test_a_run_prints_writes_and_keeps_the_coming_values(cli, tmp_path):
+def test_a_run_prints_writes_and_saves_the_forecast(cli, tmp_path):
     status, out, err = cli("run forecast --horizon 3 --seed 1 --json --out run --data", SERIES)
     metrics = json.loads(out)["metrics"]
     written = pd.read_csv(tmp_path / "run/forecast.csv", converters={"forecast": float})
@@ -48,12 +48,12 @@ def test_the_errors_are_those_of_the_last_periods(sales):
 
     # With half the budget and no test, the first stage learns just what the test's did.
     before = forecast(sales[:-6], horizon=6, test_size=0, max_evaluations=150)
-    for name, values in ("", before.model.predict(sales)[-6:]), ("horizon_", coming(before)):
+    for name, values in ("", before.model.predict(sales)[-6:]), ("horizon_", future(before)):
         error = 100 * np.abs(values / actual - 1).mean()
         assert metrics[f"test_{name}mape"] == pytest.approx(error, rel=0.02)
 
 
-def test_the_test_periods_inform_the_refit_alone(sales):
+def test_only_the_refit_sees_the_test_periods(sales):
     sales.loc[41, "sales"] = None  # nor do they fill a gap before them
     changed = sales.assign(sales=sales.sales.where(sales.index < 42, -sales.sales))
     one, other = (forecast(frame, horizon=6) for frame in (sales, changed))
@@ -64,11 +64,13 @@ def test_the_test_periods_inform_the_refit_alone(sales):
 
 
 @pytest.mark.parametrize("rate", [None, 0.2])
-def test_a_window_owes_nothing_to_its_own_value_or_later_ones(rate, rng):
+def test_a_window_depends_only_on_earlier_values(rate, rng):
     transform, values = Transform(5, 12, 0.5, rate), rng.uniform(1, 2, 60)
     values[[3, 29]] = np.nan
-    for place in 12, 30, 31, 59:
-        whole, cut = (transform.windows(v, np.array([place])) for v in (values, values[:place]))
+    for position in 12, 30, 31, 59:
+        whole, cut = (
+            transform.windows(v, np.array([position])) for v in (values, values[:position])
+        )
         np.testing.assert_array_equal(np.column_stack(whole), np.column_stack(cut))
 
 
@@ -85,10 +87,10 @@ def test_trends_and_seasons_are_continued(truth, rng):
     noisy = truth * rng.normal(1, 0.01, len(truth))
     result = forecast(noisy[:-12])
     assert next(iter(result.metrics["forecast"])) == "97"
-    assert np.abs(coming(result) - truth[-12:]).mean() < 0.04 * np.abs(truth[-12:]).mean()
+    assert np.abs(future(result) - truth[-12:]).mean() < 0.04 * np.abs(truth[-12:]).mean()
     assert np.isfinite(result.metrics["test_mape"])
     assert ("test_mae" in result.metrics) == (truth.min() <= 0)
-    assert coming(result).min() >= 0 or truth.min() < 0
+    assert future(result).min() >= 0 or truth.min() < 0
 
 
 @pytest.mark.parametrize("network", [{"hidden": 3}, {"architecture": "evolved"}], ids=str)
@@ -115,7 +117,7 @@ def test_an_evolved_architecture_forecasts_and_is_kept(cli, tmp_path):
 @pytest.mark.parametrize(("start", "slope"), [(0, 0), (7, 0), (1e-9, 0), (-3.05, 0.1), (1e12, 1e9)])
 def test_a_constant_or_a_straight_line_goes_on_exactly(start, slope):
     line = start + slope * np.arange(42.0)
-    assert coming(forecast(line[:30])) == pytest.approx(line[30:], rel=1e-6, abs=1e-30)
+    assert future(forecast(line[:30])) == pytest.approx(line[30:], rel=1e-6, abs=1e-30)
 
 
 def test_a_zero_that_first_comes_in_the_test_does_no_harm(sales):
@@ -129,13 +131,13 @@ def test_a_short_series_gets_fewer_lags_and_says_so(sales):
     assert (result.metrics["network"], result.metrics["test_rows"]) == ("3-2-1", 3)
     assert "a window holds 3 values" in result.notes[-2]
     assert "too short to try the whole horizon" in result.notes[-1]
-    assert len(coming(result)) == 12
+    assert len(future(result)) == 12
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1e12])
 def test_the_units_do_not_matter(sales, unit):
     plain, scaled = (forecast(sales.assign(sales=sales.sales * u), horizon=40) for u in (1, unit))
-    assert coming(scaled) / unit == pytest.approx(coming(plain), rel=1e-3)
+    assert future(scaled) / unit == pytest.approx(future(plain), rel=1e-3)
     assert scaled.metrics["test_mape"] == pytest.approx(plain.metrics["test_mape"], rel=0.01)
 
 
@@ -162,7 +164,7 @@ def test_the_series_options_are_used(sales):
     assert result.model.combination.long_run.cycles.seasons == (6,)
 
 
-def test_weights_that_were_found_for_other_windows_are_trained_on(sales, rng):
+def test_weights_from_an_earlier_release_are_retrained(sales, rng):
     problem = Forecast(data=sales, test_size=0, reading_version=1)
     found = ef.run(problem, seed=1, max_evaluations=300)
     stale = replace(found, best=rng.normal(0, 0.5, len(found.best)))

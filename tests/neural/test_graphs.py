@@ -9,8 +9,8 @@ import pytest
 from evoframe.learn import NORMS
 from evoframe_neural.epnet import Architectures, Graph, mutations
 from evoframe_neural.epnet.importance import importance
-from evoframe_neural.epnet.predictor import class_shares
-from evoframe_neural.epnet.training import Task, outputs
+from evoframe_neural.epnet.predictor import class_probabilities
+from evoframe_neural.epnet.training import GraphObjective, outputs
 from neural.plain import plain_graph_outputs
 
 KINDS = {"a quantity": (1, False, "mse")} | {
@@ -20,31 +20,38 @@ KINDS = {"a quantity": (1, False, "mse")} | {
 }
 
 
-def schema(inputs=4, outputs=1, max_hidden=6):
+def architectures(inputs=4, outputs=1, max_hidden=6):
     ranges = {"start_hidden": (0, 5), "start_density": (0.3, 1)}
     return Architectures(inputs=inputs, outputs=outputs, max_hidden=max_hidden, **ranges)
 
 
 def random_graph(rng, outputs=1, hidden=4, density=0.7):
-    graph = schema(outputs=outputs).random_graph(hidden, density, rng)
+    graph = architectures(outputs=outputs).random_graph(hidden, density, rng)
     return replace(graph, weights=graph.links * rng.normal(0, 0.7, graph.links.shape))
 
 
 @pytest.fixture(params=KINDS.values(), ids=KINDS)
 def case(request, rng):
-    """A graph and a task, whose samples fill more than one tile and end within a lane."""
+    """A graph and an objective, whose samples fill more than one tile and need padding."""
     width, classes, norm = request.param
     X, labels = rng.normal(size=(251, 4)), rng.integers(max(width, 2), size=251)
     targets = np.eye(max(width, 2))[labels, -width:] if classes else rng.normal(size=(251, 1))
-    return random_graph(rng, width), Task(X, targets, classes, decay=0.01, norm=norm)
+    return random_graph(rng, width), GraphObjective(X, targets, classes, decay=0.01, norm=norm)
 
 
-def plain_error(graph, task):
-    signals, charge = plain_graph_outputs(graph, task.X), np.square(graph.weights[:, 1:]).sum()
-    if not task.classes:
-        return np.square(signals - task.targets).mean() + task.decay * charge
-    targets = np.hstack((1 - task.targets, task.targets)) if graph.outputs == 1 else task.targets
-    return NORMS[task.norm](targets, class_shares(signals)) + task.decay * charge
+def plain_error(graph, objective):
+    signals, penalty = (
+        plain_graph_outputs(graph, objective.X),
+        np.square(graph.weights[:, 1:]).sum(),
+    )
+    if not objective.classes:
+        return np.square(signals - objective.targets).mean() + objective.decay * penalty
+    targets = (
+        np.hstack((1 - objective.targets, objective.targets))
+        if graph.outputs == 1
+        else objective.targets
+    )
+    return NORMS[objective.norm](targets, class_probabilities(signals)) + objective.decay * penalty
 
 
 def slopes(function, graph, links):
@@ -59,40 +66,42 @@ def slopes(function, graph, links):
 
 
 def test_outputs_and_errors_agree_with_plain_numpy(case):
-    graph, task = case
-    assert outputs(graph, task.X) == pytest.approx(plain_graph_outputs(graph, task.X), abs=1e-5)
-    assert task.error(graph) == pytest.approx(plain_error(graph, task), rel=1e-5)
+    graph, objective = case
+    assert outputs(graph, objective.X) == pytest.approx(
+        plain_graph_outputs(graph, objective.X), abs=1e-5
+    )
+    assert objective.error(graph) == pytest.approx(plain_error(graph, objective), rel=1e-5)
 
 
 def test_the_gradient_agrees_with_finite_differences(case):
-    graph, task = case
-    expected = slopes(partial(plain_error, task=task), graph, graph.links)
-    assert task.gradient(graph) == pytest.approx(expected, abs=2e-5)
+    graph, objective = case
+    expected = slopes(partial(plain_error, objective=objective), graph, graph.links)
+    assert objective.gradient(graph) == pytest.approx(expected, abs=2e-5)
 
 
 @pytest.mark.parametrize("momentum", [0.0, 0.9])
 def test_mbp_speeds_up_while_the_error_falls_and_else_undoes_the_epoch(case, momentum):
-    graph, task = case
+    graph, objective = case
     start = graph = replace(graph, rate=20.0)
     step, undone = np.zeros(graph.links.shape), 0
     for _ in range(15):
-        gradient = slopes(partial(plain_error, task=task), graph, graph.links)
+        gradient = slopes(partial(plain_error, objective=objective), graph, graph.links)
         step[graph.links] = momentum * step[graph.links] - graph.rate * gradient
         trial = replace(graph, weights=graph.weights + step, rate=1.05 * graph.rate)
-        if plain_error(trial, task) <= plain_error(graph, task):
+        if plain_error(trial, objective) <= plain_error(graph, objective):
             graph = trial
         else:
             graph, step, undone = replace(graph, rate=graph.rate / 2), 0 * step, undone + 1
-    trained = task.train(start, 15, momentum)
+    trained = objective.train(start, 15, momentum)
     assert 0 < undone < 15
     assert trained.rate == pytest.approx(graph.rate)
     assert trained.weights == pytest.approx(graph.weights, abs=2e-3)
 
 
 def test_the_ga_improves_the_weights_and_keeps_the_links(case):
-    graph, task = case
-    evolved = task.evolve(graph, trials=100, seed=1)
-    assert task.error(evolved) < 0.99 * task.error(graph)
+    graph, objective = case
+    evolved = objective.evolve(graph, trials=100, seed=1)
+    assert objective.error(evolved) < 0.99 * objective.error(graph)
     assert np.array_equal(evolved.weights != 0, graph.links)
 
 
@@ -114,47 +123,63 @@ def test_importance_in_a_worked_case():
 
 
 def test_importance_agrees_with_finite_differences(case):
-    graph, task = case
+    graph, objective = case
 
     def absolute_errors(graph):
-        signals = plain_graph_outputs(graph, task.X)
-        answers = class_shares(signals)[:, -graph.outputs :] if task.classes else signals
-        return np.abs(answers - task.targets).sum(axis=1)
+        signals = plain_graph_outputs(graph, objective.X)
+        answers = (
+            class_probabilities(signals)[:, -graph.outputs :] if objective.classes else signals
+        )
+        return np.abs(answers - objective.targets).sum(axis=1)
 
     links = graph.possible
     updated = graph.weights[links][:, None] - graph.rate * slopes(absolute_errors, graph, links)
-    expected = np.abs(updated.sum(axis=1)) / np.sqrt(len(task.X) * updated.var(axis=1))
-    measured = importance(graph, task.X, task.targets, task.classes)
+    expected = np.abs(updated.sum(axis=1)) / np.sqrt(len(objective.X) * updated.var(axis=1))
+    measured = importance(graph, objective.X, objective.targets, objective.classes)
     assert measured[links] == pytest.approx(expected, rel=1e-4, abs=1e-6)
 
 
 def test_a_noise_inputs_connections_rank_low_and_go_first(rng):
     X = rng.normal(size=(400, 4))
     y = np.tanh(X[:, 0] + X[:, 1] - X[:, 2]) + X[:, :3].sum(axis=1) + rng.normal(0, 0.1, 400)
-    task = Task(X, y[:, None], False, decay=1e-3)
-    graph = task.train(schema().random_graph(1, 1.0, rng), 2000, 0.9)
-    judge = partial(importance, X=X, targets=task.targets, classes=False)
-    assert judge(graph)[:, 4].max() < judge(graph)[:, 1:4].min()
+    objective = GraphObjective(X, y[:, None], False, decay=1e-3)
+    graph = objective.train(architectures().random_graph(1, 1.0, rng), 2000, 0.9)
+    rank_links = partial(importance, X=X, targets=objective.targets, classes=False)
+    assert rank_links(graph)[:, 4].max() < rank_links(graph)[:, 1:4].min()
 
-    genomes, tools = schema().genomes([graph] * 300), {"encoding": schema(), "rng": rng}
-    children = map(schema().graph, mutations.delete_connections(genomes, **tools, importance=judge))
+    genomes, tools = (
+        architectures().genomes([graph] * 300),
+        {"encoding": architectures(), "rng": rng},
+    )
+    children = map(
+        architectures().graph, mutations.delete_connections(genomes, **tools, importance=rank_links)
+    )
     kept = np.sum([child.links[-1, 1:5] for child in children], axis=0)
     assert kept.argmin() == 3
 
 
-def test_the_connection_that_is_missed_is_added_most(rng):
+def test_the_most_useful_absent_connection_is_added_most_often(rng):
     X = rng.normal(size=(400, 4))
     graph = Graph(np.arange(6)[None] == 0, np.zeros((1, 6)), 1)
-    judge = partial(importance, X=X, targets=X[:, [2]], classes=False)
-    genomes, tools = schema().genomes([graph] * 300), {"encoding": schema(), "rng": rng}
-    children = map(schema().graph, mutations.add_connections(genomes, **tools, importance=judge))
+    rank_links = partial(importance, X=X, targets=X[:, [2]], classes=False)
+    genomes, tools = (
+        architectures().genomes([graph] * 300),
+        {"encoding": architectures(), "rng": rng},
+    )
+    children = map(
+        architectures().graph, mutations.add_connections(genomes, **tools, importance=rank_links)
+    )
     assert np.sum([child.links[0, 1:5] for child in children], axis=0).argmax() == 2
 
 
 @pytest.mark.parametrize("hidden", [0, 1, 5])
 @pytest.mark.parametrize("width", [1, 3])
 def test_a_split_leaves_the_outputs_unchanged(rng, hidden, width):
-    graph, encoding, X = random_graph(rng, width, hidden), schema(outputs=width), rng.random((9, 4))
+    graph, encoding, X = (
+        random_graph(rng, width, hidden),
+        architectures(outputs=width),
+        rng.random((9, 4)),
+    )
     for genome in mutations.split_node(encoding.genomes([graph] * 10), encoding=encoding, rng=rng):
         child = encoding.graph(genome)
         assert child.hidden == hidden + 1
@@ -178,10 +203,10 @@ def test_thousands_of_mutations_keep_networks_acyclic_and_valid(rng, width):
         partial(mutations.add_connections, importance=any_order),
         mutations.split_node,
     ]
-    encoding, sizes = schema(outputs=width), set()
+    encoding, sizes = architectures(outputs=width), set()
     genomes = encoding.sample(10, rng)
     for _ in range(300):
-        genomes = mutations.any_of(kinds, genomes, np.ones(10), encoding=encoding, rng=rng)
+        genomes = mutations.mutate_randomly(kinds, genomes, np.ones(10), encoding=encoding, rng=rng)
         assert encoding.is_valid(genomes).all()
         for graph in map(encoding.graph, genomes):
             among_nodes = graph.links[:, graph.first :]
@@ -197,9 +222,9 @@ def test_thousands_of_mutations_keep_networks_acyclic_and_valid(rng, width):
     [("links", (0, 6), True), ("links", (0, 0), False), ("weights", (1, 6), 1.0)],
     ids=["a link backwards", "no bias", "a weight without a link"],
 )
-def test_the_schema_rejects(rng, matrix, place, value):
+def test_the_encoding_rejects(rng, matrix, place, value):
     graph = random_graph(rng)
     graph.weights[0, 0] = 0
-    assert schema().is_valid(schema().genomes([graph]))[0]
+    assert architectures().is_valid(architectures().genomes([graph]))[0]
     getattr(graph, matrix)[place] = value
-    assert not schema().is_valid(schema().genomes([graph]))[0]
+    assert not architectures().is_valid(architectures().genomes([graph]))[0]

@@ -1,4 +1,4 @@
-"""The compiled kernels against their plain NumPy twins."""
+"""The compiled kernels agree with plain NumPy implementations."""
 
 import numpy as np
 import pytest
@@ -16,10 +16,10 @@ NORMS = [*SMOOTH_NORMS, "sae"]
 def plain_score(network, weights, inputs, targets, norm, decay=0.0):
     outputs = plain_outputs(network, weights, inputs)
     errors = np.abs(outputs - targets)
-    charge = decay * np.sum(weights[~network.biases()] ** 2)
+    penalty = decay * np.sum(weights[~network.biases()] ** 2)
     match norm:
         case "sae":
-            return errors.max() + charge
+            return errors.max() + penalty
         case "mse":
             terms = errors**2
         case "mae":
@@ -29,8 +29,8 @@ def plain_score(network, weights, inputs, targets, norm, decay=0.0):
         case "log_loss":
             terms = targets * (np.logaddexp.reduce(outputs, axis=1, keepdims=True) - outputs)
         case power:
-            return (np.sum(errors**power) / len(inputs)) ** (1 / power) + charge
-    return terms.sum() / len(inputs) + charge
+            return (np.sum(errors**power) / len(inputs)) ** (1 / power) + penalty
+    return terms.sum() / len(inputs) + penalty
 
 
 def make_case(rng, network, samples, networks=4):
@@ -40,7 +40,7 @@ def make_case(rng, network, samples, networks=4):
     return weights, inputs, targets
 
 
-def test_the_lectures_networks_have_its_numbers_of_weights():
+def test_the_number_of_weights_includes_the_biases():
     shapes = [(3, 2, 2), (13, 5, 3), (12, 2, 1)]
     assert [Network(sizes, ("tanh", "linear")).n_weights for sizes in shapes] == [14, 88, 29]
 
@@ -100,7 +100,7 @@ def test_a_samples_outputs_do_not_depend_on_the_other_samples(rng):
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-def test_far_out_inputs_give_finite_outputs(rng, activation):
+def test_huge_inputs_give_finite_outputs(rng, activation):
     network = Network((3, *[20] * 30, 2), (activation,) * 31)
     weights = rng.uniform(-8, 8, (2, network.n_weights))
     inputs = rng.choice([-np.inf, -1e300, 0, 1e30, np.inf], (50, 3))

@@ -31,14 +31,14 @@ def ahead(data, steps, **options):
 @pytest.mark.parametrize("kind", LEVEL_SERIES)
 def test_a_series_with_no_trend_stays_where_it_is(kind, rng):
     values = LEVEL_SERIES[kind](rng.normal(size=300))
-    coming, latest = ahead(values, 10_000), values[-70:]
-    assert latest.min() - latest.std() < coming.min() <= coming.max() < latest.max() + latest.std()
-    assert latest.min() < coming[-70:].mean() < latest.max()
+    future, latest = ahead(values, 10_000), values[-70:]
+    assert latest.min() - latest.std() < future.min() <= future.max() < latest.max() + latest.std()
+    assert latest.min() < future[-70:].mean() < latest.max()
 
 
-def test_an_evolved_network_stays_there_too(rng):
-    coming = ahead(rng.normal(100, 5, 100), 10_000, architecture="evolved")
-    assert coming == pytest.approx(100, abs=10)
+def test_an_evolved_network_keeps_the_level_too(rng):
+    future = ahead(rng.normal(100, 5, 100), 10_000, architecture="evolved")
+    assert future == pytest.approx(100, abs=10)
 
 
 @pytest.mark.parametrize("slope", [0.3, -0.2])
@@ -49,12 +49,12 @@ def test_a_real_trend_is_followed(slope, rng):
 
 def test_growth_is_followed_but_does_not_compound_for_ever(rng):
     truth = 100 * 1.01 ** np.arange(180) * np.resize([0.8, 1, 1.3, 0.9], 180)
-    coming = ahead(truth[:120] * rng.normal(1, 0.02, 120), 10_000)
-    assert coming[:60] == pytest.approx(truth[120:], rel=0.1)
-    assert coming.max() < 100 * truth.max()
+    future = ahead(truth[:120] * rng.normal(1, 0.02, 120), 10_000)
+    assert future[:60] == pytest.approx(truth[120:], rel=0.1)
+    assert future.max() < 100 * truth.max()
 
 
-def test_the_network_keeps_its_say_for_as_long_as_it_knows_better():
+def test_the_network_is_used_as_far_ahead_as_it_beats_the_long_run_model():
     values = [1.2] * 18
     for _ in range(900):  # Mackey and Glass's chaotic series
         values.append(0.9 * values[-1] + 0.2 * values[-18] / (1 + values[-18] ** 10))
@@ -95,7 +95,7 @@ def test_a_day_and_a_week_are_found_and_repeated(day, dated, rng):
     assert metrics["test_horizon_mape"] < metrics["naive_horizon_mape"]
 
 
-def test_hours_with_no_week_are_given_none(rng):
+def test_no_weekly_season_is_found_where_there_is_none(rng):
     values = np.resize(rng.normal(0, 3, 24), 1000) + rng.normal(size=1000)
     assert find_cycles(values, 24, [24, 168, 8766]) == Cycles((24,))
 

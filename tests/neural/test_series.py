@@ -32,7 +32,7 @@ def following(series, count=2):
 
 
 @pytest.mark.parametrize(
-    ("start", "frequency", "season", "coming"),
+    ("start", "frequency", "season", "future"),
     [
         ("2020-01-01", "MS", 12, ["2022-01", "2022-02"]),
         ("2020-01-31", "ME", 12, ["2022-01-31", "2022-02-28"]),
@@ -46,15 +46,15 @@ def following(series, count=2):
         ("2024-01-01", "h", 24, ["2024-01-02T00:00:00", "2024-01-02T01:00:00"]),
     ],
 )
-def test_dates_go_on_at_their_own_step(start, frequency, season, coming):
+def test_dates_go_on_at_their_own_step(start, frequency, season, future):
     dates = pd.date_range(start, periods=24, freq=frequency)
     series, _ = read(pd.Series(np.arange(24.0) ** 2, dates))
     assert series.values.tolist() == (np.arange(24) ** 2).tolist()
-    assert (series.calendar.season, following(series)) == (season, coming)
+    assert (series.calendar.season, following(series)) == (season, future)
 
 
 @pytest.mark.parametrize(
-    ("columns", "coming"),
+    ("columns", "future"),
     [
         ({"Year": range(2000, 2024)}, "2024"),
         ({"period": [y + m for y in (202000, 202100) for m in range(1, 13)]}, "2022-01"),
@@ -76,11 +76,11 @@ def test_dates_go_on_at_their_own_step(start, frequency, season, coming):
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("direction", [1, -1])
-def test_time_may_be_numbers_or_several_columns(columns, coming, direction, rng):
+def test_time_may_be_numbers_or_several_columns(columns, future, direction, rng):
     frame = pd.DataFrame({"value": rng.normal(size=24)} | columns)
     series, _ = read(frame[::direction], target="value")
     assert series.values.tolist() == frame.value.tolist()
-    assert following(series, 1) == [coming]
+    assert following(series, 1) == [future]
 
 
 @pytest.mark.parametrize("name", ["international-airline-passengers", "airline-passengers-excel"])
@@ -90,7 +90,7 @@ def test_files_as_they_were_saved_need_no_option(data, name):
     assert following(series) == ["1961-01", "1961-02"]
 
 
-def test_gaps_are_named_whether_the_row_or_only_its_value_lacks(sales):
+def test_gaps_are_reported_whether_the_row_or_only_its_value_is_missing(sales):
     sales.loc[[20, 47], "sales"] = None
     series, notes = read(sales.drop([5, 6, 7]))
     assert "2020-06 to 2020-08, 2021-09." in notes
@@ -99,7 +99,7 @@ def test_gaps_are_named_whether_the_row_or_only_its_value_lacks(sales):
 
 
 @pytest.mark.parametrize("cell", [-9999, 1e8, 1e300])
-def test_a_code_or_a_wild_cell_is_refused_or_declared_a_gap(sales, cell):
+def test_a_code_or_an_outlier_is_an_error_unless_declared_missing(sales, cell):
     sales["sales"] = sales.sales.astype(float).mask(sales.index == 20, cell)
     with pytest.raises(ef.UsageError, match="on row 21"):
         read(sales)
@@ -152,7 +152,7 @@ def times(days, weekdays, clock):
 
 
 @pytest.mark.parametrize(
-    ("dates", "season", "coming"),
+    ("dates", "season", "future"),
     [
         (times(12, range(5), lambda _: range(9, 17)), 8, ["2024-01-15T09", "2024-01-15T10"]),
         (
@@ -170,12 +170,12 @@ def times(days, weekdays, clock):
     ],
     ids=["office", "every day", "short saturdays", "meals", "three days a week"],
 )
-def test_a_schedule_goes_on_after_its_breaks(dates, season, coming, rng):
+def test_opening_hours_continue_after_their_breaks(dates, season, future, rng):
     values = pd.Series(rng.normal(size=len(dates)), dates)
     series, _ = read(values.drop(values.index[[5, 17]]))
     assert np.flatnonzero(np.isnan(series.values)).tolist() == [5, 17]
     assert (len(series.values), series.calendar.season) == (len(dates), season)
-    assert [label[:13] for label in following(series)] == coming
+    assert [label[:13] for label in following(series)] == future
 
 
 def test_hours_that_are_missing_by_chance_make_no_schedule(rng):
@@ -298,8 +298,8 @@ def test_predict_takes_rows_in_any_order_or_without_dates(run, sales):
 
 
 def test_predict_goes_on_from_the_saved_series(run):
-    coming = run.metrics["forecast"]
-    dates, values = list(coming), list(coming.values())
+    future = run.metrics["forecast"]
+    dates, values = list(future), list(future.values())
     assert run.model.predict(pd.DataFrame({"month": dates[1:]})).tolist() == values[1:]
     news = run.model.predict(pd.DataFrame({"month": dates, "sales": [500, None, None]}))
     assert news[0] == pytest.approx(values[0])

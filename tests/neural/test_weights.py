@@ -12,7 +12,7 @@ from support import ALGORITHMS, python, same_run
 
 @pytest.fixture
 def quadrants(rng):
-    """Two classes that no line can part."""
+    """Two classes that are not linearly separable."""
     X = rng.uniform(0.3, 1.5, (80, 2)) * rng.choice([-1, 1], (80, 2))
     return Samples(X, (X.prod(axis=1) > 0).astype(int), ("odd", "even"))
 
@@ -39,12 +39,12 @@ def test_each_norm_learns_and_the_fitness_is_that_of_the_predictions(quadrants, 
     predictor = result.model.predictor
     outputs = plain_outputs(predictor.network, result.best, quadrants.X)
     outputs = softmax(outputs) if norm == "log_loss" else outputs
-    charge = problem.decay * np.square(result.best[~problem.network.biases()]).sum()
+    penalty = problem.decay * np.square(result.best[~problem.network.biases()]).sum()
 
     assert accuracy(result, quadrants) == 1
     assert predictor.outputs(quadrants.X) == pytest.approx(outputs, abs=1e-4)
     assert result.fitness == problem.evaluate(result.best[None])[0]
-    expected = NORMS[norm](quadrants.targets, outputs) + charge
+    expected = NORMS[norm](quadrants.targets, outputs) + penalty
     assert result.fitness == pytest.approx(expected, abs=1e-4)
 
 
@@ -69,7 +69,7 @@ def test_a_bounded_output_reaches_every_target(curve, activation):
 @pytest.mark.parametrize(
     ("options", "weights"), [({"hidden": 2}, 12), ({"hidden": 0}, 6), ({"hidden": [3, 2]}, 23)]
 )
-def test_the_genome_has_a_weight_for_each_wire_and_bias(quadrants, options, weights):
+def test_the_genome_has_a_weight_for_each_connection_and_bias(quadrants, options, weights):
     problem, result = fit(quadrants, **options, max_evaluations=5)
     assert len(result.best) == weights
     layers = problem.network.layers(result.best)
@@ -144,7 +144,7 @@ def test_sae_says_when_it_cannot_judge_a_classifier(quadrants):
     assert not solved.notes
 
 
-def test_an_own_norm_sees_quantities_in_their_own_units(curve):
+def test_a_custom_norm_sees_targets_in_their_own_units(curve):
     def never_short(targets, outputs):
         return np.where(outputs < targets, 200 * (targets - outputs), outputs - targets).mean()
 
@@ -154,7 +154,7 @@ def test_an_own_norm_sees_quantities_in_their_own_units(curve):
     assert np.mean(predictions >= curve.y) > 0.9
 
 
-def test_an_own_norm_sees_probabilities_and_cannot_damage_the_targets(quadrants):
+def test_a_custom_norm_sees_probabilities_and_cannot_modify_the_targets(quadrants):
     def mistakes(targets, outputs):
         assert outputs.sum(axis=1) == pytest.approx(1)
         wrong = np.sum(targets.argmax(axis=1) != outputs.argmax(axis=1))
@@ -238,13 +238,13 @@ def test_backprop_follows_the_momentum_rule(curve):
     assert result.population[0] == pytest.approx(weights, abs=1e-5)
 
 
-def test_the_entry_point_is_light():
+def test_the_entry_point_imports_no_heavy_library():
     heavy = "{'numba', 'pandas', 'sklearn', 'matplotlib'}"
     done = python("-c", f"import sys, evoframe_neural.plugin; print({heavy} & set(sys.modules))")
     assert done.stdout.strip() == "set()", done.stderr
 
 
-def test_one_extreme_cell_does_not_decide_a_class_but_does_move_a_quantity():
+def test_inputs_are_clipped_in_classification_but_not_in_regression():
     from evoframe_neural import GeneticMLPClassifier, GeneticMLPRegressor
 
     X = np.random.default_rng(0).uniform(-1, 1, (200, 2))

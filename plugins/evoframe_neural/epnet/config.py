@@ -7,16 +7,16 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 from evoframe.learn import SupervisedConfig
 from evoframe_neural.config import NetworkConfig
 
-Share = Annotated[float, Field(gt=0, le=1)]
+Fraction = Annotated[float, Field(gt=0, le=1)]
 
 
 class ArchitectureConfig(SupervisedConfig):
     max_hidden: NonNegativeInt = Field(16, description="The most hidden nodes in a network")
     start_hidden: tuple[NonNegativeInt, ...] = Field(
-        (1, 8), description="The fewest and the most hidden nodes of a first network, as in 1,8"
+        (1, 8), description="The range of hidden nodes in an initial network, as in 1,8"
     )
-    start_density: tuple[Share, ...] = Field(
-        (0.75, 1.0), description="The least and the greatest share of possible links that it has"
+    start_density: tuple[Fraction, ...] = Field(
+        (0.75, 1.0), description="The range of the fraction of possible links in an initial network"
     )
     norm: Literal["auto", "mse", "log_loss"] = Field(
         "auto", description="The error to minimise; auto is mse, or for a truth table log_loss"
@@ -25,22 +25,22 @@ class ArchitectureConfig(SupervisedConfig):
         None,
         ge=0,
         lt=1,
-        description="The share of training rows that judge the networks, else 0.3; "
-        "with 0 all rows both train and judge",
+        description="The fraction of training rows held out for validation, by default 0.3; "
+        "with 0, all rows serve for both",
     )
     training_weight: float = Field(
-        0.5, ge=0, le=1, description="The training error's share in the fitness; 0 for none"
+        0.5, ge=0, le=1, description="The training error's weight in the fitness; 0 for none"
     )
     parsimony: float = Field(
-        0.05, ge=0, allow_inf_nan=False, description="The charge for each connection; 0 for none"
+        0.05, ge=0, allow_inf_nan=False, description="The penalty for each connection; 0 for none"
     )
     decay: float | None = NetworkConfig.model_fields["decay"]  # type: ignore[assignment]
     momentum: float = Field(
-        0.95, ge=0, lt=1, description="The share of its last step that MBP keeps; 0 for plain MBP"
+        0.95, ge=0, lt=1, description="The momentum of backpropagation (MBP); 0 for none"
     )
     max_deleted: PositiveInt = Field(3, description="The most nodes that one mutation deletes")
     final_epochs: NonNegativeInt = Field(
-        200, description="The epochs of the last training, on training and validation rows"
+        200, description="The epochs of the final training, on training and validation rows"
     )
 
     @field_validator("start_hidden", "start_density", mode="before")

@@ -8,23 +8,45 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints, Mask
 
-FIRST_RATE = 0.1
+INITIAL_RATE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Its nodes are in order: the bias, the inputs, the hidden nodes (tanh), the outputs (linear).
+    """A feed-forward network with skip connections: any node may feed any later one.
 
+    The nodes are in order: the bias, the inputs, the hidden nodes (tanh), the outputs (linear).
     Both matrices have a column for every node, and a row for each hidden node and output.
+
+    Parameters
+    ----------
+    links : ndarray of bool
+        Whether the column's node feeds the row's.
+    weights : ndarray
+        The weight of each link, and zero where there is none.
+    outputs : int
+        The number of output nodes.
+    rate : float
+        The current learning rate, which training adapts.
+
+    Attributes
+    ----------
+    inputs, hidden, connections : int
+        The numbers of input nodes, hidden nodes and links, biases included.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> weights = np.array([[0.1, 2, 0, 0, 0], [0.3, 0, -1, 0.5, 0]])
+    >>> graph = Graph(weights != 0, weights, outputs=1)
+    >>> str(graph), graph.connections
+    ('2-1-1', 5)
     """
 
     links: Mask
-    """Whether the column's node feeds the row's."""
     weights: Floats
-    """Zero where there is no link."""
     outputs: int
-    rate: float = FIRST_RATE
-    """The learning rate that its training has arrived at."""
+    rate: float = INITIAL_RATE
 
     def __post_init__(self) -> None:
         shape = self.links.shape
@@ -37,7 +59,7 @@ class Graph:
 
     @property
     def first(self) -> int:
-        """The column of the first node that has a row."""
+        """The column of the first node after the inputs, which is the node of row 0."""
         return int(self.links.shape[1] - len(self.links))
 
     @property
@@ -50,28 +72,29 @@ class Graph:
 
     @property
     def connections(self) -> int:
-        """Biases included."""
+        """The number of links, biases included."""
         return int(np.count_nonzero(self.links))
 
     @property
     def possible(self) -> Mask:
+        """The links that this graph could have."""
         return forward_links(self.first, len(self.links))
 
-    def relinked(self, links: Mask) -> Self:
-        """New links have no weight yet. Hidden nodes that no longer reach an output are dropped."""
+    def with_links(self, links: Mask) -> Self:
+        """A copy with these links, new ones at weight 0. Unused hidden nodes are dropped."""
         graph = replace(self, links=links, weights=np.where(links, self.weights, 0.0))
         while not (feeds := graph.links[:, self.first : -self.outputs].any(axis=0)).all():
             graph = graph.with_hidden(np.flatnonzero(feeds))
         return graph
 
     def shifted(self, centre: Floats) -> Self:
-        """The network that answers for X as this one does for X − `centre`."""
+        """A copy whose outputs for X equal this graph's outputs for X − `centre`."""
         weights = self.weights.copy()
         weights[:, 0] -= weights[:, 1 : self.first] @ centre
         return replace(self, weights=weights)
 
     def with_hidden(self, nodes: Ints) -> Self:
-        """The network of these hidden nodes, each with its links. One may be named twice."""
+        """A copy with just these hidden nodes and their links. List one twice to duplicate it."""
         rows = np.concatenate((nodes, np.arange(self.hidden, len(self.links))))
         columns = np.concatenate((np.arange(self.first), self.first + rows))
         links, weights = (matrix[rows][:, columns] for matrix in (self.links, self.weights))

@@ -1,16 +1,16 @@
-"""The nonconvergent test of how much a connection matters (Finnoff, Hergert and Zimmermann)."""
+"""The importance of connections, by the nonconvergent test (Finnoff, Hergert and Zimmermann)."""
 
 import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe_neural.epnet.graph import Graph
-from evoframe_neural.epnet.predictor import class_shares
+from evoframe_neural.epnet.predictor import class_probabilities
 
 
 def importance(graph: Graph, X: Floats, targets: Floats, classes: bool) -> Floats:
-    """For each link, present or not, |Σ ξ| / √Σ(ξ − mean ξ)² over the samples.
+    """The test statistic |Σ ξ| / √Σ(ξ − mean ξ)² over the samples, for each link, present or not.
 
-    ξ = w − η ∂L/∂w is what one sample would make of the weight, where L is its absolute error.
+    ξ = w − η ∂L/∂w is the weight after a gradient step on one sample's absolute error L.
     """
     count = len(X)
     signals = _signals(graph, X)
@@ -18,13 +18,13 @@ def importance(graph: Graph, X: Floats, targets: Floats, classes: bool) -> Float
     sums, squares = deltas @ signals.T, np.square(deltas) @ np.square(signals).T
     spread = graph.rate * np.sqrt(np.maximum(squares - np.square(sums) / count, 1e-12 * squares))
     total = np.abs(count * graph.weights - graph.rate * sums)
-    # A link that has no bearing on any sample is worth nothing, whatever its weight.
-    bearing = graph.possible & (spread > 0)
-    return np.asarray(np.divide(total, spread, out=np.zeros_like(total), where=bearing))
+    # A link that affects no sample's error has importance 0, whatever its weight.
+    has_effect = graph.possible & (spread > 0)
+    return np.asarray(np.divide(total, spread, out=np.zeros_like(total), where=has_effect))
 
 
 def _signals(graph: Graph, X: Floats) -> Floats:
-    """A row for each node, and a column for each sample."""
+    """Every node's output, with a row per node and a column per sample."""
     signals = np.ones((graph.links.shape[1], len(X)))
     signals[1 : graph.first] = X.T
     signals[graph.first :] = graph.weights[:, : graph.first] @ signals[: graph.first]
@@ -37,13 +37,13 @@ def _signals(graph: Graph, X: Floats) -> Floats:
 
 
 def _deltas(graph: Graph, signals: Floats, targets: Floats, classes: bool) -> Floats:
-    """The derivative of each sample's absolute error with respect to what each node receives."""
+    """The derivative of each sample's absolute error with respect to each node's weighted sum."""
     outputs = signals[-graph.outputs :].T
     deltas = np.zeros((len(graph.links), len(outputs)))
     if classes:
-        shares = class_shares(outputs)[:, -graph.outputs :]
+        probabilities = class_probabilities(outputs)[:, -graph.outputs :]
         signs = 1 - 2 * targets
-        slopes = shares * (signs - (shares * signs).sum(axis=1, keepdims=True))
+        slopes = probabilities * (signs - (probabilities * signs).sum(axis=1, keepdims=True))
     else:
         slopes = np.sign(outputs - targets)
     deltas[graph.hidden :] = slopes.T

@@ -1,4 +1,4 @@
-"""The mutations of an architecture. One that cannot be made leaves the genome as it was."""
+"""Structural mutations. One that is not possible leaves the genome unchanged."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,66 +12,66 @@ from evoframe_neural.epnet.graph import Graph
 
 Importance: TypeAlias = Callable[[Graph], Floats]
 
-FEW = 3
-"""Or a tenth of a network's connections, where that is more."""
+MAX_CHANGES = 3
+"""The most links that a mutation adds or deletes, or a tenth of the links if that is more."""
 
 
 def delete_nodes(
-    genomes: Genomes, *, encoding: Architectures, rng: Rng, most: int = FEW
+    genomes: Genomes, *, encoding: Architectures, rng: Rng, most: int = MAX_CHANGES
 ) -> Genomes:
     """Delete from one to `most` random hidden nodes."""
 
     def mutate(graph: Graph) -> Graph:
-        kept = rng.permutation(graph.hidden)[_up_to(min(most, graph.hidden), rng) :]
+        kept = rng.permutation(graph.hidden)[_random_count(min(most, graph.hidden), rng) :]
         smaller = graph.with_hidden(np.sort(kept))
-        return smaller.relinked(smaller.links)
+        return smaller.with_links(smaller.links)
 
-    return _each(mutate, genomes, encoding)
+    return _map_graphs(mutate, genomes, encoding)
 
 
 def delete_connections(
     genomes: Genomes, *, encoding: Architectures, rng: Rng, importance: Importance
 ) -> Genomes:
-    """Delete a few connections, the less important the likelier. Biases stay."""
+    """Delete a few random connections, favouring unimportant ones. Biases are never deleted."""
 
     def mutate(graph: Graph) -> Graph:
-        but_biases = graph.links & (np.arange(graph.links.shape[1]) > 0)
-        return _flipped(graph, but_biases, importance(graph), rng)
+        deletable = graph.links & (np.arange(graph.links.shape[1]) > 0)
+        return _toggle_links(graph, deletable, importance(graph), rng)
 
-    return _each(mutate, genomes, encoding)
+    return _map_graphs(mutate, genomes, encoding)
 
 
 def add_connections(
     genomes: Genomes, *, encoding: Architectures, rng: Rng, importance: Importance
 ) -> Genomes:
-    """Add a few connections of weight zero, the more important the likelier."""
+    """Add a few random connections of weight zero, favouring important ones."""
 
     def mutate(graph: Graph) -> Graph:
-        return _flipped(graph, graph.possible & ~graph.links, -importance(graph), rng)
+        return _toggle_links(graph, graph.possible & ~graph.links, -importance(graph), rng)
 
-    return _each(mutate, genomes, encoding)
+    return _map_graphs(mutate, genomes, encoding)
 
 
 def split_node(genomes: Genomes, *, encoding: Architectures, rng: Rng) -> Genomes:
-    """Split a random hidden node in two. The outputs stay as they were."""
+    """Split a random hidden node in two, without changing the network's outputs."""
 
     def mutate(graph: Graph) -> Graph:
         if graph.hidden == encoding.max_hidden:
             return graph
         if not graph.hidden:
             return _with_first_node(graph, encoding.random_graph(1, 1.0, rng))
-        node, share = rng.integers(graph.hidden), rng.uniform(-1, 1)
-        twins = graph.with_hidden(np.insert(np.arange(graph.hidden), node, node))
-        twins.weights[:, graph.first + node + np.arange(2)] *= 1 + share, -share
-        return twins
+        node, a = rng.integers(graph.hidden), rng.uniform(-1, 1)
+        split = graph.with_hidden(np.insert(np.arange(graph.hidden), node, node))
+        split.weights[:, graph.first + node + np.arange(2)] *= 1 + a, -a
+        return split
 
-    return _each(mutate, genomes, encoding)
+    return _map_graphs(mutate, genomes, encoding)
 
 
-def any_of(
+def mutate_randomly(
     mutations: Sequence[Callable[..., Genomes]], genomes: Genomes, rates: Floats, **tools: Any
 ) -> Genomes:
-    """`mutate` for the other algorithms: a random mutation of each genome whose rate is not 0."""
+    """`mutate` for algorithms other than epnet: one random mutation per genome with rate > 0."""
     mutants, chosen = genomes.copy(), tools["rng"].integers(len(mutations), size=len(genomes))
     for number, mutation in enumerate(mutations):
         rows = (chosen == number) & (rates > 0)
@@ -80,30 +80,32 @@ def any_of(
 
 
 def no_crossover(mothers: Genomes, fathers: Genomes, rates: Floats, **tools: Any) -> Genomes:
-    """`mate` for the other algorithms. Two networks' nodes do not correspond."""
+    """`mate` for algorithms other than epnet. It copies: two networks' nodes do not correspond."""
     return np.concatenate((mothers, fathers))
 
 
-def _each(mutate: Callable[[Graph], Graph], genomes: Genomes, encoding: Architectures) -> Genomes:
+def _map_graphs(
+    mutate: Callable[[Graph], Graph], genomes: Genomes, encoding: Architectures
+) -> Genomes:
     return encoding.genomes(mutate(encoding.graph(genome)) for genome in genomes)
 
 
-def _up_to(most: int, rng: Rng) -> int:
+def _random_count(most: int, rng: Rng) -> int:
     return int(rng.integers(1, most + 1)) if most else 0
 
 
-def _flipped(graph: Graph, among: Mask, scores: Floats, rng: Rng) -> Graph:
-    """A few of these links switched. The chance of the k-th lowest score is as 1/k."""
+def _toggle_links(graph: Graph, among: Mask, scores: Floats, rng: Rng) -> Graph:
+    """Toggle a few of the links in `among`. The k-th lowest score is drawn with weight 1/k."""
     ranked: Ints = np.flatnonzero(among)[scores[among].argsort(kind="stable")]
-    count = _up_to(min(max(FEW, graph.connections // 10), len(ranked)), rng)
-    waits = rng.exponential(np.arange(1, len(ranked) + 1))
+    count = _random_count(min(max(MAX_CHANGES, graph.connections // 10), len(ranked)), rng)
+    arrival_times = rng.exponential(np.arange(1, len(ranked) + 1))
     links = graph.links.copy()
-    links.flat[ranked[waits.argsort()[:count]]] ^= True
-    return graph.relinked(links)
+    links.flat[ranked[arrival_times.argsort()[:count]]] ^= True
+    return graph.with_links(links)
 
 
 def _with_first_node(graph: Graph, donor: Graph) -> Graph:
-    """With no node to split, a network takes the donor's, and gives it no weight yet."""
+    """Give a network without hidden nodes the donor's node, with outgoing weights of zero."""
     links, weights = donor.links.copy(), np.zeros(donor.links.shape)
     old = np.arange(links.shape[1]) != graph.first
     links[1:, old], weights[1:, old], weights[0] = graph.links, graph.weights, donor.weights[0]

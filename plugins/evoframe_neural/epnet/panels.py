@@ -1,4 +1,4 @@
-"""How an architecture came about."""
+"""Report panels on an EPNet search: fitness and size over time, and the mutations' success."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ CURVES = {"min": "fitness", "connections": "connections", "hidden_nodes": "hidde
 
 
 def evolution_panels(history: dict[str, Floats]) -> Iterator[Panel]:
-    """None for another algorithm than epnet, or for a run that never finished a generation."""
+    """Yields nothing if the algorithm was not epnet, or the run never finished a generation."""
     if "connections" in history:
         yield _curves(history)
         yield _mutations(history)
@@ -37,7 +37,7 @@ def _curves(history: dict[str, Floats]) -> Panel:
             axes.set_ylim(0, 1.1 * np.nanmax(history[column], initial=1))
             axes.locator_params("y", integer=True, nbins=4)
     rows[-1].set_xlabel("evaluations")
-    caption = "Of the best living network. Its fitness is its error plus a charge for its size."
+    caption = "For the population's best network. Its fitness is its error plus a size penalty."
     return Panel("Error and size over time", figure, caption, technical=True)
 
 

@@ -1,4 +1,4 @@
-"""The problem `epnet`: a network that learns a table, in a shape that is evolved too."""
+"""The problem `epnet`: evolve both the architecture and the weights of a network for a table."""
 
 from __future__ import annotations
 
@@ -25,21 +25,42 @@ from evoframe_neural.epnet.panels import evolution_panels
 from evoframe_neural.epnet.predictor import EvolvedNetwork
 
 if TYPE_CHECKING:
-    from evoframe_neural.epnet.training import Task
+    from evoframe_neural.epnet.training import GraphObjective
 
 VALIDATION_SIZE = 0.3
-FEWEST_TO_SPLIT = 20
-MOST_LINKS = 500_000
-NODE_SIZE = 10
-"""In connections, besides its own."""
-USUAL_HIDDEN = 4
-USUAL_WORK = 2e8
-"""In rows × connections × evaluations."""
-USUAL_EVALUATIONS = 300, 4000
+MIN_ROWS_TO_SPLIT = 20
+MAX_LINKS = 500_000
+NODE_COST = 10
+"""In the size penalty, a hidden node counts as this many connections, besides its own."""
+TYPICAL_HIDDEN = 4
+DEFAULT_WORK = 2e8
+"""The default budget, in rows × connections × evaluations."""
+DEFAULT_EVALUATIONS = 300, 4000
+"""The range to which that budget is clipped."""
 
 
 class Architecture(SupervisedProblem[ArchitectureConfig]):
-    """Evolve a small neural network's nodes and connections as well as its weights, by EPNet."""
+    """Evolve a small neural network's nodes and connections as well as its weights, by EPNet.
+
+    The problem `epnet`. See docs/epnet.md for the method.
+
+    Parameters
+    ----------
+    config : Config, optional
+        All options as one object, in place of keywords.
+    samples : evoframe.learn.Samples, optional
+        Arrays to train on instead of a table. No test rows are split off.
+    **options
+        The table's options, such as `data` and `target`, and the network's, such as `max_hidden`
+        and `parsimony`. docs/options.md lists them all.
+
+    Examples
+    --------
+    >>> problem = Architecture(data="sklearn:iris", max_hidden=2)
+    >>> metrics = ef.run(problem, max_evaluations=60, seed=1).metrics
+    >>> metrics["hidden_nodes"] <= 2, metrics["test_accuracy"] > 0.85
+    (True, True)
+    """
 
     name = "epnet"
     usual_algorithm = "epnet"
@@ -48,19 +69,23 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
     def set_up(self, rng: Rng) -> None:
         if self.samples.validation is not None:
             self.refuse_unused("where validation rows are given", "validation_size")
-        self.samples = _without_copy(self.samples)
+        self.samples = _drop_copied_validation(self.samples)
         self._encoding = self._architectures()
         self._scaler = None if self.samples.classes else Scaler.fit(self.samples.targets)
         self._rows, self._input_scaler = standardise_if_needed(self)
-        self._centre = self._rows.X.mean(axis=0)  # MBP crawls on inputs that are off centre
-        held = self._validation_rows(rng)
-        training, self._norm = self._rows[~held], self._choose_norm(held)
-        self._validation = self._task(self._rows[held] if held.any() else training)
+        self._centre = self._rows.X.mean(axis=0)  # backpropagation is slow on uncentred inputs
+        is_validation = self._validation_rows(rng)
+        training, self._norm = self._rows[~is_validation], self._choose_norm(is_validation)
+        self._validation = self._objective(
+            self._rows[is_validation] if is_validation.any() else training
+        )
         if self.config.decay is None:
-            self._strength = choose_strength(self._rows, held, self._task, self._encoding, rng)
+            self._strength = choose_strength(
+                self._rows, is_validation, self._objective, self._encoding, rng
+            )
         else:
             self._strength = self.config.decay * self.samples.distinct
-        self._training = self._task(training, self._strength)
+        self._training = self._objective(training, self._strength)
 
     @property
     def decay(self) -> float:
@@ -83,8 +108,8 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         return self._scored([self._training.evolve(graph, trials, seed) for graph, seed in starts])
 
     def importance(self, graph: Graph) -> Floats:
-        task = self._training
-        return importance(graph, task.X, task.targets, task.classes)
+        objective = self._training
+        return importance(graph, objective.X, objective.targets, objective.classes)
 
     def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Callable[..., Any]]:
         structural: dict[str, Callable[..., Genomes]] = {
@@ -97,24 +122,26 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
             return {"train": self.backpropagate, "evolve_weights": self.evolve_weights} | structural
         return {
             "mate": mutations.no_crossover,
-            "mutate": partial(mutations.any_of, list(structural.values())),
+            "mutate": partial(mutations.mutate_randomly, list(structural.values())),
             "improve": partial(self.backpropagate, epochs=EPNet().epochs),
         }
 
     def defaults(self) -> dict[str, Any]:
-        links = self._encoding.links_with(USUAL_HIDDEN)
-        affordable = np.clip(USUAL_WORK / (len(self._training.X) * links), *USUAL_EVALUATIONS)
+        links = self._encoding.max_connections(TYPICAL_HIDDEN)
+        affordable = np.clip(DEFAULT_WORK / (len(self._training.X) * links), *DEFAULT_EVALUATIONS)
         limits = {"max_evaluations": int(affordable), "tolerance": 1e-2}
         return {"algorithm": "epnet", "population": 20} | limits
 
     def train(self, stages: ef.Stages, share: float, title: str, **options: Any) -> ef.Result:
-        """Be a stage of another problem's plan, as `Weights` can."""
+        """Run the search as a stage of another problem's plan, like `Weights.train`."""
         return stages.search(self, share=share, label=title, **options)
 
     def predictor(self, result: ef.Result) -> EvolvedNetwork:
-        """The best network, after a last training on the validation rows as well."""
-        task, config = self._task(self._rows, self._strength), self.config
-        graph = task.train(self._encoding.graph(result.best), config.final_epochs, config.momentum)
+        """The best network, after a final training that includes the validation rows."""
+        objective, config = self._objective(self._rows, self._strength), self.config
+        graph = objective.train(
+            self._encoding.graph(result.best), config.final_epochs, config.momentum
+        )
         return EvolvedNetwork(graph.shifted(self._centre), self._scaler, self._input_scaler)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
@@ -148,55 +175,55 @@ class Architecture(SupervisedProblem[ArchitectureConfig]):
         if not config.max_hidden:
             self.refuse_unused("without hidden nodes", "max_deleted")
         nodes = config.max_hidden + outputs
-        if (links := nodes * (1 + inputs + nodes)) > MOST_LINKS:
+        if (links := nodes * (1 + inputs + nodes)) > MAX_LINKS:
             raise ef.UsageError(
                 f"A {inputs}-{config.max_hidden}-{outputs} network has room for {links:,} links, "
-                f"too large for memory: the limit is {MOST_LINKS:,}. "
+                f"too large for memory: the limit is {MAX_LINKS:,}. "
                 "Lower --max-hidden, or use fewer inputs."
             )
         ranges = {"start_hidden": config.start_hidden, "start_density": config.start_density}
         return Architectures(inputs=inputs, outputs=outputs, max_hidden=config.max_hidden, **ranges)
 
     def _validation_rows(self, rng: Rng) -> Mask:
-        """Where there are none, the training rows validate."""
+        """The mask of validation rows. If it is empty, the training rows are used to validate."""
         samples, share = self.samples, self.config.validation_size
         if samples.validation is not None:
             return samples.validation
         if share is None:
-            all_needed = samples.distinct < FEWEST_TO_SPLIT or _truth_table(samples.X)
+            all_needed = samples.distinct < MIN_ROWS_TO_SPLIT or _is_truth_table(samples.X)
             share = 0 if all_needed else VALIDATION_SIZE
         return hold_out(samples.strata, round(share * len(samples)), rng, samples.copies)
 
-    def _choose_norm(self, held: Mask) -> str:
-        """Squared error forgives an outlier. That is no virtue where every row is to be learnt."""
+    def _choose_norm(self, is_validation: Mask) -> str:
+        """Squared error tolerates outliers, which is unwanted where every row must be learnt."""
         norm, classes = self.config.norm, self.samples.classes
         check_norm(norm, classes)
         if norm == "auto":
-            return "log_loss" if classes and not held.any() else "mse"
+            return "log_loss" if classes and not is_validation.any() else "mse"
         return norm
 
-    def _task(self, samples: Samples, strength: float = 0.0) -> Task:
-        from evoframe_neural.epnet.training import Task
+    def _objective(self, samples: Samples, strength: float = 0.0) -> GraphObjective:
+        from evoframe_neural.epnet.training import GraphObjective
 
         targets = samples.targets[:, -self._encoding.outputs :]
         targets = self._scaler.scale(targets) if self._scaler else targets
         X, decay = samples.X - self._centre, strength / samples.distinct
-        return Task(X, targets, bool(samples.classes), decay, self._norm)
+        return GraphObjective(X, targets, bool(samples.classes), decay, self._norm)
 
     def _fitness(self, graph: Graph) -> float:
-        """For a quantity the charge is relative, since its error may be of any size."""
-        share = self.config.training_weight
-        error = (1 - share) * self._validation.error(graph) + share * self._training.error(graph)
-        size = graph.connections + NODE_SIZE * graph.hidden
-        charge = self.config.parsimony * size / self.samples.distinct
-        return error + charge if self.samples.classes else error * (1 + 2 * charge)
+        """Error plus a size penalty, which in regression is relative, as errors have any scale."""
+        weight = self.config.training_weight
+        error = (1 - weight) * self._validation.error(graph) + weight * self._training.error(graph)
+        size = graph.connections + NODE_COST * graph.hidden
+        penalty = self.config.parsimony * size / self.samples.distinct
+        return error + penalty if self.samples.classes else error * (1 + 2 * penalty)
 
     def _scored(self, graphs: list[Graph]) -> tuple[Genomes, Floats]:
         return self._encoding.genomes(graphs), np.array([self._fitness(graph) for graph in graphs])
 
 
-def _without_copy(samples: Samples) -> Samples:
-    """Validation rows that repeat the training rows just say that those are to validate."""
+def _drop_copied_validation(samples: Samples) -> Samples:
+    """Drop validation rows that just repeat the training rows."""
     if samples.validation is None:
         return samples
     training, validation = samples[~samples.validation], samples[samples.validation]
@@ -204,7 +231,7 @@ def _without_copy(samples: Samples) -> Samples:
     return training if copied else samples
 
 
-def _truth_table(X: Floats) -> bool:
+def _is_truth_table(X: Floats) -> bool:
     """Whether the rows are all the combinations of two-valued inputs, each once."""
     two_valued = len(X) == 2 ** X.shape[1] and all(len(np.unique(column)) == 2 for column in X.T)
     return two_valued and len(np.unique(X, axis=0)) == len(X)

@@ -1,4 +1,4 @@
-"""The problem `forecast`: the coming values of a time series, with intervals."""
+"""The problem `forecast`: the future values of a time series, with prediction intervals."""
 
 from evoframe_neural.forecast.grouping import ForecastModels
 from evoframe_neural.forecast.model import ForecastModel

@@ -1,6 +1,7 @@
-"""Which columns of a table hold a series' dates and values."""
+"""Find the columns of a table that hold a series' dates and values."""
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -34,7 +35,7 @@ PART_NAMES = {
     "minute": "minute|min|mi",
     "second": "second|sec",
 }
-COUNTED = {
+NUMERIC_PARTS = {
     "week": (1, 53, WEEK),
     "day of year": (1, 366, DAY),
     "day": (1, 31, DAY),
@@ -43,8 +44,8 @@ COUNTED = {
     "minute": (0, 59, 60),
     "second": (0, 59, 1),
 }
-"""Each part's least and greatest value, and its seconds."""
-DOUBTFUL = "minute", "second"
+"""Each part's minimum and maximum value, and its length in seconds."""
+AMBIGUOUS_PARTS = "minute", "second"
 WITHIN_A_YEAR: list[tuple[str, ...]] = [
     ("month", "day"),
     ("day of year",),
@@ -55,16 +56,17 @@ WITHIN_A_YEAR: list[tuple[str, ...]] = [
 
 
 def read_columns(data: Any, options: ReadOptions) -> Table:
-    """The table. A frame's index is part of it where it may say which series a row belongs to."""
+    """Read the table. A DataFrame's index becomes columns if it may identify several series."""
     index = getattr(data, "index", None)
-    if getattr(index, "nlevels", 1) > 1 or (getattr(index, "name", None) and _labels(index)):
+    is_multi_index = getattr(index, "nlevels", 1) > 1
+    if is_multi_index or (getattr(index, "name", None) and _holds_series_keys(index)):
         data = data.to_frame() if data.ndim == 1 else data
         data = data.reset_index(allow_duplicates=True)
     return read_table(data, options)
 
 
 def date_columns(table: Table, name: str | int | None, target: Column | None) -> list[Column]:
-    """The column of dates, if any, and then those that refine it: a month, a day, a minute."""
+    """The main date column, if any, and then those that refine it, such as month, day and hour."""
     others = [column for column in table.columns if column is not target]
     written = (column for column in others if column.kind == "date")
     numeric = (column for column in others if _numbers_are_dates(column))
@@ -83,62 +85,69 @@ def date_columns(table: Table, name: str | int | None, target: Column | None) ->
             found = ("month",)
         names_a_day = bool({"day", "day of year"} & {*found})
     elif repeats:
-        found, names_a_day = ("day",) * ("day" in parts and _begin_months(main)), True
+        found, names_a_day = ("day",) * ("day" in parts and _all_month_starts(main)), True
     else:
         return [main]
-    dating = [main, *map(parts.__getitem__, found), *(_clock(parts) if names_a_day else ())]
-    # A last column that tells no more rows apart is no part of the dates, whatever its name.
-    while len(dating) > 2 and _part_in(dating[-1]) in DOUBTFUL and _are_distinct(dating[:-1]):
-        dating.pop()
-    return dating
+    columns = [main, *map(parts.__getitem__, found), *(_time_of_day(parts) if names_a_day else ())]
+    # A last column that is not needed to make the dates distinct is no date part, despite its name.
+    while (
+        len(columns) > 2
+        and _part_in(columns[-1]) in AMBIGUOUS_PARTS
+        and _are_distinct(columns[:-1])
+    ):
+        columns.pop()
+    return columns
 
 
 def dates_in(columns: list[Column]) -> Array:
     """A date for each row, or NaT."""
     dates = columns[0].dates()
     for column in columns[1:]:
-        if (lacking := column.missing & ~np.isnat(dates)).any():
-            column.refuse(lacking, "leaves the date incomplete", "Fill it in.")
+        if (incomplete := column.missing & ~np.isnat(dates)).any():
+            column.refuse(incomplete, "leaves the date incomplete", "Fill it in.")
         part = _part_in(column)
         if part in PARTS_OF_A_YEAR:
             months = dates.astype("datetime64[M]") + _months(column, part) * ONE_MONTH
             dates = months.astype("datetime64[s]")
             continue
-        if part == "week":  # ISO's first week is that of 4 January
+        if part == "week":  # ISO week 1 is the week that contains 4 January
             fourth = (dates + 3 * ONE_DAY).astype("datetime64[D]")
             dates = np.busday_offset(fourth, 0, "backward", "Mon").astype("datetime64[s]")
-        counts = np.nan_to_num(column.numbers() - COUNTED[part][0])
-        moved = dates + (counts * COUNTED[part][2]).round().astype(np.int64) * ONE_SECOND
+        counts = np.nan_to_num(column.numbers() - NUMERIC_PARTS[part][0])
+        moved = dates + (counts * NUMERIC_PARTS[part][2]).round().astype(np.int64) * ONE_SECOND
         if part == "day":
-            spilt = moved.astype("datetime64[M]") > dates.astype("datetime64[M]")
-            if spilt.any():
-                column.refuse(spilt, "is not a day of its month", "Correct it.")
+            overflows = moved.astype("datetime64[M]") > dates.astype("datetime64[M]")
+            if overflows.any():
+                column.refuse(overflows, "is not a day of its month", "Correct it.")
         dates = moved
     return dates
 
 
-def any_dates(table: Table, target: Column) -> Array | None:
-    """The dates of a table that is not read by them, and so is not refused for their faults."""
+def dates_if_valid(table: Table, target: Column) -> Array | None:
+    """The dates of a table that is not ordered by them. None if they are absent or invalid."""
     try:
-        dating = date_columns(table, None, target)
-        return dates_in(dating) if dating else None
+        date_parts = date_columns(table, None, target)
+        return dates_in(date_parts) if date_parts else None
     except UsageError:
         return None
 
 
-def value_column(table: Table, dating: list[Column]) -> Column | None:
-    """The last column of measurements, or failing that of any numbers."""
-    numeric = [c for c in reversed(table.columns) if c.is_numeric and c not in dating]
-    return min(numeric, key=lambda c: c.kind != "number" or _numbers_series(c), default=None)
+def value_column(table: Table, date_parts: list[Column]) -> Column | None:
+    """The default target: the last column of measurements, or else the last numeric column."""
+    numeric = [c for c in reversed(table.columns) if c.is_numeric and c not in date_parts]
+    return min(numeric, key=lambda c: c.kind != "number" or _is_series_id(c), default=None)
 
 
-def with_kept(answers: dict[str, Array], table: Table, keep: Any) -> dict[str, Array]:
-    """The answers, and then the table's columns that `keep` names."""
+def add_kept_columns(
+    answers: dict[str, Array], table: Table, keep: Any, keys: Sequence[str] = ()
+) -> dict[str, Array]:
+    """`answers`, then the columns named in `keys` and in `keep`, which may be a single one."""
     names = [keep] if isinstance(keep, str | int) else keep
-    return beside(answers, as_spelt(map(table.column, names)))
+    return beside(answers, as_spelt(map(table.column, [*keys, *names])))
 
 
-def names_a_series(column: Column) -> bool:
+def has_series_key_name(column: Column) -> bool:
+    """Whether the column is named like an identifier of series, such as "city" or "store id"."""
     return bool(SERIES_NAME.fullmatch(as_words(column.name)))
 
 
@@ -148,30 +157,30 @@ def counts_down(table: Table, target: Column | None) -> bool:
     return table.rows > 2 and any((np.diff(counter) == -1).all() for counter in counters)
 
 
-def _labels(index: Any) -> bool:
+def _holds_series_keys(index: Any) -> bool:
     return not (index.is_unique or hasattr(index, "to_period") or hasattr(index, "to_timestamp"))
 
 
-def _numbers_series(column: Column) -> bool:
-    return names_a_series(column) and 3 * len(column.levels.words) <= len(column.values)
+def _is_series_id(column: Column) -> bool:
+    return has_series_key_name(column) and 3 * len(column.levels.words) <= len(column.values)
 
 
 def _part_in(column: Column) -> str:
-    """The part of a date that a column holds, by its name and its values, or else ""."""
+    """The date part that a column holds, judged by its name and values, or "" if none."""
     if column.kind == "time":
         return "time"
     words = as_words(column.name)
     part = next((part for part, names in PART_NAMES.items() if re.fullmatch(names, words)), "")
-    if part not in COUNTED:
+    if part not in NUMERIC_PARTS:
         return part
-    (least, most, _), known = COUNTED[part], column.values[~column.missing]
+    (least, most, _), known = NUMERIC_PARTS[part], column.values[~column.missing]
     is_whole = part == "hour" or (known == known.round()).all()
     fits = column.is_numeric and is_whole and least <= known.min() <= known.max() <= most
     return part if fits else ""
 
 
-def _clock(parts: dict[str, Column]) -> list[Column]:
-    """A time of day, or an hour with any minute and second. Alone, `min` may be a minimum."""
+def _time_of_day(parts: dict[str, Column]) -> list[Column]:
+    """A time column, or the hour and any minute and second. A lone `min` may be a minimum."""
     if "time" in parts:
         return [parts["time"]]
     return [*map(parts.__getitem__, takewhile(parts.__contains__, ("hour", "minute", "second")))]
@@ -182,7 +191,7 @@ def _are_distinct(columns: list[Column]) -> bool:
     return len(np.unique(codes, axis=0)) == len(codes)
 
 
-def _begin_months(column: Column) -> bool:
+def _all_month_starts(column: Column) -> bool:
     dates = column.dates()[~column.missing]
     return bool((dates == dates.astype("datetime64[M]")).all())
 

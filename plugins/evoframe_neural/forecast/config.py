@@ -12,29 +12,32 @@ from evoframe_neural.config import NetworkConfig
 class SeriesConfig(ReadOptions):
     data: Any = Field(None, description="The path of a table with a row for each period")
     target: str | int | None = Field(
-        None, description="The column to forecast, by name or position; else the last of numbers"
+        None,
+        description="The column to forecast, by name or position; by default the last numeric one",
     )
     date: str | int | None = Field(
-        None, description="The column of dates, by name or position; else the first that has any"
+        None, description="The column of dates, by name or position; by default the first found"
     )
-    dated: bool = Field(True, description="Go by the dates; else take the rows as they stand")
+    dated: bool = Field(True, description="Use the dates; if not, take the rows in order")
     horizon: int = Field(12, ge=1, le=10_000, description="How many periods to forecast")
     by: tuple[str | int, ...] = Field(
-        (), description="The columns that tell several series apart; each is forecast on its own"
+        (), description="The columns that identify several series; each is forecast separately"
     )
     level: float = Field(
-        0.8, gt=0, lt=100, description="The share of values that the interval holds, as 0.8 or 80"
+        0.8, gt=0, lt=100, description="The coverage of the prediction interval, as 0.8 or 80"
     )
     test_size: float | None = Field(
         None,
         ge=0,
-        description="The periods of the final test, as a share or a count, or 0; else the horizon",
+        description="The final test's periods: a fraction, a count or 0; by default horizon",
     )
     lags: int | None = Field(
-        None, ge=1, description="The past values in a window; else 12, or fewer in a short series"
+        None,
+        ge=1,
+        description="The past values in a window; by default 12, fewer in a short series",
     )
     season: PositiveInt | None = Field(
-        None, description="The periods in a seasonal cycle, 1 for none; else found from the data"
+        None, description="The periods in a seasonal cycle, 1 for none; by default detected"
     )
 
     @model_validator(mode="after")
@@ -73,11 +76,11 @@ class ForecastConfig(NetworkConfig, SeriesConfig):
     norm: Literal["mse", "mae", "mee", "sae"] = Field("mse", description="The error to minimise")
     bare: bool = Field(False, description="Forecast with the network alone, as the lecture does")
     architecture: Literal["layered", "evolved"] = Field(
-        "layered", description="Layers as hidden gives them, or whatever EPNet evolves"
+        "layered", description="The layers that hidden sets, or a network evolved by EPNet"
     )
 
     @model_validator(mode="after")
-    def _no_idle_options(self) -> Self:
+    def _no_unused_options(self) -> Self:
         for name in "hidden", "activation", "descent", "norm":
             changed = getattr(self, name) != type(self).model_fields[name].default
             if changed and self.architecture == "evolved":

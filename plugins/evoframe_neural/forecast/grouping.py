@@ -1,4 +1,4 @@
-"""Several series in one long table: parting them, and the model that holds one for each."""
+"""The option `by`: split a long table into its series, and keep a model for each."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,11 @@ from evoframe.arrays import Array, Ints
 from evoframe.learn import as_spelt
 from evoframe.report import shorten
 from evoframe.tables import Column, ReadOptions, Table
-from evoframe_neural.forecast.columns import read_columns, with_kept
+from evoframe_neural.forecast.columns import add_kept_columns, read_columns
 from evoframe_neural.forecast.model import ForecastModel
 
-MOST_SERIES = 1000
-JOINT = " / "
+MAX_SERIES = 1000
+KEY_SEPARATOR = " / "
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,22 +25,22 @@ class Part:
     """One series' rows of a table."""
 
     cells: tuple[str, ...]
-    """In the columns that tell the series apart."""
+    """The series' values in the key columns."""
     rows: Ints
     table: Table
-    """Without those columns."""
+    """Its rows, without the key columns."""
 
     @property
     def name(self) -> str:
-        return JOINT.join(self.cells)
+        return KEY_SEPARATOR.join(self.cells)
 
 
-def without(table: Table, keys: Sequence[Column]) -> Table:
+def without_columns(table: Table, keys: Sequence[Column]) -> Table:
     return Table([column for column in table.columns if column not in keys], table.rows, [])
 
 
-def parts_of(table: Table, keys: Sequence[Column]) -> list[Part]:
-    """In the order in which the series first appear."""
+def split_by(table: Table, keys: Sequence[Column]) -> list[Part]:
+    """Split a table by its key columns. The parts are in order of first appearance."""
     import pandas as pd
 
     spelt = as_spelt(keys)
@@ -49,12 +49,12 @@ def parts_of(table: Table, keys: Sequence[Column]) -> list[Part]:
         if (own == "").any():
             key.refuse(own == "", "names no series", "Fill it in, or remove the row.")
     codes, names = pd.MultiIndex.from_arrays(cells).factorize()
-    if len(names) > MOST_SERIES:
+    if len(names) > MAX_SERIES:
         raise UsageError(
-            f"--by gives {len(names):,} series, and the limit is {MOST_SERIES:,}. "
+            f"--by gives {len(names):,} series, and the limit is {MAX_SERIES:,}. "
             "Check the column, or forecast the table in parts."
         )
-    rest, order = without(table, keys).columns, np.argsort(codes, kind="stable")
+    rest, order = without_columns(table, keys).columns, np.argsort(codes, kind="stable")
     return [
         Part(tuple(map(str, name)), rows, Table([c.on_rows(rows) for c in rest], len(rows), []))
         for name, rows in zip(names, np.split(order, np.bincount(codes).cumsum()[:-1]), strict=True)
@@ -62,8 +62,8 @@ def parts_of(table: Table, keys: Sequence[Column]) -> list[Part]:
 
 
 @contextmanager
-def naming(series: str) -> Iterator[None]:
-    """Say in which series a fault lies."""
+def errors_in_series(series: str) -> Iterator[None]:
+    """Add the series' name to the message of any UsageError."""
     try:
         yield
     except UsageError as error:
@@ -72,7 +72,26 @@ def naming(series: str) -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class ForecastModels:
-    """As `ForecastModel`, with each answer by the name of its series."""
+    """The `result.model` of a forecast with `by`: a `ForecastModel` for each series.
+
+    `forecast` and `interval` return dicts by series name, and `models[name]` is one series' model.
+
+    Parameters
+    ----------
+    by : tuple of str
+        The columns that identify the series.
+    names : tuple of str
+        Each series' name: its values in those columns, joined by " / ".
+    each : tuple of ForecastModel
+        Their models, in the same order.
+
+    Examples
+    --------
+    >>> table = {"city": ["Ayr"] * 12 + ["Bath"] * 12, "sales": [5.5] * 12 + [8.5] * 12}
+    >>> model = ef.run("forecast", data=table, by="city", max_evaluations=8, seed=1).model
+    >>> round(model.forecast(1)["Bath"]["13"], 1)
+    8.5
+    """
 
     by: tuple[str, ...]
     names: tuple[str, ...]
@@ -83,11 +102,13 @@ class ForecastModels:
         return dict(zip(self.names, self.each, strict=True))
 
     def forecast(self, horizon: int | None = None) -> dict[str, dict[str, float]]:
+        """`ForecastModel.forecast` for each series, by name."""
         return {name: model.forecast(horizon) for name, model in self.models.items()}
 
     def interval(
         self, horizon: int | None = None, level: float | None = None
     ) -> tuple[dict[str, dict[str, float]], dict[str, dict[str, float]]]:
+        """The lower and the upper bounds of `ForecastModel.interval`, each by series name."""
         bounds = [model.interval(horizon, level) for model in self.each]
         lower, upper = (
             dict(zip(self.names, own, strict=True)) for own in zip(*bounds, strict=True)
@@ -95,22 +116,23 @@ class ForecastModels:
         return lower, upper
 
     def predict(self, data: Any, **reading: Any) -> Array:
+        """Each row's forecast from the earlier values of its own series."""
         return self.answers(data, **reading)["prediction"]
 
     def answers(self, data: Any, *, keep: Any = (), **reading: Any) -> dict[str, Array]:
-        """The rows of a series that was not learnt get empty cells, and a warning."""
+        """As `ForecastModel.answers`, plus `by`. Unknown series get empty cells and a warning."""
         table = read_columns(data, ReadOptions(**reading))
-        parts, models = parts_of(table, [*map(table.column, self.by)]), self.models
+        parts, models = split_by(table, [*map(table.column, self.by)]), self.models
         unknown = [part.name for part in parts if part.name not in models]
         if unknown:
-            fault = f"{len(unknown):,} series, such as {unknown[0]!r}, were not learnt"
+            message = f"{len(unknown):,} series, such as {unknown[0]!r}, were not learnt"
             if len(unknown) == len(parts):
-                raise UsageError(f"All {fault}. Spell them as in training: {self.names[0]!r}.")
-            warnings.warn(f"{fault}, and get no forecast.", stacklevel=2)
+                raise UsageError(f"All {message}. Spell them as in training: {self.names[0]!r}.")
+            warnings.warn(f"{message}, and get no forecast.", stacklevel=2)
         columns: dict[str, Array] = {}
         for part in (part for part in parts if part.name in models):
-            with naming(part.name):
+            with errors_in_series(part.name):
                 for name, cells in models[part.name].answers_for(part.table).items():
                     columns.setdefault(name, np.full(table.rows, np.nan, cells.dtype))
                     columns[name][part.rows] = cells
-        return with_kept(columns, table, [*self.by, *([keep] if isinstance(keep, str) else keep)])
+        return add_kept_columns(columns, table, keep, self.by)

@@ -1,4 +1,4 @@
-"""The simple, stable forecasters that stand beside the network."""
+"""The classical forecasting methods that are combined with the network."""
 
 from collections.abc import Callable
 from itertools import product
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from evoframe.arrays import Floats, Ints
-from evoframe_neural.forecast.adjustment import Adjustment, Scale, likelihoods
+from evoframe_neural.forecast.adjustment import Adjustment, Scale, likelihood_weights
 from evoframe_neural.forecast.cycles import Cycles
 
 LEVEL_RATES = 0.01, 0.03, 0.1, 0.2, 0.35, 0.55, 0.75, 0.95
@@ -15,28 +15,28 @@ LEVEL_ALONE = np.array([(alpha, 0, 0) for alpha in (*LEVEL_RATES, 1)])
 WITH_TREND = np.array(
     [(a, a * b, phi) for a, b, phi in product(LEVEL_RATES, (0.01, 0.1, 0.3), (0.85, 0.97))]
 )
-"""α, β and φ of exponential smoothing."""
+"""Grids of the exponential smoothing parameters α, β and φ."""
 FIRST_VALUES = 10
-"""Those from which the first level and slope are taken."""
-SPIKE, FEWEST_FOR_SPIKES = 2.5, 12
-"""The former is in ninth deciles of the moves."""
-MOST_LAGS, PENALTY, DAMPING = 12, 20, 0.97
-MEMORY, SEASONS_REMEMBERED, WAVES_REMEMBERED = 600, 12, 4
+"""How many values give the initial level and slope."""
+SPIKE_LIMIT, MIN_FOR_SPIKES = 2.5, 12
+"""`SPIKE_LIMIT` is a multiple of the 90th percentile of the deviations from a running median."""
+MAX_LAGS, PENALTY, DAMPING = 12, 20, 0.97
+MIN_HISTORY, HISTORY_SEASONS, HISTORY_WAVES = 600, 12, 4
 VALUES_PER_STEP = 10
-"""A series of n values can judge smoothing rates up to n / 10 steps ahead."""
+"""In a series of n values, smoothing parameters are scored up to n / 10 steps ahead."""
 
 Member = Callable[[Floats, int, Ints, int, int], Floats]
-"""Given adjusted values, how many of them it may learn from, origins, steps and the horizon."""
+"""Takes seasonally adjusted values, how many to fit on, the origins, the steps and the horizon."""
 
 
 def theta(values: Floats, known: int, origins: Ints, steps: int, horizon: int) -> Floats:
-    """Assimakopoulos and Nikolopoulos's method: a smoothed level, and half the trend's slope."""
+    """Theta (Assimakopoulos and Nikolopoulos): a smoothed level, plus half the trend's slope."""
     rise = _slope(values[:known]) / 2 * np.arange(1, steps + 1)
     return _smoothed(values, known, origins, steps, horizon, LEVEL_ALONE) + rise
 
 
 def drift(values: Floats, known: int, origins: Ints, steps: int, horizon: int) -> Floats:
-    """A smoothed level, which goes on changing as the series has on average."""
+    """Simple exponential smoothing with drift, which is the series' mean change per period."""
     change = (values[known - 1] - values[0]) / max(known - 1, 1)
     level = values - change * np.arange(len(values))
     line = change * (origins[:, None] + np.arange(steps))
@@ -44,24 +44,24 @@ def drift(values: Floats, known: int, origins: Ints, steps: int, horizon: int) -
 
 
 def damped(values: Floats, known: int, origins: Ints, steps: int, horizon: int) -> Floats:
-    """Gardner and McKenzie's smoothing of a level and of a trend that dies away."""
+    """Exponential smoothing with a damped trend (Gardner and McKenzie)."""
     return _smoothed(values, known, origins, steps, horizon, WITH_TREND)
 
 
 def ridge(values: Floats, known: int, origins: Ints, steps: int, horizon: int) -> Floats:
-    """Ridge regression of each change on those before it. Older ones are penalised more."""
-    changes, lags = np.diff(values), min(MOST_LAGS, (known - 1) // 3)
+    """A ridge autoregression on the differences, with a higher penalty on older lags."""
+    changes, lags = np.diff(values), min(MAX_LAGS, (known - 1) // 3)
     mean = changes[: known - 1].mean() if known > 1 else 0.0
     changes = (changes - mean) / (unit := np.abs(changes[: known - 1] - mean).max(initial=0) or 1)
-    coming = np.zeros((len(origins), lags + steps))
+    future = np.zeros((len(origins), lags + steps))
     if lags and (variance := changes[: known - 1].var()):
         windows = sliding_window_view(changes[: known - 1], lags + 1)
         X, penalties = windows[:, :-1], PENALTY * variance * np.arange(lags, 0, -1)
         slopes = np.linalg.solve(X.T @ X + np.diag(penalties), X.T @ windows[:, -1])
-        coming[:, :lags] = changes[origins[:, None] - 1 + np.arange(-lags, 0)]
+        future[:, :lags] = changes[origins[:, None] - 1 + np.arange(-lags, 0)]
         for step in range(steps):
-            coming[:, lags + step] = coming[:, step : lags + step] @ slopes
-    rises = unit * coming[:, lags:] + mean * DAMPING ** np.arange(steps)
+            future[:, lags + step] = future[:, step : lags + step] @ slopes
+    rises = unit * future[:, lags:] + mean * DAMPING ** np.arange(steps)
     return np.asarray(values[origins - 1, None] + rises.cumsum(axis=1))
 
 
@@ -71,61 +71,62 @@ ON_ADJUSTED: dict[str, tuple[Member, Scale]] = {
     "damped": (damped, "roots"),
     "ridge": (ridge, "roots"),
 }
-SIMPLE = *ON_ADJUSTED, "naive"
+SIMPLE_MEMBERS = *ON_ADJUSTED, "naive"
 
 
 def simple_forecasts(
     values: Floats, blocks: list[Ints], steps: int, cycles: Cycles, season: int, horizon: int
 ) -> Floats:
-    """Members × origins × steps, for a series without gaps. An origin counts the values known.
+    """Members × origins × steps, for a series without gaps. An origin is a count of known values.
 
-    The members are fitted at the first origin of each block, and see later values as they come.
+    The parameters are fitted at the first origin of each block. Later origins in the block use them
+    with the newer values.
     """
-    memory = max(MEMORY, SEASONS_REMEMBERED * season, WAVES_REMEMBERED * max(cycles.waves or [0]))
+    history = max(MIN_HISTORY, HISTORY_SEASONS * season, HISTORY_WAVES * max(cycles.waves or [0]))
     scales, parts = {scale for _, scale in ON_ADJUSTED.values()}, []
     for block in blocks:
-        start = max(block[0] - int(memory), 0)
+        start = max(block[0] - int(history), 0)
         recent, origins = values[start : block[-1]], block - start
-        known, places = int(origins[0]), origins[:, None] + np.arange(steps)
-        # Where most values repeat, as zeros do, the few others are all that there is to forecast.
+        known, positions = int(origins[0]), origins[:, None] + np.arange(steps)
+        # If most values repeat, as zeros do, the spikes are the signal and must not be clipped.
         is_varied = np.count_nonzero(np.diff(recent[:known])) > known / 2
         adjustments = {scale: Adjustment.fit(recent[:known], cycles, scale) for scale in scales}
-        adjusted = {scale: own.without_cycles(recent) for scale, own in adjustments.items()}
+        adjusted = {scale: each.without_cycles(recent) for scale, each in adjustments.items()}
         if is_varied:
-            adjusted = {scale: _without_spikes(own, known) for scale, own in adjusted.items()}
-        own = []
+            adjusted = {scale: _clip_spikes(each, known) for scale, each in adjusted.items()}
+        forecasts = []
         for member, scale in ON_ADJUSTED.values():
-            coming = member(adjusted[scale], known, origins, steps, horizon)
-            own.append(adjustments[scale].with_cycles(coming, places))
+            future = member(adjusted[scale], known, origins, steps, horizon)
+            forecasts.append(adjustments[scale].with_cycles(future, positions))
         lags = np.where(origins >= season, season, 1)[:, None]
-        parts.append([*own, recent[origins[:, None] - lags + np.arange(steps) % lags]])
+        parts.append([*forecasts, recent[origins[:, None] - lags + np.arange(steps) % lags]])
     return np.concatenate(parts, axis=1)
 
 
-def _without_spikes(values: Floats, known: int) -> Floats:
-    """Each within reach of the median of the three before it. A shift that lasts gets through."""
-    if known < FEWEST_FOR_SPIKES:
+def _clip_spikes(values: Floats, known: int) -> Floats:
+    """Clip each value to near the median of the three before it. A lasting level shift remains."""
+    if known < MIN_FOR_SPIKES:
         return values
-    usual = np.r_[values[:3], np.median(sliding_window_view(values[:-1], 3), axis=1)]
-    reach = SPIKE * np.quantile(np.abs(values - usual)[:known], 0.9)
-    return values.clip(usual - reach, usual + reach)
+    medians = np.r_[values[:3], np.median(sliding_window_view(values[:-1], 3), axis=1)]
+    limit = SPIKE_LIMIT * np.quantile(np.abs(values - medians)[:known], 0.9)
+    return values.clip(medians - limit, medians + limit)
 
 
 def _smoothed(
     values: Floats, known: int, origins: Ints, steps: int, horizon: int, grid: Floats
 ) -> Floats:
-    """The rates are the grid's mean, weighted by their errors from all origins over the horizon."""
-    past, reach = values[:known], max(min(horizon, known // VALUES_PER_STEP), 1)
+    """Smooth with the mean of the grid's parameters, weighted by their multi-step errors."""
+    past, lead = values[:known], max(min(horizon, known // VALUES_PER_STEP), 1)
     if known < 3:
         return np.repeat(values[origins - 1, None], steps, axis=1)
     levels, slopes = np.swapaxes([_filtered(past, known, *rates) for rates in grid], 0, 1)
-    gains = np.cumsum(grid[:, 2:] ** np.arange(1, reach + 1), axis=1)
+    gains = np.cumsum(grid[:, 2:] ** np.arange(1, lead + 1), axis=1)
     unit = np.ptp(past) or 1
     logs = []
-    for n in np.unique(np.geomspace(1, reach, 4).round().astype(np.int64)):
+    for n in np.unique(np.geomspace(1, lead, 4).round().astype(np.int64)):
         errors = past[n:] - levels[:, :-n] - slopes[:, :-n] * gains[:, [n - 1]]
         logs.append(np.log(np.square(errors / unit).mean(axis=1) + 1e-100))
-    alpha, beta, phi = likelihoods(np.exp(np.mean(logs, axis=0)), known / reach**0.5) @ grid
+    alpha, beta, phi = likelihood_weights(np.exp(np.mean(logs, axis=0)), known / lead**0.5) @ grid
     level, slope = _filtered(values, known, alpha, beta, phi)
     ahead = np.cumsum(phi ** np.arange(1, steps + 1))
     return np.asarray(level[origins - 1, None] + slope[origins - 1, None] * ahead)

@@ -1,4 +1,4 @@
-"""Seasonal patterns. Each function looks only backwards, so no value informs its own forecast."""
+"""Seasonal patterns and gap filling. Both use only earlier values, so nothing leaks from later."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,9 +7,10 @@ from evoframe.arrays import Floats
 
 
 def seasonal_pattern(values: Floats, season: int, rate: float) -> Floats:
-    """What the season adds at each place, as earlier cycles tell, up to one cycle past the end.
+    """The seasonal component at each position, estimated from earlier cycles.
 
-    It starts as the mean of the cycles so far, and later moves by `rate` towards each new one.
+    The result extends one cycle past the end. It starts as the mean of the cycles so far, and later
+    becomes an exponential moving average with this `rate`.
     """
     pattern = np.zeros(len(values) + season)
     levels = sliding_window_view(values, season).mean(axis=1)
@@ -20,8 +21,8 @@ def seasonal_pattern(values: Floats, season: int, rate: float) -> Floats:
     return pattern
 
 
-def without_gaps(values: Floats, season: int) -> Floats:
-    """In a gap, the series changes as it did a cycle before, within the range seen so far."""
+def fill_gaps(values: Floats, season: int) -> Floats:
+    """Fill each gap by repeating the change of one season earlier, within the range seen so far."""
     filled = values.copy()
     lowest, highest = np.fmin.accumulate(values), np.fmax.accumulate(values)
     for gap in np.flatnonzero(np.isnan(values)):
