@@ -18,13 +18,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 WORK_PER_THREAD = 2_000_000
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """`numba.njit` that frees the GIL, divides as NumPy does, and is cached on disk.
 
     It is compiled anew when a kernel that it calls or a constant that it reads has changed, in
     whichever file, and when its cache is damaged.
     """
     settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
+    settings["_nrt"] = allocates
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(cache=False, **settings)(function)

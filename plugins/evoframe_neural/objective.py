@@ -6,7 +6,7 @@ from evoframe.arrays import Array, Floats, Ints
 from evoframe.compiled import spread
 from evoframe.learn import NormName
 from evoframe_neural.kernels.descent import descend
-from evoframe_neural.kernels.forward import write_outputs
+from evoframe_neural.kernels.forward import new_tile, write_outputs
 from evoframe_neural.kernels.functions import LARGEST_SIGNAL
 from evoframe_neural.kernels.gradient import write_gradient
 from evoframe_neural.kernels.lanes import LANES
@@ -32,12 +32,14 @@ class ForwardPass:
         outputs = np.empty((len(networks), self.samples, self.network.sizes[-1]))
 
         def run(part: slice) -> None:
-            write_outputs(
-                networks[part], self._sizes, self._activations, self._inputs, outputs[part]
-            )
+            shape = self._sizes, self._activations
+            write_outputs(networks[part], *shape, self._inputs, self._tile(), outputs[part])
 
         spread(run, len(networks), networks.size * self.samples)
         return outputs
+
+    def _tile(self) -> Floats:
+        return new_tile(sum(self.network.sizes))
 
     def _networks(self, weights: Floats) -> Floats:
         if weights.shape[1:] != (self._n_weights,):  # the kernels check no bounds
@@ -80,7 +82,7 @@ class Objective(ForwardPass):
         scores = np.empty(len(networks))
 
         def run(part: slice) -> None:
-            write_errors(networks[part], self._task, scores[part])
+            write_errors(networks[part], self._task, self._tile(), scores[part])
 
         spread(run, len(networks), networks.size * self.samples)
         add_decay(networks, self._task.decay, scores)
@@ -94,8 +96,9 @@ class Objective(ForwardPass):
             inputs, targets = task.inputs.take(padded, axis=1), task.targets.take(padded, axis=1)
             task = task._replace(inputs=inputs, targets=targets, samples=len(samples))
         error, gradient = np.empty(1), np.empty(self._n_weights)
-        write_errors(network, task, error)
-        write_gradient(network[0], task, error[0], gradient)
+        signals = self._tile()
+        write_errors(network, task, signals, error)
+        write_gradient(network[0], task, error[0], signals, self._tile(), gradient)
         return gradient
 
     def descend(self, weights: Floats, steps: int, limit: float) -> Floats:
@@ -103,8 +106,7 @@ class Objective(ForwardPass):
         networks = self._networks(weights)
 
         def run(part: slice) -> None:
-            for network in networks[part]:
-                descend(network, self._task, steps, limit)
+            descend(networks[part], self._task, steps, limit)
 
         spread(run, len(networks), networks.size * self.samples * steps)
         return networks.astype(np.float64)

@@ -14,15 +14,16 @@ from evoframe_neural.kernels.lanes import LANES, broadcast, fma, load, store
 # Fits in the L1 cache. It is not a power of two, so that rows do not evict each other.
 TILE = 7 * LANES
 
-inner = kernel(no_cpython_wrapper=True)
+CACHE_LINE = 64
+
+inner = kernel(no_cpython_wrapper=True, allocates=False)
 
 
-@inner
-def new_tile(sizes: Ints) -> Floats:
-    rows = 0
-    for size in sizes:
-        rows += size
-    return np.empty((rows, TILE), np.float32)
+def new_tile(rows: int) -> Floats:
+    """It starts on a cache line, since a vector that straddles two takes twice as long to load."""
+    spare = np.empty(rows * TILE + CACHE_LINE // 4, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE // 4
+    return spare[start : start + rows * TILE].reshape(rows, TILE)
 
 
 @inner
@@ -40,19 +41,24 @@ def propagate(weights: Floats, sizes: Ints, activations: Ints, signals: Floats, 
     for layer in range(len(activations)):
         fan_in, width, activation = sizes[layer], sizes[layer + 1], activations[layer]
         first_neuron = first_input + fan_in
-        # Two neurons at once share each load, and keep the processor's multipliers busy.
-        for one in range(0, width, 2):
-            other = one + 1 if one + 1 < width else one
-            one_bias = first_weight + one * (fan_in + 1)
-            other_bias = first_weight + other * (fan_in + 1)
+        # Three neurons at once share each load, and keep the processor's multipliers busy.
+        for a in range(0, width, 3):
+            b = a + (a + 1 < width)
+            c = b + (a + 2 < width)
+            at_a = first_weight + a * (fan_in + 1)
+            at_b = first_weight + b * (fan_in + 1)
+            at_c = first_weight + c * (fan_in + 1)
             for sample in range(0, count, LANES):
-                one_sum, other_sum = broadcast(weights, one_bias), broadcast(weights, other_bias)
-                for source in range(fan_in):
-                    signal = load(signals, first_input + source, sample)
-                    one_sum = fma(signal, broadcast(weights, one_bias + 1 + source), one_sum)
-                    other_sum = fma(signal, broadcast(weights, other_bias + 1 + source), other_sum)
-                store(signals, first_neuron + one, sample, one_sum)
-                store(signals, first_neuron + other, sample, other_sum)
+                sum_a, sum_b = broadcast(weights, at_a), broadcast(weights, at_b)
+                sum_c = broadcast(weights, at_c)
+                for source in range(1, fan_in + 1):
+                    signal = load(signals, first_input + source - 1, sample)
+                    sum_a = fma(signal, broadcast(weights, at_a + source), sum_a)
+                    sum_b = fma(signal, broadcast(weights, at_b + source), sum_b)
+                    sum_c = fma(signal, broadcast(weights, at_c + source), sum_c)
+                store(signals, first_neuron + a, sample, sum_a)
+                store(signals, first_neuron + b, sample, sum_b)
+                store(signals, first_neuron + c, sample, sum_c)
         for neuron in range(first_neuron, first_neuron + width):
             for sample in range(0, count, LANES):
                 store(signals, neuron, sample, activate(activation, load(signals, neuron, sample)))
@@ -60,13 +66,17 @@ def propagate(weights: Floats, sizes: Ints, activations: Ints, signals: Floats, 
         first_weight += width * (fan_in + 1)
 
 
-@kernel()
+@kernel(allocates=False)
 def write_outputs(
-    networks: Floats, sizes: Ints, activations: Ints, inputs: Floats, outputs: Floats
+    networks: Floats,
+    sizes: Ints,
+    activations: Ints,
+    inputs: Floats,
+    signals: Floats,
+    outputs: Floats,
 ) -> None:
     """Fill `outputs`, which is networks × samples × output neurons."""
     _, samples, width = outputs.shape
-    signals = new_tile(sizes)
     first_output = len(signals) - width
     for start in range(0, samples, TILE):
         count = min(TILE, samples - start)

@@ -22,7 +22,7 @@ LARGEST_SIGNAL = 1e15
 # exp2 clips its argument to this, to avoid denormal squares, which are slow on some processors.
 LARGEST_POWER = 40.0
 
-inlined = kernel(forceinline=True, no_cpython_wrapper=True)
+inlined = kernel(forceinline=True, no_cpython_wrapper=True, allocates=False)
 
 
 @inlined

@@ -4,7 +4,7 @@ import math
 
 from evoframe.arrays import Floats, Ints
 from evoframe.compiled import kernel
-from evoframe_neural.kernels.forward import TILE, feed, inner, new_tile, propagate
+from evoframe_neural.kernels.forward import TILE, feed, inner, propagate
 from evoframe_neural.kernels.functions import LOG2_E, derivative, exp2, log2
 from evoframe_neural.kernels.lanes import (
     LANES,
@@ -99,16 +99,18 @@ def _backpropagate(
                 store(deltas, first_input + source, sample, total)
 
 
-@kernel()
-def write_gradient(weights: Floats, task: Task, error: float, gradient: Floats) -> None:
-    """Fill `gradient`, decay included. `error` is the norm at these weights, without decay."""
-    signals, deltas = new_tile(task.sizes), new_tile(task.sizes)
+@kernel(allocates=False)
+def write_gradient(
+    weights: Floats, task: Task, error: float, signals: Floats, deltas: Floats, gradient: Floats
+) -> None:
+    """Fill `gradient`, decay included, after `write_errors` has given `error` and `signals`."""
     for index in range(len(weights)):
         gradient[index] = 0.0
     for start in range(0, task.samples, TILE):
         count = min(TILE, task.samples - start)
-        feed(task.inputs, start, count, signals)
-        propagate(weights, task.sizes, task.activations, signals, count)
+        if task.samples > TILE:  # or else the signals are still there
+            feed(task.inputs, start, count, signals)
+            propagate(weights, task.sizes, task.activations, signals, count)
         _output_deltas(task, error, signals, start, count, deltas)
         _backpropagate(weights, task.sizes, task.activations, signals, count, deltas, gradient)
     scale = (error * math.log(10.0) if task.norm == Norm.mee else 1.0) / task.samples

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoframe.arrays import Floats, Ints
 from evoframe.compiled import kernel
-from evoframe_neural.kernels.forward import TILE, feed, inner, new_tile, propagate
+from evoframe_neural.kernels.forward import TILE, feed, inner, propagate
 from evoframe_neural.kernels.functions import LOG2_E, exp2, inlined, log2
 from evoframe_neural.kernels.lanes import (
     LANES,
@@ -88,12 +88,11 @@ def _sum_errors(
     return largest_of(total) if norm == Norm.sae else sum_of(total)
 
 
-@kernel()
-def write_errors(networks: Floats, task: Task, errors: Floats) -> None:
+@kernel(allocates=False)
+def write_errors(networks: Floats, task: Task, signals: Floats, errors: Floats) -> None:
     """Fill `errors` with each network's norm over all samples."""
     norm, power, targets = task.norm, task.power, task.targets
     in_log_space = norm == Norm.mee or norm == Norm.power
-    signals = new_tile(task.sizes)
     for network in range(len(networks)):
         errors[network] = -np.inf if in_log_space else 0.0
     for start in range(0, task.samples, TILE):
@@ -123,7 +122,7 @@ def write_errors(networks: Floats, task: Task, errors: Floats) -> None:
             errors[network] /= task.samples
 
 
-@kernel(fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"}, allocates=False)
 def add_decay(networks: Floats, decay: Floats, errors: Floats) -> None:
     for network in range(len(networks)):
         penalty = 0.0

@@ -51,7 +51,7 @@ class Rows(NamedTuple):
     """For classes: whether the error is the squared error, or else the cross-entropy."""
 
 
-@inner
+@kernel(no_cpython_wrapper=True)
 def _new_tile(wiring: Wiring, inputs: Floats) -> Floats:
     return np.empty((len(inputs) + len(wiring.starts) - 1, TILE), np.float32)
 
