@@ -1,4 +1,7 @@
-"""What table problems share. The scikit-learn base classes are in `evoframe.learn.estimators`."""
+"""Base classes and helpers for problems that learn from a table.
+
+The scikit-learn base classes are in `evoframe.learn.estimators`.
+"""
 
 from evoframe.lazy import lazy_exports
 from evoframe.learn.calibration import Calibration, Scored, held_out_scores, scores_on

@@ -1,4 +1,4 @@
-"""How an estimator takes a data frame with text, dates or gaps: as the command line does."""
+"""Preprocessing an estimator's data frame with text, dates or missing values, as a run does."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -15,10 +15,10 @@ def is_frame(X: Any) -> bool:
     return (hasattr(X, "iloc") and X.ndim == 2) or column_names(X) is not None
 
 
-def needs_reading(X: Any, takes_gaps: bool) -> bool:
-    """Whether X is a data frame that is no plain matrix of numbers."""
+def needs_reading(X: Any, allows_nan: bool) -> bool:
+    """Whether X is a data frame that cannot be used directly as a numeric matrix."""
     return is_frame(X) and (
-        not _is_numeric(X) or (not takes_gaps and bool(as_pandas(X).isna().any().any()))
+        not _is_numeric(X) or (not allows_nan and bool(as_pandas(X).isna().any().any()))
     )
 
 
@@ -38,13 +38,14 @@ class FrameReader:
     inputs: Inputs
     columns: tuple[str, ...]
     is_standard: bool
-    """False for a frame of numbers alone, whose columns are all used, and used as they are."""
+    """False for an all-numeric frame, whose columns are all used, without scaling."""
     notes: list[str]
 
     @classmethod
     def fit(cls, X: Any, missing: Any, supervised: bool) -> tuple[Self, Floats]:
-        """The reader, and the frame's inputs."""
-        # An estimator refuses codes and wild cells itself, as it has no option to declare them.
+        """Return the fitted reader and the frame's feature matrix."""
+        # The estimator checks for codes and outliers itself, since it has no option to declare
+        # them.
         table = read_table(_without_index(X), ReadOptions(missing=("none",)))
         is_standard = not _is_numeric(X)
         features = () if is_standard else table.names
@@ -59,5 +60,5 @@ class FrameReader:
 
 
 def _without_index(X: Any) -> Any:
-    """To scikit-learn an index is never an input, even if it holds dates."""
+    """In scikit-learn an index is never an input, even if it holds dates."""
     return X.reset_index(drop=True) if hasattr(X, "reset_index") else X

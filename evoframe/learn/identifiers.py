@@ -1,4 +1,4 @@
-"""The columns that say which row is which, to stand beside a model's answers."""
+"""Identifier columns, which are written next to a model's predictions."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,8 +10,8 @@ from evoframe.tables import Column, csv_text
 MOSTLY_DISTINCT = 0.9
 
 
-def identifying(columns: Iterable[Column]) -> list[Column]:
-    """Those that tell nearly all rows apart, unlike a sparse column of remarks."""
+def row_identifiers(columns: Iterable[Column]) -> list[Column]:
+    """The identifier columns that distinguish nearly all rows, unlike a sparse column of notes."""
 
     def is_distinct(column: Column) -> bool:
         values = np.unique(column.comparable[~column.missing])
@@ -21,19 +21,52 @@ def identifying(columns: Iterable[Column]) -> list[Column]:
 
 
 def as_spelt(columns: Iterable[Column]) -> dict[str, Array]:
-    """The cells exactly as they were written, so that `007` and Namibia's `NA` survive."""
+    """Return columns' cells exactly as written, so that `007` and Namibia's `NA` are preserved.
+
+    Parameters
+    ----------
+    columns : iterable of Column
+
+    Returns
+    -------
+    dict
+        An array of str objects for each column's name.
+
+    Examples
+    --------
+    >>> from evoframe.tables import read_table
+    >>> as_spelt(read_table([["007"], ["NA"]]).columns)
+    {'column1': array(['007', 'NA'], dtype=object)}
+    """
     spelt = {column.name: np.asarray(column.spelling(), object) for column in columns}
     return {name: np.where(cells == cells, cells, "") for name, cells in spelt.items()}
 
 
 def beside(answers: Mapping[str, Array], own: Mapping[str, Array]) -> dict[str, Array]:
-    """Our columns, then the user's. One of theirs that has a name of ours gets `_given` added."""
+    """Append the user's columns to a model's output columns, without overwriting any.
+
+    Parameters
+    ----------
+    answers : dict of ndarray
+        The model's output columns, by name.
+    own : dict of ndarray
+        The user's columns. One whose name is already taken gets the suffix `_given`.
+
+    Returns
+    -------
+    dict of ndarray
+
+    Examples
+    --------
+    >>> beside({"prediction": [1]}, {"id": ["a"], "prediction": [0]})
+    {'prediction': [1], 'id': ['a'], 'prediction_given': [0]}
+    """
     joined = dict(answers)
     for name, cells in own.items():
-        free = name
-        while free in joined or (free != name and free in own):
-            free += "_given"
-        joined[free] = cells
+        unused_name = name
+        while unused_name in joined or (unused_name != name and unused_name in own):
+            unused_name += "_given"
+        joined[unused_name] = cells
     return joined
 
 

@@ -1,4 +1,4 @@
-"""How good a model's answers are, with intervals and beside the baselines'."""
+"""Test metrics of a model and its baselines, with confidence intervals."""
 
 import math
 from collections.abc import Iterator
@@ -8,93 +8,117 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.learn import intervals
-from evoframe.learn.baselines import Guesses
+from evoframe.learn.baselines import Predictions
 from evoframe.learn.intervals import Interval
 from evoframe.learn.samples import Samples
 
-Scores = dict[str, tuple[float | None, Interval]]
 
-
-def compared(guesses: dict[str, Guesses], rows: Samples, with_intervals: bool) -> dict[str, Any]:
-    """Metrics such as `test_auc` and `test_auc_interval`, for guesses named as in `test`."""
-    scores = {name: scores_of(each, rows) for name, each in guesses.items()}
+def named_metrics(
+    models: dict[str, Predictions], rows: Samples, with_intervals: bool
+) -> dict[str, Any]:
+    """Metrics such as `test_auc` and `test_auc_interval`, prefixed with each model's key."""
+    scores = {name: scores_of(each, rows) for name, each in models.items()}
+    bounds = {
+        name: intervals_of(each, rows, scores[name]) if with_intervals else {}
+        for name, each in models.items()
+    }
+    # A constant cannot rank rows, though its pooled values differ from fold to fold.
+    if scores.get("baseline", {}).get("auc") is not None:
+        scores["baseline"]["auc"] = 0.5
+        bounds["baseline"].pop("auc", None)
     metrics: dict[str, Any] = {}
     for score in next(iter(scores.values())):
-        for name, own in scores.items():
-            value, interval = own[score]
-            is_constant = name == "baseline" and score == "auc" and value is not None
-            metrics[f"{name}_{score}"] = 0.5 if is_constant else value
-            if with_intervals and not is_constant:
-                metrics[f"{name}_{score}_interval"] = interval
+        for name in models:
+            metrics[f"{name}_{score}"] = scores[name][score]
+            if score in bounds[name]:
+                metrics[f"{name}_{score}_interval"] = bounds[name][score]
     return metrics
 
 
-def scores_of(guesses: Guesses, rows: Samples) -> Scores:
-    return _of_classes(guesses, rows) if rows.classes else _of_quantities(guesses, rows)
+def scores_of(predictions: Predictions, rows: Samples) -> dict[str, float | None]:
+    """Accuracy, AUC and log loss, or RMSE, MAE and R². None where a score is undefined."""
+    from sklearn import metrics
+
+    y, predicted, probabilities = rows.y, predictions.values, predictions.probabilities
+    if not rows.classes:
+        return {
+            "rmse": metrics.root_mean_squared_error(y, predicted),
+            "mae": metrics.mean_absolute_error(y, predicted),
+            "r2": metrics.r2_score(y, predicted) if np.ptp(y) else None,
+        }
+    assert probabilities is not None
+    auc, classes = None, probabilities.shape[1]
+    if len(present := np.unique(y)) > 1:
+        positives = present[-1:] if classes == 2 else present
+        aucs = [metrics.roc_auc_score(y == label, probabilities[:, label]) for label in positives]
+        auc = float(np.mean(aucs))
+    return {
+        "accuracy": metrics.accuracy_score(y, predicted),
+        "auc": auc,
+        "log_loss": metrics.log_loss(y, probabilities, labels=np.arange(classes)),
+    }
 
 
-def by_class(guesses: Guesses, rows: Samples) -> dict[str, dict[str, Any]]:
-    """Each class's recall and precision with their intervals. None where no row could show one."""
+def intervals_of(
+    predictions: Predictions, rows: Samples, scores: dict[str, float | None]
+) -> dict[str, Interval]:
+    """A 95% confidence interval for each of the `scores` that `scores_of` has given."""
+    y, clusters, every = rows.y, rows.copies, np.ones(len(rows), bool)
+    losses = losses_of(predictions, rows)
+    mean_loss = intervals.of_ratio(losses, every, clusters)
+    if not rows.classes:
+        unexplained = intervals.of_ratio(losses, np.square(y - y.mean()), clusters)
+        explained = unexplained and [1 - end for end in reversed(unexplained)]
+        return {
+            "rmse": mean_loss and [*map(math.sqrt, mean_loss)],
+            "mae": intervals.of_ratio(np.abs(predictions.values - y), every, clusters),
+            "r2": None if scores["r2"] is None else explained,
+        }
+    auc, probabilities = scores["auc"], predictions.probabilities
+    assert probabilities is not None
+    return {
+        "accuracy": intervals.of_proportion(predictions.values == y, every, clusters),
+        "auc": None if auc is None else intervals.of_auc(auc, probabilities, y, clusters),
+        "log_loss": mean_loss,
+    }
+
+
+def per_class_metrics(
+    predictions: Predictions, rows: Samples, with_intervals: bool
+) -> dict[str, dict[str, Any]]:
+    """Each class's recall and precision. None where the denominator is 0."""
     from sklearn.metrics import precision_recall_fscore_support
 
-    labels, said = np.arange(len(rows.classes)), guesses.predictions
+    labels, predicted = np.arange(len(rows.classes)), predictions.values
     precision, recall, *_ = precision_recall_fscore_support(
-        rows.y, said, labels=labels, zero_division=np.nan
+        rows.y, predicted, labels=labels, zero_division=np.nan
     )
     metrics: dict[str, dict[str, Any]] = {}
-    for name, shares, among in ("recall", recall, rows.y), ("precision", precision, said):
-        values = [None if math.isnan(share) else float(share) for share in shares]
-        ranges = [intervals.of_share(said == rows.y, among == c, rows.copies) for c in labels]
+    for name, scores, among in ("recall", recall, rows.y), ("precision", precision, predicted):
+        values = [None if math.isnan(score) else float(score) for score in scores]
         metrics[name] = dict(zip(rows.classes, values, strict=True))
-        metrics[f"{name}_interval"] = dict(zip(rows.classes, ranges, strict=True))
+        if with_intervals:
+            metrics[f"{name}_interval"] = {
+                label: intervals.of_proportion(predicted == rows.y, among == index, rows.copies)
+                for index, label in enumerate(rows.classes)
+            }
     return metrics
 
 
-def losses_of(guesses: Guesses, rows: Samples) -> Floats:
+def losses_of(predictions: Predictions, rows: Samples) -> Floats:
     """Each row's log loss, or its squared error."""
-    if guesses.probabilities is None:
-        return np.asarray(np.square(guesses.predictions - rows.y), np.float64)
-    shares = guesses.probabilities[np.arange(len(rows)), rows.y]
-    losses: Floats = -np.log(shares.clip(np.finfo(np.float64).eps, 1))
+    if predictions.probabilities is None:
+        return np.asarray(np.square(predictions.values - rows.y), np.float64)
+    of_true_class = predictions.probabilities[np.arange(len(rows)), rows.y]
+    losses: Floats = -np.log(of_true_class.clip(np.finfo(np.float64).eps, 1))
     return losses
 
 
-def verdicts(guesses: dict[str, Guesses], rows: Samples) -> Iterator[str]:
-    """What to say if the model is no gain over a baseline."""
-    model, line, nothing = (losses_of(guesses[n], rows) for n in ("test", "linear", "baseline"))
+def notes_on_baselines(models: dict[str, Predictions], rows: Samples) -> Iterator[str]:
+    """Notes if the model does not clearly beat the constant, or clearly loses to the linear one."""
+    own, linear, constant = (losses_of(models[n], rows) for n in ("test", "linear", "baseline"))
     score = "log loss" if rows.classes else "RMSE"
-    if not intervals.is_clearly_below(model, nothing, rows.copies):
+    if not intervals.is_clearly_below(own, constant, rows.copies):
         yield f"On the test rows the model's {score} is not clearly below the baseline's."
-    if intervals.is_clearly_below(line, model, rows.copies):
+    if intervals.is_clearly_below(linear, own, rows.copies):
         yield f"On the test rows a linear model's {score} is clearly lower."
-
-
-def _of_classes(guesses: Guesses, rows: Samples) -> Scores:
-    from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
-
-    shares, y, sets, every = guesses.probabilities, rows.y, rows.copies, np.ones(len(rows), bool)
-    assert shares is not None
-    hits = intervals.of_share(guesses.predictions == y, every, sets)
-    scores: Scores = {"accuracy": (accuracy_score(y, guesses.predictions), hits)}
-    scores["auc"] = None, None
-    if len(present := np.unique(y)) > 1:
-        ranked = present[-1:] if shares.shape[1] == 2 else present
-        auc = float(np.mean([roc_auc_score(y == label, shares[:, label]) for label in ranked]))
-        scores["auc"] = auc, intervals.of_auc(auc, shares, y, sets)
-    loss = log_loss(y, shares, labels=np.arange(shares.shape[1]))
-    return scores | {"log_loss": (loss, intervals.of_ratio(losses_of(guesses, rows), every, sets))}
-
-
-def _of_quantities(guesses: Guesses, rows: Samples) -> Scores:
-    from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
-
-    said, y, sets, every = guesses.predictions, rows.y, rows.copies, np.ones(len(rows))
-    squares = losses_of(guesses, rows)
-    mse = intervals.of_ratio(squares, every, sets)
-    unexplained = intervals.of_ratio(squares, np.square(y - y.mean()), sets)
-    explained = unexplained and [1 - end for end in reversed(unexplained)]
-    return {
-        "rmse": (root_mean_squared_error(y, said), mse and [*map(math.sqrt, mse)]),
-        "mae": (mean_absolute_error(y, said), intervals.of_ratio(np.abs(said - y), every, sets)),
-        "r2": (r2_score(y, said), explained) if np.ptp(y) else (None, None),
-    }

@@ -1,4 +1,4 @@
-"""The saved model: how to read a table, and what to answer for its rows."""
+"""The saved model: the preprocessing of a table, and the predictor that follows it."""
 
 import re
 import warnings
@@ -10,23 +10,40 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats
 from evoframe.core.errors import MOST_LISTED, UsageError
-from evoframe.learn.calibration import Calibration, class_scores
-from evoframe.learn.identifiers import as_spelt, beside, identifying
+from evoframe.learn.calibration import Calibration, class_scores, has_method
+from evoframe.learn.identifiers import as_spelt, beside, row_identifiers
 from evoframe.tables import Column, Inputs, ReadOptions, Table, limits, read_table
-from evoframe.tables.cells import loosely
+from evoframe.tables.cells import name_key
 from evoframe.tables.drift import check_new_rows
 from evoframe.tables.kinds import names_an_identifier
 
 
 class Predictor(Protocol):
-    """The problem's own part of a model: a frozen dataclass of arrays and JSON values."""
+    """The protocol of a trained predictor: a frozen dataclass with a method `predict(X)`.
+
+    Its fields must be arrays or JSON values, so that it can be saved. It may also have the methods
+    `probabilities(X)`, `class_scores(X)` and `details(X)`. `X` is the preprocessed feature matrix.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> @dataclass(frozen=True)
+    ... class Threshold:
+    ...     cut: float
+    ...
+    ...     def predict(self, X):
+    ...         return (X[:, 0] > self.cut).astype(int)
+    >>> Threshold(0.5).predict(np.array([[0.2], [0.9]]))
+    array([0, 1])
+    """
 
     def predict(self, X: Floats, /) -> Array:
-        """For each row of inputs, its class's place among the classes, or any other number."""
+        """For each row of X, a class index or a number."""
 
 
 class DetailedPredictor(Protocol):
-    """What a predictor may offer besides."""
+    """An optional method of a predictor."""
 
     def details(self, X: Floats, /) -> dict[str, Array]:
         """Further columns for `evoframe predict`, by name."""
@@ -34,38 +51,54 @@ class DetailedPredictor(Protocol):
 
 @dataclass(frozen=True)
 class TableModel:
-    """What a table problem has learnt. Its methods take a path, a data frame or an array.
+    """The trained model of a table problem, as found in `result.model`.
 
-    They also take the options for reading a file, such as `sep`. A column that is mostly unlike
-    the training table's is refused, unless `strict=False`; a few odd cells give a warning.
+    Its methods take a path, a data frame or an array, and any of the `ReadOptions` as keywords,
+    such as `sep`. A column that is mostly unlike the training table's raises `UsageError`, unless
+    `strict=False`. A few unexpected cells give a warning.
+
+    Attributes
+    ----------
+    predictor : Predictor
+    inputs : Inputs or None
+        The fitted preprocessing. None if the problem was given `samples` instead of a table.
+    columns : tuple of str
+        The names of all the training table's columns.
+    target : str or None
+    classes : tuple of str
+        The class labels. Empty unless the model predicts classes.
+    answers_bools : bool
+        Whether the labels are returned as booleans.
+    calibration : Calibration or None
+    identifiers : tuple of str
+        The names of the training table's identifier columns.
+
+    Examples
+    --------
+    >>> model = ef.run("lvq", data="sklearn:iris", seed=1).model
+    >>> model.predict([[5.1, 3.5, 1.4, 0.2]])
+    array([0])
+    >>> model.predict_proba("sklearn:iris").shape
+    (150, 3)
     """
 
     predictor: Any
     inputs: Inputs | None = None
-    """None where the problem was given its samples, and read no table."""
     columns: tuple[str, ...] = ()
-    """The columns of the table that it learnt from."""
     target: str | None = None
     classes: tuple[str, ...] = ()
     answers_bools: bool = False
     calibration: Calibration | None = None
     identifiers: tuple[str, ...] = ()
-    """The columns that told that table's rows apart."""
 
     @limits.within_memory()
     def predict(self, data: Any, **reading: Any) -> Array:
-        """The class or quantity of each row.
-
-        result.model.predict("new.csv")
-        """
+        """Return the predicted class label or number for each row of `data`."""
         return self.labelled(self.predictor.predict(self.matrix(data, **reading)))
 
     @limits.within_memory()
     def predict_proba(self, data: Any, **reading: Any) -> Floats:
-        """For each row, the probability of each of `classes`.
-
-        risk = result.model.predict_proba("new.csv")[:, result.model.classes.index("yes")]
-        """
+        """Return an array with a row for each row of `data`, and a column for each of `classes`."""
         if not self.classes:
             raise UsageError("This model predicts no classes, so it has no probabilities.")
         if not self.has_probabilities:
@@ -76,34 +109,31 @@ class TableModel:
     def answers(
         self, data: Any, *, keep: str | Sequence[str | int] = (), **reading: Any
     ) -> dict[str, Array]:
-        """The columns of `evoframe predict`, by name.
+        """Return the output columns of `evoframe predict` by name, ready for `pandas.DataFrame`.
 
         They are `prediction`, a `probability_CLASS` for each class, any that the predictor adds,
         the table's identifiers, and the columns that `keep` names.
-
-            pd.DataFrame(result.model.answers("new.csv", keep=["state"]))
         """
         X, table = self._read(data, **reading)
-        offered = getattr(self.predictor, "details", None)
-        shares = self.probabilities(X) if self.has_probabilities else None
-        answers = self.columns_for(self.predictor.predict(X), shares)
-        answers |= offered(X) if callable(offered) else {}
+        probabilities = self.probabilities(X) if self.has_probabilities else None
+        answers = self.columns_for(self.predictor.predict(X), probabilities)
+        if has_method(self.predictor, "details"):
+            answers |= self.predictor.details(X)
         if table is None:
             return answers
-        kept = map(table.column, [keep] if isinstance(keep, str | int) else keep)
-        return beside(answers, as_spelt([*self._identifiers_in(table), *kept]))
+        return beside(answers, as_spelt([*self._identifiers_in(table), *table.select(keep)]))
 
     def matrix(self, data: Any, **reading: Any) -> Floats:
-        """The table as the predictor's inputs."""
+        """Return the preprocessed feature matrix that the predictor takes."""
         return self._read(data, **reading)[0]
 
     @property
     def has_probabilities(self) -> bool:
-        offered = getattr(self.predictor, "probabilities", None)
-        return bool(self.classes) and (self.calibration is not None or callable(offered))
+        has_own = has_method(self.predictor, "probabilities")
+        return bool(self.classes) and (self.calibration is not None or has_own)
 
     def probabilities(self, X: Floats) -> Floats:
-        """As `predict_proba`, for a matrix of the predictor's inputs."""
+        """Like `predict_proba`, for a matrix that is already preprocessed."""
         if self.calibration is None:
             return np.asarray(self.predictor.probabilities(X), np.float64)
         scores = class_scores(self.predictor, X, len(self.classes))
@@ -111,17 +141,17 @@ class TableModel:
 
     def columns_for(self, predictions: Array, probabilities: Floats | None) -> dict[str, Array]:
         """The columns `prediction` and `probability_CLASS`."""
-        shares = () if probabilities is None else zip(self.classes, probabilities.T, strict=True)
-        columns = {f"probability_{name}": column for name, column in shares}
+        pairs = () if probabilities is None else zip(self.classes, probabilities.T, strict=True)
+        columns = {f"probability_{name}": column for name, column in pairs}
         return {"prediction": self.labelled(predictions), **columns}
 
     def labelled(self, answers: Array) -> Array:
-        """The predictor's answers as the table spells them."""
+        """Convert class indices to the table's labels. Regression outputs are left as they are."""
         if not self.classes:
             return answers
         if self.answers_bools:
             return np.asarray(np.array(self.classes)[answers] == "True")
-        # Labels that are plainly integers compare equal to the user's own column as integers.
+        # Return integer labels as integers, so that they compare equal to the user's column.
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
         labels: Array = np.array(self.classes).astype(np.int64 if whole else object)[answers]
         return labels
@@ -133,16 +163,15 @@ class TableModel:
         table = self.inputs.as_trained(whole)
         X = self.inputs.transform(table)
         if findings := check_new_rows(self.inputs, table, strict=strict):
-            more = [f"So too in {len(findings) - MOST_LISTED:,} more."] * (
-                len(findings) > MOST_LISTED
-            )
-            warnings.warn("\n".join(findings[:MOST_LISTED] + more), stacklevel=5)
+            if len(findings) > MOST_LISTED:
+                findings[MOST_LISTED:] = [f"There are {len(findings) - MOST_LISTED:,} more."]
+            warnings.warn("\n".join(findings), stacklevel=5)
         return X, whole
 
     def _identifiers_in(self, table: Table) -> list[Column]:
-        """A few rows do not show what is an identifier, so those of training count by name."""
+        """The identifier columns. A few rows cannot reveal one, so match the training names too."""
         assert self.inputs is not None
-        known, inputs = set(map(loosely, self.identifiers)), self.inputs.find(table)
+        known, inputs = set(map(name_key, self.identifiers)), self.inputs.find(table)
         others = [c for c in table.columns if c not in inputs and c.name != self.target]
-        found = identifying(others) + [c for c in others if names_an_identifier(c.name)]
-        return [column for column in others if loosely(column.name) in known or column in found]
+        found = row_identifiers(others) + [c for c in others if names_an_identifier(c.name)]
+        return [column for column in others if name_key(column.name) in known or column in found]

@@ -1,4 +1,4 @@
-"""Ways to turn a model's errors into one number. Each takes arrays with a row per sample."""
+"""Error norms, or loss functions. Each takes targets and outputs with a row per sample."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, TypeAlias, get_args
@@ -10,7 +10,7 @@ from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 
 Norm: TypeAlias = Callable[[Floats, Floats], float]
-"""A function of the targets and the outputs. Lower is better."""
+"""A loss function of the targets and the outputs. Lower is better."""
 NormName: TypeAlias = Literal["mse", "mae", "mee", "sae", "log_loss"]
 
 
@@ -23,11 +23,25 @@ def _known(norm: Any) -> Any:
 NormOption: TypeAlias = Annotated[
     Literal["auto", NormName] | Callable[..., Any], BeforeValidator(_known)
 ]
-"""The type of a config's field `norm`."""
+"""The type of a config's field `norm`: "auto", a name in `NORMS`, or a function."""
 
 
 def check_norm(norm: str | Norm, classes: tuple[str, ...]) -> None:
-    """Refuse a norm that does not suit the target."""
+    """Raise `UsageError` if a norm does not suit the target: log loss needs classes.
+
+    Parameters
+    ----------
+    norm : str or callable
+    classes : tuple of str
+        The target's classes, as in `samples.classes`. Empty for regression.
+
+    Examples
+    --------
+    >>> check_norm("log_loss", ("no", "yes"))
+    >>> check_norm("log_loss", ())  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    evoframe.core.errors.UsageError: log_loss is for classes, ...
+    """
     if norm == "log_loss" and not classes:
         raise UsageError(
             "log_loss is for classes, and the target holds quantities. "
@@ -36,7 +50,23 @@ def check_norm(norm: str | Norm, classes: tuple[str, ...]) -> None:
 
 
 def score_by(norm: Norm, targets: Floats, outputs: Floats) -> float:
-    """Call a user's own norm, which may write to its arguments or return anything."""
+    """Call a user's own norm on copies of the arrays, and check that it returns one number.
+
+    Parameters
+    ----------
+    norm : callable
+    targets, outputs : ndarray of shape (n_rows, n_outputs)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> score_by(lambda t, o: abs(t - o).max(), np.array([[1.0], [2.0]]), np.zeros((2, 1)))
+    2.0
+    """
     score = np.asarray(norm(targets.copy(), outputs.copy()))
     if score.size != 1 or score.dtype.kind not in "biuf":
         raise UsageError("A norm must return one number, given the targets and outputs.")
@@ -68,9 +98,26 @@ def log_loss(targets: Floats, outputs: Floats) -> float:
 
 
 def softmax(scores: Floats) -> Floats:
-    shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    shares /= shares.sum(axis=-1, keepdims=True)
-    return shares
+    """Turn scores into probabilities along the last axis, without overflow.
+
+    Parameters
+    ----------
+    scores : ndarray of shape (..., n_classes)
+
+    Returns
+    -------
+    ndarray of the same shape
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> softmax(np.log([[1.0, 3.0]]))
+    array([[0.25, 0.75]])
+    """
+    probabilities: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    probabilities /= probabilities.sum(axis=-1, keepdims=True)
+    return probabilities
 
 
 NORMS: dict[str, Norm] = {norm.__name__: norm for norm in (mse, mae, mee, sae, log_loss)}
+"""The built-in norms by name, as in `NORMS["mse"](targets, outputs)`."""

@@ -1,4 +1,4 @@
-"""How good a supervised model is, and which columns it heeds, as pictures."""
+"""Report panels on a supervised model's quality and on the importance of its columns."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,42 +7,41 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Mask
 from evoframe.learn.assessment import Assessment
-from evoframe.learn.metrics import by_class
 from evoframe.learn.samples import Samples
 from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, shorten
-from evoframe.report.cards import cell
+from evoframe.report.text import cell
 
-MOST_CLASSES_DRAWN = 30
-MOST_CLASSES_NUMBERED = 12
-MOST_POINTS = 20_000
-MOST_BARS = 25
-MOST_IMPORTANCES = 15
-FEWEST_FOR_CURVES, ROWS_IN_BIN = 50, 20
-CHANCES = 0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98
-"""Where the bins of predicted probabilities may begin."""
+MAX_CLASSES_DRAWN = 30
+MAX_CLASSES_NUMBERED = 12
+MAX_POINTS = 20_000
+MAX_BARS = 25
+MAX_IMPORTANCES = 15
+MIN_ROWS_FOR_CURVES, ROWS_IN_BIN = 50, 20
+BIN_EDGES = 0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98
+"""The candidate lower edges of the bins in a calibration curve."""
 
 
 def assessment_panels(assessment: Assessment, target: str) -> Iterator[Panel]:
     rows, own = assessment.rows, assessment.own
     part = "test" if assessment.part == "test" else "training"
-    yield quality_panel(own.predictions, rows, part, target)
+    yield quality_panel(own.values, rows, part, target)
     if own.probabilities is None or part != "test":
         return
-    yield _by_class(assessment)
-    if len(rows) >= FEWEST_FOR_CURVES and len(np.unique(rows.y)) > 1:
+    yield _per_class_table(assessment)
+    if len(rows) >= MIN_ROWS_FOR_CURVES and len(np.unique(rows.y)) > 1:
         if len(rows.classes) > 2:
-            yield _reliability(own.probabilities.max(axis=1), own.predictions == rows.y, None)
+            yield _calibration_curve(own.probabilities.max(axis=1), own.values == rows.y, None)
             return
         rare = int(np.bincount(rows.y).argmin())
         name = f"{shorten(target)} = {shorten(rows.classes[rare])}"
-        yield _gains(assessment, rare, name)
-        yield _reliability(own.probabilities[:, rare], rows.y == rare, name)
+        yield _gains_curve(assessment, rare, name)
+        yield _calibration_curve(own.probabilities[:, rare], rows.y == rare, name)
 
 
-def importance_panels(rises: dict[str, Floats], of_classes: bool) -> Iterator[Panel]:
-    """`rises` holds the columns in order, each with the rise in the loss in every shuffle."""
-    names, loss = list(rises)[:MOST_IMPORTANCES], "log loss" if of_classes else "RMSE"
-    means, spreads = ([measure(rises[name]) for name in names] for measure in (np.mean, np.std))
+def importance_panels(increases: dict[str, Floats], of_classes: bool) -> Iterator[Panel]:
+    """`increases` has each column's loss increase in every permutation, most important first."""
+    names, loss = list(increases)[:MAX_IMPORTANCES], "log loss" if of_classes else "RMSE"
+    means, spreads = ([measure(increases[name]) for name in names] for measure in (np.mean, np.std))
     figure, axes = canvas(5.2, max(1.0 + 0.22 * len(names), 2))
     axes.barh(range(len(names)), means, xerr=spreads, color=BLUE, error_kw={"linewidth": 0.8})
     axes.set_yticks(range(len(names)), [shorten(name, 30) for name in names], size=9)
@@ -50,13 +49,15 @@ def importance_panels(rises: dict[str, Floats], of_classes: bool) -> Iterator[Pa
     axes.locator_params("x", nbins=4)
     caption = (
         "How much worse the model does on the test rows when a column is shuffled, with the "
-        "deviation between shuffles. It shows what the model uses, and not what causes what."
+        "standard deviation over shuffles. It shows what the model uses, not what causes what."
     )
-    if len(names) < len(rises):
-        caption += f" The first {len(names)} of {len(rises):,} columns; all are listed below."
+    if len(names) < len(increases):
+        caption += f" The first {len(names)} of {len(increases):,} columns; all are listed below."
     yield Panel("Which columns matter", figure, caption)
-    if len(names) < len(rises):
-        table = Grid(["column", f"rise in {loss}"], [(n, own.mean()) for n, own in rises.items()])
+    if len(names) < len(increases):
+        table = Grid(
+            ["column", f"rise in {loss}"], [(n, own.mean()) for n, own in increases.items()]
+        )
         yield Panel("All columns by importance", table, technical=True)
 
 
@@ -67,14 +68,31 @@ def quality_panel(predictions: Array, samples: Samples, part: str, target: str) 
         return _scatter(predictions, samples.y, target, rows)
     counts = np.zeros((len(samples.classes),) * 2, np.int64)
     np.add.at(counts, (samples.y, predictions), 1)
-    if len(counts) > MOST_CLASSES_DRAWN:
+    if len(counts) > MAX_CLASSES_DRAWN:
         return _commonest_mistakes(counts, samples.classes, rows)
     return _confusion(counts, samples.classes, target, rows)
 
 
 def shares_panel(title: str, shares: dict[str, float], caption: str) -> Panel:
-    """A bar for each column's share in something, the largest first."""
-    names = sorted(shares, key=lambda name: -shares[name])[:MOST_BARS]
+    """Make a report panel with a bar for each column, such as its share of the importance.
+
+    Parameters
+    ----------
+    title : str
+    shares : dict of float
+        A fraction for each column's name. The 25 largest are drawn, as percentages.
+    caption : str
+
+    Returns
+    -------
+    Panel
+
+    Examples
+    --------
+    >>> shares_panel("Relevance", {"age": 0.7, "income": 0.3}, "Each column's weight.").title
+    'Relevance'
+    """
+    names = sorted(shares, key=lambda name: -shares[name])[:MAX_BARS]
     figure, axes = canvas(5.2, 0.8 + 0.22 * len(names))
     axes.barh(range(len(names)), [100 * shares[name] for name in names], color=BLUE)
     axes.set_yticks(range(len(names)), [shorten(name, 26) for name in names], size=9)
@@ -86,8 +104,8 @@ def shares_panel(title: str, shares: dict[str, float], caption: str) -> Panel:
     return Panel(title, figure, caption)
 
 
-def _by_class(assessment: Assessment) -> Panel:
-    rows, scores = assessment.rows, by_class(assessment.own, assessment.rows)
+def _per_class_table(assessment: Assessment) -> Panel:
+    rows, scores = assessment.rows, assessment.per_class
 
     def written(score: str, name: str) -> str:
         share, interval = scores[score][name], scores[f"{score}_interval"][name]
@@ -106,48 +124,52 @@ def _by_class(assessment: Assessment) -> Panel:
     return Panel("Each class", Grid(["class", "rows", "recall", "precision"], table), caption)
 
 
-def _gains(assessment: Assessment, label: int, name: str) -> Panel:
-    """The cumulative gains curve. Rows of equal probability count in no particular order."""
+def _gains_curve(assessment: Assessment, label: int, name: str) -> Panel:
+    """The cumulative gains curve. Ties in probability are interpolated."""
     from sklearn.metrics import roc_curve
 
-    wanted, fifths = assessment.rows.y == label, {}
+    wanted, top_fifth = assessment.rows.y == label, {}
     figure, axes = _percent_square("at random")
     for key, title, colour in ("linear", "linear model", ORANGE), ("test", "this model", BLUE):
-        shares = assessment.guesses[key].probabilities
+        shares = assessment.predictions[key].probabilities
         assert shares is not None
-        others, found, _ = roc_curve(wanted, shares[:, label])
-        taken = found * wanted.mean() + others * (1 - wanted.mean())
-        axes.plot(taken, found, color=colour, label=title)
-        fifths[key] = np.interp(0.2, taken, found)
+        false_positive_rate, recall, _ = roc_curve(wanted, shares[:, label])
+        taken = recall * wanted.mean() + false_positive_rate * (1 - wanted.mean())
+        axes.plot(taken, recall, color=colour, label=title)
+        top_fifth[key] = np.interp(0.2, taken, recall)
     axes.set(xlabel="rows taken, likeliest first", ylabel=f"found of {name}")
     axes.legend(loc="lower right", reverse=True)
-    caption = f"The likeliest 20% of the test rows hold {fifths['test']:.0%} of those with {name}."
+    caption = (
+        f"The likeliest 20% of the test rows hold {top_fifth['test']:.0%} of those with {name}."
+    )
     return Panel("Which rows to take first", figure, caption)
 
 
-def _reliability(chances: Floats, came_true: Mask, name: str | None) -> Panel:
-    """`name` is that of the one class whose chances these are."""
+def _calibration_curve(probabilities: Floats, outcomes: Mask, name: str | None) -> Panel:
+    """`name` is the class that the probabilities are for, or None for the predicted class."""
     edges = [0.0]
-    for edge in CHANCES[1:]:
-        below = chances < edge
-        if min(np.sum(below & (chances >= edges[-1])), np.sum(~below)) >= ROWS_IN_BIN:
+    for edge in BIN_EDGES[1:]:
+        below = probabilities < edge
+        if min(np.sum(below & (probabilities >= edges[-1])), np.sum(~below)) >= ROWS_IN_BIN:
             edges.append(edge)
-    bins = np.searchsorted(edges, chances, side="right") - 1
+    bins = np.searchsorted(edges, probabilities, side="right") - 1
     sizes = np.bincount(bins)
-    said, seen = (np.bincount(bins, values) / sizes for values in (chances, came_true))
+    predicted, observed = (
+        np.bincount(bins, values) / sizes for values in (probabilities, outcomes)
+    )
     figure, axes = _percent_square()
-    axes.plot(said, seen, "o-", color=BLUE)
+    axes.plot(predicted, observed, "o-", color=BLUE)
     xlabel = f"probability of {name or 'the predicted class'}"
-    axes.set(xlabel=xlabel, ylabel="how often it came true")
+    axes.set(xlabel=xlabel, ylabel="observed frequency")
     caption = (
-        f"The test rows in bins of at least {ROWS_IN_BIN}. Near the line, a probability can be "
-        "taken at its word."
+        f"The test rows in bins of at least {ROWS_IN_BIN}. Near the line, the probabilities are "
+        "well calibrated."
     )
     return Panel("How far to trust a probability", figure, caption)
 
 
 def _percent_square(diagonal: str = "") -> tuple[Any, Any]:
-    """A figure whose axes are both shares, with a dashed diagonal of this name."""
+    """A figure with two percentage axes, and a dashed diagonal with this label."""
     figure, axes = canvas(5.2, 3.6)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--", label=diagonal)
     for axis in axes.xaxis, axes.yaxis:
@@ -159,7 +181,7 @@ def _confusion(counts: Array, classes: tuple[str, ...], target: str, rows: str) 
     figure, axes = canvas(5.2, min(3.2 + 0.1 * len(classes), 5.2))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    if numbered := len(classes) <= MOST_CLASSES_NUMBERED:
+    if numbered := len(classes) <= MAX_CLASSES_NUMBERED:
         for (row, column), count in np.ndenumerate(counts):
             colour = "white" if shares[row, column] > 0.55 else "black" if count else GREY
             axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
@@ -183,7 +205,7 @@ def _commonest_mistakes(counts: Array, classes: tuple[str, ...], rows: str) -> P
 
 def _scatter(predictions: Array, actual: Array, target: str, rows: str) -> Panel:
     figure, axes = canvas(5.2, 4)
-    shown = slice(None, None, -(-len(actual) // MOST_POINTS))
+    shown = slice(None, None, -(-len(actual) // MAX_POINTS))
     axes.scatter(actual[shown], predictions[shown], s=14, color=BLUE, alpha=0.6, linewidths=0)
     axes.axline((actual.mean(), actual.mean()), slope=1, color=GREY, linewidth=1)
     axes.set(xlabel=f"actual {shorten(target, 40)}", ylabel="predicted")

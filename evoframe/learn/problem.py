@@ -1,4 +1,4 @@
-"""The base of problems that learn from a table."""
+"""The base class of problems that learn from a table."""
 
 from collections.abc import Mapping
 from copy import copy
@@ -11,7 +11,7 @@ from evoframe.arrays import Array, Ints, Rng
 from evoframe.core.errors import PluginError, UsageError
 from evoframe.learn.calibration import Calibration, Scored
 from evoframe.learn.config import SupervisedConfig, TableConfig
-from evoframe.learn.identifiers import as_csv, as_spelt, beside, identifying
+from evoframe.learn.identifiers import as_csv, as_spelt, beside, row_identifiers
 from evoframe.learn.model import DetailedPredictor, Predictor, TableModel
 from evoframe.learn.samples import Samples
 from evoframe.learn.terms import Terms
@@ -25,28 +25,70 @@ T = TypeVar("T", bound=TableConfig)
 
 
 class TableProblem(Problem[T]):
-    """Reads the table into `self.samples`, and saves a model that can read the next one.
+    """The base class of a problem that learns from a table, with no test split.
 
-    A subclass names its `predictor_type` and writes `predictor`, besides what any problem needs.
-    A target is optional: `samples.y` then holds its classes, with −1 for a row that has none.
+    It reads and preprocesses the table into `self.samples`, and saves a `TableModel` that does the
+    same to new rows. A subclass sets `predictor_type` and defines `predictor`, in addition to what
+    every `Problem` needs.
+
+    Parameters
+    ----------
+    config : TableConfig, optional
+    samples : Samples, optional
+        Arrays to learn from as they are, in place of a table. They are not split or scaled.
+    **options
+        The config's fields, as keywords.
+
+    Attributes
+    ----------
+    samples : Samples
+        The training rows. If a target is named, `samples.y` holds its class indices, with −1 for
+        an unlabelled row.
+    inputs : Inputs or None
+        The preprocessing that made `samples.X`. None if `samples` was given.
+    identifiers : dict of ndarray
+        The cells of the table's identifier columns, by name. Index them with `samples.rows`.
+    missing : {"fill", "keep", "half"}
+        Set this to choose what missing inputs become: the mean, NaN, or 0.5 in one-hot inputs.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> from evoframe.learn import TableConfig
+    >>> @dataclass(frozen=True)
+    ... class Centre:
+    ...     point: np.ndarray
+    ...
+    ...     def predict(self, X):
+    ...         return np.linalg.norm(X - self.point, axis=1)
+    >>> class Median(TableProblem[TableConfig]):
+    ...     predictor_type = Centre
+    ...
+    ...     def encoding(self):
+    ...         return ef.Reals(-1, 1, size=self.samples.X.shape[1])
+    ...
+    ...     def evaluate_one(self, point):
+    ...         return Centre(point).predict(self.samples.X).mean()
+    ...
+    ...     def predictor(self, result):
+    ...         return Centre(result.best)
+    >>> result = ef.run(Median, data="sklearn:iris", target="target", max_evaluations=10, seed=1)
+    >>> result.model.predict("sklearn:iris").shape
+    (150,)
     """
 
-    table_genes: int | None = 1_000_000  # nobody reads through rejected weights
+    table_genes: int | None = 1_000_000  # a log of rejected weights is of little use
     predictor_type: ClassVar[type]
     missing: Any = "fill"
-    """What becomes of missing inputs: "fill", "keep" (as NaN) or "half" (0.5 for categories)."""
 
     samples: Samples
-    """The rows to learn from, and no others."""
     inputs: Inputs | None = None
-    """How the table's columns became `samples.X`. None where the samples were given."""
     identifiers: Mapping[str, Array] = {}
-    """The cells of the columns that tell the table's rows apart, by name. See `samples.rows`."""
 
     def __init__(
         self, config: T | None = None, /, *, samples: Samples | None = None, **options: Any
     ) -> None:
-        """Give `samples` to learn from arrays as they are, with no table, split or scaling."""
         super().__init__(config, **options)
         self._reads_table = samples is None
         self._columns: tuple[str, ...] = ()
@@ -56,47 +98,51 @@ class TableProblem(Problem[T]):
         self._notes: list[str] = []
         if samples is not None:
             self.samples = samples
-            about_tables = SupervisedConfig.model_fields.keys() & type(self.config).model_fields
-            self.refuse_unused("on samples, which are taken as they are", *sorted(about_tables))
+            table_options = SupervisedConfig.model_fields.keys() & type(self.config).model_fields
+            self.refuse_unused("on samples, which are taken as they are", *sorted(table_options))
 
     @property
     def from_format_1(self) -> bool:
-        """Whether this run began in a folder of format 1, and so keeps its rows and genome."""
+        """Whether this run began in a folder of format 1, and so keeps its old rows and genome."""
         return self.config.reading_version == 1
 
     def refuse_unused(self, where: str, *options: str) -> None:
-        """Refuse any of these options that is not at its default, as having no effect `where`."""
+        """Raise UsageError if any of these options is set, saying that it has no effect `where`."""
         for name in () if self.from_format_1 else options:
-            value, usual = getattr(self.config, name), type(self.config).model_fields[name].default
-            if value is not usual and (usual is None or value != usual):
+            value, default = (
+                getattr(self.config, name),
+                type(self.config).model_fields[name].default,
+            )
+            if value is not default and (default is None or value != default):
                 raise UsageError(f"The option {name} has no effect {where}. Leave it out.")
 
     def predictor(self, result: Result) -> Predictor:
-        """What the search has found, in a form that answers for new rows."""
+        """Build the trained predictor from the search's result."""
         raise PluginError(f"{type(self).__name__} needs a method `predictor`.")
 
     def set_up(self, rng: Rng) -> None:
-        """Called once `samples` is there: the place to check options and to work things out."""
+        """Called once `samples` is loaded. Override it to check options and to precompute."""
 
     def measure(self, result: Result) -> dict[str, Any]:
         """The metrics of a run on a table. The predictor is `result.model.predictor`."""
         return {}
 
     def calibration_scores(self, result: Result, predictor: Any, rng: Rng) -> Scored | None:
-        """Scores of rows that the predictor has not learnt, from which its probabilities are made.
+        """Return the class scores on which to calibrate the predictor's probabilities.
 
-        None takes the predictor's own `probabilities` as they are.
+        They should be for rows that it has not memorised. None uses the predictor's own
+        `probabilities` without calibration.
         """
         return None
 
     def rows_as_csv(self, rows: Ints, answers: Mapping[str, Array]) -> str:
-        """CSV for these of the table's rows: `row` from 1, the answers, and the identifiers."""
+        """CSV for these rows of the table: `row` (from 1), the `answers`, and the identifiers."""
         own = {name: cells[rows] for name, cells in self.identifiers.items()}
         return as_csv(beside({"row": rows + 1, **answers}, own))
 
     @property
     def predicted_classes(self) -> tuple[str, ...]:
-        """The classes among which the predictor chooses, if that is what it answers."""
+        """The class labels, if the predictor returns class indices."""
         return ()
 
     @property
@@ -127,7 +173,7 @@ class TableProblem(Problem[T]):
             table = read_table(self.config.data, self.config)
             self._columns = tuple(column.name for column in table.columns)
             self._notes, digest = list(table.notes), table.digest
-            self._take(table, splitting)
+            self._load_samples(table, splitting)
         if self.from_format_1:
             self.samples = replace(self.samples, originals=np.arange(len(self.samples)))
         self.set_up(own)
@@ -135,7 +181,9 @@ class TableProblem(Problem[T]):
 
     def model(self, result: Result) -> TableModel:
         predictor, classes = self.predictor(result), self.predicted_classes
-        scored = self.calibration_scores(result, predictor, self._measuring()) if classes else None
+        scored = (
+            self.calibration_scores(result, predictor, self._measuring_rng()) if classes else None
+        )
         return TableModel(
             predictor,
             self.inputs,
@@ -158,32 +206,35 @@ class TableProblem(Problem[T]):
     def notes(self, result: Result) -> list[str]:
         return list(self._notes)
 
-    def _measuring(self) -> Rng:
-        """Fresh each time, so that no figure depends on which was asked for first."""
+    def _measuring_rng(self) -> Rng:
+        """A new generator each time, so that no metric or panel depends on the order of calls."""
         return np.random.default_rng(self._measuring_seed)
 
-    def _take(self, table: Table, rng: Rng) -> None:
-        answers: dict[str, Any] = {}
+    def _load_samples(self, table: Table, rng: Rng) -> None:
+        labels: dict[str, Any] = {}
         column = None if self.config.target is None else table.column(self.config.target)
         if column is not None:
             target = Target.of(column, "classification")
             y = np.nan_to_num(target.encode(column), nan=-1).astype(np.int64)
-            answers = {"y": y, "classes": target.classes}
+            labels = {"y": y, "classes": target.classes}
         columns, rows = self._assign_roles(table, column), np.arange(table.rows)
         self.inputs = Inputs.fit(columns, rows, self.config.scale, missing=self.missing)
         X = self.inputs.transform(table)
-        self.samples = Samples(X, names=self.inputs.names, rows=rows, **answers)
+        self.samples = Samples(X, names=self.inputs.names, rows=rows, **labels)
 
     def _assign_roles(
         self,
         table: Table,
         target: Column | None,
-        marks: Column | None = None,
+        split_column: Column | None = None,
         group: Column | None = None,
         dates: bool = False,
     ) -> list[Column]:
-        """Note the target and the identifiers, and give the inputs."""
-        config, taken = self.config, [each for each in (target, marks, group) if each is not None]
+        """Record the target and the identifiers, and return the input columns."""
+        config, taken = (
+            self.config,
+            [each for each in (target, split_column, group) if each is not None],
+        )
         if target is not None:
             self._target, self._target_holds_bools = target.name, target.holds_bools
         exclude = [column.name for column in taken]
@@ -191,10 +242,10 @@ class TableProblem(Problem[T]):
             table, features=config.features, drop=config.drop, exclude=exclude, dates=dates
         )
         self._notes += notes
-        others = identifying(c for c in table.columns if c not in (*taken, *inputs))
+        others = row_identifiers(c for c in table.columns if c not in (*taken, *inputs))
         others += [group] if group else []
         self._identifier_names = tuple(column.name for column in others)
-        # The cells of a dropped column never reach the run folder.
-        dropped = [*map(table.column, config.drop)]
+        # The cells of a dropped column are never written to the run folder.
+        dropped = table.select(config.drop)
         self.identifiers = as_spelt(column for column in others if column not in dropped)
         return inputs

@@ -1,4 +1,4 @@
-"""Which rows train, and which test."""
+"""Stratified hold-out and cross-validation splits that keep duplicates and groups together."""
 
 from contextlib import nullcontext
 from copy import deepcopy
@@ -11,12 +11,12 @@ from evoframe.arrays import Array, Ints, Mask, Rng
 from evoframe.core.errors import UsageError
 from evoframe.learn.config import SupervisedConfig
 from evoframe.tables import Table
-from evoframe.tables.repeats import first_rows, numbered
+from evoframe.tables.duplicates import first_rows, numbered
 
-FEWEST_TEST_ROWS = 5
-"""A share of the rows that comes to fewer is better spent on training."""
-MOST_GROUPS_BALANCED = 1000
-"""More groups than this are slow to balance, and even out by chance."""
+MIN_TEST_ROWS = 5
+"""If the test fraction gives fewer rows than this, they are better used for training."""
+MAX_GROUPS_BALANCED = 1000
+"""More groups than this are slow to stratify, and a random assignment is even enough."""
 PARTS = {
     "train": ("train", "training"),
     "validation": ("validation", "valid", "val"),
@@ -25,7 +25,7 @@ PARTS = {
 
 
 class Parts(NamedTuple):
-    """`train` includes the validation rows. A row that copies a test row may be in no part."""
+    """`train` includes the validation rows. A duplicate of a test row may be in no part."""
 
     train: Mask
     test: Mask
@@ -33,9 +33,30 @@ class Parts(NamedTuple):
 
 
 def hold_out(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> Mask:
-    """`count` random rows, from each stratum in proportion. None gives up its last row.
+    """Draw a stratified random sample of rows to hold out. Every stratum keeps at least one row.
 
-    Rows with the same number in `copies` stay together, so the count may be met only roughly.
+    Parameters
+    ----------
+    strata : ndarray of shape (n_rows,)
+        The labels to stratify by, usually `samples.strata`.
+    count : int
+        How many rows to hold out.
+    rng : numpy.random.Generator
+    copies : ndarray of int, optional
+        Usually `samples.copies`. Rows with the same number stay together, so `count` may be met
+        only roughly.
+
+    Returns
+    -------
+    ndarray of bool
+        True for the held-out rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> strata = np.repeat([0, 1], [8, 4])
+    >>> strata[hold_out(strata, 3, np.random.default_rng(0))]
+    array([0, 0, 1])
     """
     copies = np.arange(len(strata)) if copies is None else copies
     firsts, sets = first_rows(copies)
@@ -51,32 +72,51 @@ def hold_out(strata: Array, count: int, rng: Rng, copies: Ints | None = None) ->
 
 
 def folds(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> Ints:
-    """Each row's fold, from 0, shuffled and with every stratum spread evenly.
+    """Assign rows to shuffled, stratified cross-validation folds.
 
-    Rows with the same number in `copies` share a fold.
+    Parameters
+    ----------
+    strata : ndarray of shape (n_rows,)
+        The labels to stratify by, usually `samples.strata`.
+    count : int
+        The number of folds. Fewer are used if there are fewer distinct rows.
+    rng : numpy.random.Generator
+    copies : ndarray of int, optional
+        Usually `samples.copies`. Rows with the same number share a fold.
+
+    Returns
+    -------
+    ndarray of int
+        Each row's fold, from 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> np.bincount(folds(np.repeat([0, 1], 6), 3, np.random.default_rng(0)))
+    array([4, 4, 4])
     """
     from sklearn.model_selection import KFold, StratifiedKFold
 
     firsts, sets = first_rows(np.arange(len(strata)) if copies is None else copies)
-    kinds, fold = numbered(strata[firsts]), np.zeros(len(firsts), np.int64)
+    labels, fold = numbered(strata[firsts]), np.zeros(len(firsts), np.int64)
     if (count := min(count, len(firsts))) < 2:
         return fold[sets]
-    splitter = StratifiedKFold if np.bincount(kinds).max() >= count else KFold
+    splitter = StratifiedKFold if np.bincount(labels).max() >= count else KFold
     splits = splitter(count, shuffle=True, random_state=int(rng.integers(2**32)))
-    # It warns of a stratum that is too small to reach every fold, and spreads it all the same.
-    is_sparse = np.bincount(kinds).min() < count
+    # scikit-learn warns if a stratum is smaller than the fold count, but still spreads it.
+    is_sparse = np.bincount(labels).min() < count
     with catch_warnings(action="ignore", category=UserWarning) if is_sparse else nullcontext():
-        for number, (_, held) in enumerate(splits.split(kinds, kinds)):
+        for number, (_, held) in enumerate(splits.split(labels, labels)):
             fold[held] = number
     return fold[sets]
 
 
 def group_folds(strata: Array, count: int, rng: Rng, groups: Ints) -> Ints:
-    """As `folds`, for groups that may differ in size and hold several strata."""
+    """Like `folds`, for groups that may differ in size and contain several strata."""
     from sklearn.model_selection import StratifiedGroupKFold
 
     sizes = np.bincount(strata)
-    if len(np.unique(groups)) > MOST_GROUPS_BALANCED or sizes[sizes > 0].min() < count:
+    if len(np.unique(groups)) > MAX_GROUPS_BALANCED or sizes[sizes > 0].min() < count:
         return folds(strata, count, rng, groups)
     places = numbered(groups)
     shuffled, fold = rng.permutation(places.max() + 1)[places], np.zeros(len(strata), np.int64)
@@ -86,7 +126,7 @@ def group_folds(strata: Array, count: int, rng: Rng, groups: Ints) -> Ints:
 
 
 def with_their_copies(validation: Mask, copies: Ints) -> Mask:
-    """The validation rows and their copies, unless that would leave nothing to train on."""
+    """The validation rows and their duplicates, unless that would leave no rows to train on."""
     joined: Mask = np.isin(copies, copies[validation])
     return validation if joined.all() else joined
 
@@ -94,32 +134,33 @@ def with_their_copies(validation: Mask, copies: Ints) -> Mask:
 def split_rows(
     table: Table, rows: Ints, strata: Array, copies: Ints, config: SupervisedConfig, rng: Rng
 ) -> Parts:
-    """What each of these rows is for. Those of one number in `copies` stay together."""
+    """Split these rows as the config says. Rows with the same number in `copies` stay together."""
     if config.split_column is not None:
         return _by_column(table, rows, copies, config.split_column)
     size = config.test_size
     count = int(size) if size >= 1 else int(np.ceil(size * len(rows) - 1e-9))
-    if size < 1 and count < FEWEST_TEST_ROWS and config.reading_version > 2:
+    if size < 1 and count < MIN_TEST_ROWS and config.reading_version > 2:
         count = 0
     if count > len(rows) - 2:
         raise UsageError(
             f"Too few rows: of {len(rows)} with a target, {count} would be held out for testing. "
             "Give more rows, or a smaller test size."
         )
-    if config.split == "ordered":  # a copy is as old as its original
+    if config.split == "ordered":  # a duplicate takes its original's position
         firsts, sets = first_rows(copies)
         test = _first_sets(np.arange(len(firsts))[::-1], sets, count)
     elif config.group is not None and count:
         test = _hold_out_groups(strata, count, rng, copies)
     else:
         test = hold_out(strata, count, deepcopy(rng))
-        if np.isin(copies[test], copies[~test]).any():  # else a stray copy changes no test row
+        # Redraw only if needed, so that a stray duplicate does not change the test rows.
+        if np.isin(copies[test], copies[~test]).any():
             test = hold_out(strata, count, rng, copies)
     return Parts(~test, test)
 
 
 def _hold_out_groups(strata: Array, count: int, rng: Rng, groups: Ints) -> Mask:
-    """Whole groups of about `count` rows in all, class by class if each group has but one."""
+    """Whole groups of about `count` rows in all, stratified if each group has a single class."""
     firsts, sets = first_rows(groups)
     is_pure = np.array_equal(strata[firsts][sets], strata)
     test = hold_out(strata * is_pure, count, rng, groups)
@@ -131,9 +172,9 @@ def _hold_out_groups(strata: Array, count: int, rng: Rng, groups: Ints) -> Mask:
 
 
 def _first_sets(order: Ints, sets: Ints, count: int) -> Mask:
-    """The rows of the first sets in this order, as near to `count` as whole sets come."""
+    """The rows of the first sets in this order, as close to `count` rows as whole sets allow."""
     sizes = np.bincount(sets)[order]
-    # One much-copied row would be most of what is held out.
+    # Skip a set so large that it would be most of the held-out rows.
     fits = sizes <= max(count / 2, np.median(sizes) if len(sizes) else 0)
     order, sizes = order[fits], sizes[fits]
     wanted = np.cumsum(sizes) - sizes / 2 <= count
@@ -145,10 +186,10 @@ def _by_column(table: Table, rows: Ints, copies: Ints, name: str | int) -> Parts
     column = table.column(name)
     cells = np.char.lower(column.text()[rows].astype(str))
     train, validation, test = (np.isin(cells, spellings) for spellings in PARTS.values())
-    if len(strays := cells[~(train | validation | test)]):
+    if len(invalid := cells[~(train | validation | test)]):
         raise UsageError(
             f"The split column {column.name!r} may hold only train, validation and test, "
-            f"but holds {str(strays[0])!r}."
+            f"but holds {str(invalid[0])!r}."
         )
     if not train.any():
         raise UsageError(f"The split column {column.name!r} marks no row as train.")

@@ -1,37 +1,38 @@
-"""Weights for rows, as counts of repeats. Every method can heed those, whatever its fitness."""
+"""Sample weights as counts of repeated rows, which works for any method and any fitness."""
 
 import numpy as np
 
 from evoframe.arrays import Floats, Ints
 
-MOST_GROWTH, ALWAYS_ALLOWED = 4, 1000
-"""The repeated rows are at most this many times as many as before, or else this many."""
+MAX_GROWTH, ALWAYS_ALLOWED = 4, 1000
+"""Repetition may multiply the row count by MAX_GROWTH, or bring it to ALWAYS_ALLOWED if more."""
 
 
-def balancing(y: Ints) -> Floats:
-    """The weights under which all classes count equally."""
+def balanced_weights(y: Ints) -> Floats:
+    """Sample weights that give every class the same total."""
     from sklearn.utils.class_weight import compute_sample_weight
 
     weights: Floats = compute_sample_weight("balanced", y)
     return weights
 
 
-def repeats_for(weights: Floats, strata: Ints) -> Ints:
-    """Whole weights as they are. Others are scaled for the lightest row to occur once, and rounded.
+def repeat_counts(weights: Floats, strata: Ints) -> Ints:
+    """How often to repeat each row. Integer weights with a small enough total are kept.
 
-    Rounding errors are carried on to the next row of the stratum, so each gets its due. If the rows
-    would grow too many, light ones drop out, but never all of the two heaviest strata.
+    Other weights are scaled so that the lightest row occurs once, and rounded. Each rounding error
+    is carried to the stratum's next row, which preserves the stratum's total. If there would be too
+    many rows, the lightest are dropped, but each of the two heaviest strata keeps at least one.
     """
-    room = max(MOST_GROWTH * len(weights), ALWAYS_ALLOWED)
-    if (weights == weights.round()).all() and weights.sum() <= room:
+    max_rows = max(MAX_GROWTH * len(weights), ALWAYS_ALLOWED)
+    if (weights == weights.round()).all() and weights.sum() <= max_rows:
         return weights.astype(np.int64)
     weights = weights / weights.max()
-    due = weights / max(weights[weights > 0].min(), weights.sum() / room)
+    ideal = weights / max(weights[weights > 0].min(), weights.sum() / max_rows)
     repeats = np.zeros(len(weights), np.int64)
-    for place, stratum in enumerate(np.argsort(-np.bincount(strata, due), kind="stable")):
+    for rank, stratum in enumerate(np.argsort(-np.bincount(strata, ideal), kind="stable")):
         own = np.flatnonzero(strata == stratum)
-        if not due[own].any():
+        if not ideal[own].any():
             break
-        totals = np.cumsum(due[own]) / (min(due[own].sum(), 1) if place < 2 else 1)
+        totals = np.cumsum(ideal[own]) / (min(ideal[own].sum(), 1) if rank < 2 else 1)
         repeats[own] = np.diff(np.floor(totals + 0.5), prepend=0)
     return repeats

@@ -1,4 +1,4 @@
-"""Read a user's table, and turn its columns into what a model learns from."""
+"""Read a user's table, and turn its columns into a feature matrix and a target."""
 
 from evoframe.core.safe import csv_text
 from evoframe.tables.choice import choose_inputs

@@ -1,4 +1,4 @@
-"""The rows of data in delimited text, parsed by pandas."""
+"""The data rows of a delimited text file, parsed by pandas."""
 
 import io
 import os
@@ -20,21 +20,21 @@ from evoframe.tables.layout import Row
 
 BLOCK_BYTES = 4_000_000
 BLOCK_BYTES_PER_COLUMN = 20_000
-MOST_THREADS = 8
+MAX_THREADS = 8
 
 
 @cache
 def _drops_digits() -> bool:
-    """Whether pandas counts leading zeros among the 17 digits that it reads, as old ones do."""
+    """Whether pandas counts leading zeros among the 17 digits it reads, as old versions do."""
     return bool(pd.read_csv(io.StringIO("x\n0.00000000000000001234"))["x"].iloc[0] == 0)
 
 
 @dataclass(eq=False)
 class Body:
-    """A column of nothing but numbers is parsed as such, and every other is kept as text.
+    """The parsed data rows. A purely numeric column is held as floats, and any other as text.
 
-    Text objects for every cell would take ten times as long, so the spelling of numbers is
-    read again from the bytes when someone asks for it.
+    Making a str for every cell would take ten times as long, so the original text of a numeric
+    column is parsed again from the bytes only when it is needed.
     """
 
     data: bytes
@@ -70,7 +70,7 @@ class Body:
         return text[index][self._kept]
 
     def cells(self, rows: Ints) -> list[Row]:
-        """Those rows as the file has them: not padded, and with `?` apart from empty."""
+        """These rows as written in the file: not padded, and with `?` distinct from empty."""
         if not len(rows):
             return []
         begins = self._offsets[self._starts[:-1][self._kept][rows]]
@@ -84,39 +84,39 @@ class Body:
         ending: Mask = data[ends - 1 - (data[ends - 1] == ord("\n"))] == ord(self.dialect.sep)
         return ending
 
-    def broken_cells(self) -> Iterator[tuple[int, str]]:
-        """The cells that hold a line break, each with its row."""
+    def multiline_cells(self) -> Iterator[tuple[int, str]]:
+        """The cells that contain a line break, each with its row."""
         rows = np.flatnonzero(np.diff(self._starts)[self._kept] > 1)
         for text in self._text.values():
             for row, cell in zip(rows.tolist(), text[self._kept][rows], strict=True):
                 if isinstance(cell, str) and "\n" in cell:
                     yield row, cell
 
-    def drop_filler(self, header: Row, *, keep_blank: bool) -> None:
-        """Leave out blank rows, and the repeated headers of files that were joined."""
+    def drop_blank_and_header_rows(self, header: Row, *, keep_blank: bool) -> None:
+        """Drop blank rows, and the repeated headers of concatenated files."""
         suspects = np.arange(self.rows)
         for numbers in self._numbers.values():
             suspects = suspects[np.isnan(numbers[suspects])]
         for index, text in self._text.items():
             stripped = pd.Series(text[suspects], dtype=object).fillna("").str.strip()
             suspects = suspects[stripped.isin(["", *header[index : index + 1]]).to_numpy()]
-        filler = [
+        dropped = [
             row
             for row, cells in zip(suspects, self.cells(suspects), strict=True)
             if (cells == header if any(cells) else not keep_blank)
         ]
-        if filler:
-            self._kept = ~np.isin(np.arange(self.rows), filler)
+        if dropped:
+            self._kept = ~np.isin(np.arange(self.rows), dropped)
 
     @cached_property
     def _offsets(self) -> Ints:
-        """Where each line begins, and where the last one ends."""
+        """The byte offset at which each line begins, and that at which the last one ends."""
         body = np.frombuffer(self.data, np.uint8)[self.begin : self.end]
         offsets: Ints = np.hstack([0, np.flatnonzero(body == ord("\n")) + 1, len(body)])
         return offsets + self.begin
 
     def _line_starts(self, rows: int) -> Ints:
-        """The line on which each row starts, and the one after the last. Cells may span lines."""
+        """The line on which each row starts, and the line after the last. Cells may span lines."""
         starts = np.arange(rows + 1)
         if self._text and self.data.count(b"\n", self.begin, self.end) >= rows:
             for text in self._text.values():
@@ -124,15 +124,15 @@ class Body:
         return starts
 
     def _parse(self, columns: Collection[int], as_text: Collection[int]) -> dict[int, Array]:
-        """Each column as float64 or as objects. Blocks of lines are parsed side by side."""
+        """Each column as float64 or as objects. Blocks of lines are parsed in parallel."""
         parse = partial(self._parse_block, columns, as_text)
         size, edges = max(BLOCK_BYTES, self.width * BLOCK_BYTES_PER_COLUMN), [self.begin]
         while edges[-1] < self.end:
             edges.append(self.data.find(b"\n", edges[-1] + size, self.end) + 1 or self.end)
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
             try:
                 blocks = list(pool.map(parse, edges, edges[1:]))
-            except UsageError:  # perhaps only because an edge fell within a quoted cell
+            except UsageError:  # a block boundary may have fallen inside a quoted cell
                 blocks = [parse(self.begin, self.end)]
             joined = pool.map(lambda i: np.concatenate([block[i] for block in blocks]), columns)
             return dict(zip(columns, joined, strict=True))
@@ -141,13 +141,13 @@ class Body:
         self, columns: Collection[int], as_text: Collection[int], begin: int, end: int
     ) -> dict[int, Array]:
         sep, names = self.dialect.sep, [str(index) for index in range(self.width)]
-        # A header of our own makes pandas pad short rows, however the first one looks.
+        # With a full-width header, pandas pads short rows whatever the first row's length.
         block = sep.join(names).encode() + b"\n" + memoryview(self.data)[begin:end]
-        # The exact parser is three times slower, so it serves only where it must.
+        # The round-trip parser is three times slower, so it is used only when needed.
         needs_exact = _drops_digits() and b"00000" in block
         exact: dict[str, Any] = {"float_precision": "round_trip"} if needs_exact else {}
-        # Text keeps its spelling, since `NA` may be an identifier.
-        gaps = {names[index]: [""] if index in as_text else [*MISSING] for index in columns}
+        # Text is kept as written, since `NA` may be an identifier.
+        na_values = {names[index]: [""] if index in as_text else [*MISSING] for index in columns}
         try:
             frame = pd.read_csv(
                 io.BytesIO(block),
@@ -161,7 +161,7 @@ class Body:
                 low_memory=False,
                 skipinitialspace=b" " in block,
                 skip_blank_lines=False,
-                na_values=gaps,
+                na_values=na_values,
                 keep_default_na=False,
                 **exact,
             )

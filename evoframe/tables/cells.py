@@ -1,4 +1,4 @@
-"""What the text of a cell means: nothing, a number or a label."""
+"""Parsing the text of a cell as a missing value, a number or a label."""
 
 import re
 import unicodedata
@@ -26,20 +26,20 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)([eE][+-]?\d
 
 
 def clean(cell: str) -> str:
-    """The cell without differences that nobody can see."""
+    """The cell without surrounding space, invisible characters or Unicode variants."""
     if not cell.isascii():
         cell = re.sub("[\xa0\u2009\u202f]", " ", re.sub("[\u200b\ufeff]", "", cell))
         cell = unicodedata.normalize("NFC", cell)
     return cell.strip()
 
 
-def loosely(name: str) -> str:
-    """What two spellings of a name share: no case, spaces, underscores, wide letters or `# `."""
+def name_key(name: str) -> str:
+    """A key for matching names that ignores case, spaces, underscores, letter width and `# `."""
     return re.sub(r"^# |[\s_]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def label_key(label: str) -> Decimal | str:
-    """Equal for two spellings of one label, such as `1` and `1.0`."""
+    """A key that is equal for two spellings of one label, such as `1` and `1.0`."""
     return Decimal(label.replace(",", ".")) if _PLAIN_NUMBER.fullmatch(label) else label
 
 
@@ -55,12 +55,17 @@ def looks_numeric(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most cells prove. `1,5` and `1.234,5` prove a comma; `1,234` nothing."""
-    lead = 0
+    """The decimal mark that most cells imply, or None.
+
+    `1,5` and `1.234,5` imply a comma, while `1,234` could be read either way.
+    """
+    votes_for_point = 0
     for cell in cells:
         digits = _split_unit(cell)[0]
-        lead += bool(_NUMBER["."].fullmatch(digits)) - bool(_NUMBER[","].fullmatch(digits))
-    return "." if lead > 0 else "," if lead < 0 else None
+        votes_for_point += bool(_NUMBER["."].fullmatch(digits)) - bool(
+            _NUMBER[","].fullmatch(digits)
+        )
+    return "." if votes_for_point > 0 else "," if votes_for_point < 0 else None
 
 
 def is_ambiguous(cell: str) -> bool:
@@ -85,8 +90,8 @@ def parse_numbers(cells: Sequence[str], mark: str) -> Floats:
     return numbers / 100 if set(units.values()) == {"%"} else numbers
 
 
-def unproven_thousands(cells: Sequence[str], mark: str) -> list[int]:
-    """The cells like `1,234`, unless one like `1,234.5` shows that the column groups digits."""
+def ambiguous_thousands(cells: Sequence[str], mark: str) -> list[int]:
+    """Indices of cells like `1,234`, unless one like `1,234.5` shows that digits are grouped."""
     group = OTHER_MARK[mark]
     grouped = [
         index
@@ -100,8 +105,8 @@ def _split_unit(cell: str) -> tuple[str, str]:
     if cell.isascii() and cell[-1:].isdigit() and "$" not in cell:
         return cell, ""
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    if owed := _ACCOUNTANTS_MINUS.fullmatch(cell):
-        cell = f"-{owed[1] or owed[2]}"
+    if negative := _ACCOUNTANTS_MINUS.fullmatch(cell):
+        cell = f"-{negative[1] or negative[2]}"
     if found := _WITH_UNIT.fullmatch(cell):
         sign, currency, digits, unit = found.groups()
         return sign + digits, currency + unit.strip()

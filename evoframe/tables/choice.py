@@ -1,4 +1,4 @@
-"""Which columns to learn from."""
+"""Choosing the input columns."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ from evoframe.tables.table import Table, listing
 
 
 def why_left_out(columns: Sequence[Column], dates: bool = True) -> dict[Column, str]:
-    """Those of the columns that a model should not learn from, each with the reason."""
+    """The columns that should not be inputs, each with the reason."""
     reasons = {column: reason for column in columns if (reason := _reason(column, dates))}
     if len(reasons) < len(columns):
         return reasons
-    # With nothing else to learn from, 1, 2, 3, … is the measurement.
+    # If no other column is left, an unnamed 1, 2, 3, … must be the measurement.
     return {
         column: reason
         for column, reason in reasons.items()
@@ -30,13 +30,15 @@ def choose_inputs(
     exclude: Sequence[str] = (),
     dates: bool = False,
 ) -> tuple[list[Column], list[str]]:
-    """Choose the columns to learn from, leaving out identifiers and the like.
+    """Choose the input columns, leaving out identifiers, empty columns and unusable dates.
 
     Parameters
     ----------
     table : Table
-    features, drop : list of names or positions
-        The only columns to use, whatever their kind; and columns to leave out.
+    features : list of str or int
+        If given, only these columns are used, whatever their kind. Positions count from 1.
+    drop : list of str or int
+        Columns to leave out.
     exclude : list of str
         Columns that have another role, such as the target.
     dates : bool
@@ -44,8 +46,9 @@ def choose_inputs(
 
     Returns
     -------
-    list of Column, list of str
-        The columns, and notes on those left out.
+    columns : list of Column
+    notes : list of str
+        Which columns were left out, and why.
 
     Examples
     --------
@@ -55,13 +58,13 @@ def choose_inputs(
     >>> len(columns)
     3
     """
-    taken = {table.column(name) for name in exclude}
-    asked = list(dict.fromkeys(map(table.column, features)))
+    taken = set(table.select(exclude))
+    asked = list(dict.fromkeys(table.select(features)))
     if clash := [column.name for column in asked if column in taken]:
         raise UsageError(
             f"{clash[0]!r} is the target or decides the split, so it cannot be in --features."
         )
-    taken |= {table.column(name) for name in drop}
+    taken |= set(table.select(drop))
     offered = [column for column in asked or table.columns if column not in taken]
     reasons = {} if asked else why_left_out(offered, dates)
     chosen = [column for column in offered if column not in reasons]
@@ -86,5 +89,5 @@ def _reason(column: Column, dates: bool) -> str | None:
         return fault and f"dates that cannot be read. {fault.removesuffix('.')}"
     if dates and column.kind == "time":
         is_readable = all(hours(word) >= 0 for word in column.levels.words)
-        return None if is_readable else "times of day, but for some cells"
+        return None if is_readable else "times of day, some of which cannot be read"
     return {"empty": "empty", "date": "dates", "time": "times of day"}.get(column.kind)

@@ -17,7 +17,7 @@ from evoframe.tables.gaps import NONE, Gaps
 
 
 class Levels(NamedTuple):
-    """A column's distinct values, and for each row the index of its value (-1 if missing)."""
+    """A factorised column: its distinct values, and each row's index among them (-1: missing)."""
 
     words: list[str]
     codes: Ints
@@ -27,7 +27,7 @@ class Levels(NamedTuple):
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
 
     def without(self, gaps: set[str]) -> "Levels":
-        """With those words as missing."""
+        """The same column, with these values treated as missing."""
         if not gaps:
             return self
         kept = np.array([word not in gaps for word in self.words], bool)
@@ -38,64 +38,71 @@ class Levels(NamedTuple):
         return self.spread(np.array(self.words, dtype=object), "")
 
     def spread(self, per_word: Array | Sequence[object], missing: object) -> Array:
-        """A value for each row, from a value for each word."""
+        """Map one value per level to one value per row, with `missing` for missing cells."""
         return np.append(np.asarray(per_word), np.asarray([missing]))[self.codes]
 
 
 @dataclass(eq=False, repr=False)
 class Column:
-    """One column of a `Table`, which can give its cells as numbers, dates or labels.
+    """One column of a `Table`, which can return its cells as numbers, dates or text.
 
-    Cells are parsed when asked for, so a bad one stops only a run that uses its column.
+    Get one from `Table.column`. Cells are parsed on demand by `numbers()`, `dates()` and `text()`,
+    so a bad cell is an error only in a run that uses its column.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"number", "category", "date", "time", "identifier", "empty"}
+    missing : ndarray of bool
+        Which cells are missing.
 
     Examples
     --------
     >>> from evoframe.tables import read_table
-    >>> table = read_table("sklearn:iris")
-    >>> table.column(1).numbers()[:3]
-    array([5.1, 4.9, 4.7])
+    >>> column = read_table("sklearn:iris").column(1)
+    >>> column.kind, column.numbers()[:3]
+    ('number', array([5.1, 4.9, 4.7]))
     """
 
     name: str
     spelling: Callable[[], Array]
-    """Fetches the cells as text, which a large column of numbers seldom needs."""
+    """Returns the cells as text. It is lazy, since a large numeric column seldom needs them."""
     where: Callable[[int], str]
-    """Names a row, counted from 0, in a message: "line 7"."""
+    """Turns a row index into its location for a message, such as "line 7"."""
     parsed: Floats | None = None
-    """The numbers, if the source has found every cell to be a number or missing."""
+    """The numbers, if the reader found every cell to be a number or missing."""
     decimal: str | None = None
     """The decimal mark, if the user gave it."""
     likely_decimal: str | None = None
-    """The mark that the table's other cells point to."""
+    """The decimal mark that the table's other cells suggest."""
     date_order: str | None = None
     categorical: bool = False
     holds_bools: bool = False
-    """Whether the source holds True and False as such, and not as text."""
+    """Whether the source holds real booleans, rather than the text True and False."""
     moments: Array | None = None
-    """The dates, if the source holds them as such."""
+    """The dates, if the source holds them already parsed."""
 
     gaps: Gaps = field(default_factory=Gaps)
     is_new: bool = False
-    """Whether the rows are to be predicted, and so judged by the training rows."""
+    """Whether these are rows to predict, which are checked against the training rows."""
     reading_version: int = 3
     is_identifier: bool = False
-    """Whether the table has shown that the values recur only in copies of a row."""
-    _is_screened: bool = field(default=False, init=False)
+    """Whether the values repeat only in duplicate rows, which makes them identifiers."""
+    _outliers_checked: bool = field(default=False, init=False)
 
     def with_gaps(self, gaps: Gaps) -> "Column":
-        """The column in which these codes are missing values too."""
+        """A copy of the column in which these codes are missing values too."""
         parsed = None if self.parsed is None else gaps.blank(self.parsed)
         return replace(self, parsed=parsed, gaps=self.gaps | gaps)
 
     def on_rows(self, rows: Ints) -> "Column":
-        """The column of only these rows, read as the whole is."""
-        is_read = self.is_numeric and bool((np.isfinite(self.values) | self.missing).all())
+        """The column restricted to these rows, parsed in the same way as the whole column."""
         return replace(
             self,
             spelling=lambda: self.levels._replace(codes=self.levels.codes[rows]).text(),
             where=lambda row: self.where(int(rows[row])),
-            parsed=self.values[rows] if is_read else None,
-            moments=self.dates()[rows] if self._has_sound_dates else None,
+            parsed=self.values[rows] if self.is_all_numbers else None,
+            moments=self.dates()[rows] if self._has_valid_dates else None,
         )
 
     def __repr__(self) -> str:
@@ -110,31 +117,36 @@ class Column:
             return "category"
         if self.moments is not None:
             return "date"
-        return "identifier" if self.is_identifier else self.kind_in(slice(None))
+        return "identifier" if self.is_identifier else self.kind_of_rows(slice(None))
 
-    def kind_in(self, rows: Ints | slice) -> str:
-        """The kind that the cells of these rows point to."""
+    def kind_of_rows(self, rows: Ints | slice) -> str:
+        """The kind that the column would have if it held only these rows."""
         if not self.is_numeric:
             words, codes = self.levels
             return kinds.of_text(words, Levels(words, codes[rows]).counts)
         kind = kinds.of_numbers(self.name, self.values[rows])
         if kind == "number" and self.reading_version > 1:
-            return kinds.in_disguise(self.name, self.values[rows]) or kind
+            return kinds.date_or_identifier(self.name, self.values[rows]) or kind
         return kind
 
     @property
     def comparable(self) -> Array:
-        """A number for each row, equal where the cells are."""
+        """A number for each row, such that equal cells get equal numbers."""
         return self.values if self.is_numeric else self.levels.codes
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Whether the cells are numbers, but for a few bad ones. Row numbers are too."""
+        """Whether the cells are numbers, apart from a few bad ones. Row numbers count too."""
         if self.categorical or self.missing.all():
             return False
         if self.parsed is not None:
             return True
         return kinds.mostly_numbers(self.levels.words, self.levels.counts)
+
+    @property
+    def is_all_numbers(self) -> bool:
+        """Whether every cell that is not missing is a finite number."""
+        return self.is_numeric and bool((np.isfinite(self.values) | self.missing).all())
 
     @cached_property
     def missing(self) -> Mask:
@@ -166,14 +178,14 @@ class Column:
         words = self.levels.words
         numbers = cells.parse_numbers(words, self.mark)
         if self.mark != self.decimal:
-            numbers[cells.unproven_thousands(words, self.mark)] = np.nan
+            numbers[cells.ambiguous_thousands(words, self.mark)] = np.nan
         return self.levels.spread(numbers, np.nan)
 
     @cached_property
     def mark(self) -> str:
         """The decimal mark by which the numbers are read."""
-        proven = cells.decimal_mark(self.levels.words) if self.parsed is None else None
-        return proven or self.decimal or self.likely_decimal or "."
+        implied = cells.decimal_mark(self.levels.words) if self.parsed is None else None
+        return implied or self.decimal or self.likely_decimal or "."
 
     @cached_property
     def unit(self) -> str:
@@ -191,7 +203,7 @@ class Column:
             cell = self.text()[bad.argmax()]
             if cells.is_ambiguous(cell) and not cells.unit_of(cell).isalpha():
                 self._refuse_ambiguous(bad)
-            fix = f"Correct the cell, or if it marks a gap, give {self._declaring(cell)}."
+            fix = f"Correct the cell, or if it is a missing value, give {self._missing_flag(cell)}."
             if len(self.levels.words) <= kinds.FEW and not self.is_new:
                 fix += " If the column holds labels, name it in --categorical."
             self.refuse(bad, "is not a number", fix)
@@ -201,60 +213,65 @@ class Column:
         return numbers
 
     def refuse_outliers(self) -> None:
-        """Refuse codes that were not declared, and cells that would swamp all others."""
-        if self._is_screened:
+        """Raise UsageError for an undeclared missing-value code or an extreme outlier."""
+        if self._outliers_checked:
             return
         values, fix = self.values, "Correct or empty the cell, or change the column's unit."
         if (huge := np.abs(values) > limits.MAGNITUDE).any():
             self.refuse(huge, "is too large", fix)
         if not self.is_new and self.reading_version > 1:
             self.refuse_codes()
-            self.refuse_wild(outliers.WILD)
-        self._is_screened = True
+            self.refuse_extreme(outliers.EXTREME)
+        self._outliers_checked = True
 
-    def refuse_wild(self, leap: float) -> None:
-        leap = outliers.WILD_IF_VOUCHED if self.gaps.is_complete else leap
-        if (wild := outliers.wild_cells(self.values, leap)).any():
-            code = self._declaring(cells.spell(self.values[wild][0]))
+    def refuse_extreme(self, factor: float) -> None:
+        """Raise UsageError for cells over `factor` times farther from the median than the rest."""
+        factor = outliers.EXTREME_IF_NO_CODES if self.gaps.is_complete else factor
+        if (extreme := outliers.extreme_outliers(self.values, factor)).any():
+            code = self._missing_flag(cells.spell(self.values[extreme][0]))
             fix = (
-                f"Correct the cell, or if it marks a gap, give {code}. "
+                f"Correct the cell, or if it is a missing value, give {code}. "
                 "If it is real, give the column's logarithms"
             )
-            fix += "." if leap >= outliers.WILD else f", or {self._declaring(NONE)}."
-            self.refuse(wild, f"is over {leap:,.0f} times farther out than the rest", fix)
+            fix += "." if factor >= outliers.EXTREME else f", or {self._missing_flag(NONE)}."
+            self.refuse(extreme, f"is over {factor:,.0f} times farther out than the rest", fix)
 
     def refuse_codes(self, trusted: tuple[float, float] | None = None) -> None:
-        """`trusted` is a range that is known to hold real values."""
+        """Raise UsageError for a value that looks like an undeclared missing-value code.
+
+        `trusted` is a range that is known to hold real values.
+        """
         if self.gaps.is_complete:
             return
         code = outliers.find_code(self.values[np.isfinite(self.values)], trusted)
         if code is not None:
-            spelt = outliers.spell_code(code)
+            spelt = outliers.format_code(code)
             fix = (
-                f"If it is one, give {self._declaring(spelt)}, or --missing={spelt} if it is one "
-                f"in every column. If it is a real value, give {self._declaring(NONE)}."
+                f"If it is one, give {self._missing_flag(spelt)}, or --missing={spelt} if it is "
+                f"one in every column. If it is a real value, give {self._missing_flag(NONE)}."
             )
             self.refuse(self.values == code, "looks like a code for a missing value", fix)
 
-    def _declaring(self, code: str) -> str:
+    def _missing_flag(self, code: str) -> str:
+        """The command-line option that declares this code as missing in this column."""
         entry = f"{self.name}={code}"
         if "," in entry or '"' in entry or entry.startswith(("-", "[", "{")):
             entry = json.dumps([entry], ensure_ascii=False)
         return command_line(["--missing", entry])
 
     def check_written_like(self, mark: str, unit: str) -> None:
-        """Refuse numbers that would mean something else in the table that a model learnt from."""
+        """Raise UsageError if the unit or decimal mark conflicts with the training table's."""
         if self.unit not in ("", unit):
             fault = f"is not in {unit!r}" if unit else "has a unit"
             fix = "Write the numbers as the training table has them."
             self.refuse(np.isfinite(self.values), fault, fix)
         if mark == "," and not (self.decimal or self.likely_decimal):
             words = self.levels.words
-            if doubtful := cells.unproven_thousands(words, mark):
-                self._refuse_ambiguous(np.isin(self.levels.codes, doubtful))
+            if ambiguous := cells.ambiguous_thousands(words, mark):
+                self._refuse_ambiguous(np.isin(self.levels.codes, ambiguous))
 
     def text(self) -> Array:
-        """The cells as they were spelt, in an array of str objects; "" where missing."""
+        """The cells as written, in an array of str objects, with "" where missing."""
         return self.levels.text()
 
     def dates(self) -> Array:
@@ -262,18 +279,18 @@ class Column:
         return self._read_dates if self.moments is None else self.moments
 
     @cached_property
-    def _has_sound_dates(self) -> bool:
+    def _has_valid_dates(self) -> bool:
         return self.kind == "date" and not self.fault()
 
     @cached_property
     def _read_dates(self) -> Array:
-        words, never = self.levels.words, np.datetime64("NaT", "s")
+        words, nat = self.levels.words, np.datetime64("NaT", "s")
         if self.is_numeric:
             numbers = cells.parse_numbers(words, self.mark).tolist()
-            readings = [np.array([*map(dates.date_of_number, numbers)], dtype=never.dtype)]
+            readings = [np.array([*map(dates.date_of_number, numbers)], dtype=nat.dtype)]
         else:
             readings = dates.readings(words, self.date_order)
-        best, *others = (self.levels.spread(reading, never) for reading in readings)
+        best, *others = (self.levels.spread(reading, nat) for reading in readings)
         if (bad := np.isnat(best) & ~self.missing).any():
             self.refuse(bad, "is not a date", "Write the dates year first, as in 2024-01-31.")
         for other in others:
@@ -283,7 +300,7 @@ class Column:
         return best
 
     def order_of_dates(self) -> str | None:
-        """The order in which the likes of 01/02/03 were read. None if there are none."""
+        """The order in which dates like 01/02/03 were read, or None if there are none."""
         if self.moments is not None or self.is_numeric:
             return None
         words, codes = self.levels
@@ -296,14 +313,14 @@ class Column:
         return fitting[0] if len(fitting) == 1 else None
 
     def examples(self, count: int) -> list[str]:
-        """The first few different values, with numbers as they were understood."""
+        """The first few distinct values. Numbers are shown as they were parsed."""
         if self.is_numeric:
             numbers = self.values[np.isfinite(self.values)][: kinds.SAMPLE]
             return [*map(cells.spell, dict.fromkeys(numbers))][:count]
         return self.levels.words[:count]
 
     def fault(self) -> str | None:
-        """The message that would stop a run which needs this column's numbers or dates."""
+        """The message of the error that parsing the column would raise, if any."""
         try:
             if self.kind == "date":
                 self.dates()

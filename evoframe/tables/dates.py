@@ -1,4 +1,4 @@
-"""Dates and times of day, as people write them."""
+"""Parsing dates and times of day in the usual written formats."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from evoframe.arrays import Array
 
 ORDERS = ("dmy", "mdy", "ymd")
 LAST_SHORT_YEAR = 2040
-FEWEST_STEPS = 5
+MIN_STEPS = 5
 SERIAL_DAYS = (10_000, 80_000)
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -48,7 +48,7 @@ Fields = dict[str, str]
 
 def looks_like_date(cell: str) -> bool:
     fields = _fields(cell)
-    return bool(fields) and any(_moment(_in_order(fields, order), 2000) for order in ORDERS)
+    return bool(fields) and any(_datetime(_in_order(fields, order), 2000) for order in ORDERS)
 
 
 def hours(cell: str) -> float:
@@ -58,29 +58,29 @@ def hours(cell: str) -> float:
 
 
 def readings(cells: Sequence[str], order: str | None) -> list[Array]:
-    """The cells as dates, with NaT for a bad one, in each way that fits them as well as any.
+    """Every equally plausible parsing of the cells as dates, with NaT for an invalid cell.
 
-    Only the likes of 01/02/03 can be read in several ways, and `order` settles that.
+    Only dates like 01/02/03 can be parsed in several ways. `order` selects one.
     """
     parsed = [_fields(cell) for cell in cells]
     if order or not any("either" in fields for fields in parsed):
         return [_parse(parsed, order or "dmy")]
     *found, year_first = (_parse(parsed, order) for order in ORDERS)
-    faults = min(np.isnat(dates).sum() for dates in found)
-    found = [dates for dates in found if np.isnat(dates).sum() == faults]
-    # Year first is rare, so it counts only if the others would scatter the dates more widely.
+    invalid = min(np.isnat(dates).sum() for dates in found)
+    found = [dates for dates in found if np.isnat(dates).sum() == invalid]
+    # Year-first is rare, so it counts only if the other orders spread the dates more widely.
     known = found[0][~np.isnat(found[0])]
     if not np.isnat(year_first).any() and (
-        faults > len(known) or np.ptp(year_first) < np.ptp(known)
+        invalid > len(known) or np.ptp(year_first) < np.ptp(known)
     ):
-        found = [year_first] if faults else [*found, year_first]
-    return [dates for dates in found if _is_series(dates)] or found
+        found = [year_first] if invalid else [*found, year_first]
+    return [dates for dates in found if _is_regular(dates)] or found
 
 
-def _is_series(dates: Array) -> bool:
-    """Whether the dates come at regular steps, but for a few gaps such as weekends."""
+def _is_regular(dates: Array) -> bool:
+    """Whether the dates are evenly spaced, apart from a few breaks such as weekends."""
     steps = np.diff(np.unique(dates[~np.isnat(dates)].astype("datetime64[D]"))).astype(float)
-    if len(steps) < FEWEST_STEPS:
+    if len(steps) < MIN_STEPS:
         return False
     usual = np.median(steps)
     return bool(np.mean(abs(steps - usual) <= usual / 8) >= 0.75 and steps.max() <= 7 * usual)
@@ -89,17 +89,17 @@ def _is_series(dates: Array) -> bool:
 def _parse(parsed: list[Fields], order: str) -> Array:
     parsed = [_in_order(fields, order) for fields in parsed]
     last_year = _last_year({int(f["year"]) for f in parsed if len(f.get("year", "")) == 2})
-    moments = [_moment(fields, last_year) if fields else None for fields in parsed]
-    dates: Array = np.array(moments, dtype="datetime64[s]")
+    datetimes = [_datetime(fields, last_year) if fields else None for fields in parsed]
+    dates: Array = np.array(datetimes, dtype="datetime64[s]")
     offsets = np.array([_offset(fields) for fields in parsed], dtype="timedelta64[m]")
-    # Clock times stay local, unless summer time would make them skip or repeat an hour.
+    # Times stay local, unless daylight saving would make them skip or repeat an hour.
     if len(set(offsets)) > 1 and any(map(_clock, parsed)):
         dates -= offsets
     return dates
 
 
 def date_of_number(number: float) -> datetime | None:
-    """The date meant by 1949, 194901, 19490131 or a spreadsheet's count of days."""
+    """The date meant by 1949, 194901, 19490131 or a spreadsheet's serial day number."""
     if SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1]:
         return _SERIAL_ZERO + timedelta(seconds=round(number * 86_400))
     found = re.fullmatch(r"([12]\d{3})(\d\d)?(\d\d)?\.0", str(number))
@@ -123,7 +123,7 @@ def _in_order(fields: Fields, order: str) -> Fields:
     return fields | {"day": parts["d"], "month": parts["m"], "year": parts["y"].zfill(2)}
 
 
-def _moment(fields: Fields, last_year: int) -> datetime | None:
+def _datetime(fields: Fields, last_year: int) -> datetime | None:
     year, month, day = int(fields["year"]), fields.get("month", "1"), fields.get("day", "1")
     if year < 100:
         year = last_year - (last_year - year) % 100
@@ -153,7 +153,10 @@ def _offset(fields: Fields) -> int:
 
 
 def _last_year(short_years: set[int]) -> int:
-    """Where two-digit years end: before their widest gap, so that 68 and 69 stay neighbours."""
+    """The last year of the century in which two-digit years are placed.
+
+    The century ends at their widest gap, so that 68 and 69 stay consecutive.
+    """
     years = sorted(short_years) or [0]
     last = years[int(np.diff(years, append=years[0] + 100).argmax())]
     return LAST_SHORT_YEAR - (LAST_SHORT_YEAR - last) % 100

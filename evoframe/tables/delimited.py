@@ -1,4 +1,4 @@
-"""Delimited text as a table."""
+"""Reading delimited text into a table."""
 
 import io
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from evoframe.core.errors import UsageError
 from evoframe.tables import cells, limits
 from evoframe.tables.body import Body
 from evoframe.tables.column import Column
-from evoframe.tables.dialect import Dialect, single_tabs, sniff
+from evoframe.tables.dialect import Dialect, merge_aligning_tabs, sniff
 from evoframe.tables.layout import Layout, Row, is_value
 from evoframe.tables.options import SEPARATOR_NAMES, ReadOptions
 from evoframe.tables.ragged import check_rows
@@ -23,12 +23,12 @@ TAIL_ROWS = 12
 def read_delimited(
     data: bytes, options: ReadOptions, like: Sequence[str], *, is_sheet: bool = False
 ) -> Table:
-    """Read UTF-8 whose lines end in a line feed. Columns with no header are named ""."""
+    """Read UTF-8 text whose lines end in a line feed. Columns with no header are named ""."""
     skipped = options.skip_rows or 0
     lines = [line.decode() for line in islice(io.BytesIO(data), skipped, skipped + HEAD_ROWS)]
     dialect = Dialect() if is_sheet else sniff(lines, options.sep)
     if dialect.sep == "\t":
-        data = single_tabs(data)
+        data = merge_aligning_tabs(data)
     data = _without_padding(data, dialect.sep)
     rows, starts = _head(data, dialect, skipped)
     layout = Layout(rows, like)
@@ -42,13 +42,17 @@ def read_delimited(
     names = [""] * layout.fields if header is None else _names(rows[header], sample)
     width = max(map(len, [names, *sample])) + 1  # the spare column catches rows that are too long
     mark: str | None = options.decimal or ("." if is_sheet else None)
-    doubtful: set[int] = set()
+    ambiguous: set[int] = set()
     if mark is None:
-        mark, doubtful = _decimal_marks(sample, dialect.sep)
-    words = doubtful | {index for index, cell in enumerate(sample[0]) if not _may_be_number(cell)}
-    body = Body(data, begin, end, starts[first] + 1, dialect, width, mark or ".", words)
+        mark, ambiguous = _decimal_marks(sample, dialect.sep)
+    text_columns = ambiguous | {
+        index for index, cell in enumerate(sample[0]) if not _may_be_number(cell)
+    }
+    body = Body(data, begin, end, starts[first] + 1, dialect, width, mark or ".", text_columns)
     # In a single column, a blank line is a missing value.
-    body.drop_filler([] if header is None else rows[header], keep_blank=len(names) == 1)
+    body.drop_blank_and_header_rows(
+        [] if header is None else rows[header], keep_blank=len(names) == 1
+    )
 
     unit = "row" if is_sheet else "line"
 
@@ -62,27 +66,27 @@ def read_delimited(
             where,
             body.numbers(index),
             options.decimal,
-            cells.OTHER_MARK[mark or "."] if index in doubtful else mark,
+            cells.OTHER_MARK[mark or "."] if index in ambiguous else mark,
         )
         for index, name in enumerate(names + [""] * (width - len(names)))
     ]
     if not is_sheet:
         check_rows(body, columns, len(names))
-    decided = ["no header" if header is None else "a header"]
+    notes = ["no header" if header is None else "a header"]
     if not is_sheet and len(names) > 1:
         name = {sep: name for name, sep in SEPARATOR_NAMES.items()}.get(dialect.sep)
-        decided.append(f"separated by {f'{name}s' if name else repr(dialect.sep)}")
+        notes.append(f"separated by {f'{name}s' if name else repr(dialect.sep)}")
     if mark == ",":
-        decided.append("decimal commas")
+        notes.append("decimal commas")
     above = sum(map(any, rows[:first])) - (header is not None)
     for count, place in ((above, "above"), (footer, "below")):
         if count:
-            decided.append(f"{count} {unit}{'s' * (count > 1)} {place} the data left out")
-    return Table(columns[:-1], body.rows, decided)
+            notes.append(f"{count} {unit}{'s' * (count > 1)} {place} the data left out")
+    return Table(columns[:-1], body.rows, notes)
 
 
 def _without_padding(data: bytes, sep: str) -> bytes:
-    """A spreadsheet can end with a million rows of bare separators: too many to judge each."""
+    """Cut off trailing rows of bare separators. An export can have too many to parse."""
     blank = f"{sep}\n".encode()
     if data[-1000:].strip(blank):
         return data
@@ -90,11 +94,11 @@ def _without_padding(data: bytes, sep: str) -> bytes:
 
 
 def _head(data: bytes, dialect: Dialect, skipped: int) -> tuple[list[Row], list[int]]:
-    """The first rows, and the line at which each starts, with that after the last."""
+    """The first rows, and the line at which each starts, followed by the line after the last."""
     lines = (line.decode() for line in islice(io.BytesIO(data), skipped, None))
     rows, starts, count, size = [], [skipped], 0, 0
     for row, read in dialect.rows(lines):
-        limits.check(len(row), limits.COLUMNS, "columns", "Is the table on its side?")
+        limits.check_columns(len(row))
         rows.append(row)
         starts.append(skipped + read)
         count, size = count + any(row), size + len(row)
@@ -123,7 +127,7 @@ def _end(data: bytes, begin: int, dialect: Dialect, layout: Layout) -> tuple[int
 
 
 def _names(header: Row, sample: list[Row]) -> Row:
-    """The header, without the cells that a separator at the end of each line makes."""
+    """The column names, without the empty cells that trailing separators create."""
     names = header.copy()
     if names[0] == "#" and all(len(row) == len(names) - 1 for row in sample):  # NumPy's "# x y"
         return names[1:]
@@ -148,12 +152,12 @@ def _may_be_number(cell: str) -> bool:
 
 
 def _decimal_marks(sample: list[Row], sep: str) -> tuple[str | None, set[int]]:
-    """The decimal mark, if proven, and the columns in which it may mark thousands instead."""
-    proven = cells.decimal_mark({cell for row in sample for cell in row})
-    mark = proven or "."
-    if mark == "." and (proven or sep != ";"):
-        return proven, set()
-    return proven, {
+    """The decimal mark, if the cells imply one, and the columns where it may group thousands."""
+    implied = cells.decimal_mark({cell for row in sample for cell in row})
+    mark = implied or "."
+    if mark == "." and (implied or sep != ";"):
+        return implied, set()
+    return implied, {
         index
         for index, column in enumerate(zip_longest(*sample, fillvalue=""))
         if any(len(cell) == 3 and cell.isdecimal() for cell in column)  # 987 beside 1.234

@@ -1,4 +1,4 @@
-"""Further inputs that a column gives besides its value: its gaps, and a date's place in cycles."""
+"""Derived features: missing-value indicators, and cyclical encodings of dates and times."""
 
 import numpy as np
 
@@ -8,23 +8,23 @@ from evoframe.tables.column import Column
 MISSING, WEEKEND = "missing", "weekend"
 DAYS_IN = {"year": 365.2425, "week": 7, "day": 1}
 WAVES = {"sine": np.sin, "cosine": np.cos}
-FEWEST_CELLS = 5
-"""Fewer gaps than this, or fewer filled cells, are too few to learn from."""
-FEWEST_CYCLES, FEWEST_PHASES = 2, 3
+MIN_CELLS = 5
+"""A missing-value indicator needs this many missing cells, and this many filled ones."""
+MIN_CYCLES, MIN_PHASES = 2, 3
 
 
 def derived_parts(column: Column, rows: Ints) -> list[str]:
-    """The parts that these training rows can teach something about."""
-    parts, gaps = [], int(column.missing[rows].sum())
-    if column.kind in ("date", "time") and gaps < len(rows):
+    """The names of the derived features that these training rows have enough data for."""
+    parts, missing_count = [], int(column.missing[rows].sum())
+    if column.kind in ("date", "time") and missing_count < len(rows):
         days = np.unique(days_of(column)[rows[~column.missing[rows]]])
         step = np.median(np.diff(days)) if len(days) > 1 else np.inf
         for cycle, length in DAYS_IN.items():
-            repeats = np.ptp(days) >= FEWEST_CYCLES * length - step
+            repeats = np.ptp(days) >= MIN_CYCLES * length - step
             is_seen = repeats if column.kind == "date" else cycle == "day"
-            if is_seen and _resolves(days, length):
+            if is_seen and _is_fine_enough(days, length):
                 parts += [f"{cycle} {wave}" for wave in WAVES] + [WEEKEND] * (cycle == "week")
-    return parts + [MISSING] * (min(gaps, len(rows) - gaps) >= FEWEST_CELLS)
+    return parts + [MISSING] * (min(missing_count, len(rows) - missing_count) >= MIN_CELLS)
 
 
 def derived_values(column: Column, part: str, is_date: bool) -> Floats:
@@ -46,8 +46,11 @@ def days_of(column: Column) -> Floats:
     return days
 
 
-def _resolves(days: Floats, length: float) -> bool:
-    """Whether the dates are fine enough for the cycle. Months' first days tell of no weekday."""
+def _is_fine_enough(days: Floats, length: float) -> bool:
+    """Whether the dates sample enough phases of a cycle of this length in days.
+
+    Monthly dates fall on various weekdays, but say nothing about a weekly cycle.
+    """
     if length == DAYS_IN["week"]:
         dates = days.astype("datetime64[D]")
         in_month = dates - dates.astype("datetime64[M]")
@@ -55,4 +58,4 @@ def _resolves(days: Floats, length: float) -> bool:
         if len(np.unique(in_month)) == 1 or is_last.all():
             return False
     twelfths = np.round(12 * (days % length) / length) % 12
-    return len(np.unique(twelfths)) >= FEWEST_PHASES
+    return len(np.unique(twelfths)) >= MIN_PHASES

@@ -1,4 +1,4 @@
-"""How a text file divides its lines into cells."""
+"""Detecting the CSV dialect: the separator, the quote and the escape character."""
 
 import csv
 import re
@@ -23,7 +23,7 @@ class Dialect:
     escape: str | None = None
 
     def rows(self, lines: Iterable[str]) -> Iterator[tuple[Row, int]]:
-        """Each row, with the number of lines read by its end."""
+        """Each row, with the number of lines that have been read when it ends."""
         if self.sep == " ":
             lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
         reader = csv.reader(
@@ -69,8 +69,8 @@ def sniff(lines: list[str], sep: str | None) -> Dialect:
     )
 
 
-def single_tabs(data: bytes) -> bytes:
-    """Merge runs of tabs where they align columns, rather than enclose empty cells."""
+def merge_aligning_tabs(data: bytes) -> bytes:
+    """Collapse runs of tabs if they only align columns, rather than delimit empty cells."""
     if b"\t\t" not in data:
         return data
     lines = [line for line in data.split(b"\n") if b"\t" in line.strip()]
@@ -81,18 +81,18 @@ def single_tabs(data: bytes) -> bytes:
 
 
 def _candidates(lines: list[str]) -> list[str]:
-    """The separators that most lines have outside quotes. None, if there is one column."""
-    bare = [re.sub(r'"[^"]*"', "x", line).rstrip("\n") for line in lines]
-    body = bare[len(bare) // 2 :]
+    """The separators that most lines have outside quotes. Empty if there is only one column."""
+    unquoted = [re.sub(r'"[^"]*"', "x", line).rstrip("\n") for line in lines]
+    body = unquoted[len(unquoted) // 2 :]
     found = [sep for sep in "\t;,|" if 2 * sum(sep in line for line in body) >= len(body)]
     if "," in found and not any(re.search(r"(?<!\d),|,(?!\d)|,\d+,", line) for line in body):
-        one_column = re.fullmatch(r"[^,\d][^,]*", bare[0]) and all(
-            re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in bare[1:]
+        one_column = re.fullmatch(r"[^,\d][^,]*", unquoted[0]) and all(
+            re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in unquoted[1:]
         )
-        if len(found) > 1 or one_column or all(_spaced_fractions(line) for line in body):
+        if len(found) > 1 or one_column or all(_is_space_separated_values(line) for line in body):
             found.remove(",")  # these are decimal commas
-    if any(len({line.count(sep) for line in bare}) == 1 for sep in found):
-        return [sep for sep in found if sep in bare[0]]  # the others are part of some text
+    if any(len({line.count(sep) for line in unquoted}) == 1 for sep in found):
+        return [sep for sep in found if sep in unquoted[0]]  # the others are part of some text
     if found:
         return found
     words = [line.split() for line in body]
@@ -100,12 +100,12 @@ def _candidates(lines: list[str]) -> list[str]:
     aligned = (
         width > 1
         and count >= 0.8 * len(body)
-        and any(len(line.split()) >= width for line in bare[:5])
+        and any(len(line.split()) >= width for line in unquoted[:5])
     )
-    one_value = all(is_value(line.strip()) for line in body) and len(bare[0].split()) < width
+    one_value = all(is_value(line.strip()) for line in body) and len(unquoted[0].split()) < width
     phrases = width <= 2 and not any(is_value(word) for line in words for word in line)
     return [" "] if aligned and not one_value and not phrases else []
 
 
-def _spaced_fractions(line: str) -> bool:
+def _is_space_separated_values(line: str) -> bool:
     return len(line.split()) > 1 and all(map(is_value, line.split()))

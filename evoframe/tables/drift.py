@@ -1,4 +1,4 @@
-"""Refuse new rows whose columns no longer mean what they did in training, and count odd cells."""
+"""Data drift: comparing the rows to predict with the training rows, column by column."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,49 +15,52 @@ from evoframe.tables.inputs import Extent, Inputs, Source
 from evoframe.tables.labels import codes_of
 from evoframe.tables.table import Table, listing
 
-FEWEST_CELLS = 5
-"""Fewer cells than this are too few to speak for their column."""
+MIN_CELLS = 5
+"""It takes at least this many unexpected cells to reject a column."""
 MANY_CELLS = 10
 MANY_ROWS = 100
 FAR_DATES = 0.25
-"""As a share of the training rows' span. Few trends hold for longer."""
+"""How far a date may be extrapolated, as a fraction of the training dates' span."""
 FLAG_CODES = ({0, 1}, {1, 2}, {-1, 1})
-WAIVER = "To predict from the rows as they are, give --no-strict (strict=False)."
+NO_STRICT_HINT = "To predict from the rows as they are, give --no-strict (strict=False)."
 
 
 def check_new_rows(inputs: Inputs, table: Table, *, strict: bool) -> list[str]:
-    """A line for each column with odd cells. If `strict`, a column of mostly such is refused."""
-    review = _Review(inputs, table, strict)
-    columns = review.columns
+    """Return a warning for each column that has unexpected cells.
+
+    If `strict`, a column in which most cells are unexpected raises UsageError.
+    """
+    check = _DriftCheck(inputs, table, strict)
+    columns = check.columns
     unknown = []
-    for column, places in columns.items():
-        sources = [inputs.sources[place] for place in places]
+    for column, indices in columns.items():
+        sources = [inputs.sources[index] for index in indices]
         if sources[0].category is not None:
-            shares = _label_shares(sources, inputs.fill[places], inputs.rows)
-            unknown.append((column, review.labels(column, sources, shares)))
+            frequencies = _label_frequencies(sources, inputs.fill[indices], inputs.rows)
+            unknown.append((column, check.labels(column, sources, frequencies)))
         elif sources[0].is_date:
-            review.dates(column, sources[0].extent)
+            check.dates(column, sources[0].extent)
         else:
-            extent = sources[0].extent or ranges.guessed(inputs, places[0])
-            review.numbers(column, sources[0], extent)
-        review.gaps(column, sum(source.share for source in sources))
-    # A row or two say little of one column, but much if most of their cells are unknown.
+            extent = sources[0].extent or ranges.estimated_extent(inputs, indices[0])
+            check.numbers(column, sources[0], extent)
+        check.missing_cells(column, sum(source.share for source in sources))
+    # A row or two are weak evidence against one column, so also count over all columns.
     if strict and 2 * sum(cells.sum() for _, cells in unknown) > table.rows * len(columns):
         column, cells = max(unknown, key=lambda pair: pair[1].sum())
         fault = "is not a value that the model knows"
-        review.report(column, cells, fault, "Spell it as in training.", mostly=True)
-    return review.findings
+        check.report(column, cells, fault, "Spell it as in training.", is_error=True)
+    return check.findings
 
 
-class _Shares(NamedTuple):
+class _Frequencies(NamedTuple):
     known: Floats
-    """Each label's share of the filled cells."""
+    """Each label's relative frequency among the non-missing training cells."""
     unseen: float
-    """The share of labels to expect that training lacked: that of those seen once (Good–Turing)."""
+    """The expected frequency of unseen labels: that of the labels seen once (Good–Turing)."""
 
 
 @dataclass
-class _Review:
+class _DriftCheck:
     inputs: Inputs
     table: Table
     strict: bool
@@ -65,109 +68,116 @@ class _Review:
 
     @cached_property
     def columns(self) -> dict[Column, list[int]]:
-        """The places of each column's own inputs."""
+        """The indices of each column's inputs, without its derived features."""
         return {
-            column: [place for place in places if not self.inputs.sources[place].part]
-            for column, places in self.inputs.find(self.table).items()
+            column: [index for index in indices if not self.inputs.sources[index].part]
+            for column, indices in self.inputs.find(self.table).items()
         }
 
     @cached_property
     def is_subgroup(self) -> bool:
-        """Whether the rows are a handful, or mostly hold what a minority of training rows did."""
+        """Whether the rows are very few, or mostly have a value that was a minority in training."""
         return self.table.rows < 2 * MANY_CELLS or any(
             _is_most(int(cells.sum()), self.table.rows, share)
-            for column, places in self.columns.items()
-            for cells, share in _parts(column, [self.inputs.sources[place] for place in places])
+            for column, indices in self.columns.items()
+            for cells, share in _subgroups(
+                column, [self.inputs.sources[index] for index in indices]
+            )
         )
 
-    def report(self, column: Column, cells: Mask, fault: str, fix: str, *, mostly: bool) -> None:
-        if mostly and self.strict:
-            column.refuse(cells, fault, f"{fix} {WAIVER}")
+    def report(self, column: Column, cells: Mask, fault: str, fix: str, *, is_error: bool) -> None:
+        if is_error and self.strict:
+            column.refuse(cells, fault, f"{fix} {NO_STRICT_HINT}")
         if cells.any():
             self.findings.append(column.describe(cells, fault))
 
-    def labels(self, column: Column, sources: Sequence[Source], shares: _Shares) -> Mask:
-        """Gives the cells that are unknown against expectation."""
+    def labels(self, column: Column, sources: Sequence[Source], frequencies: _Frequencies) -> Mask:
+        """Check a categorical column. Return a mask of unseen labels, unless many were expected."""
         labels = [str(source.category) for source in sources]
         codes, filled = codes_of(column, labels), int((~column.missing).sum())
         unknown = (codes < 0) & ~column.missing
         count = int(unknown.sum())
-        # As when `yes` became `Y`: a common label is gone, and about as many cells are unknown.
+        # A renamed label (`yes` to `Y`): a common one is absent, and about as many are unseen.
         gone = np.bincount(codes + 1, minlength=len(labels) + 1)[1:] == 0
-        expected = filled * shares.known[gone].max(initial=0)
+        expected = filled * frequencies.known[gone].max(initial=0)
         renamed = min(count, expected) >= MANY_CELLS and 0.5 < count / expected < 2
-        mostly = _is_most(count, filled, shares.unseen) or (renamed and shares.unseen < 0.05)
-        mostly &= count >= min(2 * MANY_CELLS, len(codes) / 10)  # not a sparse column's stray few
-        fault = "was not seen in training" + ("" if mostly else ", and counts as missing")
+        is_error = _is_most(count, filled, frequencies.unseen) or (
+            renamed and frequencies.unseen < 0.05
+        )
+        # A few stray values in a sparse column are not enough.
+        is_error &= count >= min(2 * MANY_CELLS, len(codes) / 10)
+        fault = "was not seen in training" + ("" if is_error else ", and counts as missing")
         fix = f"Spell the column as the training table does: {listing(labels)}."
-        self.report(column, unknown, fault, fix, mostly=mostly)
-        return unknown & (shares.unseen < 0.25)
+        self.report(column, unknown, fault, fix, is_error=is_error)
+        return unknown & (frequencies.unseen < 0.25)
 
-    def gaps(self, column: Column, filled: float) -> None:
-        """`filled` is the share of the training rows that had a value."""
+    def missing_cells(self, column: Column, filled: float) -> None:
+        """Check for missing cells. `filled` is the fraction of training rows that had a value."""
         count, rows = int(column.missing.sum()), self.table.rows
-        usual = max(1 - filled, 0)  # 1 in a model of 0.1.0, which does not know
+        usual = max(1 - filled, 0)  # 1 for a model of 0.1.0, which did not record it
         many = _is_most(count, rows, usual)
-        if not (many or count == rows >= FEWEST_CELLS or usual < 1e-9):
+        if not (many or count == rows >= MIN_CELLS or usual < 1e-9):
             return
-        # Gaps come in runs, so a column that often had them must be quite empty, and for long.
+        # Missing values come in runs, so a column that often had them must be wholly empty over
+        # many rows.
         emptied = many and (usual < 0.2 or count == rows >= MANY_ROWS)
-        # They also come in subgroups, as houses without a garage have no year for it.
-        is_precedented = count <= 5 * usual * self.inputs.rows or (count < rows and usual > 0.01)
-        emptied = emptied and not (is_precedented and self.is_subgroup)
+        # They also come in subgroups: houses without a garage have no year for it.
+        was_common = count <= 5 * usual * self.inputs.rows or (count < rows and usual > 0.01)
+        emptied = emptied and not (was_common and self.is_subgroup)
         fault = "is missing"
         if self.inputs.rows:
             fault += f", though {filled:.0%} of the training rows had a value"
         fix = "Fill the column in, or train again with it in --drop."
-        self.report(column, column.missing, fault, fix, mostly=emptied)
+        self.report(column, column.missing, fault, fix, is_error=emptied)
 
     def dates(self, column: Column, extent: Extent | None) -> None:
         if extent and extent.low < extent.high:
             first, last = (np.datetime64(int(end), "D") for end in (extent.low, extent.high))
-            far = ranges.reach_of(days_of(column), extent) > FAR_DATES
+            far = ranges.ranges_beyond(days_of(column), extent) > FAR_DATES
             fault = f"lies well outside the training rows' {first} to {last}"
-            self.report(column, far, fault, "", mostly=False)
+            self.report(column, far, fault, "", is_error=False)
 
     def numbers(self, column: Column, source: Source, extent: Extent) -> None:
         values = column.numbers()
         low, high = extent.low, extent.high
-        if low == high:  # the model ignores it
+        if low == high:  # the model ignores a constant column
             return
         known = values[~column.missing]
-        # A guessed range may reach below 0, and hide that a code is the only negative value.
+        # An estimated range may extend below 0, and hide that a code is the only negative value.
         alone = source.extent is None and len(known) >= MANY_ROWS
         column.refuse_codes(None if alone else (low, high))
-        reach = ranges.reach_of(values, extent)
+        beyond = ranges.ranges_beyond(values, extent)
         seen = (
             f"the training rows' {low:.4g} to {high:.4g}" if source.extent else "the training rows"
         )
         fix = "Write the numbers in the training table's unit."
         if (rescaled := ranges.in_another_unit(values, extent)).any():
-            self.report(column, rescaled, f"is out of scale with {seen}", fix, mostly=True)
-        if (wild := reach > outliers.WILD).any():
-            column.refuse(wild, f"lies far outside {seen}", "Correct or empty the cell.")
+            self.report(column, rescaled, f"is out of scale with {seen}", fix, is_error=True)
+        if (extreme := beyond > outliers.EXTREME).any():
+            column.refuse(extreme, f"lies far outside {seen}", "Correct or empty the cell.")
         if source.is_flag and {low, high} in FLAG_CODES:
             other = ~column.missing & (values != low) & (values != high)
             recoded = other.sum() >= MANY_CELLS and {*np.unique(known)} in FLAG_CODES
             fix = "Code the column as the training table does."
-            self.report(column, other, f"is neither {low:g} nor {high:g}", fix, mostly=recoded)
+            self.report(column, other, f"is neither {low:g} nor {high:g}", fix, is_error=recoded)
         else:
-            odd = reach > (1 if source.extent else ranges.FAR)  # a guessed range misses long tails
-            if source.extent and low >= 0:  # a wide range hides how far below it a cell lies
+            # An estimated range misses long tails.
+            odd = beyond > (1 if source.extent else ranges.FAR)
+            if source.extent and low >= 0:  # a wide range hides how far below it a value is
                 odd |= values < (low / 2 if extent.is_clear_of_zero else 0)
-            self.report(column, odd, f"lies well outside {seen}", fix, mostly=False)
+            self.report(column, odd, f"lies well outside {seen}", fix, is_error=False)
 
 
 def _is_most(count: int, total: int, usual: float) -> bool:
-    """Whether most cells are odd, where a share of `usual` was to be expected."""
-    if count < FEWEST_CELLS or usual >= 0.5:
+    """Whether `count` is most of `total`, and significantly above the expected fraction `usual`."""
+    if count < MIN_CELLS or usual >= 0.5:
         return False
-    chance = 4 * (usual * (1 - usual) / total) ** 0.5
-    return bool(count / total > max((1 + usual) / 2, usual + chance))
+    sampling_error = 4 * (usual * (1 - usual) / total) ** 0.5
+    return bool(count / total > max((1 + usual) / 2, usual + sampling_error))
 
 
-def _parts(column: Column, sources: Sequence[Source]) -> Iterator[tuple[Mask, float]]:
-    """The cells of each label, or on each side of the median, with their share in training."""
+def _subgroups(column: Column, sources: Sequence[Source]) -> Iterator[tuple[Mask, float]]:
+    """A mask for each label, or each side of the median, with its frequency in training."""
     if sources[0].category is not None:
         codes = codes_of(column, [str(source.category) for source in sources])
         yield from ((codes == code, source.share) for code, source in enumerate(sources))
@@ -176,10 +186,10 @@ def _parts(column: Column, sources: Sequence[Source]) -> Iterator[tuple[Mask, fl
         yield column.numbers() > extent.median, 0.49
 
 
-def _label_shares(sources: Sequence[Source], fill: Floats, rows: int) -> _Shares:
+def _label_frequencies(sources: Sequence[Source], fill: Floats, rows: int) -> _Frequencies:
     if rows:
         counts = np.array([source.share * rows for source in sources]).round()
-        return _Shares(counts / counts.sum(), float((counts == 1).sum() / counts.sum()))
-    # A model of 0.1.0 has the shares only as fills, and only of some problems.
+        return _Frequencies(counts / counts.sum(), float((counts == 1).sum() / counts.sum()))
+    # A model of 0.1.0 has the frequencies only as imputed values, and only for some problems.
     known = fill if np.isclose(fill.sum(), 1) else np.full(len(fill), 1 / len(fill))
-    return _Shares(known, float(known[known == known.min()].sum()) * (len(known) > 20))
+    return _Frequencies(known, float(known[known == known.min()].sum()) * (len(known) > 20))

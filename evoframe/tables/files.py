@@ -1,4 +1,4 @@
-"""A file's bytes, as text or as a workbook."""
+"""Reading a file: its format, its encoding and its line ends."""
 
 import re
 from collections.abc import Sequence
@@ -44,13 +44,13 @@ def _bytes(path: Path) -> bytes:
 
 
 def _detect_encoding(data: bytes) -> str:
-    telling = ASCII_SAMPLE if data.isascii() else len(data)  # one accent may come last
-    found = chardet.detect(data, max_bytes=telling, include_encodings=ENCODINGS)
+    sample_size = ASCII_SAMPLE if data.isascii() else len(data)  # the only accent may come last
+    found = chardet.detect(data, max_bytes=sample_size, include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"
 
 
 def _as_utf8(data: bytes, encoding: str, path: Path) -> bytes:
-    """Lines come to end in a line feed. The NULs that pad some exports would cut cells short."""
+    """Convert to UTF-8 with line feeds. Remove NUL padding, which would truncate cells."""
     try:
         if encoding != "ascii" or not data.isascii():
             data = data.decode(encoding).removeprefix("\ufeff").encode()
@@ -60,6 +60,6 @@ def _as_utf8(data: bytes, encoding: str, path: Path) -> bytes:
             "Save it as CSV, or name its encoding with --encoding."
         ) from None
     if b"\r" in data:
-        only_crlf = not re.search(rb"\r(?!\n)", data)  # deleting one byte is the faster way
+        only_crlf = not re.search(rb"\r(?!\n)", data)  # deleting one byte is faster than a regex
         data = data.replace(b"\r", b"") if only_crlf else re.sub(rb"\r\n?", b"\n", data)
     return data.replace(b"\0", b"") if b"\0" in data else data

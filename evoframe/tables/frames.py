@@ -1,4 +1,4 @@
-"""Tables that are in memory already: DataFrames, arrays and scikit-learn's bundled sets."""
+"""Reading in-memory tables: data frames, arrays and scikit-learn's bundled data sets."""
 
 from functools import partial
 from typing import Any
@@ -25,17 +25,17 @@ def bundled(name: str) -> pd.DataFrame:
 
 
 def read_frame(source: Any, decimal: str | None) -> Table:
-    """Columns with no name, as an array's are, are named ""."""
-    refusal = UsageError("The data must be a path, a DataFrame or a dense 2-D array.")
+    """Read a data frame or an array. Columns with no name, as in an array, are named ""."""
+    error = UsageError("The data must be a path, a DataFrame or a dense 2-D array.")
     if any(hasattr(type(source), name) for name in ("read", "toarray")):
-        raise refusal  # pandas would make one column of an open file or a sparse matrix
+        raise error  # pandas would make one column of an open file or a sparse matrix
     try:
         frame = as_pandas(source)
     except (TypeError, ValueError):
-        raise refusal from None
+        raise error from None
     if frame.empty:
         raise UsageError("The table is empty.")
-    limits.check(frame.shape[1], limits.COLUMNS, "columns", "Is the table on its side?")
+    limits.check_columns(frame.shape[1])
     unnamed = isinstance(frame.columns, pd.RangeIndex)
     columns = [
         _column("" if unnamed else str(name), series, decimal) for name, series in frame.items()
@@ -46,7 +46,7 @@ def read_frame(source: Any, decimal: str | None) -> Table:
 
 
 def column_names(source: Any) -> list[str] | None:
-    """The names in a data frame of any library, such as polars or pyarrow. Else None."""
+    """The column names of a data frame from any library, such as polars. Otherwise None."""
     for attribute in ("column_names", "columns"):
         if (names := getattr(source, attribute, None)) is not None:
             return list(names) if all(isinstance(name, str) for name in names) else None
@@ -54,7 +54,7 @@ def column_names(source: Any) -> list[str] | None:
 
 
 def as_pandas(source: Any) -> pd.DataFrame:
-    """pandas would take another library's frame for an array, and lose its names."""
+    """Convert column by column: pandas treats a foreign frame as an array, and loses its names."""
     if isinstance(source, pd.DataFrame | pd.Series):
         return pd.DataFrame(source)
     if hasattr(source, "collect_schema") and hasattr(source, "collect"):  # a lazy frame

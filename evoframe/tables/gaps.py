@@ -1,4 +1,4 @@
-"""The user's codes for a missing value."""
+"""Missing-value codes that the user has declared."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,13 +17,14 @@ NONE = "none"
 
 @dataclass(frozen=True)
 class Gaps:
-    """What one column holds in place of a missing value, besides the usual `?` and `NA`.
+    """The codes that mean a missing value in one column, besides the usual `?` and `NA`.
 
     Parameters
     ----------
     codes : tuple of str
     is_complete : bool
-        Whether the user has said that there are no others.
+        Whether the user has declared that there are no other codes. If so, a value that looks like
+        one is accepted as real.
 
     Examples
     --------
@@ -33,7 +34,6 @@ class Gaps:
 
     codes: tuple[str, ...] = ()
     is_complete: bool = False
-    """Whether the user has said that there are no others."""
 
     @classmethod
     def of(cls, declared: Sequence[str]) -> Self:
@@ -44,7 +44,7 @@ class Gaps:
         return Gaps(codes, self.is_complete or other.is_complete)
 
     def among(self, words: Sequence[str], counts: Ints) -> set[str]:
-        """The words that are codes. `-200,0` is `-200`, and among numbers so is `-200 m`."""
+        """The values that match a code. `-200` matches `-200,0`, and among numbers `-200 m`."""
         if not (self.codes and words):
             return set()
         keys = {*map(label_key, self.codes)}

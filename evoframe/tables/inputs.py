@@ -1,4 +1,4 @@
-"""Columns as a matrix of numbers, by rules learnt from the training rows alone."""
+"""Preprocessing: one-hot encoding, imputation and scaling, fitted on the training rows only."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ import numpy as np
 from evoframe.arrays import Floats, Ints
 from evoframe.core.errors import UsageError
 from evoframe.tables import limits
-from evoframe.tables.cells import loosely
+from evoframe.tables.cells import name_key
 from evoframe.tables.column import Column
 from evoframe.tables.derived import MISSING, WEEKEND, days_of, derived_parts, derived_values
 from evoframe.tables.gaps import Gaps
@@ -19,30 +19,30 @@ from evoframe.tables.table import Table, listing
 
 BLOCK_CELLS = 2**16
 CATEGORY_DISTANCE = 2**0.5
-"""How far apart the 0/1 columns of two categories put their rows."""
+"""The Euclidean distance between two different one-hot vectors."""
 
 
-Rule = tuple[float, float, float]
-"""An input's fill, shift and spread."""
+Scaling = tuple[float, float, float]
+"""An input's `fill`, `shift` and `spread`."""
 
 
 @dataclass(frozen=True)
 class Extent:
-    """What a column of numbers held in the training rows."""
+    """Summary statistics of a numeric column in the training rows."""
 
     low: float
     high: float
     small: float
-    """The second percentile of the sizes that are not 0."""
+    """The second percentile of the non-zero absolute values."""
     usual: float
-    """Their median."""
+    """The median of the non-zero absolute values."""
     median: float = 0.0
-    """That of the values themselves."""
 
     @classmethod
     def of(cls, known: Floats) -> Self:
         low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
-        if high - low <= 1e-14 * abs(high):  # constant, but for rounding that scaling would blow up
+        # Constant up to rounding error, which scaling would amplify.
+        if high - low <= 1e-14 * abs(high):
             return cls(low, low, 0, 0, low)
         sizes = np.abs(known[known != 0])
         small, usual = np.quantile(sizes[:: len(sizes) // 2000 + 1], [0.02, 0.5]).tolist()
@@ -50,18 +50,42 @@ class Extent:
 
     @property
     def is_clear_of_zero(self) -> bool:
-        """Whether the values have one sign, and hardly any but 0 itself are small."""
+        """Whether the values have one sign, and the non-zero ones are hardly ever near 0."""
         return self.low * self.high >= 0 and self.small > self.usual / 10
 
 
 @dataclass(frozen=True)
 class Source:
-    """Which column of the table, and which category or part of it, an input comes from.
+    """Where one column of the feature matrix comes from.
+
+    Parameters
+    ----------
+    column : str
+        The name of the table's column.
+    category : str, optional
+        For a one-hot input, its category.
+    is_date : bool
+        Whether the input is a date, in days since 1970.
+    decimal, unit : str
+        The decimal mark and the unit with which the training numbers were written.
+    is_flag : bool
+        Whether the column is binary, with two numbers or two categories. Do not rescale it.
+    gaps : Gaps
+        The column's missing-value codes.
+    share : float
+        The fraction of training rows that have this category, or that have any number.
+    extent : Extent, optional
+        The range of the training values, against which new rows are checked.
+    part : str
+        Empty for the column's own value. Otherwise the derived feature: "missing", "weekend",
+        "year sine" and so on.
+    date_order : str, optional
+        The order of the training table's dates, if they were written like 01/02/03.
 
     Examples
     --------
-    >>> Source("price", part="missing").name
-    'price (missing)'
+    >>> Source("colour", category="red").name, Source("price", part="missing").name
+    ('colour=red', 'price (missing)')
     """
 
     column: str
@@ -70,15 +94,11 @@ class Source:
     decimal: str = "."
     unit: str = ""
     is_flag: bool = False
-    """Whether the column has two values, be they numbers or categories. Do not scale it again."""
     gaps: Gaps = field(default_factory=Gaps)
     share: float = 0.0
-    """Of the training rows, those with this category, or with any number."""
     extent: Extent | None = None
     part: str = ""
-    """Empty for the column's own value. Else "missing", "weekend", or such as "year sine"."""
     date_order: str | None = None
-    """That of the training table's dates, if they were written like 01/02/03."""
 
     @property
     def name(self) -> str:
@@ -89,9 +109,18 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Turns a table's columns into a scaled matrix, as learnt from the training rows.
+    """A fitted preprocessor that one-hot encodes, imputes and scales a table's columns.
 
-    A cell becomes (value − shift) / spread, and a missing value counts as `fill`.
+    Make one with `Inputs.fit`.
+
+    Attributes
+    ----------
+    sources : tuple of Source
+        Where each column of the feature matrix comes from.
+    fill, shift, spread : ndarray of shape (n_features,)
+        A missing value is replaced by `fill`. Then each value becomes (value − shift) / spread.
+    rows : int
+        The number of training rows. It is 0 in a model of 0.1.0, whose sources have no `share`.
 
     Examples
     --------
@@ -108,7 +137,6 @@ class Inputs:
     shift: Floats
     spread: Floats
     rows: int = 0
-    """How many rows these were learnt from. 0 in a model of 0.1.0, whose sources have no shares."""
 
     @classmethod
     def fit(
@@ -120,30 +148,41 @@ class Inputs:
         missing: Literal["fill", "keep", "half"] = "fill",
         derive: bool = False,
     ) -> Self:
-        """Learn categories, fills and scales from those rows.
+        """Learn the categories, the imputed values and the scaling from the training rows.
 
-        The two values of a flag lie equally far apart whether they are numbers or words: √2 under
-        "standard", as any two categories do, and otherwise 1. "none" leaves all numbers as given.
+        Parameters
+        ----------
+        columns : list of Column
+        rows : ndarray of int
+            The indices of the training rows.
+        scale : {"standard", "minmax", "none"}
+            The two values of a binary column end up equally far apart whether they are numbers or
+            text: √2 under "standard", like any two categories, and otherwise 1. The exception is
+            that "none" leaves all numbers as they are.
+        missing : {"fill", "keep", "half"}
+            "fill" imputes the training mean, which for a one-hot input is the category's frequency.
+            "keep" leaves NaN. "half" imputes the mean for numbers, 0.5 in each one-hot input, and
+            the midpoint in a binary column.
+        derive : bool
+            Whether to add missing-value indicators and cyclical date features after each column.
 
-        "fill" gives a gap the training mean, which for a category's 0/1 column is its share;
-        "keep" leaves NaN; "half" fills numbers likewise, and puts 0.5 for a missing category,
-        and so the midpoint for a flag.
-
-        With `derive`, a column's own inputs are followed by its `derived_parts`.
+        Returns
+        -------
+        Inputs
         """
         sources: list[Source] = []
-        rules: list[Rule] = []
+        scalings: list[Scaling] = []
         for column in columns:
             is_number = column.is_numeric or column.kind in ("date", "time", "empty")
             fit = _fit_number if is_number else _fit_labels
             own = fit(column, rows, scale, missing == "half")
             parts = derived_parts(column, rows) if derive and own else []
-            for source, rule in own + [_fit_part(column, part, rows, scale) for part in parts]:
+            for source, scaling in own + [_fit_part(column, part, rows, scale) for part in parts]:
                 sources.append(source)
-                rules.append(rule)
+                scalings.append(scaling)
         if not sources:
             raise UsageError("The training rows hold no input values. Give more rows.")
-        fills, shifts, spreads = np.array(rules, dtype=np.float64).T.copy()
+        fills, shifts, spreads = np.array(scalings, dtype=np.float64).T.copy()
         if missing == "keep":
             fills[:] = np.nan
         return cls(tuple(sources), fills, shifts, spreads, len(rows))
@@ -154,9 +193,9 @@ class Inputs:
         return tuple(source.name for source in self.sources)
 
     def find(self, table: Table) -> dict[Column, list[int]]:
-        """The table's columns, by name, each with the places of the inputs made from it."""
-        places = groupby(range(len(self.sources)), lambda place: self.sources[place].column)
-        groups = {name: [*group] for name, group in places}
+        """The table's columns, found by name, each with the indices of the inputs made from it."""
+        indices = groupby(range(len(self.sources)), lambda index: self.sources[index].column)
+        groups = {name: [*group] for name, group in indices}
         return dict(zip(_by_name(table, [*groups]), groups.values(), strict=True))
 
     def as_trained(self, table: Table) -> Table:
@@ -176,8 +215,8 @@ class Inputs:
         fix = "Use fewer rows, or leave out columns with many categories."
         limits.check(table.rows * width, limits.MATRIX_CELLS, "input values", fix)
         parts: list[Floats] = []
-        for column, places in self.find(table).items():
-            group = [self.sources[place] for place in places]
+        for column, indices in self.find(table).items():
+            group = [self.sources[index] for index in indices]
             if labels := [source.category for source in group if source.category is not None]:
                 codes = codes_of(column, labels)
                 absent = np.where(codes < 0, np.nan, 0).astype(np.float16)
@@ -186,7 +225,7 @@ class Inputs:
                 parts.append(_numbers(column, group[0]))
             parts += [derived_values(column, s.part, group[0].is_date) for s in group if s.part]
 
-        # A block of rows stays in the cache while it is turned, filled and scaled.
+        # A block of rows stays in the CPU cache while it is transposed, imputed and scaled.
         matrix, step = np.empty((table.rows, width)), max(256, BLOCK_CELLS // width)
         for start in range(0, table.rows, step):
             block = matrix[start : start + step]
@@ -197,7 +236,7 @@ class Inputs:
         return matrix
 
     def unscale(self, matrix: Floats) -> Floats:
-        """Rows of the matrix, or points in its space, in the table's own units."""
+        """Convert rows of the matrix, or points in its space, back to the table's units."""
         return matrix * self.spread + self.shift
 
 
@@ -207,11 +246,11 @@ def _numbers(column: Column, source: Source) -> Floats:
     numbers = column.numbers()
     column.check_written_like(source.decimal, source.unit)
     if source.extent and source.extent.low == source.extent.high:
-        return numbers * 0 + source.extent.low  # nothing was learnt about any other value
+        return numbers * 0 + source.extent.low  # constant in training, so ignored
     return numbers
 
 
-def _fit_labels(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Rule]]:
+def _fit_labels(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Scaling]]:
     labels = labels_of(column, rows)
     counts = np.bincount(codes_of(column, labels)[rows] + 1)[1:].tolist()
     is_flag, filled = len(labels) == 2 and column.reading_version > 1, sum(counts)
@@ -225,7 +264,7 @@ def _fit_labels(column: Column, rows: Ints, scale: str, half: bool) -> list[tupl
     ]
 
 
-def _fit_number(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Rule]]:
+def _fit_number(column: Column, rows: Ints, scale: str, half: bool) -> list[tuple[Source, Scaling]]:
     source = Source(column.name, None, column.kind == "date", column.mark, column.unit)
     source = replace(source, date_order=column.order_of_dates() if source.is_date else None)
     known = _numbers(column, source)[rows]
@@ -244,8 +283,8 @@ def _fit_number(column: Column, rows: Ints, scale: str, half: bool) -> list[tupl
     return [(source, (fill, *scaling[scale]))]
 
 
-def _fit_part(column: Column, part: str, rows: Ints, scale: str) -> tuple[Source, Rule]:
-    """Parts are of about unit size as they are. A flag is scaled as any other."""
+def _fit_part(column: Column, part: str, rows: Ints, scale: str) -> tuple[Source, Scaling]:
+    """Derived features already have about unit scale. Indicators are scaled like other flags."""
     mean = float(np.nanmean(derived_values(column, part, column.kind == "date")[rows]))
     source = Source(column.name, is_flag=part in (MISSING, WEEKEND), part=part)
     if scale == "standard":
@@ -255,10 +294,10 @@ def _fit_part(column: Column, part: str, rows: Ints, scale: str) -> tuple[Source
 
 
 def _by_name(table: Table, names: Sequence[str]) -> list[Column]:
-    """Never by position, and never one column for two names."""
+    """Find columns by exact or similar name: never by position, and never one for two names."""
     exact, wanted = dict(zip(table.names, table.columns, strict=True)), set(names)
-    alike = {loosely(name): column for name, column in exact.items() if name not in wanted}
-    found = {name: exact.get(name) or alike.pop(loosely(name), None) for name in names}
+    alike = {name_key(name): column for name, column in exact.items() if name not in wanted}
+    found = {name: exact.get(name) or alike.pop(name_key(name), None) for name in names}
     if absent := [name for name, column in found.items() if column is None]:
         raise UsageError(
             f"The model needs the column{'s' * (len(absent) > 1)} {listing(absent)}, "

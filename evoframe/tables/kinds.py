@@ -1,4 +1,4 @@
-"""The rules of thumb that tell measurements from categories, dates and identifiers."""
+"""Type inference: heuristics that tell numbers from categories, dates and identifiers."""
 
 import re
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from evoframe.tables import cells, dates
 
 SAMPLE = 200
 FEW = 12
-SERIAL_DAYS = (25_000, 55_000)  # 1968 to 2050
-FEWEST_NUMBERED_ROWS = 5
+LIKELY_SERIAL_DAYS = (25_000, 55_000)  # 1968 to 2050
+MIN_NUMBERED_ROWS = 5
 UNNAMED = re.compile(r"column\d+|Unnamed: \d+")
 _IDENTIFIER = re.compile(
     r"(.* )?(id|uid|key)|id .*|index|idx|#|rownames|unnamed: 0|"
@@ -23,7 +23,7 @@ _CODE = re.compile(
     r"apn|ean|imei|isbn|mrn|pin|sku|ssn|upc)|.+ (no|nr|num|number|#)|"
     r"\w*(account|customer|invoice|order|parcel|phone|policy|serial)(no|nr|num|number)"
 )
-_ENDS_LIKE_ID = re.compile(  # words, not abbreviations
+_ENDS_LIKE_ID = re.compile(  # ordinary words, such as paid, and quantities, such as Mach number
     r"(.* )?(\w*(aid|acid|oid|uid|lipid|solid|valid|covid|grid|brid|humid|rapid)|bid|mid)"
     r"(?<!uuid)(?<!guid)|.*(reynolds|mach|wave|total|copy|cell|of) (no|nr|num|number)"
 )
@@ -39,7 +39,7 @@ _QUANTITY = re.compile(
 
 
 def mostly_numbers(words: Sequence[str], counts: Ints) -> bool:
-    """Whether a column is numbers with some bad cells, rather than labels with some digits."""
+    """Whether a column holds numbers with a few bad cells, rather than labels with some digits."""
     if len(words) > SAMPLE and not any(map(cells.looks_numeric, words[:SAMPLE])):
         return False
     numeric = np.array([cells.looks_numeric(word) for word in words])
@@ -66,12 +66,12 @@ def of_text(words: Sequence[str], counts: Ints) -> str:
 
 
 def of_numbers(name: str, numbers: Floats) -> str:
-    """The kind of a column of numbers. Being sorted or distinct does not make an identifier."""
+    """The kind of a numeric column. Being sorted or unique is not enough for an identifier."""
     words = as_words(name)
     sample = numbers[:SAMPLE][np.isfinite(numbers[:SAMPLE])]
     if re.fullmatch(r"(.* )?date|date( .*)?", words) and len(sample):
         return "date" if all(map(dates.date_of_number, sample.tolist())) else "number"
-    if len(sample) < FEWEST_NUMBERED_ROWS or (sample != sample.round()).any():
+    if len(sample) < MIN_NUMBERED_ROWS or (sample != sample.round()).any():
         return "number"
     if _IDENTIFIER.fullmatch(words):
         is_identifier = len(np.unique(numbers)) > 0.9 * len(numbers)
@@ -83,20 +83,23 @@ def of_numbers(name: str, numbers: Floats) -> str:
     return "identifier" if is_identifier else "number"
 
 
-def in_disguise(name: str, numbers: Floats) -> str | None:
-    """The kind of numbers that are dates or codes, where the name hints it and the values agree."""
+def date_or_identifier(name: str, numbers: Floats) -> str | None:
+    """Return "date" or "identifier" if both the name and the numbers suggest it, or else None."""
     words, known = as_words(name), numbers[np.isfinite(numbers)]
     sample = known[:SAMPLE]
-    if len(sample) < FEWEST_NUMBERED_ROWS:
+    if len(sample) < MIN_NUMBERED_ROWS:
         return None
-    if _DATE.fullmatch(words) and ((sample > SERIAL_DAYS[0]) & (sample < SERIAL_DAYS[1])).all():
+    if (
+        _DATE.fullmatch(words)
+        and ((sample > LIKELY_SERIAL_DAYS[0]) & (sample < LIKELY_SERIAL_DAYS[1])).all()
+    ):
         return "date"
     if (sample != sample.round()).any() or sample.min() < 0 or len({*sample}) < 0.9 * len(sample):
         return None
     if len(np.unique(known)) < 0.98 * len(known):
         return None
     named = _CODE.fullmatch(words) and not _ENDS_LIKE_ID.fullmatch(words)
-    # Codes are about equally long, whereas counts and amounts that never repeat spread widely.
+    # Identifiers have about equally many digits, while unique counts and amounts vary widely.
     if named and (words.endswith("id") or 1000 <= known.min() > known.max() / 100):
         return "identifier"
     return None
@@ -107,7 +110,17 @@ def names_an_identifier(name: str) -> bool:
 
 
 def as_words(name: str) -> str:
-    """A column's name as lower-case words.
+    """Split a column's name into lower-case words.
+
+    Parameters
+    ----------
+    name : str
+        Words are split at underscores, dots, hyphens, spaces and camelCase boundaries.
+
+    Returns
+    -------
+    str
+        The words, separated by single spaces.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The labels of a column of categories or classes, and finding them again in another file."""
+"""The labels of a categorical column or a target, and matching them in another file."""
 
 import re
 import unicodedata
@@ -25,8 +25,8 @@ def labels_of(column: Column, rows: Ints | slice = slice(None)) -> tuple[str, ..
     for code in np.argsort(-counts, kind="stable")[:present]:
         word = levels.words[code]
         usual = commonest.setdefault(_folded(word), counts[code])
-        is_slip = 10 * counts[code] <= usual  # one "male" among many "Male"
-        if not is_slip:
+        is_typo = 10 * counts[code] <= usual  # one "male" among many "Male"
+        if not is_typo:
             labels.setdefault(label_key(word), word)
     return tuple(sorted(labels.values(), key=_natural_order))
 
@@ -47,7 +47,7 @@ def codes_of(column: Column, labels: Sequence[str]) -> Ints:
 
 
 def _folded(word: str) -> str:
-    """Ignore case in words, but not in codes such as `a`, `Aa` and `AaBb`."""
+    """Case-fold a word, but not a code such as `a`, `Aa` or `AaBb`, where case matters."""
     is_word = len(word) > 2 and word[0].isalpha() and not re.search("[a-z][A-Z]", word)
     folded = unicodedata.normalize("NFKC", word).casefold().removesuffix(".")
     return folded if is_word or folded == "no" else word

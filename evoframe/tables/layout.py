@@ -1,4 +1,4 @@
-"""Where the table lies among titles, units and footers, and whether it has a header."""
+"""Finding the header and the data rows among titles, rows of units and footers."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from evoframe.tables import cells, dates
 
 Row = list[str]
 
-MOST_PREAMBLE = 60
+MAX_PREAMBLE = 60
 MANY_ROWS = 50
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|totale|sum|summe|gesamt)\b.{0,20}|合计|合計", re.I)
 _YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
@@ -31,19 +31,20 @@ def filled(row: Row) -> int:
 
 
 class Layout:
-    """Judges rows by comparing them with a sample from the top of the file.
+    """Classifies rows by comparing them with a sample from the top of the file.
 
-    `like` has the training table's names, if these rows are to be predicted. There may be very
-    few of them and each needs its answer, so it then takes more to call one a remark.
+    When the rows are to be predicted, `like` holds the training table's column names. There may
+    then be very few rows, and each needs a prediction, so it takes more evidence to drop one as a
+    comment.
     """
 
     def __init__(self, rows: Sequence[Row], like: Sequence[str]) -> None:
         self.rows, self.like = rows, like
         body = [row for row in rows if any(row)]
-        body = body[min(len(body) // 2, MOST_PREAMBLE) :]
+        body = body[min(len(body) // 2, MAX_PREAMBLE) :]
         self.width = median_high(map(filled, body))
         self.fields = median_high(map(len, body))
-        self.typed = {
+        self.value_columns = {
             index for index, column in enumerate(_columns(body[:15])) if _mostly_values(column)
         }
         """The columns that hold numbers or dates."""
@@ -61,92 +62,94 @@ class Layout:
         return None, first
 
     def footer(self, last_rows: Sequence[Row]) -> int:
-        """How many of the file's last rows are blank, remarks or totals."""
+        """How many of the file's last rows are blank, comments or totals."""
         count = 0
         for index in reversed(range(len(last_rows))):
             row = last_rows[index]
-            set_off = index > 0 and not any(last_rows[index - 1])
+            after_blank = index > 0 and not any(last_rows[index - 1])
             if not (
-                self._is_remark(row) or self._is_total(row) or (set_off and self._is_wordy(row))
+                self._is_comment(row)
+                or self._is_total(row)
+                or (after_blank and self._is_text_only(row))
             ):
                 break
             count += 1
         return count
 
     def _best_header(self, first: int) -> int:
-        """The fullest row of words above the data; below a blank line, if there is one."""
+        """The row above the data with the most names. Ties go to one after a blank line."""
         best, most, values = first, 0.0, 0
-        for index, row in enumerate(self.rows[:MOST_PREAMBLE]):
+        for index, row in enumerate(self.rows[:MAX_PREAMBLE]):
             names = len({*row} - {""})
             after_blank = index > 0 and not any(self.rows[index - 1])
-            if filled(row) <= self.width / 2 and not self._names_values(row):
+            if filled(row) <= self.width / 2 and not self._labels_value_columns(row):
                 continue
-            if not self.typed or self._names_values(row):
-                if names > most or (names == most and after_blank and self.typed):
+            if not self.value_columns or self._labels_value_columns(row):
+                if names > most or (names == most and after_blank and self.value_columns):
                     best, most = index, names
-                if not self.typed and not row[0].startswith("#"):
+                if not self.value_columns and not row[0].startswith("#"):
                     break
             elif most == 0 and not row[0].startswith("#") and filled(row) >= self.width:
-                best, most = index, 0.5  # perhaps a header of numbers; any of words is better
+                best, most = index, 0.5  # a numeric header, unless one of words follows
             elif (values := values + 1) > 3:
                 break
         return best
 
-    def _names_values(self, row: Row) -> bool:
-        """Whether the row has words over most columns of values, and values over none."""
-        over = [row[index] for index in self.typed if index < len(row)]
+    def _labels_value_columns(self, row: Row) -> bool:
+        """Whether the row has words above most columns of values, and values above none."""
+        over = [row[index] for index in self.value_columns if index < len(row)]
         words = sum(map(_is_word, over))
         wide = filled(row) > self.width / 2
         return (
             wide
-            and words > len(self.typed) / 2 - 0.5
+            and words > len(self.value_columns) / 2 - 0.5
             and words > 0
             and not any(map(is_value, over))
         )
 
     def _is_header(self, index: int) -> bool:
         row = self.rows[index]
-        known = {*map(cells.loosely, self.like)}
-        matches = {cell for cell in row if cell and cells.loosely(cell) in known}
+        known = {*map(cells.name_key, self.like)}
+        matches = {cell for cell in row if cell and cells.name_key(cell) in known}
         if len(matches) > min(len(known), filled(row)) / 2 and (
             len(matches) > 2 or not all(map(is_value, matches))
         ):
             return True
-        if self._names_values(row):
+        if self._labels_value_columns(row):
             return True
         below = _columns([other for other in self.rows[index + 1 :] if other != row])
-        votes = [_vote(cell, column) for cell, column in zip(row, below, strict=False)]
-        if any(below) and _counts_up(row) and (max(votes) > 0 or _has_fractions(below)):
+        votes = [_header_vote(cell, column) for cell, column in zip(row, below, strict=False)]
+        if any(below) and _is_numbered_header(row) and (max(votes) > 0 or _has_fractions(below)):
             return True
-        if sum(votes) > 0 or _names_years(row, below):
+        if sum(votes) > 0 or _is_header_of_years(row, below):
             return True
         return sum(votes) == 0 and not any(map(is_value, row)) and bool(matches or not self.like)
 
     def _is_units(self, index: int) -> bool:
-        """A second row of words. A lone word may be a bad cell instead, unless in brackets."""
+        """Whether the row gives units. A lone word outside brackets may be a bad cell instead."""
         row = self.rows[index] if index < len(self.rows) - 1 else []
-        over = [row[column] for column in self.typed if column < len(row)]
+        over = [row[column] for column in self.value_columns if column < len(row)]
         over = [cell for cell in over if cell == "-" or _is_word(cell)]
-        has_category = not all(map(self._is_new, filter(_is_word, row)))
+        has_category = not all(map(self._is_unique, filter(_is_word, row)))
         if not over or has_category or any(map(is_value, row)):
             return False
         return len(over) > 1 or over[0][0] in "([" or filled(row) == 1 < self.width
 
-    def _is_wordy(self, row: Row) -> bool:
+    def _is_text_only(self, row: Row) -> bool:
         return (
-            bool(self.typed)
+            bool(self.value_columns)
             and filled(row) <= 2
             and _is_word(row[0])
-            and self._is_new(row[0])
+            and self._is_unique(row[0])
             and not any(map(is_value, row))
         )
 
     def _is_title(self, row: Row) -> bool:
         lone_word = filled(row) == 1 and self.width > 2 and _is_word(row[0])
-        return (lone_word and self._is_out_of_place(row[0])) or self._is_remark(row)
+        return (lone_word and self._is_out_of_place(row[0])) or self._is_comment(row)
 
-    def _is_remark(self, row: Row) -> bool:
-        """Blank, or a line of prose where a row should be."""
+    def _is_comment(self, row: Row) -> bool:
+        """Whether the row is blank, or is a line of prose rather than data."""
         if not any(row):
             return True
         text = row[0]
@@ -154,27 +157,27 @@ class Layout:
             return False
         is_prose = len(text.split()) > 3 or bool(re.match(r"#|```|[^:]+: |\(\d+ rows", text))
         if self.width == 1:
-            return text == "```" or (is_prose and bool(self.typed))
+            return text == "```" or (is_prose and bool(self.value_columns))
         if filled(row) == 1 and len(row) < self.fields and self._is_out_of_place(text):
             return True
-        is_new = all(map(self._is_new, filter(None, row)))
-        return is_prose and is_new and (filled(row) == 1 or bool(self.typed))
+        is_unique = all(map(self._is_unique, filter(None, row)))
+        return is_prose and is_unique and (filled(row) == 1 or bool(self.value_columns))
 
     def _is_total(self, row: Row) -> bool:
         words = [cell for cell in row if _is_word(cell)]
-        if len(words) != 1 or words[0] != next(filter(None, row)) or not self._is_new(words[0]):
+        if len(words) != 1 or words[0] != next(filter(None, row)) or not self._is_unique(words[0]):
             return False
-        # "Average" is also a grade, which a short table may well hold only once.
-        no_grade = row.index(words[0]) in self.typed or len(self.rows) >= MANY_ROWS
-        return bool(_TOTAL.fullmatch(words[0]) or (no_grade and _AVERAGE.fullmatch(words[0])))
+        # "Average" is also a rating, which may well occur only once in a short table.
+        is_not_label = row.index(words[0]) in self.value_columns or len(self.rows) >= MANY_ROWS
+        return bool(_TOTAL.fullmatch(words[0]) or (is_not_label and _AVERAGE.fullmatch(words[0])))
 
     def _is_out_of_place(self, word: str) -> bool:
-        """Whether a word that is alone in its row can hardly be the first column's value."""
-        could_be_label = self.like and 0 not in self.typed and word.isalnum()
-        return self._is_new(word) and not could_be_label
+        """Whether a word that is alone in its row is unlikely to be a value of the first column."""
+        could_be_label = self.like and 0 not in self.value_columns and word.isalnum()
+        return self._is_unique(word) and not could_be_label
 
-    def _is_new(self, word: str) -> bool:
-        """Whether the word is no category of the table."""
+    def _is_unique(self, word: str) -> bool:
+        """Whether the word occurs in at most one row, and so is not a category."""
         return sum(word in row for row in self.rows) <= 1 or word == "```"
 
 
@@ -194,7 +197,7 @@ def _mostly_values(column: Row) -> bool:
     return bool(column) and 2 * sum(map(is_value, column)) >= len(column)
 
 
-def _vote(cell: str, below: Row) -> int:
+def _header_vote(cell: str, below: Row) -> int:
     """Positive if the cell looks like the name of the column below, negative if like its data."""
     if cell in cells.MISSING or not below:
         return -(cell != "" and cell in cells.MISSING)
@@ -210,19 +213,21 @@ def _vote(cell: str, below: Row) -> int:
     return 1 if far and first.is_integer() else -1
 
 
-def _counts_up(row: Row) -> bool:
-    """Whether the row's numbers are names: 0, 1, 2 as pandas saves them, years or wavelengths."""
+def _is_numbered_header(row: Row) -> bool:
+    """Whether the row's numbers are column names: pandas' 0, 1, 2, years or wavelengths."""
     numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 10]
     if len(numbers) != sum(map(is_value, row)):
         return False
     steps = {*np.diff(numbers)}
-    worded = any(map(_is_word, row))
+    has_words = any(map(_is_word, row))
     return (
-        len(steps) == 1 and min(steps) > 0 and (numbers[:2] == [0, 1] or len(numbers) > 3 - worded)
+        len(steps) == 1
+        and min(steps) > 0
+        and (numbers[:2] == [0, 1] or len(numbers) > 3 - has_words)
     )
 
 
-def _names_years(row: Row, below: Sequence[Row]) -> bool:
+def _is_header_of_years(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row is like `country, 2019, 2020`, over values that are not years."""
     values = {index: cell for index, cell in enumerate(row[: len(below)]) if is_value(cell)}
     years = [*values.values()]
@@ -233,7 +238,7 @@ def _names_years(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _has_fractions(columns: Sequence[Row]) -> bool:
-    """Whether some column has only fractions, so that a whole number would be out of place."""
+    """Whether some column has only decimals, so that an integer above it is likely a name."""
     return any(
         len(column) > 2 and all(re.search(r"\d[.,]\d", cell) for cell in column)
         for column in columns

@@ -1,4 +1,4 @@
-"""Sizes past which a table is refused at once. docs/tables.md states them."""
+"""The size limits of a table. docs/tables.md lists them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,9 +18,13 @@ def check(count: int, limit: int, what: str, fix: str) -> None:
         raise UsageError(f"Too many {what}: {count:,}, and the limit is {limit:,}. {fix}")
 
 
+def check_columns(count: int) -> None:
+    check(count, COLUMNS, "columns", "Is the table transposed?")
+
+
 @contextmanager
 def within_memory() -> Iterator[None]:
-    """A table within the limits may still be too large for this machine."""
+    """Turn MemoryError into UsageError: a table within the limits may still not fit."""
     try:
         yield
     except MemoryError:

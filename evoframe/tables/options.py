@@ -1,4 +1,4 @@
-"""The user's overrides of what the reader decides."""
+"""Options that override what the table reader detects."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
@@ -7,13 +7,45 @@ from pydantic import Field, NonNegativeInt, field_validator
 
 from evoframe.core.config import Config
 from evoframe.tables.gaps import NONE
-from evoframe.tables.outliers import spell_code
+from evoframe.tables.outliers import format_code
 
 SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
 
 
 class ReadOptions(Config):
-    """How to read a table. Whatever is left out is decided from the file."""
+    """Options for reading a table. Any that is left out is detected from the file.
+
+    Parameters
+    ----------
+    sep : str, optional
+        The separator: one character, or "comma", "semicolon", "tab", "space" or "pipe".
+    decimal : {".", ","}, optional
+        The decimal mark.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year in dates such as 01/02/03.
+    encoding : str, optional
+        The file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    header : bool, optional
+        Whether the first row names the columns.
+    skip_rows : int, optional
+        How many lines come before the table.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 1.
+    categorical : list of str or int
+        Columns to read as categories, by name or by position from 1.
+    missing : number, str, list or dict, optional
+        Missing-value codes, such as -9999 for every column or {"age": 99} for one. "none" declares
+        that there are no other codes.
+    reading_version : int
+        Leave this out. A resumed run sets it, to read the table as the release that began it did.
+
+    Examples
+    --------
+    >>> from evoframe.tables import read_table
+    >>> options = ReadOptions(missing=-9999)
+    >>> read_table([[1.5], [-9999], [2.5]], options).column(1).numbers()
+    array([1.5, nan, 2.5])
+    """
 
     sep: str | None = Field(
         default=None,
@@ -55,8 +87,8 @@ class ReadOptions(Config):
         if codes is None:
             return None
         if isinstance(codes, Mapping):
-            return [f"{name}={code}" for name, own in codes.items() for code in _spelt(own)]
-        return _spelt(codes)
+            return [f"{name}={code}" for name, own in codes.items() for code in _as_strings(own)]
+        return _as_strings(codes)
 
     @field_validator("sep")
     @classmethod
@@ -78,8 +110,8 @@ class ReadOptions(Config):
         return encoding
 
 
-def _spelt(codes: Any) -> list[str]:
-    """One code or several. An empty list, or False, says that there are none."""
+def _as_strings(codes: Any) -> list[str]:
+    """One code or several, as strings. An empty list, or False, declares that there are none."""
     if isinstance(codes, str) or not isinstance(codes, Iterable):
         codes = [] if codes is False else [codes]
-    return [spell_code(code) if isinstance(code, float) else str(code) for code in codes] or [NONE]
+    return [format_code(code) if isinstance(code, float) else str(code) for code in codes] or [NONE]

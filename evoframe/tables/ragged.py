@@ -1,4 +1,4 @@
-"""Refuse rows whose cells may have slid into the wrong columns."""
+"""Rejecting rows with too many or too few cells, whose values may be in the wrong columns."""
 
 from typing import NoReturn
 
@@ -10,7 +10,7 @@ from evoframe.tables.column import Column
 
 
 def check_rows(body: Body, columns: list[Column], width: int) -> None:
-    """`columns` runs past the table's `width`, to hold the cells of rows that are too long."""
+    """Raise UsageError for a ragged row. `columns` past `width` hold the cells of long rows."""
 
     def refuse(row: int, fix: str) -> NoReturn:
         count = len(body.cells(np.array([row]))[0])
@@ -25,25 +25,25 @@ def check_rows(body: Body, columns: list[Column], width: int) -> None:
     _check_quotes(body, width)
 
     last = next((i for i in reversed(range(width)) if not columns[i].missing.all()), 0)
-    gaps = np.flatnonzero(columns[last].missing)
-    if last == 0 or not len(gaps):
+    last_missing = np.flatnonzero(columns[last].missing)
+    if last == 0 or not len(last_missing):
         return
-    # Some programs trim or pad the empty cells at the end of a row, so only a few are a slip.
+    # Some programs trim or pad every row's trailing empty cells, so it is an error only if rare.
     few, aligned = max(2, body.rows / 20), body.dialect.sep == " "
-    if len(gaps) <= few or aligned:
-        for row, found in zip(gaps, body.cells(gaps), strict=True):
+    if len(last_missing) <= few or aligned:
+        for row, found in zip(last_missing, body.cells(last_missing), strict=True):
             if len(found) <= last:
                 refuse(int(row), "Complete the line, with ? for a missing value, or remove it.")
-    # A cell too many can hide by pushing an empty last cell off the end.
+    # An extra cell can go unnoticed if the cell that it pushes off the end is empty.
     pushed = np.flatnonzero(body.ends_in_separator() & ~columns[width - 1].missing)
-    if not aligned and 0 < len(pushed) <= min(few, (body.rows - len(gaps)) / 2):
+    if not aligned and 0 < len(pushed) <= min(few, (body.rows - len(last_missing)) / 2):
         refuse(int(pushed[0]), too_long)
 
 
 def _check_quotes(body: Body, width: int) -> None:
-    """Two stray quotes make one cell of all the rows between them."""
+    """Detect two stray quotes, which merge all the rows between them into one cell."""
     sep = body.dialect.sep
-    for row, cell in body.broken_cells():
+    for row, cell in body.multiline_cells():
         separators = cell.count(sep) - cell.count(sep + " ") - cell.count(sep + "\n")  # not prose
         if separators == cell.count("\n") * (width - 1) > 1:
             raise UsageError(

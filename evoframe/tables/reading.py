@@ -8,12 +8,12 @@ from typing import Any
 
 from evoframe.core.errors import UsageError
 from evoframe.tables import limits
-from evoframe.tables.cells import loosely
+from evoframe.tables.cells import name_key
 from evoframe.tables.column import Column
+from evoframe.tables.duplicates import mark_hidden_identifiers
 from evoframe.tables.gaps import Gaps
 from evoframe.tables.kinds import UNNAMED
 from evoframe.tables.options import ReadOptions
-from evoframe.tables.repeats import with_identifiers
 from evoframe.tables.table import Table, find
 
 SKLEARN = "sklearn:"
@@ -31,14 +31,15 @@ def read_table(
 
     Parameters
     ----------
-    source
-        A path, or any of the others.
+    source : path, str, data frame or array
+        A data frame may come from pandas, polars or pyarrow.
     options : ReadOptions, optional
-        Whatever is left out is decided from the file.
+        Any option that is left out is detected from the file.
     like : list of str, optional
-        To predict: the training table's column names, in order. A table with no header gets them.
+        When reading rows to predict, the training table's column names in order. A table with no
+        header gets these names.
     target : str, optional
-        The one among those that new rows may lack.
+        The name in `like` that the rows to predict may lack.
 
     Returns
     -------
@@ -61,10 +62,10 @@ def read_table(
 
     columns = _without_margins(table.columns, like, target)
     names = _unique([column.name for column in columns])
-    if like and _go_by_position(columns, like, target):
+    if like and _must_match_by_position(columns, like, target):
         names = _training_names(len(columns), like, target)
     forced = {find("column", name, names) for name in options.categorical}
-    gaps = _gaps(options.missing or (), names)
+    gaps = _codes_by_column(options.missing or (), names)
     columns = [
         replace(
             column.with_gaps(gaps[index]),
@@ -77,13 +78,13 @@ def read_table(
         for index, (column, name) in enumerate(zip(columns, names, strict=True))
     ]
     if like is None and options.reading_version > 1:
-        columns = with_identifiers(columns, table.rows)
+        columns = mark_hidden_identifiers(columns, table.rows)
     size = f"{table.rows:,} row{'s' * (table.rows != 1)} × {len(names):,} column"
     details = f" ({', '.join(table.notes)})" if table.notes else ""
     return Table(columns, table.rows, [f"Read {size}{'s' * (len(names) != 1)}{details}."])
 
 
-def _gaps(declared: Sequence[str], names: Sequence[str]) -> list[Gaps]:
+def _codes_by_column(declared: Sequence[str], names: Sequence[str]) -> list[Gaps]:
     """For each column, the codes that were given for it, as in `age=99`, or for all."""
     codes: list[list[str]] = [[] for _ in names]
     for entry in declared:
@@ -96,7 +97,7 @@ def _gaps(declared: Sequence[str], names: Sequence[str]) -> list[Gaps]:
 def _without_margins(
     columns: list[Column], like: Sequence[str] | None, target: str | None
 ) -> list[Column]:
-    """Drop the nameless, empty columns at either side, but for those that a model expects."""
+    """Drop the unnamed, empty columns at either edge, except those that a model expects."""
     used = [i for i, column in enumerate(columns) if column.name or not column.missing.all()]
     if not used:
         raise UsageError("The table is empty.")
@@ -110,7 +111,7 @@ def _without_margins(
 
 
 def _unique(names: Sequence[str]) -> list[str]:
-    """Call a nameless column after its position, and add that to a repeated name."""
+    """Name an unnamed column after its position, and append the position to a repeated name."""
     unique: dict[str, None] = {}
     for position, given in enumerate(names, 1):
         name = " ".join(given.split()) or f"column{position}"
@@ -120,9 +121,9 @@ def _unique(names: Sequence[str]) -> list[str]:
     return list(unique)
 
 
-def _go_by_position(columns: list[Column], like: Sequence[str], target: str | None) -> bool:
-    """Whether this table, or else the training one, has no names to go by."""
-    names = {loosely(column.name) for column in columns} - {""}
+def _must_match_by_position(columns: list[Column], like: Sequence[str], target: str | None) -> bool:
+    """Whether this table or the training table has no column names."""
+    names = {name_key(column.name) for column in columns} - {""}
     return not names or (all(map(UNNAMED.fullmatch, like)) and names.isdisjoint(like))
 
 

@@ -10,20 +10,21 @@ import numpy as np
 
 from evoframe.core.errors import MOST_LISTED, UsageError, unknown
 from evoframe.core.safe import csv_text
-from evoframe.tables.cells import clean, loosely, spell
+from evoframe.tables.cells import clean, name_key, spell
 from evoframe.tables.column import Column
 
 
 @dataclass(eq=False)
 class Table:
-    """A table as it was read, before any column is given a role.
+    """The result of `read_table`: columns that have no role as input or target yet.
 
     Attributes
     ----------
     columns : list of Column
     rows : int
+        The number of data rows.
     notes : list of str
-        What the reader decided, to tell the user.
+        What the reader detected, such as the separator, in sentences for the user.
 
     Examples
     --------
@@ -36,7 +37,6 @@ class Table:
     columns: list[Column]
     rows: int
     notes: list[str]
-    """What the reader decided, to tell the user."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -46,12 +46,16 @@ class Table:
         """The column of that name, or else at that position, counted from 1."""
         return self.columns[find("column", name_or_position, self.names)]
 
+    def select(self, wanted: str | int | Iterable[str | int]) -> list[Column]:
+        """The columns for one name or position, or for several."""
+        return [*map(self.column, [wanted] if isinstance(wanted, str | int) else wanted)]
+
     @cached_property
     def digest(self) -> str:
         """A hash of the names and cells, whatever the file's encoding, separator or format."""
         digest = hashlib.sha256()
         for column in self.columns:
-            if _all_numbers(column):
+            if column.is_all_numbers:
                 words, content = [], np.where(column.missing, np.inf, column.values + 0.0)
             else:
                 words, content = column.levels.words, column.levels.codes
@@ -61,11 +65,11 @@ class Table:
 
     def to_csv(self) -> str:
         """The table with a header, commas, decimal points, ISO dates and empty missing cells."""
-        return csv_text(self.names, zip(*map(_tidy, self.columns), strict=True))
+        return csv_text(self.names, zip(*map(_csv_cells, self.columns), strict=True))
 
 
 def find(kind: str, wanted: str | int, names: Sequence[str]) -> int:
-    """The index of a name, of a position from 1, or of the one name that is spelt alike."""
+    """Find an index by exact name, by position from 1, or by the only similar name."""
     name = clean(str(wanted))
     if isinstance(wanted, str) and name in names:
         return names.index(name)
@@ -73,7 +77,7 @@ def find(kind: str, wanted: str | int, names: Sequence[str]) -> int:
         if 1 <= int(name) <= len(names):
             return int(name) - 1
         raise UsageError(f"There is no {kind} {name}: positions run from 1 to {len(names)}.")
-    alike = [index for index, known in enumerate(names) if loosely(known) == loosely(name)]
+    alike = [index for index, known in enumerate(names) if name_key(known) == name_key(name)]
     if len(alike) != 1:
         raise UsageError(unknown(kind, wanted, names))
     return alike[0]
@@ -83,11 +87,7 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:MOST_LISTED])) + ", …" * (len(names) > MOST_LISTED)
 
 
-def _all_numbers(column: Column) -> bool:
-    return column.is_numeric and bool((np.isfinite(column.values) | column.missing).all())
-
-
-def _tidy(column: Column) -> Iterable[str]:
+def _csv_cells(column: Column) -> Iterable[str]:
     if column.kind == "date":
         try:
             dates = column.dates()
@@ -96,13 +96,13 @@ def _tidy(column: Column) -> Iterable[str]:
         whole_days = (dates.astype("datetime64[D]") == dates)[~column.missing].all()
         written = np.datetime_as_string(dates, "D" if whole_days else "s")
         return list(np.where(column.missing, "", written))
-    if _all_numbers(column) and not _has_codes(column):
+    if column.is_all_numbers and not _would_lose_digits(column):
         return map(spell, column.values)
     return list(column.text())
 
 
-def _has_codes(column: Column) -> bool:
-    """Whether writing the column as numbers would lose digits, as of 01234 or a long id."""
+def _would_lose_digits(column: Column) -> bool:
+    """Whether writing the column as numbers would lose digits, as in 01234 or a long id."""
     known = column.values[~column.missing]
     if (known != known.round()).any():
         return False

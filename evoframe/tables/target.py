@@ -9,21 +9,21 @@ from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
 from evoframe.tables.column import Column
 from evoframe.tables.labels import codes_of, labels_of
-from evoframe.tables.outliers import WILD_TARGET
+from evoframe.tables.outliers import EXTREME_IN_TARGET
 
 FEW_CODES = 20
-MOST_CONSECUTIVE_CODES = 100
+MAX_CONSECUTIVE_CODES = 100
 
 
 @dataclass(frozen=True)
 class Target:
-    """The column to predict.
+    """The column to predict, and its classes. Make one with `Target.of(column, task)`.
 
     Attributes
     ----------
     name : str
     classes : tuple of str
-        As they were spelt, in natural order. Empty for regression.
+        The labels as written in the table, in natural sort order. Empty for regression.
 
     Examples
     --------
@@ -35,20 +35,21 @@ class Target:
 
     name: str
     classes: tuple[str, ...]
-    """As they were spelt, in natural order. Empty for regression."""
 
     @classmethod
     def of(
         cls, column: Column, task: Literal["auto", "classification", "regression"] = "auto"
     ) -> Self:
-        """Text and integer codes with few values are classes, unless `task` says otherwise."""
+        """Text, and integers with few values, are classes unless `task` says otherwise."""
         if column.kind == "empty":
             raise UsageError(f"The target {column.name!r} is empty. Name another with --target.")
-        is_measured = task == "auto" and column.is_numeric and not _are_codes(column.numbers())
-        if is_measured or task == "regression":
+        is_continuous = (
+            task == "auto" and column.is_numeric and not _are_class_codes(column.numbers())
+        )
+        if is_continuous or task == "regression":
             column.numbers()
             if column.reading_version > 1:
-                column.refuse_wild(WILD_TARGET)
+                column.refuse_extreme(EXTREME_IN_TARGET)
             return cls(column.name, ())
         if column.is_numeric and np.isfinite(column.values).any() and column.reading_version > 1:
             column.refuse_codes()
@@ -62,21 +63,21 @@ class Target:
         return cls(column.name, labels_of(column))
 
     def encode(self, column: Column) -> Floats:
-        """Class codes or numbers as float64, with NaN where missing or not a known class."""
+        """Class indices or numbers as float64, with NaN where missing or not a known class."""
         if not self.classes:
             return column.numbers().copy()
         codes = codes_of(column, self.classes)
         return np.where(codes < 0, np.nan, codes)
 
 
-def _are_codes(numbers: Floats) -> bool:
+def _are_class_codes(numbers: Floats) -> bool:
     known = numbers[~np.isnan(numbers)]
     if (known != known.round()).any():
         return False
     values, counts = np.unique(known, return_counts=True)
     if len(values) <= FEW_CODES:
         return len(values) <= max(2, len(known) / (2 if len(values) <= 5 else 4))
-    # Many codes run 1, 2, 3, … and all are common, whereas counts and ages thin out.
+    # Many class codes run 1, 2, 3, … and are all common, while counts and ages have a thin tail.
     consecutive = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
     common = counts.min() >= max(5, counts.max() / 2)
-    return bool(consecutive and common and len(values) <= MOST_CONSECUTIVE_CODES)
+    return bool(consecutive and common and len(values) <= MAX_CONSECUTIVE_CODES)

@@ -1,4 +1,4 @@
-"""A workbook's sheet is written as CSV, so that the same rules find its table and read it."""
+"""Reading a workbook. Its sheet is converted to CSV, so that the rules for text files apply."""
 
 import csv
 import io
@@ -42,8 +42,8 @@ def read_workbook(data: bytes, path: Path, options: ReadOptions, like: Sequence[
         raise UsageError(
             f"{str(path)!r} cannot be read as a workbook ({error}). Save it as .xlsx or CSV."
         ) from None
-    typed = {cell for cell in chain(*rows[:HEAD_ROWS]) if isinstance(cell, str)}
-    if options.decimal is None and decimal_mark(typed) == ",":  # numbers that were kept as text
+    text_cells = {cell for cell in chain(*rows[:HEAD_ROWS]) if isinstance(cell, str)}
+    if options.decimal is None and decimal_mark(text_cells) == ",":  # numbers stored as text
         options = options.model_copy(update={"decimal": ","})
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
@@ -88,4 +88,4 @@ def _spell(cell: object, decimal: str) -> str:
         return cell.value
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
-    return " ".join(str(cell).splitlines())  # one line a row keeps the sheet's row numbers
+    return " ".join(str(cell).splitlines())  # one line per row keeps the sheet's row numbers

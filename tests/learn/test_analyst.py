@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ class Planes:
         return (X @ self.weights[1:] + self.weights[0]).argmax(axis=1)
 
 
-class Stranger(learn.SupervisedProblem[learn.SupervisedConfig]):
+class ThirdParty(learn.SupervisedProblem[learn.SupervisedConfig]):
     """It knows nothing of probabilities, weights, groups or folds."""
 
     predictor_type = Planes
@@ -43,7 +44,7 @@ class Stranger(learn.SupervisedProblem[learn.SupervisedConfig]):
 
 
 def budget_of(problem):
-    return 1000 if problem in (Stranger, "weights") else 20
+    return 1000 if problem in (ThirdParty, "weights") else 20
 
 
 def customers(rows=600, seed=0):
@@ -61,10 +62,15 @@ def customers(rows=600, seed=0):
     )
 
 
-@pytest.mark.parametrize("problem", ["weights", "svm", "lvq", "rbf", "epnet", "som", Stranger])
-def test_probabilities_come_true_on_new_rows_and_agree_with_predictions(problem):
-    budget = {"max_evaluations": budget_of(problem)}
-    model = ef.run(problem, data=customers(), target="left", seed=1, **budget).model
+@cache
+def trained(problem, **options):
+    options |= {"target": "left", "seed": 1, "max_evaluations": budget_of(problem)}
+    return ef.run(problem, data=customers(), **options)
+
+
+@pytest.mark.parametrize("problem", ["weights", "svm", "lvq", "rbf", "epnet", "som", ThirdParty])
+def test_probabilities_are_calibrated_and_agree_with_predictions(problem):
+    model = trained(problem).model
     new = customers(4000, seed=1)
     shares, left = model.predict_proba(new), new["left"] == "yes"
     assert shares.sum(axis=1) == pytest.approx(1)
@@ -74,7 +80,7 @@ def test_probabilities_come_true_on_new_rows_and_agree_with_predictions(problem)
 
 
 @pytest.mark.parametrize(("problem", "budget"), [("svm", 5), ("lvq", 40), ("rbf", 5)])
-def test_a_model_that_learns_noise_by_heart_claims_little(problem, budget, rng):
+def test_a_model_that_memorises_noise_is_not_overconfident(problem, budget, rng):
     X = rng.normal(size=(2080, 40))
     table = pd.DataFrame(X).assign(kind=rng.choice(["a", "b"], len(X)))
     options = {"split": "ordered", "test_size": 2000, "max_evaluations": budget}
@@ -83,6 +89,7 @@ def test_a_model_that_learns_noise_by_heart_claims_little(problem, budget, rng):
     assert any("not clearly below the baseline" in note for note in result.notes)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_predict_gives_identifiers_as_spelt_and_what_is_kept(cli):
     table = customers()
     table.to_csv("table.csv", index=False)
@@ -124,16 +131,16 @@ def test_the_scores_are_those_of_the_saved_test_predictions(tmp_path, folds):
     assert names == ["calls", "plan", "noise"]
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_dropped_identifier_stays_out_of_the_folder(tmp_path):
     ef.run("weights", data=customers(), drop="customer_id", out=tmp_path, **QUICK)
     assert "customer_id" not in (tmp_path / "test_predictions.csv").read_text()
 
 
-@pytest.mark.parametrize("problem", ["weights", "svm", "lvq", "rbf", "epnet", Stranger])
+@pytest.mark.parametrize("problem", ["weights", "svm", "lvq", "rbf", "epnet", ThirdParty])
 def test_balance_finds_more_of_the_rare_class(problem):
-    table, new = customers(), customers(2000, seed=1)
-    options = {"seed": 1, "max_evaluations": budget_of(problem)}
-    usual, even = (ef.run(problem, data=table, balance=each, **options) for each in (False, True))
+    new = customers(2000, seed=1)
+    usual, even = trained(problem), trained(problem, balance=True)
     found = [np.mean(r.model.predict(new)[new["left"] == "yes"] == "yes") for r in (usual, even)]
     assert found[1] > found[0] + 0.12
     assert even.metrics["train_rows"] == usual.metrics["train_rows"] == 480
@@ -149,7 +156,8 @@ def patients(rng):
 
 
 @pytest.mark.parametrize("split", [{}, {"folds": 4}, {"split": "ordered"}])
-def test_a_group_is_never_parted(patients, tmp_path, split):
+@pytest.mark.usefixtures("no_report")
+def test_a_group_is_never_split(patients, tmp_path, split):
     problem = ef.find_problem("lvq")(data=patients, group="name", prototypes=30, **split)
     result = ef.run(problem, seed=1, out=tmp_path)
     saved = pd.read_csv(tmp_path / "test_predictions.csv")
@@ -173,6 +181,7 @@ def test_a_few_large_groups_can_be_learnt_from(problem):
     assert result.metrics["test_auc"] > 0.75
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_cross_validation_resumes_to_the_same_scores(tmp_path):
     options = {"data": customers(), "folds": 3, "seed": 1, "max_evaluations": 400}
 
@@ -181,9 +190,9 @@ def test_a_cross_validation_resumes_to_the_same_scores(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(ef.Interrupted):
-        ef.run(Stranger, out=tmp_path, observers=[interrupt], **options)
-    resumed = ef.run(Stranger, out=tmp_path, resume=True, **options)
-    assert resumed.metrics == ef.run(Stranger, **options).metrics
+        ef.run(ThirdParty, out=tmp_path, observers=[interrupt], **options)
+    resumed = ef.run(ThirdParty, out=tmp_path, resume=True, **options)
+    assert resumed.metrics == ef.run(ThirdParty, **options).metrics
     assert [stage.evaluations for stage in resumed.stages] == [100] * 4
 
 
@@ -239,7 +248,7 @@ def test_options_that_cannot_work_are_refused(options, message):
         ef.run("weights", data=customers(), **options)
 
 
-def test_a_quantity_has_no_probabilities():
+def test_a_regression_has_no_probabilities():
     result = ef.run("weights", data=customers(), target="calls", **QUICK)
     assert result.metrics["test_mae"] < result.metrics["test_rmse"]
     assert result.metrics["linear_r2"] > 0.1 > result.metrics["baseline_r2"]

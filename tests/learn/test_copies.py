@@ -1,4 +1,4 @@
-"""Copies of a row stay on one side of every split, and honest repeats are left alone."""
+"""Duplicate rows stay on one side of every split, and chance repeats are split as usual."""
 
 from itertools import product
 
@@ -78,7 +78,7 @@ def test_an_estimators_validation_rows_take_their_copies_along(table):
 
 @pytest.mark.parametrize("noise", [0, 0.3])
 @pytest.mark.parametrize("levels", [(3,), (40,), (2, 2), (4, 3, 5), (2,) * 7], ids=str)
-def test_a_handful_of_categories_are_no_copies(levels, noise, rng):
+def test_rows_of_a_few_categories_are_not_copies(levels, noise, rng):
     codes = rng.integers(levels, size=(600, len(levels)))
     kinds = rng.integers(2, size=levels)[tuple(codes.T)] ^ (rng.random(600) < noise)
     kinds[(codes == 0).all(axis=1)], kinds[(codes == 1).all(axis=1)] = 0, 1
@@ -94,7 +94,7 @@ def test_a_large_truth_table_can_be_copied_and_a_small_one_replicated(flags, dis
     assert Samples(X, X.sum(axis=1) % 2).distinct == distinct
 
 
-def test_only_a_usual_row_of_grades_repeats_by_chance(rng):
+def test_only_a_common_row_of_ratings_repeats_by_chance(rng):
     usual, odd = (rng.random((400, 9)) < 0.1) * rng.integers(10, size=(400, 9)), np.arange(9)
     X = np.vstack((usual, rng.integers(10, size=(400, 9)), odd, odd)).astype(float)
     copies = Samples(X, (np.arange(802) >= 400).astype(int)).copies
@@ -122,7 +122,7 @@ COPYINGS = {
 
 @pytest.mark.parametrize("copying", COPYINGS)
 @pytest.mark.parametrize(("columns", "grades"), [(6, 5), (13, 2)])
-def test_grades_that_repeat_beyond_chance_are_copies(columns, grades, copying, rng):
+def test_ratings_that_repeat_beyond_chance_are_copies(columns, grades, copying, rng):
     table = pd.DataFrame(rng.integers(grades, size=(400, columns))).add_prefix("q")
     table["kind"] = rng.choice(["ash", "elm"], 400)
     assert prepared(table, test_size=0).samples.distinct == 400
@@ -130,14 +130,14 @@ def test_grades_that_repeat_beyond_chance_are_copies(columns, grades, copying, r
     assert not shared(problem.samples, problem.test)
 
 
-def test_categories_that_go_together_are_no_copies(data):
+def test_correlated_categories_are_not_copies(data):
     table = pd.read_csv(data / "mushroom.csv").iloc[:, [0, 1, 2, 3, -1]]
     problem = prepared(table.set_axis([*"abcd", "kind"], axis=1), test_size=0)
     assert problem.samples.distinct == len(table)
 
 
 @pytest.mark.parametrize("copying", COPYINGS)
-def test_copies_make_no_identifier_an_input(table, rng, copying):
+def test_an_identifier_is_recognised_despite_copies(table, rng, copying):
     parcels = rng.choice(10**6, 100, replace=False) + 10**8
     table = COPYINGS[copying](table.assign(PID=parcels, name=[f"C{n}x" for n in parcels]))
     assert prepared(table.assign(row=range(len(table)))).samples.names == ("a", "b", "c")

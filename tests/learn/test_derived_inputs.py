@@ -1,4 +1,4 @@
-"""Dates and gaps as inputs."""
+"""Features derived from dates and from missing values."""
 
 import numpy as np
 import pandas as pd
@@ -22,13 +22,14 @@ def inputs_of(table, problem="weights", **options):
         ("h", 100, {"day"}),
     ],
 )
-def test_a_date_brings_the_cycles_that_it_can_show(rng, step, periods, cycles):
+def test_a_date_gets_features_for_the_cycles_that_it_covers(rng, step, periods, cycles):
     dates = pd.date_range("1960-01-01", periods=periods, freq=step)
     names = inputs_of(pd.DataFrame({"when": dates, "y": rng.normal(size=periods)}))
     assert names[0] == "when"
     assert {name.split()[1].strip("()") for name in names[1:]} == cycles
 
 
+@pytest.mark.usefixtures("no_report")
 def test_trend_season_and_weekend_are_learnt_and_new_dates_are_read_as_in_training(rng, tmp_path):
     dates = pd.date_range("2020-01-01", periods=900)
     sales = (
@@ -56,7 +57,7 @@ def test_dates_that_cannot_be_read_are_left_out_and_said_to_be(rng):
 
 @pytest.mark.parametrize("problem", ["weights", "lvq", "svm", "rbf", "epnet"])
 @pytest.mark.parametrize("is_text", [False, True])
-def test_a_gap_is_evidence(rng, tmp_path, problem, is_text):
+def test_missingness_is_a_feature(rng, tmp_path, problem, is_text):
     bad = rng.random(300) < 0.4
     cells = rng.choice(["own", "rent"], 300) if is_text else rng.normal(size=300).round(2)
     hidden = bad ^ (rng.random(300) < 0.06)

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import evoframe as ef
-from evoframe.learn.weighting import repeats_for
+from evoframe.learn.weighting import repeat_counts
 from evoframe_cluster import GeneticClustering
 from evoframe_kernel import GeneticRBFClassifier, GeneticRBFRegressor, GeneticSVC
 from evoframe_kohonen import SOM, LVQClassifier, SOMClassifier
@@ -35,7 +35,7 @@ def frame(rng):
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=lambda model: type(model).__name__)
-def test_a_classifier_takes_text_and_gaps(frame, model):
+def test_a_classifier_takes_text_and_missing_values(frame, model):
     X, y = frame
     assert cross_val_score(model, X, y, cv=2, error_score="raise").mean() > 0.85
     model = pickle.loads(pickle.dumps(clone(model).fit(X, y)))
@@ -58,14 +58,14 @@ def test_a_regressor_takes_dates_and_text(frame, kind):
     assert kind(random_state=0).fit(X, y).score(X, y) > 0.95
 
 
-def test_maps_and_clusters_take_text_and_gaps(frame):
+def test_maps_and_clusters_take_text_and_missing_values(frame):
     X = frame[0]
     assert len(GeneticClustering(3, **QUICK).fit(X).labels_) == 300
     filled = SOM((3, 3), **QUICK).fit(X).impute(X)
     assert 20_000 < filled[0, -1] < 80_000
 
 
-def test_a_frame_of_numbers_is_used_as_it_is_and_its_gaps_are_filled(frame):
+def test_a_numeric_frame_is_imputed_but_not_scaled(frame):
     X, y = frame[0][["income"]], frame[1]
     for seen in X, X.fillna(50_000):
         model = LVQClassifier(**QUICK).fit(seen, y)
@@ -80,7 +80,7 @@ def test_a_code_in_a_frame_is_refused_in_the_estimators_own_words(frame):
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=lambda model: type(model).__name__)
-def test_class_weights_move_the_border(rng, model):
+def test_class_weights_move_the_decision_boundary(rng, model):
     y = (rng.random(400) < 0.15).astype(int)
     X = rng.normal(size=(400, 2)) + 1.1 * y[:, None]
     usual, even = (
@@ -97,9 +97,9 @@ def test_fractional_weights_give_the_weighted_mean(rng):
 
 
 @given(st.lists(st.tuples(st.floats(1e-6, 1e6), st.integers(0, 3)), min_size=2, max_size=80))
-def test_each_stratum_gets_its_due_of_repeats(pairs):
+def test_repeats_keep_each_stratums_total_weight(pairs):
     weights, strata = map(np.array, zip(*pairs, strict=True))
-    repeats = repeats_for(weights, strata)
+    repeats = repeat_counts(weights, strata)
     assert repeats.sum() <= 1004
     due = np.bincount(strata, weights) / weights.sum() * repeats.sum()
     assert np.abs(np.bincount(strata, repeats) - due).max() <= 2

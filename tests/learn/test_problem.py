@@ -85,6 +85,7 @@ def test_whole_number_labels_come_back_as_numbers(table):
 
 
 @pytest.mark.parametrize("target", ["kind", "size"])
+@pytest.mark.usefixtures("no_report")
 def test_the_saved_model_is_the_one_that_was_measured(table, tmp_path, target):
     result = ef.run("weights", data=table, target=target, out=tmp_path / "run", **QUICK)
     loaded = ef.load(tmp_path / "run")
@@ -93,6 +94,7 @@ def test_the_saved_model_is_the_one_that_was_measured(table, tmp_path, target):
     assert loaded.metrics == result.metrics
 
 
+@pytest.mark.usefixtures("no_report")
 def test_predict_finds_columns_by_name_and_answers_every_row_in_order(table, cli):
     table.to_csv("table.csv", index=False)
     _, out, _ = cli("run weights table.csv --hidden 3 --test-size 0 --seed 1 --out run --json")
@@ -138,6 +140,7 @@ def test_bad_input_gets_a_plain_message_and_leaves_no_folder(
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_frames_true_and_false_come_back_as_such(tmp_path):
     frame = pd.DataFrame({"x": np.linspace(0, 1, 40) ** 2}).assign(large=lambda t: t.x > 0.3)
     ef.run("lvq", data=frame, seed=1, out=tmp_path)

@@ -42,7 +42,7 @@ def measured(result):
 
 
 def three_kinds(rows, seed):
-    """Three groups. A fifth of the labels are drawn anew, which only learning by heart can get."""
+    """Three clusters. A fifth of the labels are random, so only memorising gets them right."""
     rng = np.random.default_rng(seed)
     group = rng.integers(3, size=rows)
     places = np.array([[0, 0], [8, 0], [0, 8]])[group] + rng.normal(size=(rows, 2))
@@ -55,7 +55,7 @@ def three_kinds(rows, seed):
     )
 
 
-def respelt(table):
+def relabelled(table):
     words = {"red": "Z", "blue": "Y", "green": "X", "no": 0, "yes": 1, "ash": 9, "elm": 5, "oak": 2}
     return table.assign(**{name: table[name].map(words) for name in ("colour", "insured", "kind")})
 
@@ -67,7 +67,7 @@ def copied(table):
 
 FORMS = {
     "reordered": lambda table: table[table.columns[::-1]],
-    "respelt": respelt,
+    "relabelled": relabelled,
     "in other units": lambda t: t.assign(
         length=t["length"] * 1e4 + 1.7e9, weight=t["weight"] / 1e3
     ),
@@ -77,7 +77,7 @@ TABLE, NEW_ROWS = three_kinds(200, seed=0), three_kinds(1000, seed=1)
 
 
 def on_new_rows(result, table):
-    """The share of pairs of rows on which the answers agree with the kinds, however spelt."""
+    """The Rand index of the predictions and the classes, which ignores the labels' names."""
     answers, kinds = result.model.predict(table)[:500], table["kind"].to_numpy()[:500]
     return np.mean((answers[:, None] == answers) == (kinds[:, None] == kinds))
 
@@ -98,14 +98,14 @@ def test_the_same_table_in_another_form_gives_the_same_quality(problem, form):
     before, after = usual(problem), fit(problem, FORMS[form](TABLE))
     new = on_new_rows(after, FORMS[form](NEW_ROWS))
     assert new == pytest.approx(on_new_rows(before, NEW_ROWS), abs=0.04)
-    # Respelt classes come in another order, and so draw other test rows.
-    chance = 0.15 if form == "respelt" and "test_rows" in after.metrics else 0.04
+    # Relabelled classes sort differently, and so draw other test rows.
+    chance = 0.15 if form == "relabelled" and "test_rows" in after.metrics else 0.04
     assert measured(after) == pytest.approx(measured(before), abs=chance)
     assert after.metrics.get("groups") == before.metrics.get("groups")
 
 
 @pytest.mark.parametrize("problem", [name for name in QUICK if name != "cluster"])
-def test_copies_make_no_noise_look_learnable(problem, rng):
+def test_copies_do_not_make_noise_look_learnable(problem, rng):
     table = pd.DataFrame(rng.normal(size=(100, 8)).round(3), columns=list("abcdefgh"))
     table["kind"] = rng.choice(["ash", "elm"], 100)
     assert (
@@ -129,7 +129,7 @@ def with_a_rare_class():
 
 
 @pytest.mark.parametrize(("problem", "options"), CLASSIFIERS, ids=str)
-def test_no_classifier_ends_at_the_baseline_where_a_line_is_above_it(problem, options):
+def test_every_classifier_beats_the_baseline_where_a_linear_model_does(problem, options):
     table, new, linear = with_a_rare_class()
     baseline = np.mean(new["kind"] == "usual")
     assert linear > baseline + 0.05

@@ -41,7 +41,7 @@ def test_a_missing_month_does_not_hide_the_order(dates):
     assert_array_equal(dates(moments.strftime("%d/%m/%Y")), moments.to_numpy())
 
 
-def test_quarters_serial_numbers_and_gaps(dates):
+def test_quarters_serial_numbers_and_missing_dates(dates):
     assert_array_equal(dates(["2001Q1", "Q2 2001"]), QUARTERS[:2].to_numpy())
     assert_array_equal(dates([40909, 40910]), DAYS[:2].to_numpy())
     assert [*np.isnat(dates(["2024-01-01", "", "2024-01-03"]))] == [False, True, False]

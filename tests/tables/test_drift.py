@@ -50,7 +50,7 @@ def first_release(model):
     return replace(model, inputs=replace(model.inputs, sources=sources, rows=0))
 
 
-SPOILT = {
+CORRUPTED = {
     "recoded": {"plan": NEW["plan"].str[0].str.upper()},
     "the rarer label recoded": {"plan": NEW["plan"].replace("yes", "Y")},
     "larger": {"height": NEW["height"] * 1000},
@@ -59,10 +59,10 @@ SPOILT = {
     "centred and larger": {"balance": NEW["balance"] * 1000},
     "skewed and larger": {"income": NEW["income"] * 1000},
     "a code": {"height": [-9999, *NEW["height"][1:]]},
-    "wild": {"height": [1e8, *NEW["height"][1:]]},
+    "outlier": {"height": [1e8, *NEW["height"][1:]]},
     "huge": {"height": [1e300, *NEW["height"][1:]]},
 }
-SPOILT_FOR_NEW_MODELS = {
+CORRUPTED_FOR_NEW_MODELS = {
     "shares for percentages": {"height": NEW["height"] / 100},
     "emptied": {"odor": ""},
     "emptied numbers": {"height": np.nan},
@@ -73,10 +73,10 @@ SPOILT_FOR_NEW_MODELS = {
 }
 
 
-@pytest.mark.parametrize("case", SPOILT | SPOILT_FOR_NEW_MODELS)
-def test_a_spoilt_column_is_refused(model, first_release, case):
-    change = (SPOILT | SPOILT_FOR_NEW_MODELS)[case]
-    for each in (model, first_release)[: 1 + (case in SPOILT)]:
+@pytest.mark.parametrize("case", CORRUPTED | CORRUPTED_FOR_NEW_MODELS)
+def test_a_corrupted_column_is_refused(model, first_release, case):
+    change = (CORRUPTED | CORRUPTED_FOR_NEW_MODELS)[case]
+    for each in (model, first_release)[: 1 + (case in CORRUPTED)]:
         with pytest.raises(UsageError, match=f"In column {next(iter(change))!r}"):
             each.matrix(NEW.assign(**change))
 
@@ -98,7 +98,7 @@ def test_one_row_in_another_unit_is_refused(model, height):
         ({"name": NEW["name"]}, "was not seen"),
     ],
 )
-def test_odd_cells_are_counted(model, change, message):
+def test_a_few_unexpected_cells_give_a_warning(model, change, message):
     with pytest.warns(UserWarning, match=message):
         assert np.isfinite(model.matrix(QUIET.assign(**change))).all()
 
@@ -109,9 +109,10 @@ def test_one_row_may_have_an_odd_cell(model, change):
         model.matrix(QUIET[:1].assign(**change))
 
 
-def test_sound_rows_pass_in_silence(model, first_release):
+def test_ordinary_rows_give_no_warning(model, first_release):
+    together = model.matrix(QUIET)
     for row in range(0, 300, 15):
-        assert_array_equal(model.matrix(QUIET[row : row + 1])[0], model.matrix(QUIET)[row])
+        assert_array_equal(model.matrix(QUIET[row : row + 1])[0], together[row])
     assert_array_equal(
         first_release.matrix(QUIET.assign(income=3e4)), model.matrix(QUIET.assign(income=3e4))
     )
@@ -122,7 +123,7 @@ def test_letter_case_and_a_constant_column_make_no_difference(model):
     assert_array_equal(model.matrix(shouted), model.matrix(QUIET))
 
 
-def test_a_subgroup_may_have_the_gaps_that_it_had_in_training():
+def test_a_subgroup_may_lack_the_values_that_it_lacked_in_training():
     table = people(0).drop(columns="name")
     table.loc[table["plan"] == "yes", "height"] = np.nan
     table.loc[table["balance"] > 1, "odor"] = None
@@ -135,13 +136,14 @@ def test_a_subgroup_may_have_the_gaps_that_it_had_in_training():
             model.matrix(table[:120].assign(**{name: None}))
 
 
-def test_a_refusal_can_be_waived(model):
+def test_no_strict_turns_the_error_into_a_warning(model):
     with pytest.raises(UsageError, match="--no-strict"):
         model.matrix(QUIET.assign(odor=""))
     with pytest.warns(UserWarning, match=r"and 299 more\) is missing"):
         model.matrix(QUIET.assign(odor=""), strict=False)
 
 
+@pytest.mark.usefixtures("no_report")
 def test_the_command_counts_on_standard_error(cli, tmp_path):
     table = NEW[["height", "odor", "balance"]]
     table.to_csv(old := tmp_path / "old.csv", index=False)
@@ -163,12 +165,12 @@ def test_running_out_of_memory_is_a_refusal(model, monkeypatch):
         model.matrix(NEW)
 
 
-def test_estimators_go_by_name_and_refuse_wild_cells():
+def test_estimators_match_columns_by_name_and_refuse_outliers():
     X, y = NEW[["height", "balance"]], NEW["height"].to_numpy()
     network = GeneticRBFRegressor(n_centres=3, max_evaluations=20, random_state=0).fit(X, y)
     assert_array_equal(network.predict(X[["balance", "height"]]), network.predict(X))
-    wild = X.assign(height=[1e8, *y[1:]])
-    for call in (lambda: network.predict(wild), lambda: network.fit(wild, y)):
+    extreme = X.assign(height=[1e8, *y[1:]])
+    for call in (lambda: network.predict(extreme), lambda: network.fit(extreme, y)):
         with pytest.raises(UsageError, match=r"column 'height' of X, 1e\+08 at index 0"):
             call()
     with pytest.raises(UsageError, match=r"In y, 1e\+300 at index 0"):

@@ -1,4 +1,4 @@
-"""A column of two values weighs the same however they are spelt."""
+"""A binary column gives the same distances however its values are written."""
 
 import numpy as np
 import pandas as pd

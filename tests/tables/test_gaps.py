@@ -1,4 +1,4 @@
-"""Codes for a missing value, and wild cells."""
+"""Missing-value codes and extreme outliers."""
 
 import shlex
 
@@ -47,22 +47,22 @@ def test_a_code_is_refused_until_it_is_declared(values, codes, dtype):
         [*range(100)],
         [-1, 0, 1] * 9,
         [1e-8, 1e-4, 1] * 9,
-        [0] * 50 + [*range(1_700_000_000, 1_700_000_050)],  # never, or a moment
+        [0] * 50 + [*range(1_700_000_000, 1_700_000_050)],  # 0 for never, or a timestamp
         [0, 1e20] * 9,
         [5, 10, 20, 99] * 9,
         [4.5, 12, 15, 20, 99.99] * 9,
         [*RNG.uniform(5, 300, 400).round(2), *[-50] * 4],  # refunds
     ],
 )
-def test_honest_extremes_are_kept(values):
+def test_real_extremes_are_kept(values):
     assert_array_equal(column_of(values).numbers(), values)
 
 
-@pytest.mark.parametrize("wild", [[1e8], [-1e8], [1e8, 3e8, -2e9], [1e140]])
-def test_a_wild_cell_is_named(wild):
+@pytest.mark.parametrize("outliers", [[1e8], [-1e8], [1e8, 3e8, -2e9], [1e140]])
+def test_an_extreme_outlier_is_named(outliers):
     for missing in (None, "none"):
         with pytest.raises(UsageError, match=r"on row 1 .*times farther out"):
-            column_of(HEIGHTS, *wild, missing=missing).numbers()
+            column_of(HEIGHTS, *outliers, missing=missing).numbers()
 
 
 @pytest.mark.parametrize("values", [HEIGHTS, RAIN * (RAIN > 150), [0, 1] * 100])
@@ -82,7 +82,7 @@ def test_a_code_among_a_few_levels_is_no_top_tier(values):
         column_of(values).numbers()
 
 
-def test_targets_are_screened():
+def test_targets_are_checked_for_codes_and_outliers():
     with pytest.raises(UsageError, match="row 1 is too large"):
         Target.of(column_of(HEIGHTS, 1e300), "regression")
     with pytest.raises(UsageError, match="looks like a code"):
@@ -105,7 +105,7 @@ def test_the_advice_can_be_pasted(cli, tmp_path, name):
 
 
 @pytest.mark.parametrize("dots", [[0], [3], [9], range(1, 9)])
-def test_a_lone_dot_is_a_gap_among_numbers(read, dots):
+def test_a_lone_dot_among_numbers_is_missing(read, dots):
     rows = "".join(f"2024-01-1{n},{'.' if n in dots else n / 4}\n" for n in range(10))
     for header in ("day,rate\n", ""):
         rate = read(header + rows).columns[1].numbers()
@@ -116,6 +116,7 @@ def test_a_dot_among_words_is_a_word(read):
     assert read("mark,n\n.,1\n!,2\n.,3\n!,4\n").column("mark").levels.words == [".", "!"]
 
 
+@pytest.mark.usefixtures("no_report")
 def test_a_saved_model_remembers_the_codes(tmp_path):
     frame = pd.DataFrame({"x": [-200, *HEIGHTS], "y": [1, *RAIN]})
     ef.run("weights", data=frame, missing=-200, out=tmp_path / "run", **QUICK)
@@ -134,7 +135,7 @@ def test_a_run_of_the_first_release_reads_its_table_as_it_did():
 
 
 @pytest.mark.parametrize(("cell", "fault"), [(10_000, "100 times farther"), (-777, "like a code")])
-def test_a_target_bears_less_than_an_input(cell, fault):
+def test_a_target_has_a_stricter_outlier_limit_than_an_input(cell, fault):
     with pytest.raises(UsageError, match=f"{fault}.*x=none"):
         Target.of(column_of(HEIGHTS, cell))
     assert not Target.of(column_of(HEIGHTS, cell, missing={"x": "none"})).classes

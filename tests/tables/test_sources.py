@@ -141,7 +141,7 @@ def test_weeks_saved_by_pandas_are_dates(read):
     assert table.to_csv() == "week,n\n2024-01-01,5\n2024-01-08,7\n"
 
 
-def test_another_librarys_frame_keeps_its_names_and_gaps():
+def test_a_polars_frame_keeps_its_names_and_missing_values():
     pl = pytest.importorskip("polars")
     frame = pl.DataFrame(
         {"n": [4, None], "word": [None, "b"], "flag": [True, None], "day": [date(2024, 1, 2), None]}

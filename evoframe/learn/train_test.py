@@ -1,4 +1,4 @@
-"""From a table to training and test rows, each pair with inputs learnt from its training rows."""
+"""Splitting a table into training and test rows, with preprocessing fitted on the former."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,22 +11,22 @@ from evoframe.learn.config import SupervisedConfig
 from evoframe.learn.copies import copies_in_columns
 from evoframe.learn.samples import Samples
 from evoframe.learn.splits import Parts, folds, group_folds, split_rows
-from evoframe.learn.weighting import balancing
+from evoframe.learn.weighting import balanced_weights
 from evoframe.tables import Column, Inputs, Table, Target
 
 
 @dataclass(frozen=True)
-class Division:
+class Split:
     inputs: Inputs
     train: Samples
     test: Samples
 
 
 @dataclass
-class Divider:
+class Splitter:
     table: Table
     columns: list[Column]
-    """The inputs."""
+    """The input columns."""
     target: Column
     config: SupervisedConfig
     task: Any
@@ -47,46 +47,47 @@ class Divider:
         self._count("Rows without a target, left out", self.table.rows - len(self.rows))
         self.copies = copies_in_columns(self.columns, self.rows, self.y)
         self.groups = None if self.config.group is None else self._groups(self.config.group)
-        self.together = self.copies if self.groups is None else self.groups
+        self.kept_together = self.copies if self.groups is None else self.groups
         if self.config.reading_version == 1:
-            self.together = np.arange(len(self.rows))
+            self.kept_together = np.arange(len(self.rows))
         elif self.groups is None:
             repeats = len(self.copies) - len(np.unique(self.copies))
             self._count(
                 "Rows that copy an earlier one, and stay on its side of every split", repeats
             )
 
-    def once(self, rng: Rng) -> Division:
-        """The rows for the saved model, and those that test it: none under cross-validation."""
+    def main_split(self, rng: Rng) -> Split:
+        """The saved model's training and test rows. With cross-validation, all rows train."""
         config, every = self.config, np.ones(len(self.rows), bool)
         if config.folds:
-            return self._division(Parts(every, ~every))
-        parts = split_rows(self.table, self.rows, self.strata, self.together, config, rng)
+            return self._preprocess(Parts(every, ~every))
+        parts = split_rows(self.table, self.rows, self.strata, self.kept_together, config, rng)
         self._count(
             "Training rows that copy a test row, left out", np.sum(~parts.train & ~parts.test)
         )
         if config.test_size and not parts.test.any() and config.split_column is None:
             self.notes.append(
                 f"The table is too small to split, with {len(self.rows):,} rows, so nothing was "
-                "tested. Scores on training rows flatter a model: cross-validate with --folds 5."
+                "tested. Scores on training rows are optimistic: cross-validate with --folds 5."
             )
-        return self._division(self._without_learnt([parts])[0])
+        return self._preprocess(self._without_leaked([parts])[0])
 
-    def in_folds(self, count: int, rng: Rng) -> list[Division]:
-        if (sets := len(np.unique(self.together))) < count:
-            things = "different rows" if self.groups is None else "groups"
-            raise UsageError(f"{count} folds need as many {things}, and there are {sets}.")
-        deal = folds if self.groups is None else group_folds
-        fold = deal(self.strata, count, rng, self.together)
+    def in_folds(self, count: int, rng: Rng) -> list[Split]:
+        if (sets := len(np.unique(self.kept_together))) < count:
+            units = "different rows" if self.groups is None else "groups"
+            raise UsageError(f"{count} folds need as many {units}, and there are {sets}.")
+        assign_folds = folds if self.groups is None else group_folds
+        fold = assign_folds(self.strata, count, rng, self.kept_together)
         parts = [Parts(fold != number, fold == number) for number in range(count)]
-        return [*map(self._division, self._without_learnt(parts))]
+        return [*map(self._preprocess, self._without_leaked(parts))]
 
-    def _without_learnt(self, splits: list[Parts]) -> list[Parts]:
-        learnt = [p.test & np.isin(self.copies, self.copies[p.train]) for p in splits]
-        self._count("Test rows that copy a training row, left out", np.sum(learnt))
-        return [p._replace(test=p.test & ~own) for p, own in zip(splits, learnt, strict=True)]
+    def _without_leaked(self, splits: list[Parts]) -> list[Parts]:
+        """Drop the test rows that duplicate a training row."""
+        leaked = [p.test & np.isin(self.copies, self.copies[p.train]) for p in splits]
+        self._count("Test rows that copy a training row, left out", np.sum(leaked))
+        return [p._replace(test=p.test & ~own) for p, own in zip(splits, leaked, strict=True)]
 
-    def _division(self, parts: Parts) -> Division:
+    def _preprocess(self, parts: Parts) -> Split:
         config = self.config
         if len(np.unique(self.y[parts.train])) < 2:
             raise UsageError(
@@ -102,11 +103,11 @@ class Divider:
             derive=config.reading_version > 2,
         )
         X = inputs.transform(self.table)[self.rows]
-        marks = parts.validation, self.copies, self.groups, self.rows
-        samples = Samples(X, self.y, self.classes, inputs.names, *marks)
+        metadata = parts.validation, self.copies, self.groups, self.rows
+        samples = Samples(X, self.y, self.classes, inputs.names, *metadata)
         train = samples[parts.train]
-        train = train.weighted(balancing(train.y)) if config.balance else train
-        return Division(inputs, train, samples[parts.test])
+        train = train.weighted(balanced_weights(train.y)) if config.balance else train
+        return Split(inputs, train, samples[parts.test])
 
     def _groups(self, name: str | int) -> Ints:
         column = self.table.column(name)

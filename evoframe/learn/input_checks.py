@@ -1,4 +1,4 @@
-"""What an estimator refuses. It has no option, as a run has, to declare a code or a wild value."""
+"""Checks of an estimator's inputs. Unlike a run, it has no option to declare a code as missing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,17 +9,17 @@ from evoframe.arrays import Floats, Mask
 from evoframe.core.errors import UsageError
 from evoframe.tables import limits, outliers
 
-WILD = 10 * outliers.WILD
+EXTREME = 10 * outliers.EXTREME
 
 
-def refuse_odd_cells(values: Floats, name: str, codes: bool = True) -> None:
-    """Refuse a cell that would swamp its column, or that looks like a code."""
+def refuse_outliers_and_codes(values: Floats, name: str, codes: bool = True) -> None:
+    """Raise UsageError for an extreme outlier, or a value that looks like a missing-value code."""
     if (huge := np.abs(values) > limits.MAGNITUDE).any():
         raise UsageError(f"{_cell(values, huge, name)} is too large. Correct it, or scale it.")
-    if (wild := outliers.wild_cells(values, WILD)).any():
+    if (extreme := outliers.extreme_outliers(values, EXTREME)).any():
         raise UsageError(
-            f"{_cell(values, wild, name)} is over {WILD:,.0f} times farther out than the rest. "
-            "Correct it, or if it is real, give logarithms."
+            f"{_cell(values, extreme, name)} is over {EXTREME:,.0f} times farther out than the "
+            "rest. Correct it, or if it is real, give logarithms."
         )
     if codes and (code := outliers.find_code(values[~np.isnan(values)])) is not None:
         raise UsageError(
@@ -28,10 +28,10 @@ def refuse_odd_cells(values: Floats, name: str, codes: bool = True) -> None:
         )
 
 
-def refuse_far_cells(rows: Floats, low: Floats, high: Floats, names: Sequence[str]) -> None:
-    """`low` and `high` are the training rows' bounds."""
+def refuse_out_of_range(rows: Floats, low: Floats, high: Floats, names: Sequence[str]) -> None:
+    """Raise UsageError for a value very far outside the training range, `low` to `high`."""
     span = np.where(high > low, high - low, np.fmax(np.abs(high), 1))
-    far = (rows < low - WILD * span) | (rows > high + WILD * span)
+    far = (rows < low - EXTREME * span) | (rows > high + EXTREME * span)
     for column in np.flatnonzero(far.any(axis=0)):
         cell = _cell(rows[:, column], far[:, column], names[int(column)])
         seen = f"{low[column]:.4g} to {high[column]:.4g}"
