@@ -1,4 +1,4 @@
-"""The same genome, bred by way of the groups' centres, after Gribel and Vidal's HG-means."""
+"""A grouping whose operators work on the group centres, after Gribel and Vidal's HG-means."""
 
 from functools import cached_property
 from typing import Any
@@ -7,19 +7,19 @@ import numpy as np
 from pydantic import Field
 
 from evoframe.arrays import Floats, Genomes, Ints, Rng
-from evoframe_cluster.genome import Grouping, match
+from evoframe_cluster.genome import Grouping, best_matching
 from evoframe_cluster.geometry import as_labels, kernels, means, nearest, spread
 
-SITES = 3
-"""The rows that are tried for each new centre."""
-RIVALS = 3
-"""The groups of which the least needed is relocated."""
+CENTRE_TRIALS = 3
+"""How many rows are tried as the position of each new centre."""
+SHORTLIST = 3
+"""How many groups are drawn for a relocation. The one that is cheapest to remove is moved."""
 RELOCATIONS = 0.7, 2.0
-"""The bounds within which a child's mean number of relocated centres adapts."""
+"""The bounds of the self-adaptive mutation rate, in relocated centres per offspring."""
 
 
 class CentredGrouping(Grouping):
-    """A grouping of points. New ones gather around centres, ready for the k-means step."""
+    """A grouping of points. New genomes come from k-means++, ready for the k-means step."""
 
     points: Any = Field(repr=False, description="A row of float64 coordinates for each gene")
 
@@ -37,7 +37,7 @@ class CentredGrouping(Grouping):
         return low / self.groups, min(high / self.groups, 1.0)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
-        draws = rng.random((count, self.groups, SITES))
+        draws = rng.random((count, self.groups, CENTRE_TRIALS))
         labels = np.empty((count, self.size), np.int64)
         work = draws.size * self.points.size
         spread(
@@ -47,18 +47,18 @@ class CentredGrouping(Grouping):
         )
         return self.repair(labels).astype(self.dtype)
 
-    def settle(self, groupings: Ints, tolerance: float = 0.0) -> Ints:
-        """What the k-means step makes of each grouping."""
+    def hartigan(self, groupings: Ints, tolerance: float = 0.0) -> Ints:
+        """Each grouping after local search by Hartigan's k-means."""
         labels = as_labels(groupings)
         work = 10 * len(labels) * self.points.size * self.groups
         spread(
-            lambda part: kernels.settle(self.points, labels[part], self.groups, tolerance),
+            lambda part: kernels.hartigan(self.points, labels[part], self.groups, tolerance),
             len(labels),
             work,
         )
         return labels if self.smallest == 1 else self.repair(labels)
 
-    def recruits(self, genome: Genomes, group: int) -> Ints:
+    def rows_to_move(self, genome: Genomes, group: int) -> Ints:
         centre = means(self.points, genome, self.groups)[group]
         return nearest(self.points, centre[None])[1].argsort(kind="stable")
 
@@ -69,9 +69,10 @@ class CentredGrouping(Grouping):
 def exchange_centres(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: CentredGrouping, rng: Rng
 ) -> Genomes:
-    """Match the parents' centres, and give each child one of every pair.
+    """Crossover: pair up the parents' centres, and give each offspring one of every pair.
 
-    A row on which the parents agree keeps its group. The others go to the child's nearest centre.
+    A row on which the parents agree keeps its group. The others join the offspring's nearest
+    centre.
     """
     from scipy.spatial.distance import cdist
 
@@ -85,13 +86,13 @@ def exchange_centres(
     swaps = rng.random((pairs, groups, 1)) < 0.5
     for mother in np.flatnonzero(rng.random(pairs) < rates):
         father = mother + pairs
-        numbers = match(cdist(centres[father], centres[mother]))
+        numbers = best_matching(cdist(centres[father], centres[mother]))
         labels[father] = numbers[labels[father]]
         disputed[mother] = disputed[father] = labels[mother] != labels[father]
         both = np.array((centres[mother], centres[father, numbers.argsort()]))
         centres[mother], centres[father] = np.where(swaps[mother], both[::-1], both)
     spread(
-        lambda part: kernels.blend(points, centres[part], disputed[part], labels[part]),
+        lambda part: kernels.reassign(points, centres[part], disputed[part], labels[part]),
         len(labels),
         work,
     )
@@ -101,9 +102,9 @@ def exchange_centres(
 def relocate_centres(
     genomes: Genomes, rates: Floats, *, encoding: CentredGrouping, rng: Rng
 ) -> Genomes:
-    """Dissolve a group that is little needed, and found it anew where rows are badly served.
+    """Mutation: remove a group that is cheap to lose, and restart it at a row far from any centre.
 
-    A rate is each centre's chance of moving.
+    Each rate is the probability that a centre moves.
     """
     labels, groups = as_labels(genomes), encoding.groups
     moves = rng.binomial(groups if groups > 1 else 0, rates)
@@ -114,9 +115,12 @@ def relocate_centres(
 
 def _relocate_one(labels: Ints, encoding: CentredGrouping, rng: Rng) -> Ints:
     points, groups, count = encoding.points, encoding.groups, len(labels)
-    rivals, draws = rng.integers(groups, size=(count, RIVALS)), rng.random((count, SITES))
+    shortlists, draws = (
+        rng.integers(groups, size=(count, SHORTLIST)),
+        rng.random((count, CENTRE_TRIALS)),
+    )
     spread(
-        lambda part: kernels.relocate(points, groups, rivals[part], draws[part], labels[part]),
+        lambda part: kernels.relocate(points, groups, shortlists[part], draws[part], labels[part]),
         count,
         16 * count * points.size,
     )

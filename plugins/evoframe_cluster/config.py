@@ -8,29 +8,34 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 from evoframe.learn import ShapeOption, TableConfig
 from evoframe_cluster.class_metrics import ClassMetric
 
-MOST_GROUPS = 2000
+MAX_GROUPS = 2000
 
 
 class ClusterConfig(TableConfig):
     target: str | int | None = Field(
-        None, description="A column of known classes to compare the groups with; it never steers"
+        None, description="A column of known classes to compare the groups with; not used to fit"
     )
     groups: Literal["auto"] | int = Field(
         "auto", description="How many groups to make, or auto to choose by silhouette"
     )
-    max_groups: int = Field(20, ge=2, le=MOST_GROUPS, description="The most groups that auto tries")
+    max_groups: int = Field(
+        20, ge=2, le=MAX_GROUPS, description="The most groups that auto will try"
+    )
     metric: Literal["sse", ClassMetric] = Field(
-        "sse", description="What scores a grouping: its sum of squares, or a class metric on a map"
+        "sse", description="The objective: the sum of squares, or a class metric on a map"
     )
     min_size: PositiveInt | None = Field(
         None,
-        description="The fewest rows in a group; else 1, or half an even share for a class metric",
+        description="The fewest rows in a group; by default 1, "
+        "or half the mean group size under a class metric",
     )
-    bare: bool = Field(False, description="Evolve the genes alone, with no centres or k-means step")
-    neurons: bool = Field(False, description="Group a map's neurons; each row follows its neuron")
+    bare: bool = Field(False, description="Use a plain genetic algorithm, without the k-means step")
+    neurons: bool = Field(
+        False, description="Group a map's neurons; a row takes its neuron's group"
+    )
     shape: ShapeOption = None
     map: Path | None = Field(
-        None, description="The folder of a som run, whose map serves instead of a new one"
+        None, description="The folder of a som run, whose map is used instead of a new one"
     )
 
     @property
@@ -45,13 +50,13 @@ class ClusterConfig(TableConfig):
     @field_validator("groups", mode="before")
     @classmethod
     def _count_or_auto(cls, groups: Any) -> Any:
-        if groups != "auto" and not (str(groups).isdecimal() and 1 <= int(groups) <= MOST_GROUPS):
-            raise ValueError(f"Give auto, or a whole number from 1 to {MOST_GROUPS:,}")
+        if groups != "auto" and not (str(groups).isdecimal() and 1 <= int(groups) <= MAX_GROUPS):
+            raise ValueError(f"Give auto, or a whole number from 1 to {MAX_GROUPS:,}")
         return groups
 
     @field_validator("map")
     @classmethod
-    def _from_anywhere(cls, folder: Path | None) -> Path | None:
+    def _absolute_path(cls, folder: Path | None) -> Path | None:
         return folder and folder.expanduser().absolute()
 
     @model_validator(mode="after")

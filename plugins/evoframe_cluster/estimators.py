@@ -12,25 +12,27 @@ from evoframe_cluster.problem import Cluster
 
 
 class GeneticClustering(ClusterMixin, Estimator):
-    """Genetic clustering, which by default finds the number of groups too. X is used as given.
+    """Clustering by a genetic algorithm, which by default also chooses the number of clusters.
+
+    It minimises the same sum of squares as `KMeans`. X is not scaled.
 
     Parameters
     ----------
-    n_clusters
-        How many groups to make, or "auto" to choose by silhouette.
-    max_clusters
-        The most groups that auto tries.
-    metric
-        What scores a grouping: its sum of squares, or a class metric on a map. One of "sse",
-        "absolute", "euclidean", "grouped-absolute", "grouped-euclidean".
-    min_size
-        The fewest rows in a group. By default, 1, or half an even share for a class metric.
-    bare
-        Evolve the genes alone, with no centres or k-means step.
-    neurons
-        Group a map's neurons; each row follows its neuron.
-    shape
-        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
+    n_clusters : int or "auto"
+        The number of clusters, or "auto" to choose it by the silhouette.
+    max_clusters : int
+        The most clusters that "auto" will try.
+    metric : str
+        The objective: "sse" for the within-cluster sum of squares, or one of the class metrics
+        "absolute", "euclidean", "grouped-absolute" and "grouped-euclidean", which train a map.
+    min_size : int, optional
+        The fewest rows in a cluster. By default 1, or half the mean size under a class metric.
+    bare : bool
+        Use a plain genetic algorithm, without the k-means step and the operators on centres.
+    neurons : bool
+        Cluster the neurons of a self-organising map. A row takes the cluster of its nearest neuron.
+    shape : (int, int), optional
+        The map's rows and columns. By default they are chosen from the data.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -38,12 +40,17 @@ class GeneticClustering(ClusterMixin, Estimator):
 
     Attributes
     ----------
-    labels_, n_clusters_, cluster_centers_, inertia_, silhouette_
-        The grouping, and how good it is.
+    labels_, cluster_centers_, inertia_
+        As in `KMeans`.
+    n_clusters_ : int
+        The number of clusters.
+    silhouette_ : float
+        The mean silhouette coefficient. NaN for one cluster.
     clear_groups_ : bool
-        If false, `result_.notes` says why the groups are doubtful.
+        Whether the clusters are better separated than those of unstructured data. If not,
+        `result_.notes` says why.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""What a run found, and what must be said about it."""
+"""The metrics of a finished clustering, and the notes that warn of a doubtful one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,16 +12,16 @@ from evoframe.learn import Samples
 from evoframe_cluster.config import ClusterConfig
 from evoframe_cluster.geometry import sums_of_squares
 from evoframe_cluster.model import Groups
+from evoframe_cluster.reference import Reference
 from evoframe_cluster.separation import (
-    Reference,
     are_outliers,
-    first_copies,
-    have_valleys,
+    distinct_rows,
+    have_density_gaps,
     robust_silhouette,
     silhouette,
 )
 
-MOST_LISTED = 8
+MAX_LISTED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,11 @@ class Findings:
     """Each row's group."""
     model: Groups
     smallest: int
+    """The minimum size of a group."""
     curve: dict[int, float]
     """The silhouette, without outliers, of each number of groups that was tried."""
-    most_groups: int
-    """The most that could have been tried, with budget enough."""
+    group_limit: int
+    """The largest number of groups that an unlimited budget would have tried."""
     seed: int
 
     @cached_property
@@ -51,7 +52,7 @@ class Findings:
         return silhouette(self.samples.X, self.labels, self._rng()) if self.groups > 1 else np.nan
 
     def reference_curve(self) -> Floats:
-        """What structureless data scores at each point of the `curve`."""
+        """The silhouette of unstructured data at each point of the `curve`."""
         rng = self._rng()
         return np.array([self._reference.silhouettes(k, 3, rng).mean() for k in self.curve])
 
@@ -60,8 +61,8 @@ class Findings:
             "groups": self.groups,
             "sse": self._sse,
             "silhouette": self.silhouette,
-            "reference_silhouette": self._level_and_bar[0],
-            "clear_groups": self._stand_apart and not self._forced_by_metric,
+            "reference_silhouette": self._reference_and_threshold[0],
+            "clear_groups": self._are_separated and not self._forced_by_metric,
             "smallest_group": self.sizes.min(),
         }
         if (known := self.samples.y >= 0).any():
@@ -72,24 +73,24 @@ class Findings:
         return metrics
 
     def notes(self) -> Iterator[str]:
-        yield from self._on_separation()
-        yield from self._on_the_choice()
-        yield from self._on_sizes()
-        if strays := np.count_nonzero(self.model.predict(self.samples.X) != self.labels):
+        yield from self._separation_notes()
+        yield from self._group_count_notes()
+        yield from self._size_notes()
+        if misplaced := np.count_nonzero(self.model.predict(self.samples.X) != self.labels):
             yield (
-                f"Rows that lie nearer to another group's mean than to their own: {strays:,}. "
+                f"Rows that lie nearer to another group's mean than to their own: {misplaced:,}. "
                 "predict goes by the nearest mean; groups.csv holds the groups as found."
             )
 
-    def _on_separation(self) -> Iterator[str]:
-        if self._stand_apart or self.groups == 1:
+    def _separation_notes(self) -> Iterator[str]:
+        if self._are_separated or self.groups == 1:
             return
         reason = "the rows do not thin out between them"
         if not self._beat_the_reference:
             reason = (
                 f"their silhouette{', outliers apart,' * bool(self._outliers.any())} is "
-                f"{self._silhouette:.2f}, and data without any structure reaches "
-                f"{self._level_and_bar[0]:.2f}"
+                f"{self._robust_silhouette:.2f}, and data without any structure reaches "
+                f"{self._reference_and_threshold[0]:.2f}"
             )
         config = self.config
         if self.curve and not (config.bare or config.needs_map or config.min_size):
@@ -99,7 +100,7 @@ class Findings:
         else:
             yield f"These are no clear groups: {reason}."
 
-    def _on_the_choice(self) -> Iterator[str]:
+    def _group_count_notes(self) -> Iterator[str]:
         if self.config.groups != "auto":
             return
         tried = max(self.curve, default=self.groups)
@@ -107,18 +108,18 @@ class Findings:
             things = "neurons" if self.config.of_neurons else "rows"
             size = f" of {self.smallest:,}" * (self.smallest > 1)
             yield f"No clear groups: there are too few different {things} for two groups{size}."
-        elif tried < self.most_groups:
-            yield f"The budget ran out after trying up to {tried} groups. Run anew with more."
+        elif tried < self.group_limit:
+            yield f"The budget ran out after trying up to {tried} groups. Give a larger one."
         elif self.groups == self.config.max_groups:
             yield (
                 f"The choice sits at the limit of {self.groups} groups, so there may be more. "
                 "Raise max_groups (--max-groups)."
             )
 
-    def _on_sizes(self) -> Iterator[str]:
-        if self._held.any():
+    def _size_notes(self) -> Iterator[str]:
+        if self._at_min_size.any():
             yield (
-                f"At the least size allowed, {self.smallest:,} rows: {_listed(self._held)}. "
+                f"At the minimum size, {self.smallest:,} rows: {_listed(self._at_min_size)}. "
                 "That limit has shaped them, and not the data alone."
             )
         elif self._outliers.any():
@@ -127,62 +128,62 @@ class Findings:
             yield "Each group holds copies of one row, so the groups merely list the distinct rows."
 
     @cached_property
-    def _once(self) -> tuple[Floats, Ints]:
-        """The rows without their copies, and their groups."""
-        once = first_copies(self.samples)
-        once[np.unique(self.labels, return_index=True)[1]] = True  # no group is left empty
-        return self.samples.X[once], self.labels[once]
+    def _distinct(self) -> tuple[Floats, Ints]:
+        """The rows without duplicates, and their groups."""
+        distinct = distinct_rows(self.samples)
+        distinct[np.unique(self.labels, return_index=True)[1]] = True  # no group is left empty
+        return self.samples.X[distinct], self.labels[distinct]
 
     @cached_property
     def _outliers(self) -> Mask:
-        return are_outliers(np.bincount(self._once[1]))
+        return are_outliers(np.bincount(self._distinct[1]))
 
     @property
-    def _held(self) -> Mask:
-        """The groups that the least size keeps from shrinking."""
-        held: Mask = (self.sizes == self.smallest) & (self.sizes < self.sizes.max())
-        return held & (self.smallest > 1)
+    def _at_min_size(self) -> Mask:
+        """Which groups are at the minimum size, and might otherwise be smaller."""
+        at_min_size: Mask = (self.sizes == self.smallest) & (self.sizes < self.sizes.max())
+        return at_min_size & (self.smallest > 1)
 
     @property
     def _forced_by_metric(self) -> bool:
-        return self.config.metric != "sse" and bool(self._held.any())
+        return self.config.metric != "sse" and bool(self._at_min_size.any())
 
     @cached_property
-    def _stand_apart(self) -> bool:
-        return self._beat_the_reference and have_valleys(*self._once)
+    def _are_separated(self) -> bool:
+        return self._beat_the_reference and have_density_gaps(*self._distinct)
 
     @property
     def _beat_the_reference(self) -> bool:
-        return self._silhouette > self._level_and_bar[1]
+        return self._robust_silhouette > self._reference_and_threshold[1]
 
     @cached_property
     def _sse(self) -> float:
         return float(sums_of_squares(self.samples.X, self.labels[None], self.groups)[0])
 
     @cached_property
-    def _silhouette(self) -> float:
-        if self._outliers.any() or len(self._once[1]) < len(self.labels):
-            return robust_silhouette(*self._once, self._rng())
+    def _robust_silhouette(self) -> float:
+        if self._outliers.any() or len(self._distinct[1]) < len(self.labels):
+            return robust_silhouette(*self._distinct, self._rng())
         return self.silhouette
 
     @cached_property
-    def _level_and_bar(self) -> tuple[float, float]:
+    def _reference_and_threshold(self) -> tuple[float, float]:
         if self.groups == 1:
             return np.nan, np.nan
         real_groups = int(np.count_nonzero(~self._outliers))
-        return self._reference.level_and_bar(max(real_groups, 2), self._rng())
+        return self._reference.mean_and_threshold(max(real_groups, 2), self._rng())
 
     @cached_property
     def _reference(self) -> Reference:
-        X, labels = self._once
+        X, labels = self._distinct
         return Reference.like(X[~self._outliers[labels]], self._rng())
 
     def _rng(self) -> Rng:
-        """Fresh each time, so that no figure depends on which was asked for first."""
+        """A new generator each time, so that no metric depends on which was computed first."""
         return np.random.default_rng(self.seed)
 
 
 def _listed(chosen: Mask) -> str:
     groups = np.flatnonzero(chosen)
-    listed = ", ".join(map(str, groups[:MOST_LISTED])) + ", …" * (len(groups) > MOST_LISTED)
+    listed = ", ".join(map(str, groups[:MAX_LISTED])) + ", …" * (len(groups) > MAX_LISTED)
     return f"group{'s' * (len(groups) > 1)} {listed}"

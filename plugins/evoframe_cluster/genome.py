@@ -1,4 +1,4 @@
-"""The genome as the lecture has it: a group for each row, bred with no regard to the data."""
+"""Kuri's genome for clustering: one gene per row, with operators that ignore the data."""
 
 from typing import Any, Self
 
@@ -10,7 +10,26 @@ from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 
 
 class Grouping(ef.Assignment):
-    """An assignment in which no group has fewer than `smallest` members."""
+    """An `Assignment` in which every group has at least `smallest` members.
+
+    Crossover first renumbers one parent's groups to match the other's.
+
+    Parameters
+    ----------
+    size : int
+        The number of rows. A candidate is an array with each row's group.
+    groups : int
+        The number of groups.
+    smallest : int
+        The minimum size of a group.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> genomes = Grouping(6, 3, smallest=2).sample(1, np.random.default_rng(1))
+    >>> np.bincount(genomes[0]).tolist()
+    [2, 2, 2]
+    """
 
     smallest: PositiveInt = Field(1, description="The fewest members that a group may have")
 
@@ -24,8 +43,8 @@ class Grouping(ef.Assignment):
 
     def sample(self, count: int, rng: Rng) -> Genomes:
         genomes = super().sample(count, rng)
-        founders = np.arange(self.groups).repeat(self.smallest)
-        genomes[:, : len(founders)] = founders
+        required = np.arange(self.groups).repeat(self.smallest)
+        genomes[:, : len(required)] = required
         return rng.permuted(genomes, axis=1)
 
     def is_valid(self, genomes: Genomes) -> Mask:
@@ -38,22 +57,22 @@ class Grouping(ef.Assignment):
         genomes[:] = self.repair(genomes)
 
     def repair(self, genomes: Genomes) -> Genomes:
-        """A copy in which groups that were too small have taken rows that others can spare."""
-        mended = np.clip(genomes, 0, self.groups - 1)
-        all_sizes = self.sizes(mended)
+        """A copy in which groups below the minimum size have taken rows from larger groups."""
+        repaired = np.clip(genomes, 0, self.groups - 1)
+        all_sizes = self.sizes(repaired)
         for number, group in np.argwhere(all_sizes < self.smallest).tolist():
-            genome, sizes = mended[number], all_sizes[number]
-            for row in self.recruits(genome, group):
+            genome, sizes = repaired[number], all_sizes[number]
+            for row in self.rows_to_move(genome, group):
                 if sizes[donor := int(genome[row])] > self.smallest:
                     genome[row] = group
                     sizes[donor] -= 1
                     sizes[group] += 1
                     if sizes[group] == self.smallest:
                         break
-        return mended
+        return repaired
 
-    def recruits(self, genome: Genomes, group: int) -> Ints:
-        """The rows in the order in which a group that is too small asks for them."""
+    def rows_to_move(self, genome: Genomes, group: int) -> Ints:
+        """The order in which rows are tried for a group that is too small."""
         # The start depends on the genome, so that no row is always the first to be moved.
         return np.roll(np.arange(self.size), int(genome.sum()))
 
@@ -70,16 +89,16 @@ class Grouping(ef.Assignment):
 def aligned_annular(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Grouping, rng: Rng
 ) -> Genomes:
-    """Annular crossover, once each father's groups bear the numbers of the mother's likest."""
+    """Annular crossover, after renumbering each father's groups to agree best with the mother's."""
     groups, aligned = encoding.groups, np.empty_like(fathers)
     for pair, (mother, father) in enumerate(zip(mothers, fathers, strict=True)):
         shared = np.bincount(father.astype(np.int64) * groups + mother, minlength=groups**2)
-        aligned[pair] = match(-shared.reshape(groups, groups))[father]
+        aligned[pair] = best_matching(-shared.reshape(groups, groups))[father]
     return encoding.repair(ef.operators.annular(mothers, aligned, rates, rng=rng))
 
 
-def match(costs: Floats | Ints) -> Ints:
-    """A column for each row, all different, at the least total cost."""
+def best_matching(costs: Floats | Ints) -> Ints:
+    """Solve the linear assignment problem: a different column for each row, at least cost."""
     from scipy.optimize import linear_sum_assignment
 
     columns: Ints = linear_sum_assignment(costs)[1]

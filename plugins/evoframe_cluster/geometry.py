@@ -1,4 +1,4 @@
-"""Measurements of points, by kernels that load when they are first needed."""
+"""Distances, means and sums of squares. The compiled kernels are imported on first use."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ __all__ = [
 
 
 def as_points(values: Any) -> Floats:
-    """In the one form that the kernels are compiled for."""
+    """The values as a writable C-ordered float64 array, which the kernels are compiled for."""
     return np.require(values, np.float64, ["C", "W"])
 
 
@@ -36,6 +36,7 @@ def as_labels(values: Array) -> Ints:
 
 
 def spread(task: Callable[[slice], object], rows: int, work: float) -> None:
+    """`compiled.spread`, without importing numba until it is called."""
     from evoframe import compiled
 
     compiled.spread(task, rows, work)

@@ -9,9 +9,11 @@ from evoframe.arrays import Floats
 from evoframe.learn import Samples, TableProblem
 from evoframe.tables import Inputs
 
-SHARE = 0.25
+BUDGET_SHARE = 0.25
+"""The fraction of the budget that a new map may use."""
 MANY_ROWS, LARGE_SHAPE = 2000, (15, 15)
-"""Past this many rows, the map that `som` would choose is larger than grouping needs."""
+"""Above this many rows, `som`'s default map is larger than clustering needs, so this shape is
+used."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,19 +21,19 @@ class Map:
     neurons: Floats
     """A row for each neuron, in the space of the samples."""
     positions: Floats
-    """Where each neuron lies on the page."""
+    """Each neuron's x and y in a drawing of the map."""
 
 
 def train_map(stages: ef.Stages, X: Floats, shape: tuple[int, int] | None) -> Map:
     kind = ef.find_problem("som")
     assert issubclass(kind, TableProblem)
     som = kind(samples=Samples(X), shape=shape or (LARGE_SHAPE if len(X) > MANY_ROWS else None))
-    trained: Any = som.predictor(stages.search(som, share=SHARE, label="map"))
+    trained: Any = som.predictor(stages.search(som, share=BUDGET_SHARE, label="map"))
     return Map(trained.codebook.reshape(-1, X.shape[1]), trained.positions)
 
 
 def load_map(folder: Path, inputs: Inputs | None, features: int) -> Map:
-    """A saved map, brought from its own scale to that of `inputs`."""
+    """A saved map, converted from its own scaling to that of `inputs`."""
     run = ef.load(folder)
     if run.problem != "som":
         raise ef.UsageError(f"{folder} holds a run of {run.problem}, and a map comes from som.")

@@ -1,4 +1,4 @@
-"""The groups, as a run folder keeps them."""
+"""The saved model of `cluster`."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,27 @@ from evoframe_cluster.geometry import nearest
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """A row belongs to the group of the nearest point."""
+    """A fitted clustering, which assigns a row to the group of its nearest point.
+
+    A run of `cluster` leaves one in `result.model.predictor`. It takes scaled inputs.
+
+    Parameters
+    ----------
+    points : array of shape (points, features)
+        The groups' means or, if a map was clustered, its neurons.
+    owners : array of int
+        Each point's group.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> groups = Groups(np.array([[0.0], [5], [10]]), owners=np.array([0, 0, 1]))
+    >>> groups.predict(np.array([[4.0], [9]])).tolist()
+    [0, 1]
+    """
 
     points: Floats
-    """The groups' means or, where a map was grouped, its neurons."""
     owners: Ints
-    """Each point's group."""
 
     def predict(self, X: Floats) -> Ints:
         return self.owners[self._nearest(X)[0]]

@@ -11,7 +11,7 @@ from evoframe.arrays import Floats, Ints
 from evoframe.report import BLUE, GREY, ORANGE, Grid, Panel, canvas, look, shorten
 from evoframe_cluster.geometry import means, nearest
 from evoframe_cluster.profiles import RANKS, Profiles
-from evoframe_cluster.separation import some_rows
+from evoframe_cluster.separation import sample_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from evoframe_cluster.findings import Findings
     from evoframe_cluster.maps import Map
 
-MOST_POINTS = 5000
-MOST_NUMBERED = 60
+MAX_POINTS = 5000
+MAX_NUMBERED = 60
 ROOM_FOR_LABELS = 64
 """In characters, across all the bars."""
 
@@ -30,7 +30,7 @@ def scatter(found: Findings, terms: Terms) -> Panel:
     X, rng = found.samples.X, np.random.default_rng(found.seed)
     # The first row of each group is always drawn, so that no small group goes missing.
     firsts = np.unique(found.labels, return_index=True)[1]
-    rows = np.union1d(some_rows(len(X), MOST_POINTS, rng), firsts)
+    rows = np.union1d(sample_rows(len(X), MAX_POINTS, rng), firsts)
     labels, names = found.labels[rows], [shorten(n, 40) for n in terms.names]
     places = terms.unscale(X[rows])
     if X.shape[1] == 1:
@@ -39,17 +39,17 @@ def scatter(found: Findings, terms: Terms) -> Panel:
     elif X.shape[1] == 2:
         caption = "In the table's own units."
     else:
-        places, shares = _main_plane(X[rows])
+        places, shares = _principal_components(X[rows])
         names = [
-            f"main axis {n} ({share:.0%} of the variance)" for n, share in enumerate(shares, 1)
+            f"component {n} ({share:.0%} of the variance)" for n, share in enumerate(shares, 1)
         ]
-        caption = "Seen along the two main axes. Groups that overlap here may differ along others."
+        caption = "The first two principal components. Groups that overlap may differ in others."
 
     figure, axes = canvas(5.2, 4.4)
     size = np.clip(6000 / len(rows), 4, 26)
     for group in range(found.groups):
         axes.scatter(*places[labels == group].T, s=size, alpha=0.75, linewidths=0, **look(group))
-    _number(axes, means(places, labels, found.groups), range(found.groups))
+    _label_groups(axes, means(places, labels, found.groups), range(found.groups))
     axes.set(xlabel=names[0], ylabel=names[1])
     axes.locator_params(nbins=5)
     if X.shape[1] == 1:
@@ -94,10 +94,10 @@ def painted_map(found: Findings, trained: Map, owners: Ints) -> Panel:
     groups = np.unique(owners)
     members = [places[owners == group] for group in groups]
     middles = [own[nearest(own.mean(axis=0)[None], own)[0][0]] for own in members]
-    _number(axes, np.array(middles), groups.tolist())
+    _label_groups(axes, np.array(middles), groups.tolist())
     axes.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal")
     axes.set_axis_off()
-    rule = "its group" if found.config.of_neurons else "the group that pulls it most"
+    rule = "its group" if found.config.of_neurons else "the group that dominates it"
     caption = f"Each neuron has the colour of {rule}. Small ones are nearest to no row."
     return Panel("The groups on the map", figure, caption)
 
@@ -142,8 +142,8 @@ def tables(found: Findings, terms: Terms) -> Iterator[Panel]:
         yield Panel("Groups against classes", Grid(header, table), caption)
 
 
-def _main_plane(X: Floats) -> tuple[Floats, Floats]:
-    """The rows along their two main axes, and each axis's share of the variance."""
+def _principal_components(X: Floats) -> tuple[Floats, Floats]:
+    """The rows' first two principal components, and each one's share of the variance."""
     from sklearn.utils.extmath import randomized_svd
 
     centred = X - X.mean(axis=0)
@@ -153,8 +153,9 @@ def _main_plane(X: Floats) -> tuple[Floats, Floats]:
     return directions * spreads, spreads**2 / np.square(centred).sum()
 
 
-def _number(axes: Axes, places: Floats, groups: range | list[int]) -> None:
-    if len(groups) > MOST_NUMBERED:
+def _label_groups(axes: Axes, places: Floats, groups: range | list[int]) -> None:
+    """Write each group's number at its position, unless there are too many."""
+    if len(groups) > MAX_NUMBERED:
         return
     badge = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
     size = 10 if len(groups) <= 20 else 7

@@ -19,30 +19,67 @@ from evoframe_cluster.geometry import as_points, count_distinct, means, nearest
 from evoframe_cluster.maps import Map, load_map, train_map
 from evoframe_cluster.model import Groups
 from evoframe_cluster.objective import Objective
-from evoframe_cluster.separation import first_copies, robust_silhouette, some_rows
+from evoframe_cluster.separation import distinct_rows, robust_silhouette, sample_rows
 
 TRIAL_ROWS = 10_000
 """The numbers of groups are tried on a sample of at most this many rows."""
-HASTY_SHARE = 0.95
-MOST_CLOSENESSES = 50_000_000
-STAND_INS = 25
-LARGEST, LEAST_RANGE = 1e140, 1e-140
-"""Beyond these, squared distances leave the range of a float."""
+COARSE_SHARE = 0.95
+"""The fraction of the budget for the coarse search of a large table. The rest polishes its
+result."""
+MAX_DISTANCES = 50_000_000
+"""The limit on rows × neurons under a class metric."""
+PLACEHOLDER_NEURONS = 25
+"""How many rows stand in for neurons until a map has been trained."""
+MAX_VALUE, MIN_RANGE = 1e140, 1e-140
+"""Beyond these, squared distances overflow or underflow."""
 
 
 class Cluster(TableProblem[ClusterConfig]):
-    """Sort a table's rows into groups of like ones, and find how many groups there are."""
+    """Cluster a table's rows into groups, and choose how many groups there are.
+
+    This is the problem `cluster`. It also takes the options of every table problem, such as `data`,
+    `features`, `drop` and `scale`. A run's `result.best` holds the group of each row, or of each
+    neuron that has rows.
+
+    Parameters
+    ----------
+    target : str or int, optional
+        A column of known classes. It is compared with the groups, and not used to find them.
+    groups : int or "auto"
+        The number of groups, or "auto" to choose it by the silhouette.
+    max_groups : int
+        The most groups that "auto" will try.
+    metric : str
+        The objective: "sse" for the within-group sum of squares, or one of the class metrics
+        "absolute", "euclidean", "grouped-absolute" and "grouped-euclidean", which need a map.
+    min_size : int, optional
+        The fewest rows in a group. By default 1, or half the mean size under a class metric.
+    bare : bool
+        Use a plain genetic algorithm, without the k-means step and the operators on centres.
+    neurons : bool
+        Cluster the neurons of a self-organising map. A row takes the group of its nearest neuron.
+    shape : (int, int), optional
+        The rows and columns of a new map. By default they are chosen from the data.
+    map : path, optional
+        The run folder of a `som` run, whose map is used instead of a new one.
+
+    Examples
+    --------
+    >>> problem = Cluster(data="sklearn:wine", target="target", groups=3)
+    >>> ef.run(problem, max_evaluations=20, seed=1).metrics["adjusted_rand"] > 0.85
+    True
+    """
 
     name = "cluster"
     predictor_type = Groups
     file_names = ("groups.csv",)
 
     objective: Objective
-    """What is searched. The plan settles its map and its number of groups."""
+    """The current objective. `plan` sets its map and its number of groups."""
     _is_stage = False
 
     def prepare(self, rng: Rng) -> str | None:
-        """A saved map counts as data, so a run does not resume on another."""
+        """Hash a saved map with the data, so that a run cannot resume on a different map."""
         digest = super().prepare(rng)
         if self._is_stage or not self._map:
             return digest
@@ -60,10 +97,10 @@ class Cluster(TableProblem[ClusterConfig]):
         self._found: tuple[Ints, Findings] | None = None
         self._map = config.map and load_map(config.map, self.inputs, X.shape[1])
         self._origin = _origin(X)
-        self._pose(X - self._origin, "rows")
+        self._set_points(X - self._origin, "rows")
         if config.metric != "sse":
             # `evoframe check` scores genomes without a plan, and so without a trained map.
-            self._score_on(X[some_rows(len(X), STAND_INS, rng)])
+            self._set_metric_neurons(X[sample_rows(len(X), PLACEHOLDER_NEURONS, rng)])
 
     def encoding(self) -> Grouping:
         return self.objective.encoding
@@ -75,19 +112,19 @@ class Cluster(TableProblem[ClusterConfig]):
         return {} if self.config.bare else {"improve": self.objective.k_means_step}
 
     def defaults(self) -> dict[str, Any]:
-        return self.objective.effort()
+        return self.objective.default_options()
 
     def plan(self, stages: ef.Stages) -> ef.Result:
         if self.config.groups == "auto" and "initial" in stages.asked:
             raise ef.UsageError("Initial groupings have a number of groups. Give it as groups.")
         if self.config.needs_map:
-            self._use(self._map or train_map(stages, self.samples.X, self.config.shape))
+            self._use_map(self._map or train_map(stages, self.samples.X, self.config.shape))
         options = self._choose_groups(stages) if self.config.groups == "auto" else {}
         groups = self.objective.groups
         if groups in (1, len(self.objective.points)):
             options["max_generations"] = 0  # there is only one such grouping
         elif self.objective.is_large and stages.evaluations_left > 1:
-            options = self._search_in_haste(stages, options)
+            options = self._search_coarsely(stages, options)
         return stages.search(self, label=f"{groups} group{'s' * (groups > 1)}", **options)
 
     def predictor(self, result: ef.Result) -> Groups:
@@ -96,14 +133,14 @@ class Cluster(TableProblem[ClusterConfig]):
         if not (self._map and self.config.of_neurons):
             return Groups(centres, np.arange(groups))
         owners = nearest(self._map.neurons, centres)[0]
-        owners[self._live_neurons] = result.best
+        owners[self._hit_neurons] = result.best
         return Groups(self._map.neurons, owners)
 
     def findings(self, result: ef.Result) -> Findings:
         if self._found is None or self._found[0] is not result.best:
             model = self.predictor(result)
             labels = model.predict(self.samples.X) if self.config.of_neurons else result.best
-            rest = self.objective.smallest, self._curve, self._most_groups, self._seed
+            rest = self.objective.smallest, self._curve, self._group_limit, self._seed
             self._found = result.best, Findings(self.config, self.samples, labels, model, *rest)
         return self._found[1]
 
@@ -125,22 +162,22 @@ class Cluster(TableProblem[ClusterConfig]):
             yield panels.curve(found)
         if self._map:
             owners = found.model.owners
-            if objective.near is not None:
-                pulls = class_metrics.pulls(
-                    objective.metric, objective.near, found.labels, found.groups
+            if objective.closeness is not None:
+                by_group = class_metrics.group_closeness(
+                    objective.metric, objective.closeness, found.labels, found.groups
                 )
-                owners = pulls.argmax(axis=0)
+                owners = by_group.argmax(axis=0)
             yield panels.painted_map(found, self._map, owners)
         yield panels.sizes(found)
 
-    def _pose(self, points: Floats, things: str) -> None:
-        """Make these points the ones to group, if they can be."""
+    def _set_points(self, points: Floats, noun: str) -> None:
+        """Set the objective to cluster these points. Raises UsageError if they are too few."""
         config, distinct = self.config, count_distinct(points)
         most = min(distinct, len(points) // (config.min_size or 1))
         groups = 1 if config.groups == "auto" else config.groups
         if groups > distinct:
             raise ef.UsageError(
-                f"{groups:,} groups need as many different {things}, and there are only "
+                f"{groups:,} groups need as many different {noun}, and there are only "
                 f"{distinct:,} (n_samples={len(self.samples)}). Ask for fewer groups."
             )
         if groups > most:
@@ -149,51 +186,51 @@ class Cluster(TableProblem[ClusterConfig]):
                 f"groups={config.groups}. Lower either."
             )
         # A silhouette needs a group of more than one row.
-        self._most_groups = min(config.max_groups, most, len(self.samples) - 1)
-        if config.groups == "auto" and self._most_groups > 1:
+        self._group_limit = min(config.max_groups, most, len(self.samples) - 1)
+        if config.groups == "auto" and self._group_limit > 1:
             groups = 2
         self.objective = Objective(
             points, groups, config.metric, min_size=config.min_size, bare=config.bare
         )
 
-    def _use(self, trained: Map) -> None:
+    def _use_map(self, trained: Map) -> None:
         self._map = trained
         if not self.config.of_neurons:
-            self._score_on(trained.neurons)
+            self._set_metric_neurons(trained.neurons)
             return
         # Neurons that no row is nearest to could make a group without rows.
         hits = nearest(self.samples.X, trained.neurons)[0]
-        self._live_neurons, self._neuron_of_row = np.unique(hits, return_inverse=True)
-        self._pose(trained.neurons[self._live_neurons] - self._origin, "neurons with rows")
+        self._hit_neurons, self._neuron_of_row = np.unique(hits, return_inverse=True)
+        self._set_points(trained.neurons[self._hit_neurons] - self._origin, "neurons with rows")
 
-    def _score_on(self, neurons: Floats) -> None:
-        if len(self.samples) * len(neurons) > MOST_CLOSENESSES:
+    def _set_metric_neurons(self, neurons: Floats) -> None:
+        if len(self.samples) * len(neurons) > MAX_DISTANCES:
             raise ef.UsageError(
-                f"A class metric allows {MOST_CLOSENESSES:,} rows × neurons, not "
+                f"A class metric allows {MAX_DISTANCES:,} rows × neurons, not "
                 f"{len(self.samples):,} × {len(neurons):,}. Use a smaller map, or the metric sse."
             )
-        near = class_metrics.closeness(self.samples.X, neurons)
-        self.objective = replace(self.objective, near=near)
+        closeness = class_metrics.closeness(self.samples.X, neurons)
+        self.objective = replace(self.objective, closeness=closeness)
 
     def _choose_groups(self, stages: ef.Stages) -> dict[str, Any]:
-        """Try each number, on half of the budget. Gives the options to go on from the best."""
+        """Try each number of groups, on half the budget. Returns options to start from the best."""
         whole, found = self.objective, {}
         needs_all = self.config.of_neurons or bool(
             {"constraints", "equalities"} & stages.asked.keys()
         )
         most_rows = len(whole.points) if needs_all else TRIAL_ROWS
-        rows = some_rows(len(whole.points), most_rows, np.random.default_rng(self._seed))
-        sample = whole.on(rows)
-        self._most_groups = min(self._most_groups, count_distinct(sample.points))
-        once = first_copies(self.samples if self.config.of_neurons else self.samples[rows])
-        numbers = range(2, self._most_groups + 1)
+        rows = sample_rows(len(whole.points), most_rows, np.random.default_rng(self._seed))
+        sample = whole.subset(rows)
+        self._group_limit = min(self._group_limit, count_distinct(sample.points))
+        is_first = distinct_rows(self.samples if self.config.of_neurons else self.samples[rows])
+        numbers = range(2, self._group_limit + 1)
         for done, groups in enumerate(numbers):
             if stages.evaluations_left < 2:
                 break
             trial = self._stage(replace(sample, groups=groups, phase="trial"))
             share = 1 / (2 * len(numbers) - done)
             found[groups] = stages.search(trial, share=share, label=f"trying {groups} groups").best
-            self._curve[groups] = self._silhouette(sample.points, found[groups], once)
+            self._curve[groups] = self._silhouette(sample.points, found[groups], is_first)
         if not found:
             return {}
         groups = max(self._curve, key=self._curve.__getitem__)
@@ -202,13 +239,13 @@ class Cluster(TableProblem[ClusterConfig]):
         start[rows] = found[groups]
         return {"initial": self.encoding().repair(start[None])}
 
-    def _search_in_haste(self, stages: ef.Stages, options: dict[str, Any]) -> dict[str, Any]:
-        """Gives the options to polish what it has found."""
-        hasty = self._stage(replace(self.objective, phase="hasty"))
+    def _search_coarsely(self, stages: ef.Stages, options: dict[str, Any]) -> dict[str, Any]:
+        """Search with a loose k-means tolerance. Returns the options to polish the result."""
+        coarse = self._stage(replace(self.objective, phase="coarse"))
         if "stop_at" in stages.asked:
             options = options | {"stop_at": stages.asked["stop_at"]}
         label = f"{self.objective.groups} groups, roughly"
-        found = stages.search(hasty, share=HASTY_SHARE, label=label, **options)
+        found = stages.search(coarse, share=COARSE_SHARE, label=label, **options)
         self.objective = replace(self.objective, phase="polish")
         return {"initial": [found.best, *found.population]}
 
@@ -217,19 +254,21 @@ class Cluster(TableProblem[ClusterConfig]):
         stage._is_stage, stage.objective = True, objective
         return stage
 
-    def _silhouette(self, points: Floats, labels: Ints, once: Mask) -> float:
-        if self.config.of_neurons:  # it is the rows' groups that should stand apart
+    def _silhouette(self, points: Floats, labels: Ints, is_first: Mask) -> float:
+        if self.config.of_neurons:  # judge the separation of the rows, not of the neurons
             points, labels = self.samples.X, labels[self._neuron_of_row]
-        return robust_silhouette(points[once], labels[once], np.random.default_rng(self._seed))
+        return robust_silhouette(
+            points[is_first], labels[is_first], np.random.default_rng(self._seed)
+        )
 
 
 def _origin(X: Floats) -> Floats:
-    """The point nearest to 0 within the columns' ranges. Measuring from it loses no digit."""
+    """The point nearest to 0 within the columns' ranges. Subtracting it loses no precision."""
     low, high = X.min(axis=0), X.max(axis=0)
-    if not np.abs((low, high)).max() <= LARGEST or 0 < (high - low).max() < LEAST_RANGE:
+    if not np.abs((low, high)).max() <= MAX_VALUE or 0 < (high - low).max() < MIN_RANGE:
         raise ef.UsageError(
-            f"The values must be numbers within ±{LARGEST:g} that range over more than "
-            f"{LEAST_RANGE:g}. Change their unit."
+            f"The values must be numbers within ±{MAX_VALUE:g} that range over more than "
+            f"{MIN_RANGE:g}. Change their unit."
         )
     origin: Floats = np.clip(0.0, low, high)
     return origin

@@ -12,8 +12,9 @@ from evoframe.report import shorten
 from evoframe_cluster.geometry import means
 
 RANKS = "most of all", "second", "third"
-LEAST_TRAIT = 0.25
-"""In standard deviations of the column."""
+MIN_SHIFT = 0.25
+"""A smaller difference from the overall mean is not listed. In standard deviations of the
+column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +36,21 @@ class Profiles:
         return [self._text(group, column) for column in range(len(self.deviations))]
 
     def traits(self, group: int) -> list[str]:
-        """As in "↑ alcohol 13.68 (all: 13.00)", the most telling first. Blanks fill the list."""
+        """Texts such as "↑ alcohol 13.68 (all: 13.00)", the largest difference first.
+
+        Empty strings pad the list to a fixed length.
+        """
         units = np.where(self.deviations, self.deviations, 1)
         shifts = (self.means[group] - self.means[-1]) / units
-        # A column speaks once. Of a flag's two equal shifts, the label that the group has.
-        telling = np.abs(shifts) * np.where(shifts > 0, 1 + 1e-9, 1)
-        best = (max(own, key=telling.__getitem__) for own in self.terms.columns().values())
-        columns = sorted(best, key=lambda column: -telling[column])[: len(RANKS)]
+        # List each column once. A binary column's two shifts tie: prefer the value the group has.
+        magnitudes = np.abs(shifts) * np.where(shifts > 0, 1 + 1e-9, 1)
+        best = (max(own, key=magnitudes.__getitem__) for own in self.terms.columns().values())
+        columns = sorted(best, key=lambda column: -magnitudes[column])[: len(RANKS)]
         traits = [
             f"{'↑' if shifts[column] > 0 else '↓'} {shorten(self.terms.names[column], 40)} "
             f"{self._text(group, column)} (all: {self._text(-1, column)})"
             for column in columns
-            if abs(shifts[column]) >= LEAST_TRAIT
+            if abs(shifts[column]) >= MIN_SHIFT
         ] or ["near the mean in every column"]
         return traits + [""] * (len(columns) - len(traits))
 

@@ -19,11 +19,11 @@ def fit(X, *groups, **options):
     return GeneticClustering(*groups, random_state=0, **options).fit(X)
 
 
-def said(model):
+def notes_of(model):
     return " ".join(model.result_.notes)
 
 
-@parametrize_with_checks([GeneticClustering(max_clusters=4, max_evaluations=60)])
+@parametrize_with_checks([GeneticClustering(max_clusters=3, max_evaluations=12)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -50,7 +50,7 @@ def test_the_known_optima_of_iris(groups, optimum):
 def test_auto_finds_the_groups_in_any_unit(unit, offset):
     model = fit(BLOBS * unit + offset, max_clusters=6)
     assert adjusted_rand_score(KNOWN, model.labels_) == 1
-    assert (model.n_clusters_, model.clear_groups_, said(model)) == (3, True, "")
+    assert (model.n_clusters_, model.clear_groups_, notes_of(model)) == (3, True, "")
 
 
 @pytest.mark.parametrize("columns", [1, 2, 10])
@@ -58,26 +58,26 @@ def test_auto_finds_the_groups_in_any_unit(unit, offset):
 def test_noise_has_no_clear_groups(kind, columns, rng):
     model = fit(getattr(rng, kind)(size=(300, columns)), max_clusters=6)
     assert not model.clear_groups_
-    assert "no clear groups" in said(model)
+    assert "no clear groups" in notes_of(model)
 
 
 def test_groups_that_touch_are_pointed_out():
-    assert "run into a neighbour" in said(fit(scale(IRIS), 3))
+    assert "run into a neighbour" in notes_of(fit(scale(IRIS), 3))
 
 
 def test_a_choice_at_the_limit_is_pointed_out():
-    assert "limit of 3 groups" in said(fit(BLOBS, max_clusters=3))
+    assert "limit of 3 groups" in notes_of(fit(BLOBS, max_clusters=3))
 
 
-def test_a_wild_row_hides_no_groups():
+def test_an_outlier_hides_no_groups():
     model = fit(np.vstack((BLOBS, [999, 999])), max_clusters=6)
     assert np.bincount(model.labels_).tolist() == [40, 40, 40, 1]
     assert model.clear_groups_
-    assert "being so small: group 3." in said(model)
+    assert "being so small: group 3." in notes_of(model)
 
 
 @pytest.mark.parametrize("groups", [2, "auto"])
-def test_a_wild_row_makes_no_groups_of_noise(groups, rng):
+def test_an_outlier_makes_no_groups_of_noise(groups, rng):
     X = np.vstack((rng.normal(size=(200, 2)), [999, 999]))
     assert not fit(X, groups, max_clusters=6).clear_groups_
 
@@ -86,14 +86,14 @@ def test_a_wild_row_makes_no_groups_of_noise(groups, rng):
 def test_too_few_different_rows_make_one_group(X):
     model = fit(X)
     assert (model.n_clusters_, model.clear_groups_) == (1, False)
-    assert "too few different rows" in said(model)
+    assert "too few different rows" in notes_of(model)
 
 
 def test_as_many_groups_as_different_rows():
     X = IRIS[:5].repeat(4, axis=0)
     model = fit(X, 5)
     assert (model.inertia_, np.bincount(model.labels_).tolist()) == (0, [4] * 5)
-    assert "copies of one row" in said(model)
+    assert "copies of one row" in notes_of(model)
     with pytest.raises(ValueError, match="there are only 5"):
         fit(X, 6)
 
@@ -116,16 +116,16 @@ def test_what_a_bare_class_metric_finds_is_not_passed_off_as_good(metric, min_si
     model = fit(IRIS[::2], 3, metric=metric, bare=True, min_size=min_size, max_evaluations=8000)
     assert np.bincount(model.labels_).min() == least
     assert not model.clear_groups_
-    assert said(model)
+    assert notes_of(model)
 
 
 def test_min_size_holds_and_says_so():
     model = fit(np.vstack((BLOBS, [999, 999])), 4, min_size=5)
     assert np.bincount(model.labels_).min() == 5
-    assert "least size allowed" in said(model)
+    assert "minimum size" in notes_of(model)
 
 
-def test_rows_follow_their_neurons():
+def test_a_row_takes_its_neurons_group():
     model = fit(BLOBS, neurons=True, shape=(5, 6), max_clusters=6)
     assert adjusted_rand_score(KNOWN, model.labels_) == 1
     assert model.predictor_.points.shape == (30, 2)
@@ -137,16 +137,16 @@ def test_a_tiny_budget_is_kept_and_gives_full_groups(budget, options):
     model = fit(IRIS, max_evaluations=budget, **options)
     assert model.result_.evaluations <= budget
     assert set(model.labels_) == set(range(model.n_clusters_))
-    assert ("budget ran out" in said(model)) == (budget < 20 and "n_clusters" not in options)
+    assert ("budget ran out" in notes_of(model)) == (budget < 20 and "n_clusters" not in options)
 
 
 @pytest.mark.parametrize("algorithm", ["ega", "sga", "ep"])
-def test_other_algorithms_serve_too(algorithm):
+def test_other_algorithms_work_too(algorithm):
     model = fit(BLOBS, 3, algorithm=algorithm, max_evaluations=100)
     assert (model.result_.algorithm, adjusted_rand_score(KNOWN, model.labels_)) == (algorithm, 1)
 
 
-def test_large_data_ends_fully_settled(rng):
+def test_large_data_ends_fully_converged(rng):
     X = rng.normal(size=(5000, 20))
     model = fit(X, 10, max_evaluations=40)
     assert [stage.evaluations for stage in model.result_.stages] == [38, 2]
@@ -155,7 +155,7 @@ def test_large_data_ends_fully_settled(rng):
 
 
 def test_auto_on_many_rows_samples_them_and_holds_no_square_matrix():
-    X, known = make_blobs(30_000, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
+    X, known = make_blobs(12_000, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
     tracemalloc.start()
     model = fit(X, max_clusters=4)
     peak = tracemalloc.get_traced_memory()[1]

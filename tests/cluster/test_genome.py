@@ -30,13 +30,13 @@ def test_no_operator_makes_an_unused_code_or_a_small_group(groups, smallest, spa
         parents = encoding.sample(6, rng)
         crossed = operators["mate"](*np.split(parents, 2), np.ones(3), encoding=encoding, rng=rng)
         mutated = operators["mutate"](crossed, rng.random(6), encoding=encoding, rng=rng)
-        settled = encoding.settle(mutated) if hasattr(encoding, "settle") else []
-        for genome in *parents, *crossed, *mutated, *settled:
+        improved = encoding.hartigan(mutated) if hasattr(encoding, "hartigan") else []
+        for genome in *parents, *crossed, *mutated, *improved:
             assert len(sizes := np.bincount(genome)) == groups
             assert sizes.min() >= smallest
 
 
-def test_parents_that_differ_only_in_their_numbers_breed_true(rng):
+def test_crossing_renumbered_copies_of_a_grouping_reproduces_it(rng):
     for encoding in encodings(60, 5, 1, rng.normal(size=(60, 3))):
         mothers = encoding.sample(8, rng)
         fathers = ((mothers + 2) % 5).astype(mothers.dtype)
@@ -64,6 +64,6 @@ def test_the_class_metrics_by_hand(metric, expected):
     assert class_metrics.score(metric, near, np.array([0, 0, 1, 2]), 3) == pytest.approx(expected)
 
 
-def test_a_row_on_a_neuron_pulls_it_finitely():
+def test_a_row_on_a_neuron_has_a_finite_closeness():
     near = class_metrics.closeness(np.array([[0.0], [4]]), np.array([[0.0], [2]]))
     assert near == pytest.approx(np.array([[50, 1 / 2], [1 / 4, 1 / 2]]))

@@ -1,4 +1,4 @@
-"""Each compiled kernel beside a plain twin."""
+"""Each compiled kernel is compared with a plain NumPy version."""
 
 import numpy as np
 import pytest
@@ -43,16 +43,16 @@ def best_gain(points, labels):
     return (saved - costs.min(axis=1)).max()
 
 
-def plant(points, labels, errors, group, draws):
+def add_centre(points, labels, errors, group, draws):
     sites = np.searchsorted(errors.cumsum(), draws * errors.sum(), side="right")
     tried = squares(points[sites], points)
     best = tried[np.minimum(tried, errors).sum(axis=1).argmin()]
     return np.where(best < errors, group, labels), np.minimum(best, errors)
 
 
-def settled(points, labels, tolerance=0.0):
+def after_hartigan(points, labels, tolerance=0.0):
     grouping = labels[None].copy()
-    kernels.settle(points, grouping, labels.max() + 1, tolerance)
+    kernels.hartigan(points, grouping, labels.max() + 1, tolerance)
     return grouping[0]
 
 
@@ -79,57 +79,59 @@ def test_silhouette_widths(points, labels):
     assert widths == pytest.approx(silhouette_samples(points, labels)[rows], abs=1e-7)
 
 
-def test_settling_leaves_no_move_that_pays(points, labels):
-    after = settled(points, labels)
+def test_hartigan_leaves_no_improving_move(points, labels):
+    after = after_hartigan(points, labels)
     assert best_gain(points, after) < 1e-9 < best_gain(points, labels)
     assert plain_sse(points, after) < plain_sse(points, labels)
     assert list(dict.fromkeys(after)) == list(range(GROUPS))
 
 
-def test_a_tolerance_settles_part_of_the_way(rng):
+def test_a_tolerance_stops_hartigan_early(rng):
     points, labels = rng.normal(size=(2000, 5)), np.arange(2000) % GROUPS
-    sums = [plain_sse(points, settled(points, labels, tolerance)) for tolerance in (0.0, 0.01)]
+    sums = [
+        plain_sse(points, after_hartigan(points, labels, tolerance)) for tolerance in (0.0, 0.01)
+    ]
     assert sums[0] < sums[1] < plain_sse(points, labels)
 
 
-def test_sowing_is_greedy_k_means_plus_plus(points, rng):
-    draws, sown = rng.random((1, GROUPS, 3)), np.empty((1, len(points)), np.int64)
-    kernels.kmeans_plus_plus(points, draws, sown)
+def test_initialisation_is_greedy_k_means_plus_plus(points, rng):
+    draws, seeded = rng.random((1, GROUPS, 3)), np.empty((1, len(points)), np.int64)
+    kernels.kmeans_plus_plus(points, draws, seeded)
     labels, errors = 0, squares(points[[int(draws[0, 0, 0] * len(points))]], points)[0]
     for group in range(1, GROUPS):
-        labels, errors = plant(points, labels, errors, group, draws[0, group])
-    assert (sown[0] == labels).all()
+        labels, errors = add_centre(points, labels, errors, group, draws[0, group])
+    assert (seeded[0] == labels).all()
 
 
-def test_blending_moves_only_disputed_rows(points, labels, rng):
+def test_reassigning_moves_only_disputed_rows(points, labels, rng):
     centres, disputed = points[:GROUPS], rng.random(len(points)) < 0.3
     expected = np.where(disputed, squares(points, centres).argmin(axis=1), labels)
-    kernels.blend(points, centres[None], disputed[None], labels[None])
+    kernels.reassign(points, centres[None], disputed[None], labels[None])
     assert (labels == expected).all()
 
 
-def test_blending_founds_emptied_groups_anew(points, labels):
+def test_reassigning_refills_emptied_groups(points, labels):
     centres = np.zeros((1, GROUPS, points.shape[1]))
-    kernels.blend(points, centres, np.ones((1, len(points)), bool), labels[None])
+    kernels.reassign(points, centres, np.ones((1, len(points)), bool), labels[None])
     assert len(set(labels)) == GROUPS
 
 
-def test_relocating_dissolves_the_least_needed_rival(points, labels, rng):
-    labels, rivals, draws = settled(points, labels), np.array([0, 2, 5]), rng.random(3)
+def test_relocating_removes_the_group_that_is_cheapest_to_merge(points, labels, rng):
+    labels, shortlist, draws = after_hartigan(points, labels), np.array([0, 2, 5]), rng.random(3)
     centres, sizes = plain_means(points, labels), np.bincount(labels)
     ward = squares(centres, centres) * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
     np.fill_diagonal(ward, np.inf)
-    group = rivals[ward[rivals].min(axis=1).argmin()]
+    group = shortlist[ward[shortlist].min(axis=1).argmin()]
     distances = squares(points, centres)
     distances[:, group] = np.inf
     rest = np.where(labels == group, distances.argmin(axis=1), labels)
-    expected, _ = plant(points, rest, distances[np.arange(len(rest)), rest], group, draws)
+    expected, _ = add_centre(points, rest, distances[np.arange(len(rest)), rest], group, draws)
 
-    kernels.relocate(points, GROUPS, rivals[None], draws[None], labels[None])
+    kernels.relocate(points, GROUPS, shortlist[None], draws[None], labels[None])
     assert (labels == expected).all()
 
 
-def test_a_tight_group_far_away_keeps_its_digits():
+def test_a_tight_group_far_away_keeps_its_precision():
     points = np.array([[0.0], [1], [1e15], [1e15 + 1]])
     assert sums_of_squares(points, np.array([[0, 0, 1, 1]]), 2) == 1
 

@@ -21,7 +21,7 @@ MODES = {
 
 @pytest.fixture
 def shop(tmp_path, rng):
-    """Two kinds of customer, in a file with a category, a gap and an unlabelled row."""
+    """Two kinds of customer, in a file with a category, a missing value and an unlabelled row."""
     big = np.arange(60) % 2
     table = pd.DataFrame(
         {
@@ -58,7 +58,7 @@ def test_a_run_resumes_exactly_from_any_stage(stage, tmp_path, monkeypatch):
     assert resumed.metrics == unbroken.metrics
 
 
-def test_known_classes_never_steer():
+def test_known_classes_do_not_affect_the_search():
     told = ef.run("cluster", **IRIS, max_groups=4)
     untold = ef.run("cluster", data="sklearn:iris", drop="target", seed=1, max_groups=4)
     assert same_run(told, untold)

@@ -8,7 +8,7 @@ from evoframe.tables import Inputs, read_table
 from evoframe_cluster.profiles import Profiles
 
 
-def test_a_flag_is_one_trait_and_names_the_groups_own_label():
+def test_a_binary_column_is_listed_once_with_the_groups_own_value():
     table = read_table(pd.DataFrame({"f": ["no", "yes"] * 4, "size": [1.5, 2, 2, 3.5] * 2}))
     inputs = Inputs.fit(table.columns, np.arange(8), "standard")
     samples = Samples(inputs.transform(table))

@@ -6,11 +6,12 @@ from evoframe.arrays import Floats, Ints
 from evoframe.compiled import kernel
 
 TILE = 128
-"""Points are measured this many at a time, a vector lane each, however few the features are."""
+"""Points are processed this many at a time, one per SIMD lane, so that few features are fast
+too."""
 
 
 @kernel(inline="always")
-def squared(these: Floats, this: int, those: Floats, that: int) -> float:
+def squared_distance(these: Floats, this: int, those: Floats, that: int) -> float:
     """The squared distance between a row of each."""
     total = 0.0
     for feature in range(these.shape[1]):
@@ -21,7 +22,7 @@ def squared(these: Floats, this: int, those: Floats, that: int) -> float:
 
 @kernel()
 def load_tile(points: Floats, rows: Ints, tile: Floats) -> int:
-    """Make these rows the tile's first columns. Gives the lanes to measure, in whole vectors."""
+    """Copy these rows into the tile's first columns. Returns their count, rounded up for SIMD."""
     for lane in range(len(rows)):
         for feature in range(points.shape[1]):
             tile[feature, lane] = points[rows[lane], feature]
@@ -64,12 +65,13 @@ def assign(points: Floats, rows: Ints, centres: Floats, labels: Ints, errors: Fl
 
 @kernel()
 def _anchored_means(points: Floats, labels: Ints, groups: int) -> tuple[Floats, Floats, Ints]:
-    """Each group's first member, the step from it to the mean, and the group's size.
+    """Each group's first member (its anchor), the offset from there to the mean, and its size.
 
-    Adding up steps keeps the digits of a tight group far away, and is exact for equal rows.
+    Summing offsets keeps precision in a tight group far from the origin, and is exact for equal
+    rows.
     """
     features = points.shape[1]
-    anchors, steps = np.zeros((groups, features)), np.zeros((groups, features))
+    anchors, offsets = np.zeros((groups, features)), np.zeros((groups, features))
     sizes = np.zeros(groups, np.int64)
     for row in range(len(points)):
         group = labels[row]
@@ -78,31 +80,31 @@ def _anchored_means(points: Floats, labels: Ints, groups: int) -> tuple[Floats, 
                 anchors[group, feature] = points[row, feature]
         sizes[group] += 1
         for feature in range(features):
-            steps[group, feature] += points[row, feature] - anchors[group, feature]
+            offsets[group, feature] += points[row, feature] - anchors[group, feature]
     for group in range(groups):
         for feature in range(features):
-            steps[group, feature] /= max(sizes[group], 1)
-    return anchors, steps, sizes
+            offsets[group, feature] /= max(sizes[group], 1)
+    return anchors, offsets, sizes
 
 
 @kernel()
 def means(points: Floats, labels: Ints, groups: int) -> tuple[Floats, Ints]:
     """Each group's mean and size."""
-    centres, steps, sizes = _anchored_means(points, labels, groups)
+    centres, offsets, sizes = _anchored_means(points, labels, groups)
     for group in range(groups):
         for feature in range(points.shape[1]):
-            centres[group, feature] += steps[group, feature]
+            centres[group, feature] += offsets[group, feature]
     return centres, sizes
 
 
 @kernel()
 def sum_of_squares(points: Floats, labels: Ints, groups: int) -> float:
-    anchors, steps, _ = _anchored_means(points, labels, groups)
+    anchors, offsets, _ = _anchored_means(points, labels, groups)
     total = lost = 0.0
     for row in range(len(points)):
         group, error = labels[row], lost
         for feature in range(points.shape[1]):
-            error += (points[row, feature] - anchors[group, feature] - steps[group, feature]) ** 2
+            error += (points[row, feature] - anchors[group, feature] - offsets[group, feature]) ** 2
         total, lost = total + error, error - (total + error - total)  # Kahan's summation
     return total
 

@@ -1,8 +1,8 @@
-"""The k-means step: Hartigan's moves, with Hamerly's bounds to skip the rows that cannot move.
+"""Local search by Hartigan's k-means, with Hamerly's bounds to skip the rows that cannot move.
 
 Moving a row from a group of a rows to one of b changes the sum of squares by
-b/(b+1) · (distance to the new mean)² − a/(a−1) · (distance to the old mean)². Where no such move
-pays, every row is nearest to its own mean; Lloyd's rule stops earlier, at worse groupings.
+b/(b+1) · (distance to the new mean)² − a/(a−1) · (distance to the old mean)². When no such move
+lowers it, every row is nearest to its own mean. Lloyd's algorithm stops earlier, at worse optima.
 """
 
 import math
@@ -16,23 +16,24 @@ from evoframe_cluster.kernels.geometry import (
     load_tile,
     means,
     measure_tile,
-    squared,
+    squared_distance,
     sum_of_squares,
 )
 
-LEAST_GAIN = 1e-12
-AUDIT_EVERY = 64
-"""Passes between fresh sums, which end a chase after rounding errors."""
+MIN_GAIN = 1e-12
+RECOMPUTE_EVERY = 64
+"""The sum of squares is recomputed after this many passes, so that rounding errors cannot keep the
+loop going."""
 
 
 @kernel()
-def settle(points: Floats, groupings: Ints, groups: int, tolerance: float) -> None:
-    """Move single rows, in place, until a pass gains at most this share of the sum of squares.
+def hartigan(points: Floats, groupings: Ints, groups: int, tolerance: float) -> None:
+    """Move single rows, in place, until a pass improves the sum of squares by at most `tolerance`.
 
-    Groups end numbered by their first rows.
+    The tolerance is relative. Groups are then renumbered in the order of their first rows.
     """
     for labels in groupings:
-        _settle(points, labels, groups, tolerance)
+        _hartigan(points, labels, groups, tolerance)
         numbers, count = np.full(groups, -1), 0
         for row in range(len(labels)):
             if numbers[labels[row]] < 0:
@@ -42,33 +43,33 @@ def settle(points: Floats, groupings: Ints, groups: int, tolerance: float) -> No
 
 
 @kernel()
-def _settle(points: Floats, labels: Ints, groups: int, tolerance: float) -> None:
-    # The bounds refer to `centres`, which stand still during a pass. `live` follows every move.
+def _hartigan(points: Floats, labels: Ints, groups: int, tolerance: float) -> None:
+    # The bounds refer to `centres`, which are fixed during a pass. `live` follows every move.
     centres, sizes = means(points, labels, groups)
     live, drift = centres.copy(), np.zeros(groups)
     upper, lower = np.full(len(points), np.inf), np.zeros(len(points))
     rows = np.empty(len(points), np.int64)
-    audited, passes = np.inf, 0
+    last_exact, passes = np.inf, 0
     total = sum_of_squares(points, labels, groups) if tolerance else 0.0
     while True:
-        count = _find_doubtful(points, labels, centres, sizes, drift, upper, lower, rows)
+        count = _find_movable(points, labels, centres, sizes, drift, upper, lower, rows)
         gain = _move(points, labels, centres, live, sizes, upper, lower, rows[:count])
         total = max(total - gain, 0.0)
         if gain <= tolerance * total:
             return
         passes += 1
-        if passes % AUDIT_EVERY == 0:
+        if passes % RECOMPUTE_EVERY == 0:
             total = sum_of_squares(points, labels, groups)
-            if total >= audited:
+            if total >= last_exact:
                 return
-            audited, (live, sizes) = total, means(points, labels, groups)
+            last_exact, (live, sizes) = total, means(points, labels, groups)
         for group in range(groups):
-            drift[group] = math.sqrt(squared(centres, group, live, group))
+            drift[group] = math.sqrt(squared_distance(centres, group, live, group))
         centres = live.copy()
 
 
 @kernel()
-def _find_doubtful(
+def _find_movable(
     points: Floats,
     labels: Ints,
     centres: Floats,
@@ -87,7 +88,7 @@ def _find_doubtful(
     fewest = sizes.min()
     for group in range(groups):
         for other in range(group):
-            gap = squared(centres, group, centres, other)
+            gap = squared_distance(centres, group, centres, other)
             gaps[group], gaps[other] = min(gaps[group], gap), min(gaps[other], gap)
             others_drift[group] = max(others_drift[group], drift[other])
             others_drift[other] = max(others_drift[other], drift[group])
@@ -96,19 +97,19 @@ def _find_doubtful(
         if sizes[group] > 1:
             reach[group] = math.sqrt(sizes[group] / (sizes[group] - 1) * (fewest + 1) / fewest)
 
-    suspects = 0
+    shortlisted = 0
     for row in range(len(points)):
         group = labels[row]
         near = upper[row] + drift[group]
         far = max(lower[row] - others_drift[group], gaps[group] - near, 0.0)
         upper[row], lower[row] = near, far
-        rows[suspects] = row
-        suspects += near * reach[group] > far
+        rows[shortlisted] = row
+        shortlisted += near * reach[group] > far
     count = 0
-    for place in range(suspects):
+    for place in range(shortlisted):
         row = rows[place]
         group = labels[row]
-        upper[row] = near = math.sqrt(squared(points, row, centres, group))
+        upper[row] = near = math.sqrt(squared_distance(points, row, centres, group))
         lower[row] = far = max(lower[row], gaps[group] - near)
         rows[count] = row
         count += near * reach[group] > far
@@ -126,7 +127,7 @@ def _move(
     lower: Floats,
     rows: Ints,
 ) -> float:
-    """Find each row's cheapest other group, and move it there if that pays. Gives the gain."""
+    """Move each row to its cheapest other group, if that helps. Returns the total improvement."""
     tile, distances = np.zeros((points.shape[1], TILE)), np.empty(TILE)
     nearest, cheapest = np.empty(TILE), np.empty(TILE)
     homes, targets = np.zeros(TILE, np.int64), np.zeros(TILE, np.int64)
@@ -139,12 +140,12 @@ def _move(
             nearest[lane] = cheapest[lane] = np.inf
         for group in range(len(centres)):
             measure_tile(tile, lanes, centres, group, distances)
-            price = sizes[group] / (sizes[group] + 1)
+            weight = sizes[group] / (sizes[group] + 1)
             for lane in range(lanes):
                 distance = distances[lane] + (np.inf if homes[lane] == group else 0.0)
-                cheaper = price * distance < cheapest[lane]
+                cheaper = weight * distance < cheapest[lane]
                 targets[lane] = max(targets[lane], group if cheaper else 0)
-                cheapest[lane] = min(price * distance, cheapest[lane])
+                cheapest[lane] = min(weight * distance, cheapest[lane])
                 nearest[lane] = min(distance, nearest[lane])
 
         for lane in range(len(part)):
@@ -153,9 +154,9 @@ def _move(
             left, joined = sizes[home] - 1, sizes[target] + 1
             if not left or cheapest[lane] * left >= upper[row] ** 2 * sizes[home]:
                 continue
-            saved = squared(points, row, live, home) * sizes[home] / left
-            cost = squared(points, row, live, target) * sizes[target] / joined
-            if cost < saved * (1 - LEAST_GAIN):
+            saved = squared_distance(points, row, live, home) * sizes[home] / left
+            cost = squared_distance(points, row, live, target) * sizes[target] / joined
+            if cost < saved * (1 - MIN_GAIN):
                 for feature in range(points.shape[1]):
                     live[home, feature] += (live[home, feature] - points[row, feature]) / left
                     live[target, feature] += (points[row, feature] - live[target, feature]) / joined

@@ -11,7 +11,7 @@ from evoframe_cluster.kernels.geometry import TILE, load_tile, measure_tile
 
 @kernel(fastmath={"contract"})
 def widths(points: Floats, labels: Ints, sizes: Ints, rows: Ints, out: Floats) -> None:
-    """The width of each of `rows` against all points. A row alone in its group has 0."""
+    """The silhouette coefficient of each of `rows` among all points; 0 if alone in its group."""
     tile, distances = np.zeros((points.shape[1], TILE)), np.empty(TILE)
     for start in range(0, len(rows), TILE):
         part, totals = rows[start : start + TILE], np.zeros((len(sizes), TILE))
