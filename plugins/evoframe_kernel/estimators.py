@@ -12,6 +12,8 @@ from evoframe_kernel.svm.problem import SupportVectors, SVMConfig
 
 
 class GeneticRBF(Estimator):
+    """What the RBF classifier and regressor share."""
+
     problem_type = RadialBasis
     ignores_row_order = True
     option_names: ClassVar = {"n_centres": "centres"}
@@ -46,25 +48,26 @@ class GeneticRBF(Estimator):
 
 
 class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
-    """A network of Gaussian units with evolved centres and widths, and an output for each class.
+    """A radial basis function network with evolved centres and widths, for classification.
 
-    X is used as given.
+    X is not scaled, so standardise features of different units first.
 
     Parameters
     ----------
-    n_centres
-        How many centres. By default, 2 for each class, and at least 10.
-    norm
-        The error to minimise; auto is mse. One of "auto", "mse", "mae", "mee", "sae",
-        "log_loss", or a function of the targets and the outputs.
-    decay
-        The penalty on the sum of squared output weights. By default it is chosen by validation.
-    descent
-        Improve each new candidate by gradient steps.
-    search_rows
-        Search on a sample of this many rows, if there are more.
-    class_weight
-        "balanced", or a weight for each class.
+    n_centres : int, optional
+        The number of Gaussian units. By default 2 for each class, and at least 10.
+    norm : str or callable
+        The loss: "mse", "mae", "mee", "sae", "log_loss", or a function of the targets and the
+        outputs. "auto" is "mse".
+    decay : float, optional
+        Weight decay: the penalty on the sum of squared output weights. By default it is chosen by
+        cross-validation.
+    descent : bool
+        Improve each new candidate by gradient descent.
+    search_rows : int
+        If there are more rows than this, the search uses a sample of this many.
+    class_weight : "balanced" or dict, optional
+        A weight for each class, as in scikit-learn.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -73,17 +76,17 @@ class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
     Attributes
     ----------
     centres_, widths_ : array
-        Those of each unit.
-    predictor_
-        The network.
+        The centre and the width σ of each unit.
+    predictor_ : RBFNetwork
+        The fitted network.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = GeneticRBFClassifier(6, random_state=1).fit(X[::2], y[::2])
+    >>> model = GeneticRBFClassifier(6, max_evaluations=20, random_state=1).fit(X[::2], y[::2])
     >>> model.score(X[1::2], y[1::2]) > 0.85
     True
     """
@@ -117,23 +120,24 @@ class GeneticRBFClassifier(ProbabilisticClassifier, GeneticRBF):
 
 
 class GeneticRBFRegressor(Regressor, GeneticRBF):
-    """A network of Gaussian units with evolved centres and widths that predicts a quantity.
+    """A radial basis function network with evolved centres and widths, for regression.
 
-    X is used as given.
+    X is not scaled, so standardise features of different units first.
 
     Parameters
     ----------
-    n_centres
-        How many centres. By default, 10.
-    norm
-        The error to minimise; auto is mse. One of "auto", "mse", "mae", "mee", "sae", or a
-        function of the targets and the outputs.
-    decay
-        The penalty on the sum of squared output weights. By default it is chosen by validation.
-    descent
-        Improve each new candidate by gradient steps.
-    search_rows
-        Search on a sample of this many rows, if there are more.
+    n_centres : int, optional
+        The number of Gaussian units. By default 10.
+    norm : str or callable
+        The loss: "mse", "mae", "mee", "sae", or a function of the targets and the outputs. "auto"
+        is "mse".
+    decay : float, optional
+        Weight decay: the penalty on the sum of squared output weights. By default it is chosen by
+        cross-validation.
+    descent : bool
+        Improve each new candidate by gradient descent.
+    search_rows : int
+        If there are more rows than this, the search uses a sample of this many.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -142,36 +146,38 @@ class GeneticRBFRegressor(Regressor, GeneticRBF):
     Attributes
     ----------
     centres_, widths_ : array
-        Those of each unit.
-    predictor_
-        The network.
+        The centre and the width σ of each unit.
+    predictor_ : RBFNetwork
+        The fitted network.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
     >>> sizes, petal_width = X[:, :3], X[:, 3]
-    >>> model = GeneticRBFRegressor(6, random_state=1).fit(sizes[::2], petal_width[::2])
-    >>> model.score(sizes[1::2], petal_width[1::2]) > 0.8
+    >>> model = GeneticRBFRegressor(6, max_evaluations=20, random_state=1)
+    >>> model.fit(sizes[::2], petal_width[::2]).score(sizes[1::2], petal_width[1::2]) > 0.8
     True
     """
 
 
 class GeneticSVC(ProbabilisticClassifier):
-    """A support vector machine with an evolved C, choice of features and width for each.
+    """A support vector classifier with an evolved C, feature subset and width for each feature.
+
+    X needs no scaling.
 
     Parameters
     ----------
-    parsimony
-        The penalty for each column kept; 0 for none.
-    search_rows
-        Search on a sample of this many rows, if there are more.
-    fit_rows
-        Fit the final machine on a sample of this many, if there are more.
-    class_weight
-        "balanced", or a weight for each class.
+    parsimony : float
+        The penalty for each feature that is kept. 0 switches it off.
+    search_rows : int
+        If there are more rows than this, the search uses a sample of this many.
+    fit_rows : int
+        If there are more rows than this, the final SVM is fitted on a sample of this many.
+    class_weight : "balanced" or dict, optional
+        A weight for each class, as in scikit-learn.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations, workers
@@ -180,20 +186,21 @@ class GeneticSVC(ProbabilisticClassifier):
     Attributes
     ----------
     C_ : float
-    features_ : array
+        The regularisation parameter, as in `SVC`.
+    features_ : array of bool
         True for each feature that is kept.
     widths_ : array
-        In X's units, and infinite for a feature that is not kept.
-    predictor_
-        The machine.
+        The kernel width of each feature, in X's units. It is infinite for a dropped feature.
+    predictor_ : Machine
+        The fitted SVM.
     result_ : Result
-        The run.
+        The result of the search.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = GeneticSVC(max_evaluations=100, random_state=1).fit(X[::2], y[::2])
+    >>> model = GeneticSVC(max_evaluations=20, random_state=1).fit(X[::2], y[::2])
     >>> model.score(X[1::2], y[1::2]) > 0.85
     True
     """
@@ -232,7 +239,7 @@ class GeneticSVC(ProbabilisticClassifier):
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """A score for each class, as `SVC` gives. With two, one that is positive for the second."""
+        """As for `SVC`: a score per class or, for two classes, only that of the second."""
         X = self.inputs(X)
         scores: Floats = self.predictor_.scores(X)
         return scores if scores.shape[1] > 2 else scores[:, 1]

@@ -8,13 +8,13 @@ import evoframe as ef
 from evoframe.arrays import Floats
 
 BLOCK_CELLS = 2_000_000
-LARGEST_VALUE = 1e100
+MAX_VALUE = 1e100
 
 
 def squared_distances(rows: Floats, centres: Floats) -> Floats:
-    # Measured from among the centres, so that a large offset costs no precision.
+    # Subtract the centres' mean first, so that a large offset costs no precision.
     origin = centres.mean(axis=0)
-    rows, centres = (rows - origin).clip(-LARGEST_VALUE, LARGEST_VALUE), centres - origin
+    rows, centres = (rows - origin).clip(-MAX_VALUE, MAX_VALUE), centres - origin
     squares: Floats = rows @ (-2 * centres.T)
     squares += np.square(rows).sum(axis=1)[:, None]
     squares += np.square(centres).sum(axis=1)
@@ -32,8 +32,6 @@ def in_blocks(function: Callable[[Floats], Floats], X: Floats, cells_per_row: in
     return np.concatenate([function(X[at : at + step]) for at in range(0, max(len(X), 1), step)])
 
 
-def refuse_huge(values: Floats) -> None:
-    if max(values.max(), -values.min()) > LARGEST_VALUE:
-        raise ef.UsageError(
-            f"Values beyond ±{LARGEST_VALUE:g} are too large to square. Scale them."
-        )
+def check_magnitude(values: Floats) -> None:
+    if max(values.max(), -values.min()) > MAX_VALUE:
+        raise ef.UsageError(f"Values beyond ±{MAX_VALUE:g} are too large to square. Scale them.")

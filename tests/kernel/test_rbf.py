@@ -5,8 +5,8 @@ from sklearn.datasets import load_iris
 from sklearn.linear_model import Ridge
 
 import evoframe as ef
-from evoframe.learn import NORMS
-from evoframe_kernel import GeneticRBFClassifier, GeneticRBFRegressor, gaussians
+from evoframe.learn import NORMS, Samples
+from evoframe_kernel import GeneticRBFClassifier, GeneticRBFRegressor, RadialBasis, gaussians
 from evoframe_kernel.rbf.objective import Objective
 
 QUICK = {"max_evaluations": 12, "random_state": 0}
@@ -62,16 +62,27 @@ def test_any_units_will_do(wave):
     )
 
 
-def test_an_own_norm_sees_the_targets_units_and_steers_the_outputs(wave):
-    def dear_to_fall_short(targets, outputs):
+def test_a_custom_loss_sees_the_targets_units_and_shapes_the_outputs(wave):
+    def asymmetric_loss(targets, outputs):
         assert targets.mean() > 90
         return np.maximum(20 * (targets - outputs), outputs - targets).mean()
 
     X, y = wave
-    model = GeneticRBFRegressor(3, norm=dear_to_fall_short, descent=False, random_state=0)
+    model = GeneticRBFRegressor(3, norm=asymmetric_loss, descent=False, random_state=0)
     answers = model.set_params(max_evaluations=2000).fit(X, y).predict(X)
-    assert model.result_.fitness == pytest.approx(dear_to_fall_short(y, answers))
+    assert model.result_.fitness == pytest.approx(asymmetric_loss(y, answers))
     assert np.mean(answers > y) > 0.75
+
+
+def test_a_descent_that_ends_in_nan_is_undone(wave, rng):
+    def nan_for_good_fits(targets, outputs):
+        error = NORMS["mse"](targets, outputs)
+        return error if error > 1 else np.nan
+
+    problem = RadialBasis(samples=Samples(*wave), centres=5, decay=0, norm=nan_for_good_fits)
+    problem.prepare(rng)
+    improved, fitness = problem.descend(problem.encoding().sample(5, rng), np.arange(5))
+    assert fitness == pytest.approx([problem.evaluate_one(genes) for genes in improved])
 
 
 @pytest.mark.parametrize("norm", NORMS)
@@ -83,7 +94,7 @@ def test_classes_are_learnt_under_every_norm(norm):
     assert model.predict_proba(X)[np.arange(100), y].mean() > 0.9
 
 
-def test_rows_are_answered_in_blocks(wave, monkeypatch):
+def test_rows_are_predicted_in_blocks(wave, monkeypatch):
     model = GeneticRBFRegressor(**QUICK).fit(*wave)
     whole = model.predict(wave[0])
     monkeypatch.setattr(gaussians, "BLOCK_CELLS", 70)

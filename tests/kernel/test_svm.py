@@ -11,7 +11,7 @@ QUICK = {"max_evaluations": 15, "random_state": 0}
 
 
 @pytest.mark.parametrize("classes", [2, 3, 5])
-def test_the_machine_answers_as_its_solver_does(classes):
+def test_the_saved_svm_predicts_as_svc_does(classes):
     X, y = make_blobs(200, 3, centers=classes, cluster_std=4, random_state=0)
     model = GeneticSVC(**QUICK).fit(X[:100], y[:100])
     scaled = X / model.widths_
@@ -29,10 +29,10 @@ def test_columns_that_matter_only_together_are_found_among_noise(rng):
     assert model.score(X[200:], y[200:]) > 0.9
 
 
-def test_a_higher_charge_keeps_fewer_columns():
+def test_a_higher_parsimony_keeps_fewer_columns():
     runs = [
-        ef.run("svm", data="sklearn:wine", parsimony=charge, max_evaluations=5, seed=1)
-        for charge in (0, 0.05)
+        ef.run("svm", data="sklearn:wine", parsimony=penalty, max_evaluations=5, seed=1)
+        for penalty in (0, 0.05)
     ]
     assert runs[0].metrics["features_kept"] > 2 * runs[1].metrics["features_kept"]
 
@@ -58,7 +58,7 @@ def test_too_many_classes_are_refused(rng):
         GeneticSVC().fit(rng.normal(size=(603, 2)), np.arange(603) % 201)
 
 
-def test_categories_with_gaps_are_not_standardised(rng):
+def test_categories_with_missing_values_are_not_standardised(rng):
     colour = rng.choice(["red", "green", "rare", None], 90, p=[0.5, 0.4, 0.05, 0.05])
     table = pd.DataFrame({"colour": colour, "y": colour == "red"})
     widths = ef.run("svm", data=table, max_evaluations=1, seed=1).model.predictor.widths

@@ -12,20 +12,44 @@ from evoframe_kernel.gaussians import gaussians, in_blocks
 
 @dataclass(frozen=True)
 class RBFNetwork:
+    """A fitted radial basis function network: Gaussian units and a linear output layer.
+
+    A run of `rbf` leaves one in `result.model.predictor`. It takes scaled inputs.
+
+    Parameters
+    ----------
+    centres : array of shape (units, features)
+        The centre of each unit.
+    widths : array of shape (units,)
+        The width σ of each unit.
+    weights : array of shape (units, outputs), biases : array of shape (outputs,)
+        The output layer.
+    reading : "quantity", "shares" or "logits"
+        What the outputs are: a regression's prediction, fits to one-hot targets, or logits.
+    calibration : Calibration, optional
+        Turns a classifier's outputs into probabilities.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> centres, widths, weights = np.array([[0.0]]), np.array([1.0]), np.array([[2.0]])
+    >>> network = RBFNetwork(centres, widths, weights, np.zeros(1), "quantity")
+    >>> network.predict(np.array([[0.0], [1.0]])).round(2).tolist()
+    [2.0, 1.21]
+    """
+
     centres: Floats
     widths: Floats
     weights: Floats
-    """A row for each centre, and a column for each output."""
     biases: Floats
     reading: Literal["quantity", "shares", "logits"]
-    """What the outputs are."""
     calibration: Calibration | None = None
 
     def outputs(self, X: Floats) -> Floats:
-        def of(rows: Floats) -> Floats:
+        def block_outputs(rows: Floats) -> Floats:
             return gaussians(rows, self.centres, self.widths) @ self.weights + self.biases
 
-        return in_blocks(of, X, len(self.centres))
+        return in_blocks(block_outputs, X, len(self.centres))
 
     def predict(self, X: Floats) -> Array:
         outputs = self.outputs(X)
@@ -36,7 +60,7 @@ class RBFNetwork:
         if self.calibration is not None:
             return self.calibration.probabilities(outputs, outputs.argmax(axis=1))
         if self.reading == "shares":
-            # A soft floor at 0, which keeps the order of the classes.
+            # Softplus makes the outputs positive and keeps the order of the classes.
             outputs = np.log(np.logaddexp(0, 50 * outputs) + 1e-300)
         return softmax(outputs)
 

@@ -1,4 +1,4 @@
-"""A machine's settings as a genome."""
+"""The hyperparameters of an SVM as a genome."""
 
 from typing import Any, Self, TypeAlias
 
@@ -11,11 +11,11 @@ from evoframe.arrays import Genomes, Mask, Rng
 Candidate: TypeAlias = dict[str, Any]
 
 
-class Settings(ef.Record):
-    """`C`, a common `width`, and for each column a `stretch` of it and whether it is `kept`."""
+class Hyperparameters(ef.Record):
+    """`C`, a common `width`, and per column a `stretch` of that width and whether it is `kept`."""
 
     start: tuple[float, ...] = Field(
-        description="The genome near which others are drawn", repr=False
+        description="The genome around which the population starts", repr=False
     )
 
     @classmethod
@@ -30,7 +30,7 @@ class Settings(ef.Record):
         return cls(start=ef.Record(**parts).encode([start])[0].tolist(), **parts)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
-        """The start, then others that differ in C and the width, and in a column or so."""
+        """The start, then variants with another C and width, and about one column changed."""
         drawn = self.decode(np.tile(self.start, (count, 1)))
         shape = drawn["kept"][1:].shape
         drawn["C"][1:] *= rng.lognormal(0, 1, shape[0])
@@ -41,6 +41,6 @@ class Settings(ef.Record):
 
 
 def kept_columns(candidate: Candidate) -> Mask:
-    """A machine must read something, so a mask that keeps nothing stands for all."""
+    """An SVM needs at least one input, so an empty mask counts as keeping all columns."""
     kept: Mask = np.asarray(candidate["kept"], bool)
     return kept if kept.any() else ~kept

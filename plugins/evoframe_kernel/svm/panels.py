@@ -12,17 +12,17 @@ def widths_panel(machine: Machine, terms: Terms) -> Panel:
     widths[machine.kept] = machine.widths
     firsts = {name: inputs[0] for name, inputs in terms.columns().items()}
 
-    def width(place: int) -> str:
-        source = terms.sources[place]
-        size = widths[place] * (terms.inputs.spread[place] if terms.inputs else 1)
+    def width(index: int) -> str:
+        source = terms.sources[index]
+        size = widths[index] * (terms.inputs.spread[index] if terms.inputs else 1)
         if source.is_date:
             return f"{size:,.1f} days"
         return written(size, source) if source.category is None else f"{size:.3g} (on 0/1)"
 
-    kept = {name: width(place) for name, place in firsts.items() if np.isfinite(widths[place])}
+    kept = {name: width(index) for name, index in firsts.items() if np.isfinite(widths[index])}
     rows = [*kept.items(), *((name, "left out") for name in firsts if name not in kept)]
     caption = (
         f"{len(kept):,} of {len(firsts):,} columns are kept. Widths are in the table's own units: "
-        "two rows that differ by one width are 61% alike."
+        "two rows that differ by one width have a similarity of 61%."
     )
     return Panel("Features kept", Grid(["column", "width"], rows), caption)
