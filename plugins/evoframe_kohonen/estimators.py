@@ -16,7 +16,7 @@ from evoframe_kohonen.som.problem import SelfOrganisingMap
 
 
 class MapEstimator(Estimator):
-    """What the maps share. X is used as given, and may have gaps (NaN)."""
+    """What the map estimators share. X is not scaled, and may have missing values (NaN)."""
 
     problem_type = SelfOrganisingMap
     predictor_: Map
@@ -53,11 +53,11 @@ class MapEstimator(Estimator):
         return self
 
     def neurons(self, X: Any) -> Ints:
-        """Each row's nearest neuron, numbered row by row from 0."""
+        """Each row's best-matching unit: the nearest neuron, numbered row by row from 0."""
         return self._map.neurons(self.inputs(X))
 
     def hits(self, X: Any) -> Ints:
-        """How many rows each neuron is nearest to, as rows × columns."""
+        """How many rows have each neuron as their best-matching unit, as rows × columns."""
         return self._map.hits(self.inputs(X))
 
     def u_matrix(self) -> Floats:
@@ -65,16 +65,16 @@ class MapEstimator(Estimator):
         return self._map.u_matrix()
 
     def impute(self, X: Any) -> Floats:
-        """A copy of X with each gap filled from its row's neuron."""
+        """A copy of X with each missing value filled from the row's best-matching unit."""
         filled = self._map.impute(self.inputs(X))
         return self.inputs_.unscale(filled) if self.inputs_ else filled
 
     def quantization_error(self, X: Any) -> float:
-        """The mean distance from a row to its neuron."""
+        """The mean distance from a row to its best-matching unit."""
         return self._map.quantization_error(self.inputs(X))
 
     def topographic_error(self, X: Any) -> float:
-        """The share of rows whose two nearest neurons do not touch on the map."""
+        """The share of rows whose two nearest neurons are not adjacent on the map."""
         return self._map.topographic_error(self.inputs(X))
 
     @property
@@ -91,22 +91,23 @@ class MapEstimator(Estimator):
 class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
     """A self-organising map.
 
+    X is not scaled, and may have missing values (NaN).
+
     Parameters
     ----------
-    shape
-        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
-    epochs
-        The passes of kohonen or batch over the rows. By default it is chosen from the data.
-    topology
-        The shape of the neurons' cells. One of "rectangular", "hexagonal".
-    toroidal
+    shape : (int, int), optional
+        The map's rows and columns. By default they are chosen from the data.
+    epochs : int, optional
+        The passes of "kohonen" or "batch" over the rows. By default chosen from the data.
+    topology : "rectangular" or "hexagonal"
+        The shape of the neurons' cells.
+    toroidal : bool
         Join the map's opposite edges.
-    init
-        Start on the plane of the data's two main axes, or at random rows. One of "pca",
-        "random".
-    radius
-        σ of the finished map: larger is smoother, smaller fits closer. By default it is chosen
-        from the map's size.
+    init : "pca" or "random"
+        Start on the plane of the first two principal components, or at random rows.
+    radius : float, optional
+        The final neighbourhood radius σ. A larger one gives a smoother map, and a smaller one a
+        closer fit. By default it is chosen from the map's size.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -114,12 +115,14 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
 
     Attributes
     ----------
-    codebook_ : array
-        The neurons' weights, as rows × columns × features.
-    positions_ : array
-        Each neuron's x and y on the page.
+    codebook_ : array of shape (rows, columns, features)
+        The neurons' weight vectors.
+    positions_ : array of shape (neurons, 2)
+        Each neuron's x and y in a drawing of the map.
     energy_ : float
-        The fitness of `result_`, which is the run.
+        The map's energy, which is the fitness of the run. Lower is better.
+    result_ : Result
+        The result of the run.
 
     Examples
     --------
@@ -135,14 +138,14 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
         return self
 
     def predict(self, X: Any) -> Ints:
-        """Each row's nearest neuron, numbered row by row from 0."""
+        """Each row's best-matching unit: the nearest neuron, numbered row by row from 0."""
         return self.neurons(X)
 
     def fit_predict(self, X: Any, y: Any = None) -> Ints:
         return self.fit(X).predict(X)
 
     def transform(self, X: Any) -> Floats:
-        """Where each row lies on the page: its neuron's x and y."""
+        """Each row's position on the map: the x and y of its best-matching unit."""
         return self._map.positions[self.neurons(X)]
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -151,26 +154,26 @@ class SOM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MapEstimator):
 
 
 class FuzzySOM(SOM):
-    """A map to whose neurons each row belongs by degrees. Otherwise as `SOM`.
+    """A `SOM` in which each row has a degree of membership in every neuron, as in fuzzy c-means.
 
     Parameters
     ----------
-    shape
-        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
-    fuzziness
+    shape : (int, int), optional
+        The map's rows and columns. By default they are chosen from the data.
+    fuzziness : float, optional
         The exponent m, above 1. By default it is chosen from the data.
-    epochs
-        The passes of kohonen or batch over the rows. By default it is chosen from the data.
-    topology
-        The shape of the neurons' cells. One of "rectangular", "hexagonal".
-    toroidal
+    epochs : int, optional
+        Train by the algorithm "batch", with this many passes over the rows. By default the map is
+        evolved, unless the data is too large for that.
+    topology : "rectangular" or "hexagonal"
+        The shape of the neurons' cells.
+    toroidal : bool
         Join the map's opposite edges.
-    init
-        Start on the plane of the data's two main axes, or at random rows. One of "pca",
-        "random".
-    radius
-        σ of the finished map: larger is smoother, smaller fits closer. By default it is chosen
-        from the map's size.
+    init : "pca" or "random"
+        Start on the plane of the first two principal components, or at random rows.
+    radius : float, optional
+        The final neighbourhood radius σ. A larger one gives a smoother map, and a smaller one a
+        closer fit. By default it is chosen from the map's size.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -180,19 +183,21 @@ class FuzzySOM(SOM):
     ----------
     fuzziness_ : float
         The exponent m that was used.
-    codebook_ : array
-        The neurons' weights, as rows × columns × features.
-    positions_ : array
-        Each neuron's x and y on the page.
+    codebook_ : array of shape (rows, columns, features)
+        The neurons' weight vectors.
+    positions_ : array of shape (neurons, 2)
+        Each neuron's x and y in a drawing of the map.
     energy_ : float
-        The fitness of `result_`, which is the run.
+        The map's energy, which is the fitness of the run. Lower is better.
+    result_ : Result
+        The result of the run.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> FuzzySOM((3, 4), fuzziness=1.5, random_state=1).fit(X).fuzziness_
-    1.5
+    >>> FuzzySOM((3, 4), fuzziness=1.5, epochs=10, random_state=1).fit(X).memberships(X).shape
+    (150, 12)
     """
 
     def __init__(
@@ -232,40 +237,39 @@ class FuzzySOM(SOM):
         return self
 
     def memberships(self, X: Any) -> Floats:
-        """Each row's degree in each neuron. A row's add up to 1."""
+        """Each row's degree of membership in each neuron. Each row adds up to 1."""
         return self._map.memberships(self.inputs(X))
 
     predict_proba = memberships
 
 
 class SOMClassifier(ProbabilisticClassifier, MapEstimator):
-    """A map whose neurons are labelled afterwards. A row's nearest neurons give it its class.
+    """A self-organising map whose neurons are labelled after training, and vote on a row's class.
 
-    With `voters=1` it takes the nearest one's label.
+    X is not scaled, and may have missing values (NaN).
 
     Parameters
     ----------
-    shape
-        The map's rows and columns, as in (10, 15). By default it is chosen from the data.
-    labelling
-        A neuron's class: that of most of its rows, or the largest Σ 1/distance. One of "vote",
-        "inverse-distance".
-    voters
-        How many of a row's nearest neurons have a say in its class, by nearness.
-    class_weight
-        "balanced", or a weight for each class.
-    epochs
-        The passes of kohonen or batch over the rows. By default it is chosen from the data.
-    topology
-        The shape of the neurons' cells. One of "rectangular", "hexagonal".
-    toroidal
+    shape : (int, int), optional
+        The map's rows and columns. By default they are chosen from the data.
+    labelling : "vote" or "inverse-distance"
+        Give a neuron the majority class of its rows, or the class with the largest Σ 1/distance.
+    voters : int
+        How many of a row's nearest neurons vote on its class, weighted by distance. With 1, a row
+        takes the label of its best-matching unit.
+    class_weight : "balanced" or dict, optional
+        A weight for each class, as in scikit-learn.
+    epochs : int, optional
+        The passes of "kohonen" or "batch" over the rows. By default chosen from the data.
+    topology : "rectangular" or "hexagonal"
+        The shape of the neurons' cells.
+    toroidal : bool
         Join the map's opposite edges.
-    init
-        Start on the plane of the data's two main axes, or at random rows. One of "pca",
-        "random".
-    radius
-        σ of the finished map: larger is smoother, smaller fits closer. By default it is chosen
-        from the map's size.
+    init : "pca" or "random"
+        Start on the plane of the first two principal components, or at random rows.
+    radius : float, optional
+        The final neighbourhood radius σ. A larger one gives a smoother map, and a smaller one a
+        closer fit. By default it is chosen from the map's size.
     random_state
         The seed, as in scikit-learn.
     algorithm, population, max_evaluations
@@ -273,14 +277,16 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
 
     Attributes
     ----------
-    neuron_labels_ : array
-        Each neuron's class, as rows × columns.
-    codebook_ : array
-        The neurons' weights, as rows × columns × features.
-    positions_ : array
-        Each neuron's x and y on the page.
+    neuron_labels_ : array of shape (rows, columns)
+        Each neuron's class.
+    codebook_ : array of shape (rows, columns, features)
+        The neurons' weight vectors.
+    positions_ : array of shape (neurons, 2)
+        Each neuron's x and y in a drawing of the map.
     energy_ : float
-        The fitness of `result_`, which is the run.
+        The map's energy, which is the fitness of the run. Lower is better.
+    result_ : Result
+        The result of the run.
 
     Examples
     --------
@@ -335,30 +341,37 @@ class SOMClassifier(ProbabilisticClassifier, MapEstimator):
 class LVQClassifier(ProbabilisticClassifier):
     """Learning vector quantisation: a row takes the class of its nearest prototype.
 
-    X is used as given.
+    X is not scaled.
 
     Parameters
     ----------
-    n_prototypes
-        How many prototypes in all. By default, 3 for each class, and at least 10.
-    epochs
-        The passes of lvq1, glvq or gmlvq over the rows. By default, up to 40.
-    class_weight
-        "balanced", or a weight for each class.
+    n_prototypes : int, optional
+        The total number of prototypes. By default 3 for each class, and at least 10.
+    epochs : int, optional
+        The number of passes over the rows. By default up to 40.
+    class_weight : "balanced" or dict, optional
+        A weight for each class, as in scikit-learn.
+    algorithm : str or Algorithm
+        "glvq" (which "auto" picks), "gmlvq", "lvq1", "vq" or "ega".
     random_state
         The seed, as in scikit-learn.
-    algorithm, population, max_evaluations
+    population, max_evaluations
         As for `evoframe.minimize`.
 
     Attributes
     ----------
-    prototypes_, prototype_labels_, purity_ : array
-        A row or a value for each prototype.
+    prototypes_ : array of shape (prototypes, features)
+        The prototypes.
+    prototype_labels_ : array
+        Each prototype's class.
+    purity_ : array
+        Among the training rows nearest to each prototype, the share of the most common class.
     feature_importances_ : array
-    projection_ : array
-        The learnt metric, from gmlvq.
+        Each feature's share in separating the classes.
+    projection_ : array or None
+        The matrix Ω of the metric that "gmlvq" learns.
     result_ : Result
-        The run.
+        The result of the run.
 
     Examples
     --------
@@ -394,7 +407,7 @@ class LVQClassifier(ProbabilisticClassifier):
 
     @property
     def ignores_row_order(self) -> bool:  # type: ignore[override]
-        """vq is shown consecutive rows."""
+        """vq trains on consecutive rows, so their order matters to it."""
         return bool(getattr(self.algorithm, "name", self.algorithm) != "vq")
 
     def search(self, X: Floats, **rest: Any) -> Self:
@@ -406,6 +419,6 @@ class LVQClassifier(ProbabilisticClassifier):
         return self
 
     def nearest_prototypes(self, X: Any) -> Ints:
-        """Each row's nearest prototype, as its place in `prototypes_`."""
+        """Each row's nearest prototype, as an index into `prototypes_`."""
         X = self.inputs(X)
         return self.predictor_.match(X).first.astype(np.int64)

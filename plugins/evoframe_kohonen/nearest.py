@@ -1,6 +1,7 @@
 """Finding each row's nearest points, a block of rows at a time. Slow to import: import it late.
 
-The kernels take float32 or float64. A gap (NaN) adds nothing to a distance.
+The kernels take float32 or float64. A missing value (NaN) adds nothing to a distance.
+`transposed` holds points with a row for each feature, so that loops over the points vectorise.
 """
 
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from evoframe.compiled import kernel, spread
 
 BLOCK = 256
 FUSED = {"contract"}
-"""The one liberty that the compiler may take. Unlike all of fastmath, it respects NaN."""
+"""Allows fused multiply-adds only. Full fastmath would assume that there is no NaN."""
 
 
 class Matches(NamedTuple):
@@ -23,96 +24,102 @@ class Matches(NamedTuple):
 
 
 def nearest(
-    X: Floats, points: Floats, charges: Floats | None = None, *, runner_up: bool = False
+    X: Floats, points: Floats, penalties: Floats | None = None, *, runner_up: bool = False
 ) -> Matches:
-    """Each row's nearest point, the earlier of equals, and on request the next nearest.
+    """Each row's nearest point (the first if tied) and, with `runner_up`, the second nearest.
 
-    `charges`, shaped like `points`, add to a point's squared distance for each cell of a row that
-    is not a gap.
+    `penalties` has the shape of `points`. Each is added to its point's squared distance from a row,
+    unless the row's value of that feature is missing.
     """
     points = np.ascontiguousarray(points, X.dtype)
-    charges = np.zeros_like(points) if charges is None else charges.astype(X.dtype)
+    penalties = np.zeros_like(points) if penalties is None else penalties.astype(X.dtype)
     ranks = 1 + runner_up
-    places, squares = np.zeros((ranks, len(X)), np.int32), np.empty((ranks, len(X)), X.dtype)
+    indices, squares = np.zeros((ranks, len(X)), np.int32), np.empty((ranks, len(X)), X.dtype)
 
     def search(blocks: slice) -> None:
-        _search(X, points, charges, blocks.start, blocks.stop, places, squares)
+        _search(X, points, penalties, blocks.start, blocks.stop, indices, squares)
 
     spread(search, -(-len(X) // BLOCK), len(X) * points.size / 4)
-    return Matches(places[0], squares[0], places[-1])
+    return Matches(indices[0], squares[0], indices[-1])
 
 
 @kernel(fastmath=FUSED, inline="always")
-def add_squares(totals: Floats, lines: Floats, point: Floats) -> None:
-    """Add the squared distance from a point to each column of `lines`. Neither has gaps."""
+def add_squares(totals: Floats, transposed: Floats, point: Floats) -> None:
+    """Add the squared distance from a point to each column of `transposed`. Neither has NaN."""
     features = len(point)
     # Four features at a time, so that the totals are loaded and stored a quarter as often.
     for f in range(0, features - 3, 4):
         p, q, r, s = point[f], point[f + 1], point[f + 2], point[f + 3]
         for i in range(len(totals)):
-            a, b = lines[f, i] - p, lines[f + 1, i] - q
-            c, d = lines[f + 2, i] - r, lines[f + 3, i] - s
+            a, b = transposed[f, i] - p, transposed[f + 1, i] - q
+            c, d = transposed[f + 2, i] - r, transposed[f + 3, i] - s
             totals[i] = totals[i] + a * a + b * b + c * c + d * d
     for f in range(features - features % 4, features):
         p = point[f]
         for i in range(len(totals)):
-            a = lines[f, i] - p
+            a = transposed[f, i] - p
             totals[i] += a * a
 
 
 @kernel(fastmath=FUSED, inline="always")
-def squares_to_row(totals: Floats, lines: Floats, row: Floats) -> None:
-    """The squared distance from a row, which may have gaps, to each column of `lines`."""
+def squares_to_row(totals: Floats, transposed: Floats, row: Floats) -> None:
+    """The squared distance from a row, which may have NaN, to each column of `transposed`."""
     totals[:] = 0
-    whole = True
+    complete = True
     for f in range(len(row)):
-        whole &= row[f] == row[f]
-    if whole:
-        add_squares(totals, lines, row)
+        complete &= row[f] == row[f]
+    if complete:
+        add_squares(totals, transposed, row)
         return
     for f in range(len(row)):
         cell = row[f]
         if cell == cell:
             for i in range(len(totals)):
-                totals[i] += (lines[f, i] - cell) * (lines[f, i] - cell)
+                totals[i] += (transposed[f, i] - cell) * (transposed[f, i] - cell)
 
 
 @kernel(fastmath=FUSED)
 def _search(
-    X: Floats, points: Floats, charges: Floats, first: int, last: int, places: Ints, squares: Floats
+    X: Floats,
+    points: Floats,
+    penalties: Floats,
+    first: int,
+    last: int,
+    indices: Ints,
+    squares: Floats,
 ) -> None:
-    """Rows lie side by side in a vector, so that no sum or minimum runs across one."""
-    features, whole_charges = X.shape[1], charges.sum(axis=1)
-    # Lines of just BLOCK cells would all compete for the same few places in the cache.
-    lines, room = np.empty((features, BLOCK + 16), X.dtype), np.empty(BLOCK, X.dtype)
+    """Each row has its own SIMD lane, so that no sum or minimum runs across lanes."""
+    features, total_penalties = X.shape[1], penalties.sum(axis=1)
+    # With a stride of exactly BLOCK, all features would compete for the same few cache sets.
+    transposed, buffer = np.empty((features, BLOCK + 16), X.dtype), np.empty(BLOCK, X.dtype)
     for start in range(first * BLOCK, last * BLOCK, BLOCK):
-        count, gaps = min(BLOCK, len(X) - start), False
+        count, has_nan = min(BLOCK, len(X) - start), False
         for i in range(count):
             for f in range(features):
-                lines[f, i] = X[start + i, f]
-                gaps |= np.isnan(X[start + i, f])
-        totals, end = room[:count], start + count
-        best, winner = squares[0, start:end], places[0, start:end]
-        next_best, runner_up = squares[-1, start:end], places[-1, start:end]
+                transposed[f, i] = X[start + i, f]
+                has_nan |= np.isnan(X[start + i, f])
+        totals, end = buffer[:count], start + count
+        best, winner = squares[0, start:end], indices[0, start:end]
+        next_best, runner_up = squares[-1, start:end], indices[-1, start:end]
         best[:] = next_best[:] = np.inf
         for k in range(len(points)):
-            if gaps:
+            if has_nan:
                 totals[:] = 0
                 for f in range(features):
-                    p, charge = points[k, f], charges[k, f]
+                    p, penalty = points[k, f], penalties[k, f]
                     for i in range(count):
-                        a = lines[f, i] - p
-                        totals[i] = totals[i] + a * a + charge if a == a else totals[i]
+                        a = transposed[f, i] - p
+                        totals[i] = totals[i] + a * a + penalty if a == a else totals[i]
             else:
-                totals[:] = whole_charges[k]
-                add_squares(totals, lines, points[k])
-            # Places only grow, so a maximum picks the new one without a branch or a masked store.
-            place, none = np.int32(k), np.int32(0)
-            if len(places) == 2:
+                totals[:] = total_penalties[k]
+                add_squares(totals, transposed, points[k])
+            # Indices only grow, so a maximum picks the new one without a branch or a masked store.
+            index, none = np.int32(k), np.int32(0)
+            if len(indices) == 2:
                 for i in range(count):
-                    loser = winner[i] if totals[i] < best[i] else place
+                    loser = winner[i] if totals[i] < best[i] else index
                     runner_up[i] = loser if totals[i] < next_best[i] else runner_up[i]
                     next_best[i] = min(next_best[i], max(totals[i], best[i]))
             for i in range(count):
-                winner[i] = max(winner[i], place if totals[i] < best[i] else none)
+                winner[i] = max(winner[i], index if totals[i] < best[i] else none)
                 best[i] = min(best[i], totals[i])

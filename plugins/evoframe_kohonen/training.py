@@ -1,4 +1,4 @@
-"""What the rules that train one candidate, an epoch a generation, have in common."""
+"""What the training rules share. Each trains one candidate, with one epoch per generation."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 import evoframe as ef
 
 P = TypeVar("P")
-FEWEST_EVALUATIONS, MOST_EVALUATIONS = 40, 600
+MIN_EVALUATIONS, MAX_EVALUATIONS = 40, 600
 
 
 @dataclass(frozen=True)
 class Training(ef.State):
-    """Its population is the one candidate that is being trained."""
+    """The state of a training rule. Its population is the one candidate that is being trained."""
 
     epoch: int
     epochs: int
@@ -19,7 +19,7 @@ class Training(ef.State):
 
     @property
     def span(self) -> tuple[float, float]:
-        """The shares of the schedule at which the next epoch begins and ends."""
+        """The fractions of the schedule at which the next epoch begins and ends."""
         return self.epoch / self.epochs, (self.epoch + 1) / self.epochs
 
     def log(self) -> dict[str, float]:
@@ -40,7 +40,7 @@ class Trainer(ef.Algorithm[Training]):
 
 
 def epochs_within_limits(epochs: int, search: ef.Search) -> int:
-    """A schedule that ends within the limits. The start takes one evaluation."""
+    """The epochs, cut to fit the run's budget. The starting point takes one evaluation."""
     limits = epochs, search.budget and search.budget - 1, search.generations
     return max(min(limit for limit in limits if limit is not None), 1)
 
@@ -52,13 +52,13 @@ def required_problem(search: ef.Search, kind: type[P], algorithm: str, problem: 
 
 
 def evolution_limits(affordable: float) -> dict[str, Any]:
-    """Run options for an evolution in which every candidate gets a costly local search."""
-    evaluations = int(min(max(affordable, FEWEST_EVALUATIONS), MOST_EVALUATIONS))
+    """Default run options for evolution with a costly local search on every candidate."""
+    evaluations = int(min(max(affordable, MIN_EVALUATIONS), MAX_EVALUATIONS))
     return {"population": 10, "patience": 20, "max_evaluations": evaluations}
 
 
-def unfinished(result: ef.Result) -> list[str]:
-    """A note, if a limit cut a trainer's schedule short."""
+def unfinished_note(result: ef.Result) -> list[str]:
+    """A note, if the run stopped before the training schedule ended."""
     left = result.history.get("epochs_left", [0])[-1]
     if not left > 0 or result.stop_reason == "stop_at":
         return []

@@ -33,7 +33,7 @@ def test_one_voter_gives_the_nearest_neurons_label():
     np.testing.assert_array_equal(model.predict(X), model.neuron_labels_.flat[model.neurons(X)])
 
 
-def test_a_map_places_rows_on_the_page():
+def test_transform_gives_positions_on_the_map():
     som = SOM((3, 5), topology="hexagonal", random_state=0).fit(X)
     assert som.codebook_.shape == (3, 5, 4)
     assert som.hits(X).shape == som.u_matrix().shape == (3, 5)

@@ -71,7 +71,9 @@ def test_the_penalty_ends_finite_and_says_that_partitions_collapsed():
 
 
 @pytest.mark.parametrize("algorithm", ["glvq", "gmlvq", "vq"])
-def test_a_telling_flag_is_stretched_alike_in_training_and_in_the_model(algorithm, rng, tmp_path):
+def test_an_informative_binary_column_is_stretched_alike_in_training_and_in_the_model(
+    algorithm, rng, tmp_path
+):
     table = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x").assign(flag=[0, 0, 1] * 100)
     table["kind"] = (table["flag"] ^ (rng.random(300) < 0.2)).astype(int)
     result = ef.run("lvq", data=table, algorithm=algorithm, test_size=0, seed=1, out=tmp_path / "r")
@@ -116,7 +118,7 @@ def test_gmlvq_learns_to_ignore_noise(rng):
     assert gmlvq.score(X[600:], y[600:]) > glvq.score(X[600:], y[600:]) + 0.05
 
 
-def test_two_dimensions_can_part_the_wines():
+def test_two_dimensions_can_separate_the_wines():
     X, y = load_wine(return_X_y=True)
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     model = fitted(GMLVQ(rank=2), X[::2], y[::2])
@@ -144,7 +146,7 @@ def test_a_count_that_cannot_fit_is_refused(count):
         ef.run("lvq", **IRIS, prototypes=count)
 
 
-def test_the_saved_model_answers_as_it_was_measured(cli):
+def test_the_saved_model_predicts_as_it_was_measured(cli):
     _, out, _ = cli("run lvq sklearn:iris --algorithm gmlvq --test-size 0 --seed 1 --out m --json")
     metrics = json.loads(out)["metrics"]
     answers = pd.read_csv(io.StringIO(cli("predict m sklearn:iris")[1]))

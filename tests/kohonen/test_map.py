@@ -10,7 +10,7 @@ import evoframe as ef
 from evoframe.learn import Samples
 from evoframe_kohonen import Lattice, Map
 from evoframe_kohonen.som.labelling import NeuronVotes
-from evoframe_kohonen.som.starts import MainAxes
+from evoframe_kohonen.som.starts import PrincipalAxes
 
 
 def line(*places, **fields):
@@ -57,10 +57,10 @@ def test_a_hexagonal_torus_needs_even_rows():
 
 @pytest.mark.parametrize("shape", [(4, 9), (9, 4)])
 @pytest.mark.parametrize("rows", [5, 500])
-def test_a_pca_start_spans_the_two_main_axes(shape, rows, rng):
+def test_a_pca_start_spans_the_first_two_principal_axes(shape, rows, rng):
     X = 100 + rng.normal(size=(rows, 6)) * [9, 4, 1, 1, 1, 1] @ np.linalg.qr(rng.random((6, 6))).Q
     axes = np.linalg.svd(X - X.mean(axis=0)).Vh
-    along = (MainAxes.of(X, X[0], rng).plane(Lattice(*shape)) - X.mean(axis=0)) @ axes.T
+    along = (PrincipalAxes.of(X, X[0], rng).plane(Lattice(*shape)) - X.mean(axis=0)) @ axes.T
     np.testing.assert_allclose(along[:, 2:], 0, atol=1e-9)
     assert [len(np.unique(each.round(6))) for each in along.T[:2]] == [9, 4]
 
@@ -85,7 +85,7 @@ def test_the_vote_follows_the_hits_and_inverse_distances_the_large_class():
     assert neuron_votes.shares(by_vote=False).argmax(axis=1).tolist() == [0, 0]
 
 
-def test_inverse_distances_settle_ties_and_empty_neurons():
+def test_inverse_distances_decide_ties_and_empty_neurons():
     # The first neuron has a tie and a row on top of it, and the last has no rows.
     shares = NeuronVotes.of(line(0, 10, 13), labelled([0, 1, 11], [1, 0, 2])).shares(by_vote=True)
     assert shares.argmax(axis=1).tolist() == [1, 2, 2]
@@ -102,12 +102,12 @@ def test_near_neurons_outvote_a_divided_one():
 @pytest.mark.parametrize("voters", [1, 3])
 def test_leave_one_out_is_labelling_anew_without_each_row(by_vote, voters, rng):
     places, samples = rng.normal(size=12), labelled(rng.normal(size=40), rng.integers(3, size=40))
-    bare, right = line(*places, voters=voters), []
+    unlabelled, right = line(*places, voters=voters), []
     for row in range(40):
-        shares = NeuronVotes.of(bare, samples[np.arange(40) != row]).shares(by_vote)
+        shares = NeuronVotes.of(unlabelled, samples[np.arange(40) != row]).shares(by_vote)
         answers = line(*places, shares=shares, voters=voters).predict(samples.X)
         right.append(answers[row] == samples.y[row])
-    assert NeuronVotes.of(bare, samples).accuracy(by_vote, leave_one_out=True) == np.mean(right)
+    assert NeuronVotes.of(unlabelled, samples).leave_one_out_accuracy(by_vote) == np.mean(right)
 
 
 def test_rows_of_the_wrong_width_are_refused():

@@ -1,13 +1,13 @@
-"""The compiled loops of a map, each beside a plain NumPy twin."""
+"""Each compiled loop of a map is compared with a plain NumPy version."""
 
 import numba
 import numpy as np
 import pytest
 
 from evoframe_kohonen import Lattice, Map
-from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.nearest import nearest
-from evoframe_kohonen.points import extent
+from evoframe_kohonen.rows import extent
+from evoframe_kohonen.scaling import Float32Scaler
 from evoframe_kohonen.som import kernels
 from evoframe_kohonen.som.energy import MapEnergy
 
@@ -22,7 +22,7 @@ LATTICES = [
 every_lattice = pytest.mark.parametrize("lattice", LATTICES, ids=str)
 
 
-@pytest.fixture(params=[0, 0.2], ids=["whole", "gaps"])
+@pytest.fixture(params=[0, 0.2], ids=["complete", "missing"])
 def X(request, rng):
     rows = rng.normal(size=(300, 7))
     rows[:, 1:][rng.random((300, 6)) < request.param] = np.nan
@@ -41,8 +41,8 @@ def grid_squares(lattice):
 
 
 def objective(X, lattice, fuzziness=None):
-    frame = Frame.around(X, *extent(X))
-    return MapEnergy(frame.enter(X), frame, lattice, 1.2, fuzziness)
+    scaler = Float32Scaler.fit(X, *extent(X))
+    return MapEnergy(scaler.scale(X), scaler, lattice, 1.2, fuzziness)
 
 
 def neighbourhood_errors(X, codebook, lattice):
@@ -113,9 +113,11 @@ def test_the_fuzzy_energy_and_its_step(X, lattice, rng):
 
 
 @pytest.mark.parametrize("fuzziness", [None, 1.3])
-def test_settling_never_raises_the_energy(X, fuzziness, rng):
-    ground, codebook = objective(X, LATTICES[1], fuzziness), rng.normal(size=(28, 7))
-    energies = [ground.energy(ground.settle(codebook, np.empty(0), steps)) for steps in range(6)]
+def test_descent_never_raises_the_energy(X, fuzziness, rng):
+    map_energy, codebook = objective(X, LATTICES[1], fuzziness), rng.normal(size=(28, 7))
+    energies = [
+        map_energy.energy(map_energy.descend(codebook, np.empty(0), steps)) for steps in range(6)
+    ]
     assert (np.diff(energies) < 0).all()
 
 

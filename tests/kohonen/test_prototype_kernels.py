@@ -1,4 +1,4 @@
-"""The compiled loops of vector quantisation, each beside a plain NumPy twin."""
+"""Each compiled loop of vector quantisation is compared with a plain NumPy version."""
 
 import numpy as np
 import pytest
@@ -20,14 +20,14 @@ def squares_to(row, points):
     return np.square(points - row).sum(axis=-1)
 
 
-def rivals(squares, label):
+def right_and_wrong(squares, label):
     own = label == CLASSES
     return np.where(own, squares, np.inf).argmin(), np.where(own, np.inf, squares).argmin()
 
 
 def cost(row, label, points, projection, steepness):
     squares = squares_to(row @ projection.T, points @ projection.T)
-    near, far = squares[[*rivals(squares, label)]]
+    near, far = squares[[*right_and_wrong(squares, label)]]
     return 1 / (1 + np.exp(-steepness * (near - far) / (near + far)))
 
 
@@ -36,9 +36,9 @@ def test_errors_and_margins(epoch):
     points[2] = points[1]  # a tie between classes goes to the earlier prototype
     squares, own = squares_to(X[:, None], points), y[:, None] == CLASSES
     near, far = (np.where(mask, squares, np.inf).min(axis=1) for mask in (own, ~own))
-    errors, closeness = margins(points, CLASSES, tiled(X), y)
+    errors, mean_ratio = margins(points, CLASSES, tiled(X), y)
     assert errors == np.count_nonzero(CLASSES[squares.argmin(axis=1)] != y)
-    assert closeness == pytest.approx(np.mean(near / (near + far)), 1e-5)
+    assert mean_ratio == pytest.approx(np.mean(near / (near + far)), 1e-5)
 
 
 @pytest.mark.parametrize("penalty", [False, True])
@@ -72,7 +72,7 @@ def test_glvq(epoch):
     expected = points.copy()
     for row, label, rate in zip(X[order], y[order], rates, strict=True):
         squares = squares_to(row, expected)
-        right, wrong = rivals(squares, label)
+        right, wrong = right_and_wrong(squares, label)
         sigmoid = cost(row, label, expected, np.eye(len(row)), 3)
         step = rate * 4 * sigmoid * (1 - sigmoid) / (squares[right] + squares[wrong])
         expected[right] += step * squares[wrong] * (row - expected[right])
@@ -81,7 +81,7 @@ def test_glvq(epoch):
     np.testing.assert_allclose(points, expected, atol=1e-4)
 
 
-def test_gmlvq_with_a_still_metric_is_glvq(epoch):
+def test_gmlvq_with_a_fixed_metric_is_glvq(epoch):
     points, X, y, order, rates = epoch
     expected, even = points.copy(), np.eye(X.shape[1], dtype=np.float32) / X.shape[1] ** 0.5
     kernels.glvq(expected, CLASSES, X, y, order, rates, 3.0)
@@ -92,9 +92,9 @@ def test_gmlvq_with_a_still_metric_is_glvq(epoch):
 def test_gmlvq_moves_the_metric_down_the_gradient(rng):
     points, X, start = (rng.normal(size=(n, 4)) for n in (7, 1, 3))
     start /= np.linalg.norm(start)
-    nudges = 1e-6 * np.eye(12).reshape(12, 3, 4)
+    steps = 1e-6 * np.eye(12).reshape(12, 3, 4)
     slopes = [
-        cost(X[0], 1, points, start + d, 2) - cost(X[0], 1, points, start - d, 2) for d in nudges
+        cost(X[0], 1, points, start + d, 2) - cost(X[0], 1, points, start - d, 2) for d in steps
     ]
     expected = start - 0.01 * 0.5 / 2 * np.reshape(slopes, (3, 4)) / 2e-6
 

@@ -66,7 +66,7 @@ def test_the_size_grows_with_the_rows_and_follows_their_shape(rng):
 
 
 @every_rule
-def test_rows_with_gaps_train_a_map_that_fills_them(rule, rng):
+def test_rows_with_missing_values_train_a_map_that_imputes_them(rule, rng):
     X = load_iris().data
     gaps = rng.random(X.shape) < 0.2
     gaps[0] = True
@@ -87,7 +87,7 @@ def test_units_and_offsets_do_not_matter(unit, offset):
 
 @pytest.mark.parametrize("algorithm", ["kohonen", "batch"])
 @pytest.mark.parametrize("cell", [1e5, 1e8, 1e30])
-def test_a_wild_cell_collapses_no_map(algorithm, cell):
+def test_an_outlier_does_not_collapse_the_map(algorithm, cell):
     X = load_iris().data
     X[7, 2] = cell
     trained = ef.run(on(X), algorithm=algorithm, seed=1).model.predictor
@@ -109,7 +109,7 @@ def test_a_schedule_fits_itself_to_a_limit(limit):
     assert not any("to go" in note for note in limited.notes)
 
 
-def test_the_lectures_factors_run_until_the_map_is_still():
+def test_the_lectures_factors_run_until_convergence():
     rule = Kohonen(rate_factor=0.9, radius_factor=0.95)
     result = ef.run("som", **IRIS, algorithm=rule)
     assert result.stop_reason == "finished"
@@ -117,7 +117,7 @@ def test_the_lectures_factors_run_until_the_map_is_still():
     assert result.metrics["topographic_error"] < 0.1
 
 
-def test_the_target_never_shapes_the_map():
+def test_the_target_does_not_affect_training():
     labelled = ef.run("som", **IRIS, target="target")
     np.testing.assert_array_equal(labelled.best, ef.run("som", **IRIS, drop="target").best)
     assert labelled.metrics["leave_one_out_accuracy"] > 0.9
@@ -138,7 +138,7 @@ def test_a_class_without_a_neuron_is_named():
     assert any("No neuron has the class" in note for note in notes)
 
 
-def test_the_saved_map_answers_as_it_was_measured(cli):
+def test_the_saved_map_predicts_as_it_was_measured(cli):
     _, out, _ = cli("run som sklearn:iris --target target --shape 3x4 --seed 1 --out map --json")
     metrics = json.loads(out)["metrics"]
     answers = pd.read_csv(io.StringIO(cli("predict map sklearn:iris")[1]))

@@ -1,4 +1,4 @@
-"""Trained prototypes, as a run folder keeps them."""
+"""The saved model of `lvq`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 import evoframe as ef
 from evoframe.arrays import Array, Floats, Ints
 from evoframe.learn import Samples
-from evoframe_kohonen.points import as_rows
+from evoframe_kohonen.rows import as_rows
 
 if TYPE_CHECKING:
     from evoframe_kohonen.nearest import Matches
@@ -20,7 +20,7 @@ RELEVANCE_ROWS = 2000
 
 class Partitions(NamedTuple):
     counts: Ints
-    """The rows nearest to each prototype, by class."""
+    """How many rows of each class are nearest to each prototype, as prototypes × classes."""
 
     @property
     def sizes(self) -> Ints:
@@ -29,21 +29,43 @@ class Partitions(NamedTuple):
 
     @property
     def purity(self) -> Floats:
-        """The share of each partition's commonest class. NaN where it has no rows."""
+        """The share of each partition's most common class. NaN where it has no rows."""
         purity: Floats = self.counts.max(axis=1) / np.where(self.sizes, self.sizes, np.nan)
         return purity
 
 
 @dataclass(frozen=True, eq=False)
 class Codebook:
+    """Labelled prototypes, which give a row the class of the nearest one.
+
+    A run of `lvq` leaves one in `result.model.predictor`. It takes scaled inputs.
+
+    Parameters
+    ----------
+    prototypes : array of shape (prototypes, features)
+        The prototypes.
+    labels : array of int
+        Each prototype's class, as an index into the classes.
+    n_classes : int
+        The number of classes.
+    projection : array of shape (rank, features), optional
+        Ω: the distance from x to w is ‖Ω(x − w)‖. By default the distance is Euclidean.
+    stretch : array of shape (features,), optional
+        A factor for each input, applied before Ω.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> codebook = Codebook(np.array([[0.0, 0], [4, 4]]), labels=np.array([0, 1]), n_classes=2)
+    >>> codebook.predict(np.array([[1.0, 0], [3, 5]])).tolist()
+    [0, 1]
+    """
+
     prototypes: Floats
     labels: Ints
-    """Each prototype's class, as its place among the classes."""
     n_classes: int
     projection: Floats | None = None
-    """Ω: the distance from x to w is the length of Ω(x − w). None for Euclid's distance."""
     stretch: Floats | None = None
-    """What each input is multiplied by before all that, if anything."""
 
     def __post_init__(self) -> None:
         fits = self.projection is None or self.projection.shape[1:] == self.prototypes.shape[1:]
@@ -55,7 +77,7 @@ class Codebook:
         return self.labels[self.match(X).first]
 
     def class_scores(self, X: Floats) -> Floats:
-        """What is calibrated: the relative distance to each class, as in glvq's margin."""
+        """The scores to calibrate: each class's distance relative to the nearest, as in GLVQ."""
         squares = self._by_class(X)[1]
         least = squares.min(axis=1, keepdims=True) + np.finfo(np.float64).tiny
         scores: Floats = least / (least + squares)
@@ -71,7 +93,7 @@ class Codebook:
         return nearest(self.projected(X), self.projected(self.prototypes))
 
     def projected(self, X: Floats) -> Floats:
-        """Rows as the metric sees them: Euclid's distance between these is the codebook's own."""
+        """The rows in the space where the codebook's distance is Euclidean."""
         from evoframe_kohonen.lvq.kernels import project
 
         X = as_rows(X, self.prototypes.shape[1])
@@ -90,14 +112,14 @@ class Codebook:
         """
         if self.projection is not None:
             return _shares(np.square(self.projection).sum(axis=0) * (np.ptp(samples.X, axis=0) > 0))
-        some = samples[:: -(-len(samples) // RELEVANCE_ROWS)]
-        places, squares = self._by_class(some.X)
-        rows = np.arange(len(some))
-        right, near = places[rows, some.y], squares[rows, some.y]
-        squares[rows, some.y] = np.inf
-        wrong, far = places[rows, squares.argmin(axis=1)], squares.min(axis=1)
-        gains = np.square(some.X - self.prototypes[wrong])
-        gains -= np.square(some.X - self.prototypes[right])
+        sample = samples[:: -(-len(samples) // RELEVANCE_ROWS)]
+        indices, squares = self._by_class(sample.X)
+        rows = np.arange(len(sample))
+        right, near = indices[rows, sample.y], squares[rows, sample.y]
+        squares[rows, sample.y] = np.inf
+        wrong, far = indices[rows, squares.argmin(axis=1)], squares.min(axis=1)
+        gains = np.square(sample.X - self.prototypes[wrong])
+        gains -= np.square(sample.X - self.prototypes[right])
         gains *= 1 if self.stretch is None else np.square(self.stretch)
         gains /= np.where(near + far, near + far, 1)[:, None]
         return _shares(np.maximum(gains.sum(axis=0), 0))
@@ -107,13 +129,13 @@ class Codebook:
         from evoframe_kohonen.nearest import nearest
 
         X, points = self.projected(X), self.projected(self.prototypes)
-        places = np.zeros((len(X), self.n_classes), np.int64)
-        squares = np.full(places.shape, np.inf)
+        indices = np.zeros((len(X), self.n_classes), np.int64)
+        squares = np.full(indices.shape, np.inf)
         for label in np.unique(self.labels):
             own = np.flatnonzero(self.labels == label)
             matches = nearest(X, points[own])
-            places[:, label], squares[:, label] = own[matches.first], matches.squares
-        return places, squares
+            indices[:, label], squares[:, label] = own[matches.first], matches.squares
+        return indices, squares
 
 
 def _shares(amounts: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The genome of a vector quantiser: its prototypes' coordinates, and perhaps a metric."""
+"""The genome of a vector quantiser: its prototypes' coordinates and an optional metric."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,14 +12,35 @@ from evoframe_kohonen.points import Points
 
 Candidate: TypeAlias = dict[str, Array]
 SCATTER = 0.05
-"""As a share of each feature's bounds, the widest spread of random genomes around the start."""
+"""The largest standard deviation of random genomes around the start, as a fraction of each
+range."""
 
 
 class Prototypes(Points):
-    """A candidate is a dict of arrays.
+    """The encoding of `lvq`. A candidate is a dict of arrays.
 
-    `prototypes` has a row for each. `classes` holds their classes, unless each takes that of most
-    of its rows. Distances are measured after the matrix `projection`, if there is one.
+    Its `prototypes` has a row for each prototype. Its `classes`, if present, holds their classes;
+    otherwise each takes the majority class of its rows. Its `projection`, if present, is the matrix
+    that is applied before distances are measured.
+
+    Parameters
+    ----------
+    start : array of shape (prototypes, features)
+        The prototypes that training begins with.
+    low, high : array of shape (features,)
+        The bounds of each feature.
+    classes : sequence of int, optional
+        Each prototype's class.
+    rank : int
+        The number of rows of the projection; 0 for no projection.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> encoding = Prototypes(np.eye(2), np.zeros(2), np.ones(2), classes=[0, 1])
+    >>> (candidate,) = encoding.candidates(encoding.sample(1, np.random.default_rng(1)))
+    >>> candidate["prototypes"].shape, candidate["classes"].tolist()
+    ((2, 2), [0, 1])
     """
 
     start: tuple[float, ...] = Field(description="The prototypes that training begins with")
@@ -34,6 +55,7 @@ class Prototypes(Points):
 
     @cached_property
     def first(self) -> Floats:
+        """`start` as a matrix, with a row for each prototype."""
         return np.reshape(self.start, (-1, self.features))
 
     def with_projection(self, rank: int) -> "Prototypes":
@@ -62,12 +84,12 @@ class Prototypes(Points):
         return batch
 
     def candidates(self, genomes: Genomes) -> list[Candidate]:
-        return one_by_one(self.decode(genomes))
+        return split_batch(self.decode(genomes))
 
     def encode(self, candidates: Any) -> Genomes:
-        """A missing projection starts near Euclid's metric. Classes are the encoding's own."""
+        """A missing projection becomes `first_projection`. Candidates' classes are ignored."""
         genomes = []
-        for each in one_by_one(candidates) if isinstance(candidates, Mapping) else candidates:
+        for each in split_batch(candidates) if isinstance(candidates, Mapping) else candidates:
             if not isinstance(each, Mapping) or "prototypes" not in each:
                 raise ValueError("each must be a dict with the key prototypes.")
             parts = [each["prototypes"]]
@@ -78,17 +100,17 @@ class Prototypes(Points):
 
     @cached_property
     def first_projection(self) -> Floats:
-        """Every feature counts alike. Below full rank, the prototypes' main axes come first."""
+        """Equal weights for all features. Below full rank, the prototypes' principal axes lead."""
         features = np.arange(self.features)
         rows: Floats = (features % self.rank == np.arange(self.rank)[:, None]).astype(np.float64)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         if self.rank < self.features:
             axes = np.linalg.svd(self.first - self.first.mean(axis=0), full_matrices=False).Vh
-            # The last axis is arbitrary, and the last digits depend on the threads.
+            # The last axis is arbitrary, and the last digits depend on the number of BLAS threads.
             known = min(self.rank, len(self.first) - 1)
             rows[:known] = axes[:known].round(6)
         return rows / np.linalg.norm(rows)
 
 
-def one_by_one(batch: Mapping[str, Array]) -> list[Candidate]:
+def split_batch(batch: Mapping[str, Array]) -> list[Candidate]:
     return [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]

@@ -1,6 +1,6 @@
-"""The hot loops of vector quantisation. Slow to import: import it late.
+"""The compiled loops of vector quantisation. Slow to import: import it late.
 
-Each rule moves the prototypes in place, for the rows in `order`, with a rate for each step.
+Each rule moves the prototypes in place, for the rows in `order`, with a learning rate per step.
 """
 
 import numpy as np
@@ -10,36 +10,36 @@ from evoframe.compiled import kernel
 
 REORDERED = {"contract", "reassoc", "nsz"}
 """Lets a sum over the features be vectorised."""
-FETCHED = 32
-"""Rows are fetched from memory this many at a time, so that their waits overlap."""
+BUFFER_ROWS = 32
+"""Rows are copied into a buffer this many at a time, so that their cache misses overlap."""
 LANES = 16
 METRIC_STEPS = 16
-"""gmlvq gathers the metric's gradient over this many steps, and then projects the prototypes."""
+"""gmlvq sums the metric's gradient over this many steps, and then projects the prototypes again."""
 
 
 @kernel()
-def _widened(points: Floats, rows: int) -> Floats:
-    """A copy with zeros around it, wide enough that a loop over a row leaves no slow remainder."""
+def _padded(points: Floats, rows: int) -> Floats:
+    """A zero-padded copy, wide enough that a vectorised loop over a row has no slow remainder."""
     count, features = points.shape
     width = features if features <= LANES // 4 else -(-features // LANES) * LANES
-    wide = np.zeros((rows, width), points.dtype)
-    wide[:count, :features] = points
-    return wide
+    padded = np.zeros((rows, width), points.dtype)
+    padded[:count, :features] = points
+    return padded
 
 
 @kernel(inline="always")
 def _fetch(rows: Floats, X: Floats, order: Ints, step: int) -> int:
-    """The place in `rows` of this step's row. They are refilled as they run out."""
-    if step % FETCHED == 0:
-        for i in range(min(FETCHED, len(order) - step)):
+    """The index of this step's row in the buffer `rows`, which is refilled when it runs out."""
+    if step % BUFFER_ROWS == 0:
+        for i in range(min(BUFFER_ROWS, len(order) - step)):
             source = np.uint64(order[step + i])
             for f in range(X.shape[1]):
                 rows[i, f] = X[source, f]
-    return step & (FETCHED - 1)
+    return step & (BUFFER_ROWS - 1)
 
 
 @kernel(fastmath=REORDERED, inline="always")
-def _measure(squares: Floats, points: Floats, X: Floats, row: int) -> None:
+def _squared_distances(squares: Floats, points: Floats, X: Floats, row: int) -> None:
     """The squared distance from a row to each point. Four points share the row's loads."""
     last = len(points) - 1
     for k in range(0, len(points), 4):
@@ -57,17 +57,19 @@ def _measure(squares: Floats, points: Floats, X: Floats, row: int) -> None:
 
 
 @kernel(inline="always")
-def _least(squares: Floats) -> int:
-    place, least = 0, squares[0]
+def _argmin(squares: Floats) -> int:
+    index, least = 0, squares[0]
     for k in range(1, len(squares)):
-        place = k if squares[k] < least else place
+        index = k if squares[k] < least else index
         least = min(least, squares[k])
-    return place
+    return index
 
 
 @kernel(inline="always")
-def _rivals(squares: Floats, classes: Ints, label: int) -> tuple[int, int, float, float]:
-    """The nearest prototype of this class, the nearest of any other, and their squares."""
+def _nearest_right_and_wrong(
+    squares: Floats, classes: Ints, label: int
+) -> tuple[int, int, float, float]:
+    """The nearest prototype of this class and of any other, and their squared distances."""
     right, wrong, near, far = 0, 0, np.inf, np.inf
     for k in range(len(squares)):
         own = squares[k] if classes[k] == label else np.inf
@@ -85,8 +87,8 @@ def _move(points: Floats, k: int, X: Floats, row: int, share: float) -> None:
 
 
 @kernel(inline="always")
-def _pulls(near: float, far: float, steepness: float) -> tuple[float, float]:
-    """The shares by which the right prototype comes nearer, and the wrong one moves away."""
+def _step_factors(near: float, far: float, steepness: float) -> tuple[float, float]:
+    """GLVQ's step factors: for attracting the right prototype, and for repelling the wrong one."""
     total = near + far
     if not 0 < total < np.inf:
         return 0.0, 0.0
@@ -101,13 +103,13 @@ def vq(
 ) -> None:
     squares = np.empty(len(points), X.dtype)
     for step, row in enumerate(order):
-        _measure(squares, points, X, row)
-        winner = _least(squares)
+        _squared_distances(squares, points, X, row)
+        winner = _argmin(squares)
         _move(points, winner, X, row, rates[step])
         for k in range(len(points) * penalty):
             if k != winner:
                 _move(points, k, X, row, -rates[step])
-                _confine(points, k, low, high)
+                _clip(points, k, low, high)
 
 
 @kernel(fastmath=REORDERED)
@@ -121,22 +123,22 @@ def lvq1(
     low: Floats,
     high: Floats,
 ) -> None:
-    wide, rows = _widened(points, len(points)), _widened(X[:0], FETCHED)
+    padded, rows = _padded(points, len(points)), _padded(X[:0], BUFFER_ROWS)
     squares = np.empty(len(points), X.dtype)
     for step, label in enumerate(y[order]):
         row = _fetch(rows, X, order, step)
-        _measure(squares, wide, rows, row)
-        winner = _least(squares)
+        _squared_distances(squares, padded, rows, row)
+        winner = _argmin(squares)
         if classes[winner] == label:
-            _move(wide, winner, rows, row, rates[step])
+            _move(padded, winner, rows, row, rates[step])
         else:
-            _move(wide, winner, rows, row, -rates[step])
-            _confine(wide, winner, low, high)
-    points[:] = wide[:, : X.shape[1]]
+            _move(padded, winner, rows, row, -rates[step])
+            _clip(padded, winner, low, high)
+    points[:] = padded[:, : X.shape[1]]
 
 
 @kernel(inline="always")
-def _confine(points: Floats, k: int, low: Floats, high: Floats) -> None:
+def _clip(points: Floats, k: int, low: Floats, high: Floats) -> None:
     for f in range(len(low)):
         points[k, f] = min(max(points[k, f], low[f]), high[f])
 
@@ -145,16 +147,16 @@ def _confine(points: Floats, k: int, low: Floats, high: Floats) -> None:
 def glvq(
     points: Floats, classes: Ints, X: Floats, y: Ints, order: Ints, rates: Floats, steepness: float
 ) -> None:
-    wide, rows = _widened(points, len(points)), _widened(X[:0], FETCHED)
+    padded, rows = _padded(points, len(points)), _padded(X[:0], BUFFER_ROWS)
     squares = np.empty(len(points), X.dtype)
     for step, label in enumerate(y[order]):
         row = _fetch(rows, X, order, step)
-        _measure(squares, wide, rows, row)
-        right, wrong, near, far = _rivals(squares, classes, label)
-        pull, push = _pulls(near, far, steepness)
-        _move(wide, right, rows, row, rates[step] * pull)
-        _move(wide, wrong, rows, row, -rates[step] * push)
-    points[:] = wide[:, : X.shape[1]]
+        _squared_distances(squares, padded, rows, row)
+        right, wrong, near, far = _nearest_right_and_wrong(squares, classes, label)
+        pull, push = _step_factors(near, far, steepness)
+        _move(padded, right, rows, row, rates[step] * pull)
+        _move(padded, wrong, rows, row, -rates[step] * push)
+    points[:] = padded[:, : X.shape[1]]
 
 
 @kernel(fastmath=REORDERED)
@@ -182,26 +184,28 @@ def gmlvq(
     steepness: float,
     metric_rate: float,
 ) -> None:
-    """`glvq` between projections, in float32. The projection's squares keep a sum of 1."""
+    """`glvq` on projected rows, in float32. The projection is kept at a Frobenius norm of 1."""
     squares, gradient = np.empty(len(points), X.dtype), np.empty_like(projection)
     for start in range(0, len(order), METRIC_STEPS):
         steps = order[start : start + METRIC_STEPS]
         rows = X[steps]
-        images, shadows = project(rows, projection), project(points, projection)
+        row_images, point_images = project(rows, projection), project(points, projection)
         gradient[:] = 0
         for i in range(len(rows)):
-            _measure(squares, shadows, images, i)
-            right, wrong, near, far = _rivals(squares, classes, y[steps[i]])
-            pull, push = _pulls(near, far, steepness)
+            _squared_distances(squares, point_images, row_images, i)
+            right, wrong, near, far = _nearest_right_and_wrong(squares, classes, y[steps[i]])
+            pull, push = _step_factors(near, far, steepness)
             for k, share in (right, rates[start + i] * pull), (wrong, -rates[start + i] * push):
                 if share != 0:
                     for r in range(len(projection)):
-                        weight = np.float32(share * (images[i, r] - shadows[k, r]) / (near + far))
+                        weight = np.float32(
+                            share * (row_images[i, r] - point_images[k, r]) / (near + far)
+                        )
                         for f in range(X.shape[1]):
                             gradient[r, f] += weight * (rows[i, f] - points[k, f])
                     _move(points, k, rows, i, share)
-                    _move(shadows, k, images, i, share)
-        # A row that lies almost on both prototypes has a boundless gradient.
+                    _move(point_images, k, row_images, i, share)
+        # Clip the gradient, which is unbounded for a row that lies almost on both prototypes.
         length = metric_rate * np.sqrt(np.square(gradient).sum())
         if length < np.inf:
             projection -= np.float32(metric_rate / max(length / 0.1, 1)) * gradient

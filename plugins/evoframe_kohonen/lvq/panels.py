@@ -11,7 +11,7 @@ from evoframe.learn import Samples, Terms, points_panel, shares_panel
 from evoframe.report import GREY, Grid, Panel, canvas, look, shorten
 from evoframe_kohonen.lvq.codebook import Codebook, Partitions
 
-MOST_BARS, MOST_COLUMNS_LISTED = 40, 36
+MAX_BARS, MAX_COLUMNS_LISTED = 40, 36
 
 
 def prototype_panels(
@@ -22,8 +22,8 @@ def prototype_panels(
 
     by_input = codebook.relevance(samples)
     shares = {name: by_input[inputs].sum() for name, inputs in terms.columns().items()}
-    parting = "putting rows nearer to their own class than to another"
-    caption = f"Each column's share in {'the learnt metric' if learnt else parting}."
+    separating = "putting rows nearer to their own class than to another"
+    caption = f"Each column's share in {'the learnt metric' if learnt else separating}."
     yield replace(shares_panel("Feature relevance", shares, caption), technical=True)
 
     points, labels = codebook.prototypes, codebook.labels
@@ -36,7 +36,7 @@ def prototype_panels(
 
 
 def _purity(codebook: Codebook, partitions: Partitions, classes: tuple[str, ...]) -> Panel:
-    shown = np.sort(np.argsort(-partitions.sizes, kind="stable")[:MOST_BARS])
+    shown = np.sort(np.argsort(-partitions.sizes, kind="stable")[:MAX_BARS])
     sizes, labels = partitions.sizes[shown], codebook.labels[shown]
     right = partitions.counts[shown, labels]
     figure, axes = canvas(5.2, 1.1 + 0.22 * len(shown))
@@ -60,7 +60,7 @@ def _purity(codebook: Codebook, partitions: Partitions, classes: tuple[str, ...]
 def _listing(
     codebook: Codebook, partitions: Partitions, samples: Samples, terms: Terms, ranked: list[str]
 ) -> Panel:
-    columns, names = terms.columns(derived=False), ranked[:MOST_COLUMNS_LISTED]
+    columns, names = terms.columns(derived=False), ranked[:MAX_COLUMNS_LISTED]
     values, members = terms.unscale(codebook.prototypes), codebook.match(samples.X).first
     sizes, purity = partitions.sizes, partitions.purity
     table = [
@@ -85,7 +85,7 @@ def _listing(
         table.append([f"{terms.sources[i].category}\u00a0({share:.0%})" for i, share in pairs])
     caption = (
         "In the table's own units, with the most relevant columns first. Training may push a "
-        "prototype beyond the rows, so read it as a caricature of them."
+        "prototype outside the data, so it may exaggerate its class."
     )
     if any(source.category is not None for source in terms.sources):
         caption += " Of its rows' categories it shows the nearest, with the share that have it."

@@ -20,42 +20,61 @@ from evoframe.learn import (
     scores_on,
 )
 from evoframe.report import Panel
-from evoframe_kohonen.frame import Frame
 from evoframe_kohonen.lvq.codebook import Codebook
-from evoframe_kohonen.lvq.genome import Candidate, Prototypes, one_by_one
+from evoframe_kohonen.lvq.genome import Candidate, Prototypes, split_batch
 from evoframe_kohonen.lvq.stretch import stretch_of
-from evoframe_kohonen.points import extent, refuse_too_many
-from evoframe_kohonen.training import Trainer, evolution_limits, unfinished
+from evoframe_kohonen.points import check_size
+from evoframe_kohonen.rows import extent
+from evoframe_kohonen.scaling import Float32Scaler
+from evoframe_kohonen.training import Trainer, evolution_limits, unfinished_note
 
 if TYPE_CHECKING:
     from evoframe_kohonen.lvq.training_set import TrainingSet
 
 LEARNING_RATE, STEEPNESS = 0.1, 20.0
-"""glvq's, also as a local search."""
+"""The defaults of glvq, both as an algorithm and as the local search."""
 METRIC_RATE = 0.1
-USUAL_PROTOTYPES, USUAL_PER_CLASS = 10, 3
-MOST_PROTOTYPES = 10_000
+DEFAULT_PROTOTYPES, DEFAULT_PER_CLASS = 10, 3
+MAX_PROTOTYPES = 10_000
 LOCAL_EPOCHS, FOLD_EPOCHS = 3, 20
 ROWS_PER_COORDINATE = 2
-"""With more rows than this, prototypes score new rows much as they do their own."""
+"""With more rows per coordinate than this, overfitting is small enough to calibrate on the training
+rows."""
 EVOLUTION_WORK = 5e9
-"""Rows × prototypes × features × evaluations in an evolution that is given no budget."""
+"""The default budget of evolution, in rows × prototypes × features × evaluations."""
 
 
 class PrototypesConfig(SupervisedConfig):
     prototypes: int | None = Field(
         None,
         ge=2,
-        le=MOST_PROTOTYPES,
-        description="How many prototypes in all; else 3 for each class, and at least 10",
+        le=MAX_PROTOTYPES,
+        description="How many prototypes in all; by default 3 per class, and at least 10",
     )
     epochs: PositiveInt | None = Field(
-        None, description="The passes of lvq1, glvq or gmlvq over the rows; else up to 40"
+        None, description="The passes of lvq1, glvq or gmlvq over the rows; by default up to 40"
     )
 
 
 class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
-    """Classify a table's rows by the nearest of a few prototypes, which can be read as rows."""
+    """Classify a table's rows by the nearest of a few prototypes, which read like typical rows.
+
+    This is the problem `lvq`. It also takes the options of every supervised table problem, such as
+    `data`, `target` and `test_size`. A run's `result.model.predictor` is a `Codebook`.
+
+    Parameters
+    ----------
+    prototypes : int, optional
+        The total number of prototypes. By default 3 for each class, and at least 10.
+    epochs : int, optional
+        The number of passes over the rows. By default up to 40.
+
+    Examples
+    --------
+    >>> problem = VectorQuantisation(data="sklearn:iris", prototypes=6)
+    >>> ef.run(problem, seed=1).metrics["test_accuracy"] > 0.85
+    True
+    """
 
     name = "lvq"
     usual_algorithm = "glvq"
@@ -73,17 +92,17 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
 
         X, y = np.asarray(self.samples.X, np.float64), self.samples.y.astype(np.int64)
         sizes = np.bincount(y)
-        self.count = self._count(int(np.count_nonzero(sizes)))
+        self.count = self._prototype_count(int(np.count_nonzero(sizes)))
         low, high = extent(X)
-        self._frame = Frame.around(X, low, high)
+        self._scaler = Float32Scaler.fit(X, low, high)
         is_stretched = self.inputs and self.config.scale == "standard" and not self.from_format_1
         self._stretch = stretch_of(self.samples, self.terms) if is_stretched else None
-        frame = self._frame if self._stretch is None else self._frame.stretched(self._stretch)
-        # The best borders often come from prototypes that lie outside the data.
+        scaler = self._scaler if self._stretch is None else self._scaler.stretched(self._stretch)
+        # The best decision boundaries often come from prototypes that lie outside the data.
         bounds = np.array([low - (high - low), high + (high - low)])
-        self.training_set = TrainingSet(frame.enter(X), y, frame, frame.enter(bounds))
+        self.training_set = TrainingSet(scaler.scale(X), y, scaler, scaler.scale(bounds))
         classes = prototype_classes(sizes, self.count)
-        start = frame.leave(class_centres(self.training_set.X, y, classes, rng)).clip(low, high)
+        start = scaler.unscale(class_centres(self.training_set.X, y, classes, rng)).clip(low, high)
         self._encoding = Prototypes(start, bounds[0], bounds[1], classes.tolist())
 
     def encoding(self) -> Prototypes:
@@ -93,9 +112,9 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         return self._training_set_for(candidate).score(candidate)
 
     def improve(self, batch: Candidate, seeds: Ints) -> tuple[list[Candidate], Floats]:
-        """A few epochs of glvq, at a rate and a steepness of any size, kept if they gain."""
-        pairs = zip(one_by_one(batch), map(np.random.default_rng, seeds), strict=True)
-        scores, improved = zip(*(self._polished(*pair) for pair in pairs), strict=True)
+        """Local search: a few epochs of glvq at a random rate and steepness, undone if worse."""
+        pairs = zip(split_batch(batch), map(np.random.default_rng, seeds), strict=True)
+        scores, improved = zip(*(self._improve_one(*pair) for pair in pairs), strict=True)
         return list(improved), np.array(scores)
 
     def operators(self, algorithm: ef.Algorithm[Any]) -> dict[str, Any]:
@@ -114,27 +133,27 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         return Codebook(best["prototypes"], labels, n_classes, best.get("projection"), stretch)
 
     def calibration_scores(self, result: ef.Result, predictor: Codebook, rng: Rng) -> Scored:
-        """Prototypes can learn a small table by heart, so each fold trains its own."""
+        """Prototypes can overfit a small table, so in that case each fold trains its own."""
         from evoframe_kohonen.lvq.starts import class_centres, prototype_classes
 
         learnt = predictor.projection
         size = predictor.prototypes.size + (0 if learnt is None else learnt.size)
         if "classes" not in result.best or self.samples.distinct > ROWS_PER_COORDINATE * size:
             return scores_on(predictor, self.samples)
-        frame = self.training_set.frame
+        scaler = self.training_set.scaler
 
         def fit(rows: Samples) -> Codebook:
-            kept = replace(self.training_set, X=frame.enter(rows.X), y=rows.y.astype(np.int64))
-            classes = prototype_classes(np.bincount(kept.y), min(self.count, len(rows)))
-            start = frame.leave(class_centres(kept.X, kept.y, classes, rng))
-            order = np.concatenate([rng.permutation(len(rows)) for _ in range(FOLD_EPOCHS)])
+            fold = replace(self.training_set, X=scaler.scale(rows.X), y=rows.y.astype(np.int64))
+            classes = prototype_classes(np.bincount(fold.y), min(self.count, len(rows)))
+            start = scaler.unscale(class_centres(fold.X, fold.y, classes, rng))
+            order = _shuffled_epochs(len(rows), FOLD_EPOCHS, rng)
             rates = np.linspace(LEARNING_RATE, 0, len(order))
             first = {"prototypes": start, "classes": classes}
             if learnt is None:
-                moved = kept.glvq(first, order, rates, STEEPNESS)
+                moved = fold.glvq(first, order, rates, STEEPNESS)
             else:
                 first["projection"] = self._encoding.with_projection(len(learnt)).first_projection
-                moved = kept.gmlvq(first, order, rates, STEEPNESS, METRIC_RATE)
+                moved = fold.gmlvq(first, order, rates, STEEPNESS, METRIC_RATE)
             metric = moved.get("projection"), self._stretch
             return Codebook(moved["prototypes"], classes, predictor.n_classes, *metric)
 
@@ -146,7 +165,7 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         return super().measure(result) | by_prototype
 
     def notes(self, result: ef.Result) -> list[str]:
-        notes = super().notes(result) + unfinished(result)
+        notes = super().notes(result) + unfinished_note(result)
         if result.algorithm == "vq":
             sizes = result.model.predictor.partitions(self.samples).sizes
             if 2 * np.count_nonzero(sizes) <= len(sizes):
@@ -165,14 +184,13 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
         yield from prototype_panels(codebook, self.samples.unweighted, self.terms, self.target_name)
 
     def _training_set_for(self, candidate: Candidate) -> TrainingSet:
-        """vq ignores the classes, and so the stretch that comes from them."""
+        """vq ignores the classes, so it does not use the stretch, which is computed from them."""
         if "classes" in candidate or self._stretch is None:
             return self.training_set
-        return replace(self.training_set, X=self._frame.enter(self.samples.X), frame=self._frame)
+        return replace(self.training_set, X=self._scaler.scale(self.samples.X), scaler=self._scaler)
 
-    def _polished(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
-        rows = len(self.samples)
-        order = np.concatenate([rng.permutation(rows) for _ in range(LOCAL_EPOCHS)])
+    def _improve_one(self, candidate: Candidate, rng: Rng) -> tuple[float, Candidate]:
+        order = _shuffled_epochs(len(self.samples), LOCAL_EPOCHS, rng)
         rates = np.linspace(LEARNING_RATE * 10 ** rng.uniform(-1, 0.5), 0, len(order))
         moved = self.training_set.glvq(candidate, order, rates, STEEPNESS * 2 ** rng.uniform(-2, 1))
         moved["prototypes"] = moved["prototypes"].clip(
@@ -183,15 +201,19 @@ class VectorQuantisation(SupervisedProblem[PrototypesConfig]):
             key=lambda s: s[0],
         )
 
-    def _count(self, classes: int) -> int:
+    def _prototype_count(self, classes: int) -> int:
         rows, features = self.samples.X.shape
         count = self.config.prototypes or min(
-            max(USUAL_PROTOTYPES, USUAL_PER_CLASS * classes), rows
+            max(DEFAULT_PROTOTYPES, DEFAULT_PER_CLASS * classes), rows
         )
         if not classes <= count <= rows:
             raise ef.UsageError(
                 f"prototypes={count} does not fit: give at least one for each of the "
                 f"{classes:,} classes, and no more than the {rows:,} training rows."
             )
-        refuse_too_many(count, features, "prototypes")
+        check_size(count, features, "prototypes")
         return count
+
+
+def _shuffled_epochs(rows: int, epochs: int, rng: Rng) -> Ints:
+    return np.concatenate([rng.permutation(rows) for _ in range(epochs)])

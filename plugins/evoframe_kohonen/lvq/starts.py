@@ -1,4 +1,4 @@
-"""Where prototypes begin. Slow to import: import it late."""
+"""The initial prototypes. Slow to import: import it late."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from evoframe_kohonen.nearest import nearest
 ROWS_PER_CENTRE = 200
 LLOYD_STEPS = 10
 TRIALS = 4
-"""Rows that compete to be each new centre."""
+"""How many rows k-means++ tries for each new centre."""
 
 
 def prototype_classes(sizes: Ints, prototypes: int) -> Ints:
-    """Each prototype's class: one for each class with rows, the rest by the root of its size."""
+    """Each prototype's class. Every class with rows gets one, and the rest go by √(class size)."""
     counts = np.minimum(sizes, 1)
     for _ in range(prototypes - counts.sum()):
         counts[np.argmax(np.where(counts < sizes, np.sqrt(sizes) / (counts + 0.5), 0))] += 1
@@ -20,7 +20,7 @@ def prototype_classes(sizes: Ints, prototypes: int) -> Ints:
 
 
 def class_centres(X: Floats, y: Ints, classes: Ints, rng: Rng) -> Floats:
-    """For each class, k-means centres of its rows, as many as it has places in `classes`."""
+    """k-means centres within each class, as many as the class has entries in `classes`."""
     centres = []
     for label, count in zip(*np.unique(classes, return_counts=True), strict=True):
         rows = rng.permutation(np.flatnonzero(y == label))[: ROWS_PER_CENTRE * count]
@@ -29,7 +29,7 @@ def class_centres(X: Floats, y: Ints, classes: Ints, rng: Rng) -> Floats:
 
 
 def _k_means(X: Floats, count: int, rng: Rng) -> Floats:
-    centres, members = _far_apart(X, count, rng), None
+    centres, members = _k_means_plus_plus(X, count, rng), None
     for _ in range(LLOYD_STEPS):
         before, members = members, nearest(X, centres).first
         if before is not None and np.array_equal(before, members):
@@ -39,12 +39,12 @@ def _k_means(X: Floats, count: int, rng: Rng) -> Floats:
     return centres
 
 
-def _far_apart(X: Floats, count: int, rng: Rng) -> Floats:
+def _k_means_plus_plus(X: Floats, count: int, rng: Rng) -> Floats:
     """Greedy k-means++, from the first row."""
     chosen, squares = [0], nearest(X, X[:1]).squares.astype(np.float64)
     for _ in range(count - 1):
-        chances = squares / squares.sum() if squares.any() else None
-        trials = rng.choice(len(X), TRIALS, p=chances)
+        probabilities = squares / squares.sum() if squares.any() else None
+        trials = rng.choice(len(X), TRIALS, p=probabilities)
         outcomes = [np.minimum(squares, nearest(X, X[row, None]).squares) for row in trials]
         best = int(np.argmin([outcome.sum() for outcome in outcomes]))
         chosen.append(trials[best])

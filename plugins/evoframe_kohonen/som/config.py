@@ -10,37 +10,37 @@ from evoframe_kohonen.som.lattice import Topology
 
 class MapConfig(TableConfig):
     target: str | int | None = Field(
-        None, description="A column of classes to label the neurons with; it never shapes the map"
+        None, description="A column of classes to label the neurons with; not used in training"
     )
     shape: ShapeOption = None
     topology: Topology = Field("rectangular", description="The shape of the neurons' cells")
     toroidal: bool = Field(False, description="Join the map's opposite edges")
     init: Literal["pca", "random"] = Field(
-        "pca", description="Start on the plane of the data's two main axes, or at random rows"
+        "pca", description="Start on the first two principal components, or at random rows"
     )
     epochs: PositiveInt | None = Field(
-        None, description="The passes of kohonen or batch over the rows; else chosen from the data"
+        None, description="The passes of kohonen or batch over the rows; by default from the data"
     )
     radius: float | None = Field(
         None,
         ge=0.01,
         le=1e6,
-        description="σ of the finished map: larger is smoother, smaller fits closer; "
-        "else chosen from the map's size",
+        description="The final neighbourhood radius σ: larger is smoother, smaller fits closer; "
+        "by default chosen from the map's size",
     )
-    fuzzy: bool = Field(False, description="Let each row belong to every neuron by degrees")
+    fuzzy: bool = Field(False, description="Give each row a degree of membership in every neuron")
     fuzziness: float | None = Field(
-        None, gt=1, le=10, description="A fuzzy map's exponent m; else chosen from the data"
+        None, gt=1, le=10, description="A fuzzy map's exponent m; by default chosen from the data"
     )
     labelling: Literal["vote", "inverse-distance"] = Field(
         "vote",
-        description="A neuron's class: that of most of its rows, or the largest Σ 1/distance",
+        description="Label a neuron by the majority of its rows, or by the largest Σ 1/distance",
     )
     voters: int = Field(
         5,
         ge=1,
         le=32,
-        description="How many of a row's nearest neurons have a say in its class, by nearness",
+        description="How many of a row's nearest neurons vote on its class, weighted by distance",
     )
 
     @model_validator(mode="after")

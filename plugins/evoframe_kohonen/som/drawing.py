@@ -14,12 +14,12 @@ from evoframe.report import look, shorten
 from evoframe_kohonen.som.lattice import Lattice
 
 SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
-_TURNS = np.arange(6) * np.pi / 3
-HEXAGON = np.column_stack((np.sin(_TURNS), np.cos(_TURNS))) / np.sqrt(3)
+_ANGLES = np.arange(6) * np.pi / 3
+HEXAGON = np.column_stack((np.sin(_ANGLES), np.cos(_ANGLES))) / np.sqrt(3)
 FLATTEST, TALLEST = 0.2, 1.4
-"""Height over width. A map beyond these is stretched to them."""
-SMALLEST_TYPE, SMALLEST_CELL_WRITTEN = 5.5, 10
-"""In points."""
+"""Limits on height / width. A map beyond them is drawn stretched."""
+MIN_FONT_SIZE, MIN_CELL_SIZE = 5.5, 10
+"""In points. With a smaller font or cell than these, nothing is written in the cells."""
 
 
 def proportion(lattice: Lattice) -> float:
@@ -56,7 +56,7 @@ def write_in_cells(
     """Write on a map that is `points` wide, if all will fit. `light` marks the dark cells."""
     width = cell_width(lattice, points)
     size = min(width / (0.62 * max(map(len, texts)) + 0.5), 11)
-    if size < SMALLEST_TYPE or width < SMALLEST_CELL_WRITTEN:
+    if size < MIN_FONT_SIZE or width < MIN_CELL_SIZE:
         return False
     colours = np.where(np.broadcast_to(light, lattice.size), "white", "black")
     for (x, y), text, colour in zip(lattice.positions, texts, colours, strict=True):
@@ -66,25 +66,30 @@ def write_in_cells(
 
 
 def paint_names(
-    axes: Axes, lattice: Lattice, places: Ints, names: Sequence[str], depth: Floats, points: float
+    axes: Axes,
+    lattice: Lattice,
+    indices: Ints,
+    names: Sequence[str],
+    intensity: Floats,
+    points: float,
 ) -> bool:
-    """Colour each cell by its place among the names, as deeply as `depth`, from 0 to 1.
+    """Colour each cell by its index into `names`, with an `intensity` from 0 to 1.
 
-    Names are written in the cells. Says whether they did not fit, so that cells got marks.
+    Names are written in the cells. Returns True if they did not fit, so that markers were drawn.
     """
-    used, shades = np.unique(places, return_inverse=True)
-    colours = np.array([to_rgb(look(place)["color"]) for place in used])[shades]
-    paint(axes, lattice, facecolors=1 - (1 - colours) * (0.1 + 0.5 * depth[:, None]))
+    used, shades = np.unique(indices, return_inverse=True)
+    colours = np.array([to_rgb(look(index)["color"]) for index in used])[shades]
+    paint(axes, lattice, facecolors=1 - (1 - colours) * (0.1 + 0.5 * intensity[:, None]))
     labels = [shorten(name, 18) for name in names]
-    if write_in_cells(axes, lattice, [labels[place] for place in places], points):
+    if write_in_cells(axes, lattice, [labels[index] for index in indices], points):
         return False
     size = min(cell_width(lattice, points) / 2, 8)
-    for place in used:
-        x, y = lattice.positions[places == place].T
-        axes.scatter(x, y, s=size**2, linewidths=0, **look(place))
+    for index in used:
+        x, y = lattice.positions[indices == index].T
+        axes.scatter(x, y, s=size**2, linewidths=0, **look(index))
     return True
 
 
 def cell_width(lattice: Lattice, points: float) -> float:
-    """Or its height, where that is less."""
+    """A cell's width in points, or its height if that is less."""
     return points * min(1 / lattice.columns, proportion(lattice) / lattice.rows)

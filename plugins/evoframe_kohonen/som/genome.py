@@ -11,7 +11,23 @@ from evoframe_kohonen.som.lattice import Lattice
 
 
 class MapCoordinates(Points):
-    """A candidate is a codebook: an array of rows × columns × features."""
+    """The encoding of `som`. A candidate is a codebook: an array of rows × columns × features.
+
+    Parameters
+    ----------
+    lattice : Lattice
+        The map's grid.
+    low, high : array of shape (features,)
+        The bounds of each feature.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from evoframe_kohonen import Lattice
+    >>> encoding = MapCoordinates(Lattice(2, 3), np.zeros(4), np.ones(4))
+    >>> encoding.decode(encoding.sample(5, np.random.default_rng(1))).shape
+    (5, 2, 3, 4)
+    """
 
     shape: tuple[int, int] = Field(description="The map's rows and columns")
 

@@ -1,6 +1,6 @@
-"""The hot loops of a map. Slow to import: import it late.
+"""The compiled loops of a map. Slow to import: import it late.
 
-`down` and `across` are a lattice's `offsets`. `lines` is a codebook with a row for each feature.
+`down` and `across` are a lattice's `offsets`. `transposed` is a codebook with a row per feature.
 """
 
 import numpy as np
@@ -9,20 +9,20 @@ from evoframe.arrays import Floats, Ints
 from evoframe.compiled import kernel
 from evoframe_kohonen.nearest import FUSED, squares_to_row
 
-FAINTEST = 1e-7
-"""Along each side of the map, a neighbourhood weight below this counts as none."""
-FAINTEST_PULL = 1e-4
-"""The same for the rows of the map that one step of the online rule moves."""
-STEADY_STEPS = 32
-"""The online rule's rate and radius change after this many steps."""
+MIN_WEIGHT = 1e-7
+"""A vertical or horizontal neighbourhood weight below this counts as 0."""
+MIN_ONLINE_WEIGHT = 1e-4
+"""One step of the online rule skips the map's rows whose vertical weight is below this."""
+BLOCK_STEPS = 32
+"""The online rule's learning rate and radius are constant for this many steps."""
 VECTOR = 32
-"""The float32s that a compiled loop takes at once. A remainder is several times slower."""
+"""How many float32s a vectorised loop takes at once. A remainder is several times slower."""
 
 
 @kernel()
-def bell(squares: Floats, radius: float) -> Floats:
+def gaussian(squares: Floats, radius: float) -> Floats:
     weights: Floats = np.exp(-squares / radius**2)
-    weights *= weights >= FAINTEST
+    weights *= weights >= MIN_WEIGHT
     return weights
 
 
@@ -36,28 +36,28 @@ def online_epoch(
     rates: Floats,
     radii: Floats,
 ) -> None:
-    """Kohonen's rule, in place, in float32. Rates and radii are for each `STEADY_STEPS` steps."""
+    """Kohonen's rule, in place, in float32. Each rate and radius lasts `BLOCK_STEPS` steps."""
     rows, columns = (len(down) + 1) // 2, (across.shape[1] + 1) // 2
     neurons, features = codebook.shape
     padded = -(-neurons // VECTOR) * VECTOR
-    lines = np.full((features, padded), 2.0**50, np.float32)  # the padding is too far to win
-    lines[:, :neurons] = codebook.T
-    squares, pulls = np.empty(padded, np.float32), np.empty(padded, np.float32)
-    ranks = squares.view(np.int32)  # they order as the squares do, and their minimum vectorises
+    transposed = np.full((features, padded), 2.0**50, np.float32)  # the padding is too far to win
+    transposed[:, :neurons] = codebook.T
+    squares, step_sizes = np.empty(padded, np.float32), np.empty(padded, np.float32)
+    ranks = squares.view(np.int32)  # these sort as the squares do, and their minimum vectorises
     cells = np.empty(features, np.float32)
-    for stretch in range(len(rates)):
-        vertical = bell(down, radii[stretch])
-        vertical = (rates[stretch] * vertical * (vertical >= FAINTEST_PULL)).astype(np.float32)
-        horizontal = bell(across, radii[stretch]).astype(np.float32)
-        shown = X[order[stretch * STEADY_STEPS : (stretch + 1) * STEADY_STEPS]]
+    for block in range(len(rates)):
+        vertical = gaussian(down, radii[block])
+        vertical = (rates[block] * vertical * (vertical >= MIN_ONLINE_WEIGHT)).astype(np.float32)
+        horizontal = gaussian(across, radii[block]).astype(np.float32)
+        block_rows = X[order[block * BLOCK_STEPS : (block + 1) * BLOCK_STEPS]]
         # Below, views would double the time, and signed indices keep loops from vectorising.
-        for step in range(len(shown)):
+        for step in range(len(block_rows)):
             for f in range(features):
-                cells[f] = shown[step, f]
-            squares_to_row(squares, lines, cells)
-            row, column = divmod(_first_least(ranks), columns)
+                cells[f] = block_rows[step, f]
+            squares_to_row(squares, transposed, cells)
+            row, column = divmod(_argmin(ranks), columns)
 
-            pulls[:] = 0
+            step_sizes[:] = 0
             first, last = neurons, 0
             for r in range(rows):
                 weight = vertical[r - row + rows - 1]
@@ -66,7 +66,7 @@ def online_epoch(
                     parity = np.uint64(r % 2 - row % 2 + 1)
                     source, target = np.uint64(columns - 1 - column), np.uint64(r * columns)
                     for c in range(np.uint64(columns)):
-                        pulls[target + c] = weight * horizontal[parity, source + c]
+                        step_sizes[target + c] = weight * horizontal[parity, source + c]
 
             start = np.uint64(first // VECTOR * VECTOR)
             stop = np.uint64(-(-last // VECTOR) * VECTOR)
@@ -74,19 +74,19 @@ def online_epoch(
                 cell = cells[f]
                 if cell == cell:
                     for i in range(start, stop):
-                        lines[f, i] += pulls[i] * (cell - lines[f, i])
-    codebook[:] = lines[:, :neurons].T
+                        transposed[f, i] += step_sizes[i] * (cell - transposed[f, i])
+    codebook[:] = transposed[:, :neurons].T
 
 
 @kernel(inline="always")
-def _first_least(ranks: Ints) -> int:
+def _argmin(ranks: Ints) -> int:
     least = ranks[0]
     for i in range(len(ranks)):
         least = min(least, ranks[i])
-    place = beyond = np.int32(len(ranks))
+    index = beyond = np.int32(len(ranks))
     for i in range(len(ranks)):
-        place = min(place, np.int32(i) if ranks[i] == least else beyond)
-    return int(place)
+        index = min(index, np.int32(i) if ranks[i] == least else beyond)
+    return int(index)
 
 
 @kernel(fastmath=FUSED)
@@ -96,7 +96,7 @@ def smooth(values: Floats, down: Floats, across: Floats, radius: float) -> Float
     The weight is a product of a vertical and a horizontal part, so two short passes will do.
     """
     rows, columns, width = (len(down) + 1) // 2, (across.shape[1] + 1) // 2, values.shape[1]
-    vertical, horizontal = bell(down, radius), bell(across, radius)
+    vertical, horizontal = gaussian(down, radius), gaussian(across, radius)
     by_row, smoothed = values.reshape(rows, columns * width), np.zeros_like(values)
     gathered = np.empty(columns * width)
     by_column = gathered.reshape(columns, width)
@@ -119,8 +119,8 @@ def smooth(values: Floats, down: Floats, across: Floats, radius: float) -> Float
 
 
 @kernel()
-def gather(X: Floats, winners: Ints, neurons: int) -> Floats:
-    """For each neuron, the sum of its rows' cells by feature, followed by their counts."""
+def sum_by_winner(X: Floats, winners: Ints, neurons: int) -> Floats:
+    """For each neuron, the sum of its rows by feature, followed by the counts of non-NaN values."""
     features = X.shape[1]
     totals = np.zeros((neurons, 2 * features))
     for i in range(len(X)):
@@ -133,23 +133,24 @@ def gather(X: Floats, winners: Ints, neurons: int) -> Floats:
 
 
 @kernel(fastmath=FUSED)
-def gather_fuzzily(
-    X: Floats, lines: Floats, charges: Floats, fuzziness: float
+def sum_by_membership(
+    X: Floats, transposed: Floats, penalties: Floats, fuzziness: float
 ) -> tuple[Floats, float]:
-    """As `gather`, with each row given to every neuron by its membership to the power m.
+    """As `sum_by_winner`, but each row counts for every neuron, by its membership to the power m.
 
-    Also the sum over the rows of fuzzy c-means' objective. `charges` are shaped like `lines`.
+    Also returns fuzzy c-means' objective, summed over the rows. `penalties` are as for `nearest`,
+    but shaped like `transposed`.
     """
-    features, neurons = lines.shape
-    totals, whole_counts, objective = np.zeros((2 * features, neurons)), np.zeros(neurons), 0.0
+    features, neurons = transposed.shape
+    totals, total_weights, objective = np.zeros((2 * features, neurons)), np.zeros(neurons), 0.0
     errors, weights = np.empty(neurons, np.float32), np.empty(neurons)
-    whole_charges, power = charges.sum(axis=0), np.float32(1 / (fuzziness - 1))
+    total_penalties, power = penalties.sum(axis=0), np.float32(1 / (fuzziness - 1))
     for row in X:
-        squares_to_row(errors, lines, row)
-        errors += whole_charges
+        squares_to_row(errors, transposed, row)
+        errors += total_penalties
         for f in range(features):
             if np.isnan(row[f]):
-                errors -= charges[f]
+                errors -= penalties[f]
         least, total = max(errors.min(), np.float32(1e-30)), 0.0
         for k in range(neurons):
             closeness = least / max(errors[k], least)
@@ -158,22 +159,22 @@ def gather_fuzzily(
             total += share
         weights *= total**-fuzziness
         objective += least * total ** (1 - fuzziness)
-        whole_counts += weights
+        total_weights += weights
         for f in range(features):
-            place, cell = (features + f, -1.0) if np.isnan(row[f]) else (f, float(row[f]))
+            index, cell = (features + f, -1.0) if np.isnan(row[f]) else (f, float(row[f]))
             for k in range(neurons):
-                totals[place, k] += cell * weights[k]
+                totals[index, k] += cell * weights[k]
     for f in range(features):
-        totals[features + f] += whole_counts
+        totals[features + f] += total_weights
     return totals.T.copy(), objective
 
 
 @kernel()
-def inverse_distances(X: Floats, y: Ints, lines: Floats, classes: int, floor: float) -> Floats:
+def inverse_distances(X: Floats, y: Ints, transposed: Floats, classes: int, floor: float) -> Floats:
     """P: for each class and neuron, the sum over the class's rows of 1 / max(distance, floor)."""
-    sums, squares = np.zeros((classes, lines.shape[1])), np.empty(lines.shape[1])
+    sums, squares = np.zeros((classes, transposed.shape[1])), np.empty(transposed.shape[1])
     for i in range(len(X)):
-        squares_to_row(squares, lines, X[i])
+        squares_to_row(squares, transposed, X[i])
         target = sums[y[i]]
         for k in range(len(squares)):
             target[k] += 1 / max(np.sqrt(squares[k]), floor)
@@ -181,16 +182,16 @@ def inverse_distances(X: Floats, y: Ints, lines: Floats, classes: int, floor: fl
 
 
 @kernel()
-def nearest_few(X: Floats, lines: Floats, places: Ints, squares: Floats) -> None:
-    """Fill a row of `places` and `squares` with each row's nearest neurons, nearest first."""
-    every, last = np.empty(lines.shape[1]), places.shape[1] - 1
-    places[:], squares[:] = 0, np.inf
+def nearest_few(X: Floats, transposed: Floats, indices: Ints, squares: Floats) -> None:
+    """Fill `indices` and `squares` with each row's nearest neurons, nearest first."""
+    every, last = np.empty(transposed.shape[1]), indices.shape[1] - 1
+    indices[:], squares[:] = 0, np.inf
     for i in range(len(X)):
-        squares_to_row(every, lines, X[i])
+        squares_to_row(every, transposed, X[i])
         for k in range(len(every)):
             if every[k] < squares[i, last]:
                 rank = last
                 while rank and every[k] < squares[i, rank - 1]:
-                    places[i, rank], squares[i, rank] = places[i, rank - 1], squares[i, rank - 1]
+                    indices[i, rank], squares[i, rank] = indices[i, rank - 1], squares[i, rank - 1]
                     rank -= 1
-                places[i, rank], squares[i, rank] = k, every[k]
+                indices[i, rank], squares[i, rank] = k, every[k]

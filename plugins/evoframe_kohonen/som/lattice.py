@@ -15,7 +15,22 @@ Topology: TypeAlias = Literal["rectangular", "hexagonal"]
 
 @dataclass(frozen=True)
 class Lattice:
-    """Neurons are numbered row by row. A hexagonal map's odd rows lie half a step to the right."""
+    """The grid of a map's neurons, which are numbered row by row from 0.
+
+    Parameters
+    ----------
+    rows, columns : int
+        The size of the grid.
+    topology : "rectangular" or "hexagonal"
+        The shape of the cells. The odd rows of a hexagonal grid lie half a step to the right.
+    toroidal : bool
+        Join opposite edges. A hexagonal torus needs an even number of rows.
+
+    Examples
+    --------
+    >>> Lattice(2, 2, "hexagonal").positions.round(2).tolist()
+    [[0.0, 0.0], [1.0, 0.0], [0.5, 0.87], [1.5, 0.87]]
+    """
 
     rows: int
     columns: int
@@ -50,16 +65,17 @@ class Lattice:
 
     @cached_property
     def positions(self) -> Floats:
-        """Each neuron's x and y on the page, with neighbours 1 apart."""
+        """Each neuron's x and y in a drawing of the map, with neighbours 1 apart."""
         row, column = np.divmod(np.arange(self.size), self.columns)
         return np.column_stack((column + self.hexagonal * (row % 2) / 2, row * self.row_height))
 
     @cached_property
     def offsets(self) -> tuple[Floats, Floats]:
-        """The two parts of a squared grid distance, from one neuron to another.
+        """Look-up tables of the vertical and the horizontal part of a squared grid distance.
 
-        The first is indexed by the difference of their rows, plus `rows − 1`. The second by that
-        of their rows' parities, plus 1, and then by that of their columns, plus `columns − 1`.
+        The first is indexed by the difference of two neurons' rows, plus `rows − 1`. The second is
+        indexed by the difference of their rows' parities, plus 1, and then by the difference of
+        their columns, plus `columns − 1`.
         """
         stagger = np.array([[-0.5], [0], [0.5]]) * self.hexagonal
         down = self._shortest(np.arange(1.0 - self.rows, self.rows), self.rows)

@@ -1,4 +1,4 @@
-"""The key to the classes in a figure. Slow to import: import it late."""
+"""The legend of the classes in a figure. Slow to import: import it late."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,9 +11,9 @@ LINE_INCHES = 0.19
 LETTERS_PER_INCH = 12
 
 
-def add_legend(axes: Axes, names: Sequence[str], places: Iterable[int], inches: float) -> float:
-    """Name the marks of these places among the names, under axes so wide. Gives its height."""
-    labels = {place: shorten(names[place], 18) for place in places}
+def add_legend(axes: Axes, names: Sequence[str], indices: Iterable[int], inches: float) -> float:
+    """Add a legend of the names at `indices`, under axes `inches` wide. Returns its height."""
+    labels = {index: shorten(names[index], 18) for index in indices}
     marks = [Line2D([], [], linestyle="", label=text, **look(n)) for n, text in labels.items()]
     across = max(int(LETTERS_PER_INCH * inches / (max(map(len, labels.values())) + 5)), 1)
     axes.legend(

@@ -23,8 +23,8 @@ from evoframe_kohonen.som.legend import add_legend
 from evoframe_kohonen.som.map import Map
 
 MAP_INCHES, PLANE_INCHES, SCALE_INCHES = 4.2, 2.3, 0.45
-PLANES_PER_PANEL, MOST_PLANES = 4, 64
-MOST_CLASSES_KEYED, MOST_CATEGORIES_KEYED = 56, 8
+PLANES_PER_PANEL, MAX_PLANES = 4, 64
+MAX_LEGEND_CLASSES, MAX_LEGEND_CATEGORIES = 56, 8
 
 
 def map_panels(trained: Map, samples: Samples, terms: Terms) -> Iterator[Panel]:
@@ -43,7 +43,7 @@ def _u_matrix(trained: Map) -> Panel:
     number_sides(axes, trained.lattice)
     caption = (
         "Each neuron's mean distance to its neighbours, in scaled units. "
-        "Light basins are groups of like rows, and dark ridges part them."
+        "Light areas are groups of similar rows, and dark ridges separate them."
     )
     return Panel("U-matrix", figure, caption + " Opposite edges meet." * trained.lattice.toroidal)
 
@@ -69,7 +69,7 @@ def _classes(trained: Map, purity: Floats, classes: tuple[str, ...]) -> Panel:
     number_sides(axes, trained.lattice)
     caption = "Each neuron's class. A paler cell is less sure of it, and the palest have no rows."
     won = np.unique(trained.labels)
-    if marked and len(won) > MOST_CLASSES_KEYED:
+    if marked and len(won) > MAX_LEGEND_CLASSES:
         caption += f" The {len(won):,} classes are too many to name."
     elif marked:
         figure.set_figheight(figure.get_figheight() + add_legend(axes, classes, won, 5) + 0.1)
@@ -77,39 +77,41 @@ def _classes(trained: Map, purity: Floats, classes: tuple[str, ...]) -> Panel:
 
 
 def _planes(trained: Map, terms: Terms) -> Iterator[Panel]:
-    """A plane for each of the table's columns, or for those that vary most over the map."""
+    """A component plane for each of the table's columns, or for those that vary most."""
     columns, variances = terms.columns(), trained.points.var(axis=0)
-    varied = set(sorted(columns, key=lambda name: -variances[columns[name]].sum())[:MOST_PLANES])
+    varied = set(sorted(columns, key=lambda name: -variances[columns[name]].sum())[:MAX_PLANES])
     shown = [name for name in columns if name in varied]
     values, lattice = terms.unscale(trained.points), trained.lattice
     caption = (
         "Each neuron's value in a column, in the table's own units, or its commonest category. "
-        "Columns whose planes look alike go together."
+        "Columns whose planes look alike are correlated."
     )
     if len(shown) < len(columns):
         caption += f" Of {len(columns):,} columns, these {len(shown)} vary most over the map."
     for first in range(0, len(shown), PLANES_PER_PANEL):
         names = shown[first : first + PLANES_PER_PANEL]
-        rows, keys = -(-len(names) // 2), np.zeros(PLANES_PER_PANEL)
+        rows, legend_heights = -(-len(names) // 2), np.zeros(PLANES_PER_PANEL)
         figure, grid = canvas(nrows=rows, ncols=2)
         for axes in grid.flat[len(names) :]:
             axes.set_axis_off()
-        for place, (axes, name) in enumerate(zip(grid.flat, names, strict=False)):
+        for index, (axes, name) in enumerate(zip(grid.flat, names, strict=False)):
             axes.set_title(shorten(name, 26))
             own, sources = values[:, columns[name]], [terms.sources[i] for i in columns[name]]
             if sources[0].category is None:
-                keys[place] = _quantity(axes, lattice, own[:, 0], sources[0])
+                legend_heights[index] = _quantity(axes, lattice, own[:, 0], sources[0])
             else:
-                keys[place] = _categories(axes, lattice, own, [str(s.category) for s in sources])
+                legend_heights[index] = _categories(
+                    axes, lattice, own, [str(s.category) for s in sources]
+                )
         height = rows * (PLANE_INCHES * proportion(lattice) + 0.45)
-        figure.set_figheight(height + keys.reshape(-1, 2).max(axis=1).sum())
+        figure.set_figheight(height + legend_heights.reshape(-1, 2).max(axis=1).sum())
         panels = -(-len(shown) // PLANES_PER_PANEL)
         part = f", {first // PLANES_PER_PANEL + 1} of {panels}" * (panels > 1)
         yield Panel(f"Planes{part}", figure, caption * (first == 0))
 
 
 def _quantity(axes: Axes, lattice: Lattice, values: Floats, source: Source) -> float:
-    """Paint a numeric column. Gives the inches that its scale takes."""
+    """Paint a numeric column. Returns the height of its colour bar, in inches."""
     cells = paint(axes, lattice, array=values, rasterized=True)
     low, high = values.min(), values.max()
     if high - low <= 1e-14 * abs(high):
@@ -125,13 +127,13 @@ def _quantity(axes: Axes, lattice: Lattice, values: Floats, source: Source) -> f
 
 
 def _categories(axes: Axes, lattice: Lattice, shares: Floats, names: list[str]) -> float:
-    """Paint a column of categories. Gives the inches that its legend takes."""
-    places, depth = shares.argmax(axis=1), shares.max(axis=1).clip(0, 1)
-    marked = paint_names(axes, lattice, places, names, depth, 72 * PLANE_INCHES)
-    axes.set_rasterization_zorder(2)  # cells and marks as one picture, to keep the page small
+    """Paint a categorical column. Returns the height of its legend, in inches."""
+    indices, intensity = shares.argmax(axis=1), shares.max(axis=1).clip(0, 1)
+    marked = paint_names(axes, lattice, indices, names, intensity, 72 * PLANE_INCHES)
+    axes.set_rasterization_zorder(2)  # rasterise cells and markers, to keep the page small
     if marked:
-        used, cells = np.unique(places, return_counts=True)
-        largest = used[np.argsort(-cells, kind="stable")[:MOST_CATEGORIES_KEYED]]
+        used, cells = np.unique(indices, return_counts=True)
+        largest = used[np.argsort(-cells, kind="stable")[:MAX_LEGEND_CATEGORIES]]
         return add_legend(axes, names, np.sort(largest), PLANE_INCHES)
     return 0
 

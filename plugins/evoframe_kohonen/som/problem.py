@@ -13,30 +13,68 @@ import evoframe as ef
 from evoframe.arrays import Floats, Genomes, Ints, Rng
 from evoframe.learn import Samples, Scored, TableProblem, tamed
 from evoframe.report import Panel, shorten
-from evoframe_kohonen.frame import Frame
-from evoframe_kohonen.points import blank_rows, extent, refuse_too_many
+from evoframe_kohonen.points import check_size
+from evoframe_kohonen.rows import blank_rows, extent
+from evoframe_kohonen.scaling import Float32Scaler
 from evoframe_kohonen.som.config import MapConfig
 from evoframe_kohonen.som.correction import FLOOR, correction_for
 from evoframe_kohonen.som.genome import MapCoordinates
 from evoframe_kohonen.som.lattice import Lattice
 from evoframe_kohonen.som.map import Map
-from evoframe_kohonen.som.starts import MainAxes, random_rows
-from evoframe_kohonen.training import FEWEST_EVALUATIONS, Trainer, evolution_limits, unfinished
+from evoframe_kohonen.som.starts import PrincipalAxes, random_rows
+from evoframe_kohonen.training import MIN_EVALUATIONS, Trainer, evolution_limits, unfinished_note
 
 if TYPE_CHECKING:
     from evoframe_kohonen.som.energy import MapEnergy
 
-MOST_NEURONS = 250_000
-COOLING_STEPS, SETTLING_STEPS = 8, 12
-"""The batch steps of a local search: while its radius shrinks, and at most afterwards."""
+MAX_NEURONS = 250_000
+COOLING_STEPS, FINAL_STEPS = 8, 12
+"""The batch steps of a local search: while its radius shrinks, and the most at the final radius."""
 EVOLUTION_WORK = 2e9
-"""Rows × neurons × features × evaluations in an evolution that is given no budget."""
+"""The default budget of evolution, in rows × neurons × features × evaluations."""
 FUZZY_FEATURES = 100
 """A membership takes as long as a distance over this many features."""
 
 
 class SelfOrganisingMap(TableProblem[MapConfig]):
-    """Lay a table's rows out on a self-organising map, where like rows lie close together."""
+    """Lay a table's rows out on a self-organising map, where similar rows lie close together.
+
+    This is the problem `som`. It also takes the options of every table problem, such as `data`,
+    `features`, `drop` and `scale`. A run's `result.model.predictor` is a `Map`.
+
+    Parameters
+    ----------
+    target : str or int, optional
+        A column of classes to label the neurons with. It is not used in training.
+    shape : (int, int), optional
+        The map's rows and columns. By default they are chosen from the data.
+    epochs : int, optional
+        The passes of "kohonen" or "batch" over the rows. By default chosen from the data.
+    topology : "rectangular" or "hexagonal"
+        The shape of the neurons' cells.
+    toroidal : bool
+        Join the map's opposite edges.
+    init : "pca" or "random"
+        Start on the plane of the first two principal components, or at random rows.
+    radius : float, optional
+        The final neighbourhood radius σ. A larger one gives a smoother map, and a smaller one a
+        closer fit. By default it is chosen from the map's size.
+    fuzzy : bool
+        Give each row a degree of membership in every neuron, as in fuzzy c-means.
+    fuzziness : float, optional
+        A fuzzy map's exponent m, above 1. By default it is chosen from the data.
+    labelling : "vote" or "inverse-distance"
+        Give a neuron the majority class of its rows, or the class with the largest Σ 1/distance.
+    voters : int
+        How many of a row's nearest neurons vote on its class, weighted by distance. With 1, a row
+        takes the label of its best-matching unit.
+
+    Examples
+    --------
+    >>> problem = SelfOrganisingMap(data="sklearn:iris", target="target", shape=(4, 5))
+    >>> ef.run(problem, seed=1).model.predictor.codebook.shape
+    (4, 5, 4)
+    """
 
     name = "som"
     usual_algorithm = "kohonen"
@@ -47,7 +85,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
     lattice: Lattice
     objective: MapEnergy
     radius: float
-    """σ of the energy, and at the end of training."""
+    """The neighbourhood radius σ in the energy, and at the end of training."""
 
     def set_up(self, rng: Rng) -> None:
         from evoframe_kohonen.som.energy import MapEnergy
@@ -56,21 +94,21 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         if (blank := blank_rows(self.samples.X)).all():
             raise ef.UsageError("A map needs at least one row with a value in it.")
         self._blank_rows = int(blank.sum())
-        self._placed = self.samples[~blank] if self._blank_rows else self.samples
+        self._non_blank = self.samples[~blank] if self._blank_rows else self.samples
         if not self._labelled:
             self.refuse_unused("without a target", "labelling", "voters")
-        X: Floats = np.asarray(self._placed.X, np.float64)
+        X: Floats = np.asarray(self._non_blank.X, np.float64)
         X = self._rows = X if self.from_format_1 else tamed(X)
         low, high = extent(X)
-        frame = Frame.around(X, low, high)
-        self._axes = MainAxes.of(X, frame.centre, rng)
+        scaler = Float32Scaler.fit(X, low, high)
+        self._axes = PrincipalAxes.of(X, scaler.centre, rng)
         self.lattice = self._lattice()
-        self.radius = config.radius or usual_radius(self.lattice)
+        self.radius = config.radius or default_radius(self.lattice)
         fuzziness = (config.fuzziness or self._axes.fuzziness) if config.fuzzy else None
-        self.objective = MapEnergy(frame.enter(X), frame, self.lattice, self.radius, fuzziness)
+        self.objective = MapEnergy(scaler.scale(X), scaler, self.lattice, self.radius, fuzziness)
 
-        # By way of the frame, which rounds off what depends on the linear algebra's threads.
-        self._plane = frame.leave(frame.enter(self._axes.plane(self.lattice)))
+        # Rounding to float32 removes the digits that depend on the number of BLAS threads.
+        self._plane = scaler.unscale(scaler.scale(self._axes.plane(self.lattice)))
         low, high = np.fmin(low, self._plane.min(axis=0)), np.fmax(high, self._plane.max(axis=0))
         self._encoding = MapCoordinates(self.lattice, low, high)
         self._labelling_seed = int(rng.integers(2**63))
@@ -82,15 +120,20 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return np.array([self.objective.energy(self._points(each)) for each in codebooks])
 
     def improve(self, codebooks: Floats, seeds: Ints) -> tuple[Floats, Floats]:
-        """Batch steps, from a radius of any size down to the map's own. Wide ones undo twists."""
-        settled = np.empty((len(codebooks), self._encoding.length))
+        """Local search: batch steps from a random radius down to the final one.
+
+        A wide radius can undo a twist in the map.
+        """
+        genomes = np.empty((len(codebooks), self._encoding.length))
         widest = max(max(self.lattice.shape) / 2 / self.radius, 1)
-        for genome, codebook, seed in zip(settled, codebooks, seeds, strict=True):
-            heat = np.random.default_rng(seed).uniform(-0.5, 1)
-            shares = np.linspace(heat, 0, COOLING_STEPS if heat > 0 else 0, endpoint=False)
-            radii = self.radius * widest**shares
-            genome[:] = self.objective.settle(self._points(codebook), radii, SETTLING_STEPS).ravel()
-        improved = self._encoding.decode(self._encoding.repair(settled))
+        for genome, codebook, seed in zip(genomes, codebooks, seeds, strict=True):
+            exponent = np.random.default_rng(seed).uniform(-0.5, 1)
+            exponents = np.linspace(
+                exponent, 0, COOLING_STEPS if exponent > 0 else 0, endpoint=False
+            )
+            radii = self.radius * widest**exponents
+            genome[:] = self.objective.descend(self._points(codebook), radii, FINAL_STEPS).ravel()
+        improved = self._encoding.decode(self._encoding.repair(genomes))
         before, after = self.evaluate(codebooks), self.evaluate(improved)
         improved[before < after] = codebooks[before < after]
         return improved, np.minimum(before, after)
@@ -107,7 +150,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
 
     @property
     def first_radius(self) -> float:
-        """Wide enough to order the whole map, unless it starts in order."""
+        """Wide enough to order the whole map. A flat map from a PCA start is ordered already."""
         ordered = self.config.init == "pca" and not self.lattice.toroidal
         return max(self.lattice.shape) / (3 if ordered else 2)
 
@@ -117,7 +160,7 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         algorithm = "kohonen"
         if self.config.fuzzy:
             trains = self.config.epochs and not self.from_format_1
-            algorithm = "batch" if trains or EVOLUTION_WORK / work < FEWEST_EVALUATIONS else "ega"
+            algorithm = "batch" if trains or EVOLUTION_WORK / work < MIN_EVALUATIONS else "ega"
         return {"algorithm": algorithm, **evolution_limits(EVOLUTION_WORK / work)}
 
     def predictor(self, result: ef.Result) -> Map:
@@ -126,14 +169,14 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         trained = Map(self.lattice, result.best, self.objective.fuzziness)
         if not self._labelled:
             return trained
-        trained, known = replace(trained, voters=self.config.voters), self._known
+        trained, known = replace(trained, voters=self.config.voters), self._with_class
         neuron_votes = NeuronVotes.of(trained, known)
         trained = replace(trained, shares=neuron_votes.shares(self._by_vote))
         if trained.voters == 1 or self.from_format_1:  # one voter means the neurons' own labels
             return trained
         rows = replace(known, X=trained.impute(known.X), originals=known.copies)
-        unseen = np.concatenate([*neuron_votes.row_shares(self._by_vote, leave_one_out=True)])
-        correction = correction_for(rows, unseen, np.random.default_rng(self._labelling_seed))
+        left_out = neuron_votes.leave_one_out_shares(self._by_vote)
+        correction = correction_for(rows, left_out, np.random.default_rng(self._labelling_seed))
         return replace(trained, correction=correction)
 
     @property
@@ -141,48 +184,48 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return self.samples.classes * self._labelled
 
     def calibration_scores(self, result: ef.Result, predictor: Map, rng: Rng) -> Scored | None:
-        """The votes that rows get from labels made without them. A correction needs none."""
+        """The leave-one-out vote shares. A corrected map needs no calibration."""
         from evoframe_kohonen.som.labelling import NeuronVotes
 
         if predictor.correction is not None:
             return None
-        votes = NeuronVotes.of(predictor, self._known)
-        shares = np.concatenate([*votes.row_shares(self._by_vote, leave_one_out=True)])
+        votes = NeuronVotes.of(predictor, self._with_class)
+        shares = votes.leave_one_out_shares(self._by_vote)
         return Scored(np.log(shares + FLOOR), votes.y)
 
     def file_text(self, name: str, result: ef.Result) -> str:
-        trained, placed = result.model.predictor, self._placed
+        trained, non_blank = result.model.predictor, self._non_blank
         rows = np.flatnonzero(~blank_rows(self.samples.X))
-        places = {"neuron": trained.neurons(placed.X)} | trained.details(placed.X)
-        return self.rows_as_csv(rows, places)
+        columns = {"neuron": trained.neurons(non_blank.X)} | trained.details(non_blank.X)
+        return self.rows_as_csv(rows, columns)
 
     def measure(self, result: ef.Result) -> dict[str, Any]:
         from evoframe_kohonen.som.labelling import NeuronVotes
 
         trained: Map = result.model.predictor
         metrics: dict[str, Any] = {
-            "quantization_error": trained.quantization_error(self._placed.X),
-            "topographic_error": trained.topographic_error(self._placed.X),
+            "quantization_error": trained.quantization_error(self._non_blank.X),
+            "topographic_error": trained.topographic_error(self._non_blank.X),
             "map": str(self.lattice),
             "radius": self.radius,
         }
         if trained.fuzziness is not None:
             metrics["fuzziness"] = trained.fuzziness
         if self._labelled:
-            known = self._known
+            known = self._with_class
             if trained.correction is None:
-                unseen = NeuronVotes.of(trained, known).accuracy(self._by_vote, leave_one_out=True)
+                left_out = NeuronVotes.of(trained, known).leave_one_out_accuracy(self._by_vote)
             else:
-                unseen = trained.correction.accuracy
+                left_out = trained.correction.accuracy
             metrics |= {
                 "train_accuracy": np.mean(trained.predict(known.X) == known.y),
-                "leave_one_out_accuracy": unseen,
+                "leave_one_out_accuracy": left_out,
                 "baseline_accuracy": np.bincount(known.y).max() / len(known),
             }
         return metrics
 
     def notes(self, result: ef.Result) -> list[str]:
-        notes = super().notes(result) + unfinished(result)
+        notes = super().notes(result) + unfinished_note(result)
         if self._blank_rows:
             notes.append(f"Rows without any input, left out: {self._blank_rows:,}.")
         if result.model.predictor.correction is not None:
@@ -204,18 +247,18 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         from evoframe_kohonen.som.names import name_panels
         from evoframe_kohonen.som.panels import map_panels
 
-        yield from name_panels(result.model.predictor, self._placed, self.identifiers)
-        yield from map_panels(result.model.predictor, self._placed, self.terms)
+        yield from name_panels(result.model.predictor, self._non_blank, self.identifiers)
+        yield from map_panels(result.model.predictor, self._non_blank, self.terms)
 
     @property
     def _labelled(self) -> bool:
-        return bool(self.samples.classes) and bool((self._placed.y >= 0).any())
+        return bool(self.samples.classes) and bool((self._non_blank.y >= 0).any())
 
     @property
-    def _known(self) -> Samples:
+    def _with_class(self) -> Samples:
         """The rows that have a class."""
-        labelled = self._placed.y >= 0
-        return self._placed if labelled.all() else self._placed[labelled]
+        labelled = self._non_blank.y >= 0
+        return self._non_blank if labelled.all() else self._non_blank[labelled]
 
     @property
     def _by_vote(self) -> bool:
@@ -225,17 +268,17 @@ class SelfOrganisingMap(TableProblem[MapConfig]):
         return codebook.reshape(self.lattice.size, -1)
 
     def _lattice(self) -> Lattice:
-        config, (rows, features) = self.config, self._placed.X.shape
+        config, (rows, features) = self.config, self._non_blank.X.shape
         even_rows = config.toroidal and config.topology == "hexagonal"
         shape = config.shape or self._axes.shape_for(rows, even_rows)
-        if math.prod(shape) > MOST_NEURONS:
+        if math.prod(shape) > MAX_NEURONS:
             raise ef.UsageError(
-                f"A {shape[0]}×{shape[1]} map is too large: the limit is {MOST_NEURONS:,} neurons."
+                f"A {shape[0]}×{shape[1]} map is too large: the limit is {MAX_NEURONS:,} neurons."
             )
-        refuse_too_many(math.prod(shape), features, "neurons")
+        check_size(math.prod(shape), features, "neurons")
         return Lattice(*shape, config.topology, config.toroidal)
 
 
-def usual_radius(lattice: Lattice) -> float:
-    """A small map needs each neuron to fit its own rows, and a large one help to keep order."""
+def default_radius(lattice: Lattice) -> float:
+    """A small map needs each neuron to fit its own rows. A large one needs help to stay ordered."""
     return min(0.3 * lattice.size**0.25, 1.3)

@@ -1,4 +1,4 @@
-"""What the data suggests before any training: a map's size, its start and its fuzziness."""
+"""A map's default size, initial codebook and fuzziness, from the data's principal components."""
 
 import math
 from dataclasses import dataclass
@@ -10,31 +10,31 @@ from evoframe.arrays import Floats, Rng
 from evoframe_kohonen.som.lattice import Lattice
 
 SAMPLE_CELLS = 2_000_000
-LEAST_SAMPLE = 500
-MOST_NEURONS_CHOSEN = 1600
+MIN_SAMPLE = 500
+MAX_DEFAULT_NEURONS = 1600
 SPAN = 1.5
-"""How many deviations from the mean a PCA start reaches along each axis."""
+"""How many standard deviations from the mean a PCA start reaches along each axis."""
 
 
 @dataclass(frozen=True)
-class MainAxes:
+class PrincipalAxes:
     mean: Floats
     axes: Floats
-    """Two rows, each as long as the data's deviation along it."""
+    """The first two principal axes, each as long as the data's standard deviation along it."""
     share: float
     """The first axis's share of the variance."""
 
     @classmethod
     def of(cls, X: Floats, fill: Floats, rng: Rng) -> Self:
-        """Gaps count as the mean, or as `fill` where the rows sampled hold nothing else."""
-        most = max(SAMPLE_CELLS // X.shape[1], LEAST_SAMPLE)
+        """Missing values count as the mean, or as `fill` if a column's whole sample is missing."""
+        most = max(SAMPLE_CELLS // X.shape[1], MIN_SAMPLE)
         sample = X if len(X) <= most else X[rng.choice(len(X), most, replace=False)]
         centred = sample - fill
-        gaps = np.isnan(centred)
-        centred[gaps] = 0
-        shift = centred.sum(axis=0) / np.maximum(len(sample) - gaps.sum(axis=0), 1)
+        missing = np.isnan(centred)
+        centred[missing] = 0
+        shift = centred.sum(axis=0) / np.maximum(len(sample) - missing.sum(axis=0), 1)
         centred -= shift
-        centred[gaps] = 0
+        centred[missing] = 0
         if len(centred) < X.shape[1]:
             _, roots, directions = np.linalg.svd(centred, full_matrices=False)
             squares = np.square(roots)
@@ -49,7 +49,7 @@ class MainAxes:
 
     def shape_for(self, rows: int, even_rows: bool) -> tuple[int, int]:
         """About 5√rows neurons, Vesanto's rule, with sides in proportion to the axes up to 2:1."""
-        neurons = min(5 * math.sqrt(rows), rows, MOST_NEURONS_CHOSEN)
+        neurons = min(5 * math.sqrt(rows), rows, MAX_DEFAULT_NEURONS)
         long, short = np.linalg.norm(self.axes, axis=1).tolist()
         height = math.sqrt(neurons * max(short / long if long else 1, 0.5))
         height = 2 * max(round(height / 2), 1) if even_rows else max(round(height), 1)
@@ -57,9 +57,9 @@ class MainAxes:
 
     def plane(self, lattice: Lattice) -> Floats:
         """A row for each neuron, evenly spaced, with the map's longer side on the first axis."""
-        places = lattice.positions - lattice.positions.mean(axis=0)
-        reach = np.abs(places).max(axis=0)
-        long, short = (places / np.where(reach, reach, 1)).T[np.argsort(-reach, kind="stable")]
+        positions = lattice.positions - lattice.positions.mean(axis=0)
+        reach = np.abs(positions).max(axis=0)
+        long, short = (positions / np.where(reach, reach, 1)).T[np.argsort(-reach, kind="stable")]
         offsets: Floats = np.outer(long, self.axes[0]) + np.outer(short, self.axes[1])
         return self.mean + SPAN * offsets
 
