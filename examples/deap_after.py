@@ -1,4 +1,4 @@
-"""deap_before.py, moved over. The fitness is unchanged, and the toolbox may be left out."""
+"""deap_before.py, ported to evoframe. The fitness is unchanged, and the toolbox is optional."""
 
 from deap import base, tools
 

@@ -1,4 +1,4 @@
-"""Choose 4 of the 30 measurements of a tumour. A Subset needs no constraint to keep to four."""
+"""Select 4 of the 30 features of a tumour. A Subset keeps to four without a constraint."""
 
 from sklearn.datasets import load_breast_cancer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis

@@ -34,7 +34,7 @@ for title, rule in rules.items():
     for number, (label, rows, purity) in enumerate(zip(*partitions, strict=True)):
         share = f"{purity:.1%}" if rows else "empty"
         print(f"{number:9}  {model.classes[label]:>5}  {rows:5}  {share:>6}")
-    print(f"right: {metrics['train_accuracy']:.1%} in training", end=", ")
+    print(f"accuracy: {metrics['train_accuracy']:.1%} in training", end=", ")
     print(f"{metrics['test_accuracy']:.1%} in test")
     for note in result.notes[1:]:  # the first tells how the file was read
         print(note)

@@ -10,7 +10,7 @@ returns = market * rng.uniform(0.2, 1.6, 12) + rng.normal(0, rng.uniform(0.01, 0
 
 
 def expected_shortfall(shares):
-    """The mean loss in the worst month of each twenty."""
+    """The mean loss over the worst 5% of the months."""
     return -np.sort(returns @ shares)[:12].mean()
 
 

@@ -1,4 +1,4 @@
-"""The shortest round trip through 30 cities, scored a whole population at a time."""
+"""The shortest round trip through 30 cities, with a vectorised fitness function."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The ways to start, continue and reopen a run."""
+"""The functions and classes that start, resume and load a run."""
 
 from evoframe.api.entry import maximize, minimize, optimize, resume, run
 from evoframe.api.optimizer import Optimizer

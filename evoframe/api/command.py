@@ -1,4 +1,4 @@
-"""The command that repeats a run."""
+"""The command that reproduces a run."""
 
 import json
 from dataclasses import asdict
@@ -13,13 +13,13 @@ from evoframe.storage.manifest import Manifest
 
 
 def command_for(manifest: Manifest, config: Config) -> str:
-    """A command line where one can say it all. Otherwise, what to give the script."""
+    """A command line if one can express the run, or else the options to give the script."""
     search, asked = manifest.search, asdict(manifest.asked)
-    usual = {
+    defaults = {
         name: plain(field.get_default(call_default_factory=True))
         for name, field in type(config).model_fields.items()
     }
-    own = {name: value for name, value in search.options.items() if value != usual.get(name)}
+    changed = {name: value for name, value in search.options.items() if value != defaults.get(name)}
     algorithm = asked.pop("algorithm")
     settings = {} if algorithm == "auto" else dict(algorithm)
     common: dict[Any, Any] = {"algorithm": settings.pop("name", None), "seed": search.seed}
@@ -30,16 +30,21 @@ def command_for(manifest: Manifest, config: Config) -> str:
     common = {name: value for name, value in common.items() if value is not None}
 
     needs_code = search.constraints or search.equalities or search.toolbox or search.initial
-    if needs_code or manifest.has_known or not manifest.installed or not is_data([own, settings]):
+    if (
+        needs_code
+        or manifest.has_known
+        or not manifest.installed
+        or not is_data([changed, settings])
+    ):
         common |= {"algorithm": algorithm} if settings else {}
         common.pop("initial", None)
         given = ", ".join(f"{name}={value!r}" for name, value in common.items())
         return f"# This run was started from Python. Run its script again, with:\n{given}"
     words = ["evoframe", "run", search.problem]
     option = instance_option(type(config))
-    if option and isinstance(own.get(option), str) and not own[option].startswith("-"):
-        words.append(own.pop(option))
-    for name, value in (own | settings | common).items():
+    if option and isinstance(changed.get(option), str) and not changed[option].startswith("-"):
+        words.append(changed.pop(option))
+    for name, value in (changed | settings | common).items():
         words += _flag(name.replace("_", "-"), value)
     return command_line(words)
 

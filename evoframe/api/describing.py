@@ -1,4 +1,4 @@
-"""The manifest of a run that is about to start."""
+"""Building the manifest (run.json) of a run that is about to start."""
 
 import hashlib
 import json
@@ -31,9 +31,9 @@ PACKAGES = "evoframe", "numpy", "numba", "deap"
 def describe_run(
     problem: Problem[Any], options: RunOptions, seed: int, data_hash: str | None
 ) -> Manifest:
-    """Making it finds most mistakes in the options."""
-    own = RunOptions(**options.only((*SEARCH, "equality_tolerance")))
-    setup = set_up(problem, own, options.only(LIMITS), seed)
+    """Build the manifest. This sets up the search, and so catches most invalid options."""
+    search_options = RunOptions(**options.only((*SEARCH, "equality_tolerance")))
+    setup = set_up(problem, search_options, options.only(LIMITS), seed)
     algorithm, search, asked = setup.algorithm, setup.search, as_algorithm(options.algorithm)
     suppliers = installed().problems.get(problem.name, [])
     packages = [offer.plugin.package for offer in suppliers if offer.supplied is type(problem)]
@@ -90,7 +90,7 @@ def _as_given(algorithm: Algorithm[Any]) -> dict[str, Any]:
 
 
 def fingerprint_of(problem: Problem[Any], data_hash: str | None, seed: int | None) -> str:
-    """A hash of what decides a candidate's score. Files count by their contents."""
+    """A hash of all that determines a candidate's fitness. Files are hashed by their contents."""
     options = comparable(problem.config, _options_of(problem, data_hash))
     if data_hash:
         options.pop("data", None)
@@ -99,8 +99,8 @@ def fingerprint_of(problem: Problem[Any], data_hash: str | None, seed: int | Non
 
 
 def _options_of(problem: Problem[Any], data_hash: str | None) -> dict[str, Any]:
-    """Without a table that is given in memory."""
+    """The problem's options as JSON, leaving out a table that was passed in memory."""
     data = getattr(problem.config, "data", None)
     is_table = data is not None and (data_hash or hasattr(data, "__array__"))
-    withheld = {"data"} if is_table and not isinstance(data, str | PurePath) else set()
-    return as_json(problem.config, withheld)
+    redacted = {"data"} if is_table and not isinstance(data, str | PurePath) else set()
+    return as_json(problem.config, redacted)

@@ -17,7 +17,7 @@ from evoframe.plugin.registry import find_problem
 from evoframe.plugin.result import Result
 from evoframe.storage.folder import Folder
 
-Named: TypeAlias = str | Problem[Any] | type[Problem[Any]]
+ProblemLike: TypeAlias = str | Problem[Any] | type[Problem[Any]]
 
 
 def minimize(
@@ -27,59 +27,65 @@ def minimize(
     batch: bool = False,
     **options: Unpack[RunKeywords],
 ) -> Result:
-    """Find the candidate for which `function` is least.
+    """Find the candidate that minimises `function`.
 
     Parameters
     ----------
     function
-        Takes a candidate, and returns a number or a `Score`. NaN ranks last.
+        The objective. Takes a candidate, and returns a number or a `Score`. NaN ranks last.
     encoding
-        What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
+        The search space, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
     batch
-        Whether the function takes a row per candidate, and returns a value per row.
+        Whether the function is vectorised: it takes a row per candidate, and returns a value per
+        row.
     seed : int
-        Makes the run repeatable. If none is given, one is drawn and reported.
+        Makes the run reproducible. If none is given, one is drawn and stored in the result.
     max_evaluations, max_generations, max_seconds
-        The budget. Without one, the search goes on until it stalls.
+        The budget. Without one, the search runs until it stops improving.
     stop_at : float
-        Stop at a fitness this good or better.
+        Stop on reaching this fitness or a better one.
     patience : int, tolerance : float
-        Stop when this many generations improve the best by less than this share.
+        Stop when `patience` generations improve the best by less than the fraction `tolerance`.
     constraints, equalities : list of functions
         Each takes a candidate. A constraint is met at 0 or less, and an equality within
         `equality_tolerance` of 0.
     noisy : bool
-        The function's value varies from call to call, so good candidates are scored repeatedly.
+        Whether the function's value varies from call to call. If so, good candidates are
+        re-evaluated and ranked by their mean.
     initial : list
         Candidates to start from.
     known
-        Scores that you already have: (candidate, score) pairs, a result, or a run folder.
+        Evaluations for a warm start: (candidate, score) pairs, a result, or a run folder.
     algorithm : str or Algorithm, population : int
-        By default, both are chosen from the encoding and the budget.
+        The algorithm and its population size. By default, both are chosen from the encoding and
+        the budget.
     toolbox : deap.base.Toolbox
         Operators that replace the default ones.
     workers : int, executor, scheduler : str
-        Score in this many processes, in a `concurrent.futures.Executor`, or on a Dask cluster.
+        Evaluate in this many processes, in a `concurrent.futures.Executor`, or on the Dask
+        scheduler at this address.
     asynchronous : bool
-        Give a free worker its next candidate at once. The run is then not repeatable.
+        Give each worker its next candidate as soon as it is free. The run is then not
+        reproducible.
     timeout : float
-        The seconds that one evaluation may take.
+        The time limit of one evaluation, in seconds.
     on_error : "raise" or "skip"
         Whether a failed evaluation stops the run, or ranks its candidate last.
     out : path
-        The folder in which to keep the run and its report.
-    resume : bool, recheck : bool
-        Continue the run in `out`, and first score a few saved candidates again, to notice an
-        edited function.
+        The run folder, in which the run and its report are saved.
+    resume : bool
+        Continue the run in `out`, if there is one.
+    recheck : bool
+        On resume, re-evaluate a few saved candidates to detect an edited function.
     progress : bool
         Show a progress bar on standard error.
     observers : list
-        Functions that get the run's `Status` as it goes, or objects with observing hooks.
+        Callbacks that get a `Status` after each generation, or objects that implement hooks.
 
     Returns
     -------
     Result
-        The candidate as `best`, its `fitness`, and the search's `history`.
+        The best candidate as `best`, its `fitness`, and the search's `history`.
 
     Examples
     --------
@@ -98,14 +104,14 @@ def maximize(
     batch: bool = False,
     **options: Unpack[RunKeywords],
 ) -> Result:
-    """Find the candidate for which `function` is greatest.
+    """Find the candidate that maximises `function`.
 
     Parameters
     ----------
     function
-        Takes a candidate, and returns a number or a `Score`. NaN ranks last.
+        The objective. Takes a candidate, and returns a number or a `Score`. NaN ranks last.
     encoding
-        What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
+        The search space, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
     batch
         Whether the function takes a row per candidate, and returns a value per row.
     **options
@@ -114,7 +120,7 @@ def maximize(
     Returns
     -------
     Result
-        The candidate as `best`, its `fitness`, and the search's `history`.
+        The best candidate as `best`, its `fitness`, and the search's `history`.
 
     Examples
     --------
@@ -133,14 +139,14 @@ def optimize(
     batch: bool = False,
     **options: Unpack[RunKeywords],
 ) -> Result:
-    """Find the best trade-offs of several objectives.
+    """Find the Pareto front of several objectives.
 
     Parameters
     ----------
     function
         Takes a candidate, and returns a value for each objective, or a `Score` of them.
     encoding
-        What a candidate is, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
+        The search space, such as `Reals`, `Bits`, `Permutation` or a `Record` of several.
     directions
         "minimize" or "maximize" for each objective. A mapping also names them.
     batch
@@ -151,7 +157,7 @@ def optimize(
     Returns
     -------
     Result
-        The trade-offs as `front`, and the most balanced of them as `best`.
+        The Pareto front as `front`, and its most balanced member as `best`.
 
     Examples
     --------
@@ -166,11 +172,11 @@ def optimize(
 
 
 @overload
-def run(problem: Named, /, **options: Unpack[RunKeywords]) -> Result: ...
+def run(problem: ProblemLike, /, **options: Unpack[RunKeywords]) -> Result: ...
 @overload
 def run(problem: str | type[Problem[Any]], /, **options: Any) -> Result: ...
-def run(problem: Named, /, **options: Any) -> Result:
-    """Search a problem.
+def run(problem: ProblemLike, /, **options: Any) -> Result:
+    """Run a search on a `Problem`.
 
     Parameters
     ----------
@@ -182,7 +188,7 @@ def run(problem: Named, /, **options: Any) -> Result:
     Returns
     -------
     Result
-        As from `minimize`, with whatever `answer`, `metrics` and `model` the problem gives.
+        As for `minimize`, plus the problem's `answer`, `metrics` and `model` if it has them.
 
     Examples
     --------
@@ -190,13 +196,16 @@ def run(problem: Named, /, **options: Any) -> Result:
     >>> ef.run("onemax", size=20, seed=1).fitness
     20.0
     """
-    made, run_options = problem_and_options(problem, options)
-    check_contract(made)
-    with explaining_unreadable(made.config):
-        return execute(made, run_options)
+    instance, run_options = problem_and_options(problem, options)
+    check_contract(instance)
+    with explaining_unreadable(instance.config):
+        return execute(instance, run_options)
 
 
-def problem_and_options(problem: Named, options: dict[str, Any]) -> tuple[Problem[Any], RunOptions]:
+def problem_and_options(
+    problem: ProblemLike, options: dict[str, Any]
+) -> tuple[Problem[Any], RunOptions]:
+    """Instantiate the problem from its own options, and return the rest as `RunOptions`."""
     if isinstance(problem, Problem):
         return problem, RunOptions(**options)
     kind = find_problem(problem) if isinstance(problem, str) else problem
@@ -213,23 +222,24 @@ def problem_and_options(problem: Named, options: dict[str, Any]) -> tuple[Proble
 
 
 def resume(folder: FolderPath, /, **changes: Unpack[ResumeKeywords]) -> Result:
-    """Continue the run of an installed problem.
+    """Resume the run of an installed problem.
 
-    A folder holds no code. To continue a run of a function, call `minimize` again with the same
-    `out` and `resume=True`.
+    A run folder holds no code. To resume the run of a plain function, call `minimize` again with
+    the same `out` and `resume=True`.
 
     Parameters
     ----------
     folder
-        The `out` of the run.
+        The run folder: the `out` of the run.
     **changes
-        Limits and the way of evaluating may change, and nothing else. A new `max_evaluations`,
-        `max_generations` or `max_seconds` replaces all three, and counts from the start of the run.
+        New limits, or options for evaluation such as `workers`. Nothing else may change. A new
+        `max_evaluations`, `max_generations` or `max_seconds` replaces all three saved ones, and
+        counts from the start of the run.
 
     Returns
     -------
     Result
-        That of the whole run.
+        The result of the whole run, including its earlier part.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""The one run path: open the run, search, measure the answer, and keep it."""
+"""The path that every run takes: open it, search, compute the metrics, and save the result."""
 
 import signal
 import threading
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from typing import Any
 
-from evoframe.api.finishing import finish, keep_unfinished
+from evoframe.api.finishing import finish, save_unfinished
 from evoframe.api.observers import Observers
 from evoframe.api.opening import open_run
 from evoframe.core.compiling import announcing
@@ -31,13 +31,13 @@ def execute(problem: Problem[Any], options: RunOptions) -> Result:
             return _search(run)
     except MemoryError as error:
         if isinstance(problem, FunctionProblem) and hasattr(error, "candidate"):
-            raise  # the user's own code, whose traceback they need
-        refusal = UsageError(
+            raise  # it came from the user's function, so they need the traceback
+        explained = UsageError(
             f"There is not enough memory for this run of {problem.name}. "
             "Use less data or a smaller population, or a machine with more memory."
         )
-        vars(refusal)["result"] = getattr(error, "result", None)
-        raise refusal from error
+        vars(explained)["result"] = getattr(error, "result", None)
+        raise explained from error
 
 
 def _search(run: Run) -> Result:
@@ -45,18 +45,18 @@ def _search(run: Run) -> Result:
     with ExitStack() as stack:
         if folder:
             stack.enter_context(_sigterm_interrupts())
-        watching = list(run.options.observers)
+        callbacks = list(run.options.observers)
         try:
             if run.options.progress:
                 from evoframe.api.progress import progress_bar
 
-                watching.append(stack.enter_context(progress_bar(run.problem.name)))
-            observers = Observers(run.problem, watching)
-            run.observe = observers.of_generations()
-            observers.tell("evoframe_start", problem=run.problem, seed=run.seed)
+                callbacks.append(stack.enter_context(progress_bar(run.problem.name)))
+            observers = Observers(run.problem, callbacks)
+            run.observe = observers.generation_callback()
+            observers.notify("evoframe_start", problem=run.problem, seed=run.seed)
             with closing(run):
                 result = follow_plan(run)
-            if folder and _stays_as_it_was(run, result):
+            if folder and _keeps_saved_result(run, result):
                 return load(folder.as_given)
             run.save()
             return finish(run, result, observers)
@@ -65,41 +65,41 @@ def _search(run: Run) -> Result:
             while isinstance(cause, SystemError) and cause.__cause__:  # Ctrl-C in compiled code
                 cause = cause.__cause__
             reason = "interrupted" if isinstance(cause, KeyboardInterrupt) else "error"
-            so_far = _presentable(run.problem, run.so_far(reason))
+            so_far = _try_presenting(run.problem, run.so_far(reason))
             if run.saver and not (run.saver.former or so_far) and isinstance(error, UsageError):
                 run.saver.folder.discard()
             else:
-                keep_unfinished(run, reason)
+                save_unfinished(run, reason)
             if reason == "error":
                 vars(error)["result"] = so_far
                 raise
             raise _interruption(so_far, folder) from None
 
 
-def _stays_as_it_was(run: Run, result: Result) -> bool:
-    """Whether an earlier release has finished this very run. Today's code might make another model.
+def _keeps_saved_result(run: Run, result: Result) -> bool:
+    """Whether an earlier release already finished this run, so its saved result is to be kept.
 
-    Refuses limits that would undo evaluations.
+    Finishing it again with today's code might give a different model. Raises `UsageError` if the
+    new limits allow fewer evaluations than were already made.
     """
     if not (run.saver and (former := run.saver.former) and former.result):
         return False
-    made = former.result["evaluations"]
-    if result.evaluations < made:
+    saved_evaluations = former.result["evaluations"]
+    if result.evaluations < saved_evaluations:
         if former.finished and former.limits == run.saver.manifest.limits:
-            return True  # the time is up, and its last evaluations were past the table's size
-        raise going_back(made, result.evaluations)
-    is_whole = former.finished and run.saver.folder.size(PANELS) and is_data(plain(result.best))
+            return True  # it ran out of time, and a full table dropped its last evaluations
+        raise going_back(saved_evaluations, result.evaluations)
+    is_complete = former.finished and run.saver.folder.size(PANELS) and is_data(plain(result.best))
     is_older = run.is_upgraded or former.format < FORMAT
     is_loadable = former.installed or not former.has_model
     has_objects = run.decoder.as_saved(result).best is not result.best
-    return bool(
-        is_whole and is_older and is_loadable and not has_objects and result.evaluations == made
-    )
+    has_nothing_new = result.evaluations == saved_evaluations
+    return bool(is_complete and is_older and is_loadable and has_nothing_new and not has_objects)
 
 
-def _presentable(problem: Problem[Any], result: Result | None) -> Result | None:
+def _try_presenting(problem: Problem[Any], result: Result | None) -> Result | None:
     if result and overrides(problem, "present"):
-        with suppress(Exception):  # it must not hide why the run has ended
+        with suppress(Exception):  # an error in `present` must not hide why the run ended
             return presented(problem, result)
     return result
 
@@ -119,9 +119,9 @@ def _interruption(result: Result | None, folder: Folder | None) -> Interrupted:
 
 @contextmanager
 def _sigterm_interrupts() -> Iterator[None]:
-    """Let SIGTERM save the run as Ctrl-C does, unless the program has its own plans for it."""
-    ours = threading.current_thread() is threading.main_thread()
-    if not ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+    """Let SIGTERM save the run as Ctrl-C does, unless the program has its own handler."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,4 +1,7 @@
-"""After the search: measuring, saving and drawing its answer. No fault here may cost that."""
+"""After the search: compute the model and metrics, save the result, and write the report.
+
+An error in one of these steps is recorded in the result's `faults`, and never loses the result.
+"""
 
 import traceback
 import warnings
@@ -25,18 +28,18 @@ from evoframe.storage.results import summary_files, write_answer
 
 def finish(run: Run, result: Result, observers: Observers | None = None) -> Result:
     faults: list[str] = []
-    result = _measured(run.problem, result, faults)
+    result = _with_problem_outputs(run.problem, result, faults)
     if run.saver:
-        result = _kept(run, run.saver, result, faults)
+        result = _save(run, run.saver, result, faults)
         faults += run.saver.folder.faults.values()
     if observers:
-        with _noting(faults, "Telling the observers"):
-            observers.tell("evoframe_end", result=_with_faults(result, faults))
+        with _recording_errors(faults, "Notifying the observers"):
+            observers.notify("evoframe_end", result=_with_faults(result, faults))
     return _with_faults(result, faults)
 
 
-def keep_unfinished(run: Run, stop_reason: str) -> None:
-    """Save a run that has no answer to keep. A resumed one with nothing new is left alone."""
+def save_unfinished(run: Run, stop_reason: str) -> None:
+    """Save a run that has no final result. A resumed run with nothing new is left untouched."""
     saver = run.saver
     if not (saver and saver.has_begun):
         return
@@ -45,44 +48,45 @@ def keep_unfinished(run: Run, stop_reason: str) -> None:
         saver.folder.write(summary_files(run.decoder.as_saved(result), saver.unfinished))
 
 
-def _measured(problem: Problem[Any], result: Result, faults: list[str]) -> Result:
+def _with_problem_outputs(problem: Problem[Any], result: Result, faults: list[str]) -> Result:
+    """The result with the problem's model, metrics, answer and notes."""
     if overrides(problem, "model"):
-        with _noting(faults, "Making the model", refusals=UsageError):
+        with _recording_errors(faults, "Making the model", reraise=UsageError):
             result = replace(result, model=problem.model(result))
     if overrides(problem, "metrics") and not faults:
-        with _noting(faults, "Measuring the answer"):
+        with _recording_errors(faults, "Computing the metrics"):
             result = replace(result, metrics=plain(dict(problem.metrics(result))))
     if overrides(problem, "present"):
-        with _noting(faults, "Presenting the answer"):
+        with _recording_errors(faults, "Presenting the answer"):
             result = presented(problem, result)
     if overrides(problem, "notes"):
-        with _noting(faults, "Writing the notes"):
+        with _recording_errors(faults, "Writing the notes"):
             notes = problem.notes(result)
             notes = [notes] if isinstance(notes, str) else [*map(str, notes)]
             result = replace(result, notes=[*result.notes, *notes])
     return result
 
 
-def _kept(run: Run, saver: Saver, result: Result, faults: list[str]) -> Result:
+def _save(run: Run, saver: Saver, result: Result, faults: list[str]) -> Result:
     problem, folder, manifest = run.problem, saver.folder, saver.manifest
-    own = problem.file_names if overrides(problem, "file_text") else ()
+    extra_files = problem.file_names if overrides(problem, "file_text") else ()
     saved = run.decoder.as_saved(_with_faults(result, [*faults, *folder.faults.values()]))
     lacks_model = bool(faults) and manifest.has_model and result.model is None
-    if lacks_model or not write_answer(saved, folder, manifest, (*own, PANELS, REPORT)):
-        keep_unfinished(run, "unfinished")
+    if lacks_model or not write_answer(saved, folder, manifest, (*extra_files, PANELS, REPORT)):
+        save_unfinished(run, "unfinished")
         return result
-    for name in own:
-        with _noting(faults, f"Writing {name}"):
+    for name in extra_files:
+        with _recording_errors(faults, f"Writing {name}"):
             folder.write({name: problem.file_text(name, result)})
     cards, remarks = _cards(problem, result)
-    with _noting(faults, "Writing the report"):
+    with _recording_errors(faults, "Writing the report"):
         folder.write({PANELS: cards})
         write_report(replace(saved, notes=[*saved.notes, *remarks]), folder, manifest, cards)
     return replace(result, notes=[*result.notes, *remarks])
 
 
 def _cards(problem: Problem[Any], result: Result) -> tuple[list[Card], list[str]]:
-    """The problem's panels, and what went wrong in drawing them."""
+    """The problem's panels, rendered, and a note if drawing them failed."""
     cards: list[Card] = []
     try:
         with styled():
@@ -98,10 +102,11 @@ def _with_faults(result: Result, faults: list[str]) -> Result:
 
 
 @contextmanager
-def _noting(faults: list[str], task: str, refusals: Any = ()) -> Iterator[None]:
+def _recording_errors(faults: list[str], task: str, reraise: Any = ()) -> Iterator[None]:
+    """Turn an exception into a warning and an entry in `faults`, unless its type is `reraise`."""
     try:
         yield
-    except refusals:
+    except reraise:
         raise
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]

@@ -1,4 +1,4 @@
-"""Telling observers how a run is going."""
+"""Calling the observers' hooks during a run."""
 
 import warnings
 from collections.abc import Callable, Iterable
@@ -16,36 +16,40 @@ from evoframe.plugin.result import Status
 
 
 class Observers:
-    """Those passed to the run and the problem's own plugin have a say in it. Others only watch."""
+    """The observers of one run.
+
+    Those passed to the run and the problem's own plugin are active: they can stop it, and their
+    errors end it. Every other installed plugin is passive.
+    """
 
     def __init__(self, problem: Problem[Any], passed: Iterable[Any]) -> None:
         registry = installed()
         offers = registry.problems.get(problem.name, [])
         owners = [offer.plugin for offer in offers if isinstance(problem, offer.supplied)]
-        self._involved = [hooks_of(_as_plugin(observer)) for observer in passed]
-        self._involved += [plugin.hooks for plugin in owners]
-        self._bystanders = [plugin for plugin in registry.plugins if plugin not in owners]
+        self._active = [hooks_of(_as_plugin(observer)) for observer in passed]
+        self._active += [plugin.hooks for plugin in owners]
+        self._passive = [plugin for plugin in registry.plugins if plugin not in owners]
 
-    def tell(self, hook: str, **arguments: Any) -> bool:
-        """Call a hook. Returns whether someone who may stop the run wants to."""
-        for plugin in list(self._bystanders):
-            self._tell_bystander(plugin, hook, arguments)
-        answers = [getattr(hooks, hook)(**arguments) for hooks in self._involved]
-        # Not any true value: an observer may end with a call that returns a count.
+    def notify(self, hook: str, **arguments: Any) -> bool:
+        """Call a hook. Returns whether an active observer asks to stop the run."""
+        for plugin in list(self._passive):
+            self._notify_passive(plugin, hook, arguments)
+        answers = [getattr(hooks, hook)(**arguments) for hooks in self._active]
+        # Only True stops a run: a lambda may return a count by accident, as `file.write` does.
         return any(answer is True or answer is np.True_ for each in answers for answer in each)
 
-    def of_generations(self) -> Callable[[Status], bool] | None:
-        """What to call after each generation, unless no one listens."""
-        everyone = self._involved + [plugin.hooks for plugin in self._bystanders]
+    def generation_callback(self) -> Callable[[Status], bool] | None:
+        """The function to call after each generation, or None if no observer has that hook."""
+        everyone = self._active + [plugin.hooks for plugin in self._passive]
         if not any(hooks.evoframe_generation.get_hookimpls() for hooks in everyone):
             return None
-        return lambda status: self.tell("evoframe_generation", status=status)
+        return lambda status: self.notify("evoframe_generation", status=status)
 
-    def _tell_bystander(self, plugin: Plugin, hook: str, arguments: dict[str, Any]) -> None:
+    def _notify_passive(self, plugin: Plugin, hook: str, arguments: dict[str, Any]) -> None:
         try:
             getattr(plugin.hooks, hook)(**arguments)
         except Exception as error:
-            self._bystanders.remove(plugin)
+            self._passive.remove(plugin)
             message = f"{hook} of {plugin.package} raised {error!r}. The run goes on without it."
             warnings.warn(message, RuntimeWarning, stacklevel=1)
 

@@ -1,4 +1,4 @@
-"""Beginning a run, or taking up the one that its folder holds."""
+"""Starting a new run, or reopening the one in a run folder."""
 
 import secrets
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from evoframe.api.describing import describe_run, fingerprint_of
-from evoframe.api.resuming import former_pick, is_upgraded, refuse_changes
+from evoframe.api.resuming import check_same_search, is_upgraded, saved_auto_choice
 from evoframe.core.errors import UsageError
 from evoframe.engine.options import RunOptions
 from evoframe.engine.run import Run
@@ -31,21 +31,21 @@ def open_run(problem: Problem[Any], options: RunOptions) -> Iterator[Run]:
     folder = Folder(options.out, problem.file_names if overrides(problem, "file_text") else ())
     former = read_manifest(folder) if options.resume and folder.holds_run else None
     if former:
-        options = _as_it_began(problem, options, former)
+        options = _with_saved_options(problem, options, former)
     else:
         folder.refuse_overwriting()
     seed = _seed_of(options)
     data_hash, fingerprint = _prepared(problem, seed)
     manifest = describe_run(problem, options, seed, data_hash)
-    if former and (picked := former_pick(former, manifest)):
-        options = options.replace(**picked)
+    if former and (choice := saved_auto_choice(former, manifest)):
+        options = options.replace(**choice)
         manifest = replace(describe_run(problem, options, seed, data_hash), asked=manifest.asked)
     with folder.held():
         if former:
-            former = read_manifest(folder)  # another process may have held it until now
-            manifest = refuse_changes(folder, former, manifest, problem.config)
+            former = read_manifest(folder)  # another process may have changed it before the lock
+            manifest = check_same_search(folder, former, manifest, problem.config)
         else:
-            folder.refuse_overwriting()  # again, now that no one else can begin here
+            folder.refuse_overwriting()  # check again, now that the folder is locked
             if not folder.write({MANIFEST: manifest.as_text()}):
                 raise UsageError(folder.faults[MANIFEST])
         upgraded = former is not None and is_upgraded(former, manifest)
@@ -59,7 +59,8 @@ def _prepared(problem: Problem[Any], seed: int) -> tuple[str | None, str]:
     return data_hash, fingerprint_of(problem, data_hash, seed if is_random else None)
 
 
-def _as_it_began(problem: Problem[Any], options: RunOptions, former: Manifest) -> RunOptions:
+def _with_saved_options(problem: Problem[Any], options: RunOptions, former: Manifest) -> RunOptions:
+    """Restore the saved seed, `asynchronous` and the problem's options that a resumed run keeps."""
     kept = problem.config.kept_on_resume.items()
     if changes := {name: former.search.options.get(name, old) for name, old in kept}:
         problem.config = problem.config.replace(**changes)

@@ -1,22 +1,21 @@
-"""Ask and tell, for those who own their loop."""
+"""The ask-and-tell interface, for users who run the evaluation loop themselves."""
 
 import io
 import reprlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 from typing import Any, Unpack
 
 import numpy as np
 
 from evoframe.api.finishing import finish
 from evoframe.api.opening import open_run
+from evoframe.api.told_values import as_value_list
 from evoframe.arrays import Genomes, Ints
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
 from evoframe.core.global_random import global_generator, global_generators
-from evoframe.core.score import Score
 from evoframe.encodings import Record
 from evoframe.engine.evaluator import Job
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
@@ -33,23 +32,24 @@ from evoframe.storage.folder import Folder
 from evoframe.storage.manifest import read_manifest
 
 NO_LOCAL_SEARCH = "An Optimizer runs no local search. Take it out of the toolbox."
-OWN = *SEARCH, "known", "equality_tolerance"
-MOST_ASKED = 100_000
+SEARCH_OPTIONS = *SEARCH, "known", "equality_tolerance"
+ACCEPTED_OPTIONS = {*SEARCH_OPTIONS, *LIMITS, "seed", "out", "resume", "recheck"}
+MAX_ASKED = 100_000
 
 
 class Optimizer:
-    """A search whose candidates you score yourself: in a lab, on a queue, or in your own loop.
+    """An ask-and-tell search: it proposes candidates, and you evaluate them in your own loop.
 
     Parameters
     ----------
     encoding : Encoding
-        What a candidate is.
+        The search space.
     direction : "minimize" or "maximize"
         With several objectives, a list of these, or a dict that names them.
     **options
-        The options of `minimize` that define or limit a search, `seed`, `known`, `out` and
-        `resume`. With `out`, each call is on disk when it returns, and any process can go on from
-        there with `resume=True`.
+        The options of `minimize` that define or limit a search, and `seed`, `known`, `out` and
+        `resume`. With `out`, each call is saved before it returns, and any process can continue
+        the search with `resume=True`.
 
     Examples
     --------
@@ -67,8 +67,8 @@ class Optimizer:
         **options: Unpack[OptimizerKeywords],
     ) -> None:
         given = RunOptions(**options)
-        if idle := options.keys() - {*OWN, *LIMITS, "seed", "out", "resume", "recheck"}:
-            raise UsageError(f"An Optimizer leaves the loop to you, so it takes no {min(idle)}=.")
+        if extra := options.keys() - ACCEPTED_OPTIONS:
+            raise UsageError(f"An Optimizer leaves the loop to you, so it takes no {min(extra)}=.")
         if given.resume and given.out and not given.only(LIMITS) and Folder(given.out).holds_run:
             saved = read_manifest(Folder(given.out)).limits.items()
             given = given.replace(**{name: limit for name, limit in saved if name in LIMITS})
@@ -90,26 +90,41 @@ class Optimizer:
 
     @property
     def pending(self) -> list[Any]:
-        """The candidates that were asked for and not yet told, the oldest first."""
+        """The candidates that were asked for and have no score yet, oldest first."""
         return self._candidates(self._pending_genomes())
 
     @property
     def result(self) -> Result:
-        """The search so far, with the table of all that was told."""
+        """The result so far. Its table has every score that was told."""
         result = self._run.so_far(self._stop_reason or "running")
         if result is None or (result.violation == np.inf and not result.evaluations):
             raise UsageError("There is no result until tell has been given a score.")
         return result
 
     def ask(self, n: int | None = None) -> list[Any]:
-        """`n` new candidates, or as many as the budget has left.
+        """Propose candidates to evaluate.
 
-        Without `n`, the candidates to score next: the pending ones, or else a batch of the
-        algorithm's own size. Asked for in that way alone, it is the search that `minimize` makes.
+        Parameters
+        ----------
+        n : int, optional
+            How many new candidates. Without `n`, returns the pending candidates, or else a new
+            batch whose size the algorithm chooses. If `n` is never given, the search is the same
+            as that of `minimize`.
+
+        Returns
+        -------
+        list
+            The candidates: fewer than `n` if the budget or the search space runs out, and none
+            once the search is `done`.
+
+        Examples
+        --------
+        >>> len(ef.Optimizer(ef.Reals(0, 1, size=3), max_evaluations=5, seed=1).ask(8))
+        5
         """
         is_count = isinstance(n, int | np.integer) and not isinstance(n, bool)
-        if n is not None and not (is_count and 0 <= n <= MOST_ASKED):
-            raise UsageError(f"ask takes a count from 0 to {MOST_ASKED:,}, not {n!r}.")
+        if n is not None and not (is_count and 0 <= n <= MAX_ASKED):
+            raise UsageError(f"ask takes a count from 0 to {MAX_ASKED:,}, not {n!r}.")
         if self.done or (n is None and self._stage.pending):
             return [] if self.done else self.pending
         with self._saving():
@@ -119,19 +134,30 @@ class Optimizer:
         return [candidate for job in jobs for candidate in self._candidates(job.genomes)]
 
     def tell(self, values: Iterable[Any], candidates: Iterable[Any] | None = None) -> None:
-        """A fitness or a `Score` for each of `candidates`. NaN ranks last.
+        """Record the scores of candidates. If any input is invalid, nothing is recorded.
 
-        They may be any of the pending ones in any order, or ones that were never asked for.
-        Without `candidates`, the values are those of all pending ones, in order. If anything is
-        refused, none of the call is recorded.
+        Parameters
+        ----------
+        values : list
+            A fitness or a `Score` for each candidate. Use NaN for a failure, which ranks last.
+        candidates : list, optional
+            Any pending candidates, in any order, or ones that were never asked for. By default,
+            all pending candidates, in order.
+
+        Examples
+        --------
+        >>> optimizer = ef.Optimizer(ef.Reals(0, 1), seed=1)
+        >>> optimizer.tell([3.0, 1.0], [0.25, 0.5])
+        >>> optimizer.result.fitness
+        1.0
         """
-        answers = _in_order(values)
+        answers = as_value_list(values)
         if candidates is None:
-            ready = self._ready if not self._stage.pending else None
-            genomes = ready.genomes if ready else self._pending_genomes()
-            numbers = ready.numbers if ready else np.array(list(self._stage.pending), np.int64)
+            batch = self._batch if not self._stage.pending else None
+            genomes = batch.genomes if batch else self._pending_genomes()
+            numbers = batch.numbers if batch else np.array(list(self._stage.pending), np.int64)
         else:
-            genomes, numbers = self._identified(candidates)
+            genomes, numbers = self._match_pending(candidates)
         if len(answers) != len(genomes):
             hint = " To tell some of them, give those as candidates." * (candidates is None)
             raise UsageError(
@@ -143,12 +169,12 @@ class Optimizer:
         if any(answer is None for answer in answers):
             raise UsageError("tell got None where numbers are needed. For a failure, tell NaN.")
         outcome = self._stage.evaluator.read_each(genomes, answers, "The caller of tell")
-        outcome.scored, values_of_rules = self._stage.constraints.applied_to(outcome.scored)
+        outcome.scored, constraint_values = self._stage.constraints.applied_to(outcome.scored)
         with self._saving():
             if (unasked := numbers < 0).any():
                 self._make_steady("a candidate that it did not ask for")
                 numbers[unasked] = self._stage.numbered(Job(genomes[unasked])).numbers
-            job, order = Job(genomes, numbers=numbers, details=values_of_rules), numbers.argsort()
+            job, order = Job(genomes, numbers=numbers, details=constraint_values), numbers.argsort()
             self._stage.tell(job[order], outcome[order], self._run.clock())
             if not self._stage.is_steady:
                 self._advance()
@@ -161,56 +187,58 @@ class Optimizer:
         is_late = stage.is_steady and self._run.is_late(stage)
         return stage.stop_reason or ("max_seconds" if is_late else None)
 
-    def _open(self, run: Run, wish: str = "asynchronous=True") -> None:
+    def _open(self, run: Run, reason: str = "asynchronous=True") -> None:
         options = run.options
-        own, limits = RunOptions(**options.only((*OWN, "asynchronous"))), options.only(LIMITS)
+        search = RunOptions(**options.only((*SEARCH_OPTIONS, "asynchronous")))
         run.keeps_all = run.saver is not None
-        stage = run.open_stage(run.problem, own, limits, "", options, None, wish)
+        stage = run.open_stage(run.problem, search, options.only(LIMITS), "", options, None, reason)
         if stage.improves:
             raise UsageError(NO_LOCAL_SEARCH)
         run.options = options.replace(known=None)  # the table has them now
         self._run: Run = run
         self._stage: Stage = stage
-        self._ready: Job | None = None
-        """Without `ask(n)`: the candidates that the algorithm is waiting for."""
+        self._batch: Job | None = None
+        """In generational mode, the batch whose scores the algorithm is waiting for."""
         if not stage.is_steady:
             self._advance()
             self._check_pending()
 
     def _advance(self) -> None:
         if jobs := self._stage.ask(0):
-            self._ready = jobs[0]
-            if self._ready.slot:
+            self._batch = jobs[0]
+            if self._batch.slot:
                 raise UsageError(NO_LOCAL_SEARCH)
         elif self.done:
-            self._ready = None
+            self._batch = None
 
     def _check_pending(self) -> None:
-        """Under other limits or another release, the algorithm may not ask for the same again."""
+        """Go steady-state if new limits or a new release change the batch that was pending."""
         stage, told = self._stage, set(self._stage.rows().numbers.tolist())
         stage.pending = {n: entry for n, entry in stage.pending.items() if n not in told}
-        ready = self._ready.genomes if self._ready else stage.none.genomes
-        if stage.pending and not np.array_equal(self._pending_genomes(), ready):
+        batch = self._batch.genomes if self._batch else stage.none.genomes
+        if stage.pending and not np.array_equal(self._pending_genomes(), batch):
             self._make_steady("these limits while candidates are pending")
 
     def _hand_out(self, count: int) -> list[Job]:
-        stage, ready = self._stage, self._ready
+        stage, batch = self._stage, self._batch
         if stage.is_steady:
             return stage.ask(count)
-        assert ready is not None
+        assert batch is not None
         stage.pending = {
-            n: (g, None) for n, g in zip(ready.numbers.tolist(), ready.genomes, strict=True)
+            n: (g, None) for n, g in zip(batch.numbers.tolist(), batch.genomes, strict=True)
         }
-        return [ready]
+        return [batch]
 
-    def _make_steady(self, wish: str) -> None:
-        """From now on the algorithm does not wait for whole generations."""
+    def _make_steady(self, reason: str) -> None:
+        """Switch to the steady-state algorithm, which does not wait for whole generations.
+
+        `reason` names what needs it, for the error if the algorithm has no such form.
+        """
         if not self._stage.is_steady:
             run = self._run
             options = run.options.replace(asynchronous=True)
-            self._open(
-                Run(run.problem, options, run.seed, run.fingerprint, run.saver, self._saved()), wish
-            )
+            steady = Run(run.problem, options, run.seed, run.fingerprint, run.saver, self._saved())
+            self._open(steady, reason)
             self._save()
 
     def _saved(self) -> Saved:
@@ -223,8 +251,8 @@ class Optimizer:
         stage = self._stage
         return np.vstack([stage.none.genomes, *(genome for genome, _ in stage.pending.values())])
 
-    def _identified(self, candidates: Any) -> tuple[Genomes, Ints]:
-        """Their genomes, and the number under which each is pending, or −1."""
+    def _match_pending(self, candidates: Any) -> tuple[Genomes, Ints]:
+        """The candidates' genomes and their evaluation numbers, with −1 for those not pending."""
         stage, encoding = self._stage, self._stage.search.encoding
         if hasattr(candidates, "columns") and isinstance(encoding, Record):
             candidates = {name: list(candidates[name]) for name in candidates.columns}
@@ -233,7 +261,7 @@ class Optimizer:
         genomes = genomes_of(candidates, encoding, "tell")
         waiting = _by_genome(stage.pending, (genome for genome, _ in stage.pending.values()))
         if not all(genome.tobytes() in waiting for genome in genomes):
-            # Decoding may lose something, so compare with what the pending ones encode to.
+            # Decoding can be lossy, so compare with the pending candidates encoded again.
             waiting = _by_genome(stage.pending, genomes_of(self.pending, encoding, "ask"))
         numbers = np.full(len(genomes), -1)
         for row, genome in enumerate(genomes):
@@ -242,9 +270,9 @@ class Optimizer:
                 genomes[row] = stage.pending[number][0]
         twice = ~is_new(genomes, genomes[:0]) | stage.log.has(genomes)
         if twice.any() and not stage.noise:
-            culprit = reprlib.repr(self._candidates(genomes[twice][:1])[0])
+            repeated = reprlib.repr(self._candidates(genomes[twice][:1])[0])
             raise UsageError(
-                f"The candidate {culprit} is told twice, so nothing of this call was recorded. "
+                f"The candidate {repeated} is told twice, so nothing of this call was recorded. "
                 "If its score varies, make the Optimizer with noisy=True."
             )
         self._warn_of_rounding(genomes[numbers < 0])
@@ -267,16 +295,16 @@ class Optimizer:
     # The folder
 
     def _differs_from_folder(self, saver: Saver, given: RunOptions) -> bool:
-        """Merely looking must not write, or it would make every other object stale."""
+        """Whether to save on opening. A needless write would make other `Optimizer`s stale."""
         former = saver.former
         if former is None or former.limits != saver.manifest.limits:
             return True
-        has_learnt = given.known is not None and saver.journal.has_backlog
-        return has_learnt or (self.done and not former.finished)
+        has_new_known = given.known is not None and saver.journal.has_backlog
+        return has_new_known or (self.done and not former.finished)
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        """Hold the folder for one call, so that other processes can have it between calls."""
+        """Lock the folder and save, for one call only, so that other processes can take turns."""
         if (saver := self._run.saver) is None:
             yield
             return
@@ -310,16 +338,16 @@ class Optimizer:
         run, saver = self._run, self._run.saver
         if self._stage.is_steady:
             self._stage.mark()
-        place = saver and (saver.folder.path, saver.manifest, saver.journal.size, self._stamp)
-        return _pickled((run.problem, run.options, run.seed, self._saved(), place))
+        location = saver and (saver.folder.path, saver.manifest, saver.journal.size, self._stamp)
+        return _pickled((run.problem, run.options, run.seed, self._saved(), location))
 
     def __setstate__(self, state: bytes) -> None:
         import pickle
 
-        problem, options, seed, saved, place = pickle.loads(state)
+        problem, options, seed, saved, location = pickle.loads(state)
         saver, self._stamp = None, None
-        if place:
-            path, manifest, size, self._stamp = place
+        if location:
+            path, manifest, size, self._stamp = location
             saver = Saver(Folder(path), manifest, None, size)
             saver.has_begun = False  # the search may have finished since it began
         self._open(Run(problem, options, seed, "", saver, saved))
@@ -330,9 +358,9 @@ def _pickled(state: Any) -> bytes:
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, thing: Any) -> Any:
-            for place, generator in enumerate(global_generators()):
+            for index, generator in enumerate(global_generators()):
                 if thing is generator:  # as in a tree's constant, partial(random.uniform, 0, 1)
-                    return global_generator, (place,)
+                    return global_generator, (index,)
             return super().reducer_override(thing)
 
     Pickler(file := io.BytesIO()).dump(state)
@@ -347,32 +375,4 @@ def _by_genome(numbers: Iterable[int], genomes: Iterable[Genomes]) -> dict[bytes
 
 
 def _unused(candidate: Any) -> None:
-    """Stands in for the fitness function."""
-
-
-def _in_order(values: Any) -> list[Any]:
-    """The values as a list, if it is plain which candidate each belongs to."""
-    index = list(values.index) if hasattr(values, "iloc") else []
-    shuffled = set(index) == set(range(len(index))) and index != sorted(index)
-    unordered = isinstance(values, Mapping | Set | str | bytes) or hasattr(values, "columns")
-    if unordered or shuffled or not isinstance(values, Iterable):
-        raise UsageError(
-            "tell takes a list with a value for each candidate, in the candidates' order, "
-            f"not {'a shuffled' if shuffled else 'a'} {type(values).__name__}."
-        )
-    if isinstance(values, Sequence) and len(values) > 1:
-        for parts in zip(*map(_parts, values), strict=True):
-            if isinstance(parts[0], list | np.ndarray) and len(set(map(id, parts))) == 1:
-                raise UsageError(
-                    "tell got one and the same list for every candidate, so only its last "
-                    "contents are left. Give each candidate a copy."
-                )
-    # A generator may refill what it has yielded.
-    return list(values if isinstance(values, Sequence) else map(deepcopy, values))
-
-
-def _parts(answer: Any) -> tuple[Any, ...]:
-    is_score = isinstance(answer, Score)
-    return (
-        (answer.value, answer.violations, answer.equalities) if is_score else (answer, None, None)
-    )
+    """A placeholder for the fitness function. Pickled `Optimizer`s refer to it by this name."""

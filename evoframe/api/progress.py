@@ -10,7 +10,7 @@ from evoframe.core.text import as_text
 from evoframe.plugin.result import Status
 
 SECONDS_BETWEEN_LINES = 10
-"""Where standard error is a file or a pipe, it gets a plain line this often instead of a bar."""
+"""If standard error is a file or a pipe, it gets a plain line this often instead of a bar."""
 
 
 @contextmanager
@@ -21,28 +21,28 @@ def progress_bar(name: str) -> Iterator[Callable[[Status], None]]:
         TextColumn("{task.description}", markup=False),
         BarColumn(bar_width=20),
         TimeElapsedColumn(),
-        TextColumn("{task.fields[figures]}", markup=False),
+        TextColumn("{task.fields[summary]}", markup=False),
         console=console,
         transient=True,
         redirect_stdout=False,
         refresh_per_second=5,
         disable=not live,
     )
-    task = bar.add_task(name, total=None, figures="starting")
-    due = 0.0 if live else SECONDS_BETWEEN_LINES
+    task = bar.add_task(name, total=None, summary="starting")
+    next_update = 0.0 if live else SECONDS_BETWEEN_LINES
 
     def show(status: Status) -> None:
-        nonlocal due
-        if status.seconds < due:
+        nonlocal next_update
+        if status.seconds < next_update:
             return
-        due = status.seconds + (0.1 if live else SECONDS_BETWEEN_LINES)
+        next_update = status.seconds + (0.1 if live else SECONDS_BETWEEN_LINES)
         title = f"{name}, {status.stage}" if status.stage else name
         best = f"best {as_text(status.fitness)}" if status.feasible else "none feasible yet"
-        figures = f"{best}, {status.evaluations:,} evaluations"
+        summary = f"{best}, {status.evaluations:,} evaluations"
         total = None if status.done is None else 1
-        bar.update(task, description=title, total=total, completed=status.done, figures=figures)
+        bar.update(task, description=title, total=total, completed=status.done, summary=summary)
         if not live:
-            console.print(f"{title}: {figures}, {status.seconds:.0f} s", soft_wrap=True)
+            console.print(f"{title}: {summary}, {status.seconds:.0f} s", soft_wrap=True)
 
     if live:
         with bar:

@@ -18,11 +18,11 @@ def write_report(result: Result, folder: Folder, manifest: Manifest, cards: list
 
 
 def rewrite_report(folder: Folder) -> Path:
-    """From what the folder holds, even while the run goes on. It needs no data and no plugin."""
+    """Regenerate the report from the folder alone, without data or plugin, even during the run."""
     manifest = read_manifest(folder)
     result, is_final = read_result(folder, manifest)
     if is_final and not (folder.path / PANELS).exists():
-        raise UsageError(f"{folder.path} lacks {PANELS}. Resume the run to draw its figures anew.")
+        raise UsageError(f"{folder.path} lacks {PANELS}. Resume the run to redraw its figures.")
     cards = archive.restore(list[Card], archive.read(folder.path / PANELS)) if is_final else []
     if not write_report(result, folder, manifest, cards):
         raise UsageError(folder.faults[REPORT])

@@ -1,4 +1,4 @@
-"""Whether a folder holds the run that is asked for, and with which options it goes on."""
+"""Checking that a run folder matches the requested run, and rebuilding its options."""
 
 import json
 import reprlib
@@ -18,9 +18,11 @@ from evoframe.storage.manifest import Manifest, read_manifest
 from evoframe.storage.migrations import comparable_definition
 
 
-def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Config) -> Manifest:
-    """Raise unless both describe one search. Returns the manifest with which it goes on."""
-    if now.asked.population is former.asked.population is None:  # it was fitted to the first budget
+def check_same_search(folder: Folder, former: Manifest, now: Manifest, config: Config) -> Manifest:
+    """Raise `UsageError` unless both describe the same search. Returns the manifest to use."""
+    if (
+        now.asked.population is former.asked.population is None
+    ):  # auto sized it for the first budget
         now = replace(now, search=replace(now.search, population=former.search.population))
     new = asdict(now.search)
     old = comparable_definition(asdict(former.search), new, former.format)
@@ -31,9 +33,9 @@ def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Conf
         before.setdefault(f"encoding.{name}", None)
     if now.search.data_hash:
         before.pop("options.data", None)  # the same data may have moved
-    # An option that is new since the run began is at its default, so only saved ones are compared.
+    # Compare only saved options: one that a later release added is at its default.
     changed = [name for name, value in before.items() if after.get(name) != value]
-    # As text, the order of a Record's parts counts, and 1 differs from True.
+    # Compare encodings as text, so that the order of a Record's fields counts and 1 is not True.
     changed += [
         name
         for name in before
@@ -52,7 +54,9 @@ def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Conf
         name = "seed" if "seed" in changed else changed[0]
         was, is_now = (reprlib.repr(each.get(name)) for each in (before, after))
         change = (
-            f"was {was} and is now {is_now}" if was != is_now else "differs within, or in order"
+            f"was {was} and is now {is_now}"
+            if was != is_now
+            else "differs in its contents or order"
         )
         raise UsageError(
             f"Cannot resume {folder.path}: {name.removeprefix('options.')} {change}. "
@@ -61,8 +65,8 @@ def refuse_changes(folder: Folder, former: Manifest, now: Manifest, config: Conf
     return replace(now, has_known=now.has_known or former.has_known)
 
 
-def former_pick(former: Manifest, now: Manifest) -> dict[str, Any]:
-    """The options that keep a run with what `auto` picked for it, if it would now pick another."""
+def saved_auto_choice(former: Manifest, now: Manifest) -> dict[str, Any]:
+    """Options that keep the algorithm that `auto` chose at first, if it would now differ."""
     name = former.search.algorithm.get("name")
     is_auto = former.asked.algorithm == now.asked.algorithm == "auto"
     members = former.search.algorithm.get("members")
@@ -74,24 +78,24 @@ def former_pick(former: Manifest, now: Manifest) -> dict[str, Any]:
 
 
 def is_upgraded(former: Manifest, now: Manifest) -> bool:
-    """Whether installed code that scores the candidates has changed since `former` was saved."""
-    scoring = {"evoframe"} if now.search.data_hash else set()  # it prepares the table
+    """Whether a package that computes the fitness has changed version since `former`."""
+    scoring = {"evoframe"} if now.search.data_hash else set()  # evoframe preprocesses the data
     offered = installed().problems.get(now.search.problem, [])
     scoring |= {offer.plugin.package for offer in offered if now.installed}
     return any(former.versions.get(name) != now.versions.get(name) for name in scoring)
 
 
 def options_to_resume(folder: Folder, changes: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The problem's name and the options with which to run it again."""
+    """The problem's name, and the options with which to resume it."""
     manifest = read_manifest(folder)
     search, limits = manifest.search, {str(name): value for name, value in manifest.limits.items()}
     options = search.options | asdict(manifest.asked)
     options |= {"seed": search.seed, "equality_tolerance": search.equality_tolerance}
-    held_code = [name for name in ("constraints", "equalities", "toolbox") if getattr(search, name)]
-    held_code += [option for option, value in options.items() if not is_data(value)]
-    lacking = [option for option in held_code if option not in changes]
-    if lacking or not manifest.installed:
-        what = lacking[0] if manifest.installed else "fitness function"
+    not_saved = [name for name in ("constraints", "equalities", "toolbox") if getattr(search, name)]
+    not_saved += [option for option, value in options.items() if not is_data(value)]
+    missing = [option for option in not_saved if option not in changes]
+    if missing or not manifest.installed:
+        what = missing[0] if manifest.installed else "fitness function"
         raise UsageError(
             f"A run folder holds neither code nor data, so {folder.path} lacks this run's {what}. "
             "Run the script that started it again, with resume=True."

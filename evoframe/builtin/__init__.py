@@ -1,4 +1,4 @@
-"""The core's own algorithms and a toy problem, supplied like any other plugin's."""
+"""The built-in algorithms and a toy problem, registered like those of any other plugin."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ class OneMaxConfig(Config):
 
 
 class OneMax(Problem[OneMaxConfig]):
-    """Set as many bits as possible: a toy for trying things out."""
+    """Set as many bits as possible: a toy problem for trying things out."""
 
     name = "onemax"
     direction = "maximize"

@@ -20,10 +20,10 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def script() -> int:
-    """`main`, in a process of its own.
+    """The console script: `main`, with less garbage collection.
 
-    Importing and compiling make millions of objects that last, and Python's garbage collector would
-    spend a fifth of a short run on looking through them, not least at the exit.
+    Importing and compiling create millions of long-lived objects. Python's garbage collector would
+    spend a fifth of a short run scanning them, including at exit.
     """
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
@@ -33,7 +33,10 @@ def script() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. Gives 0, or 2 after a user's mistake, 1 after a failure, 130 after Ctrl-C."""
+    """Run a command, and return its exit status.
+
+    That is 0 on success, 1 after a failure, 2 after a usage error, and 130 after Ctrl-C.
+    """
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -45,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+    except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except Exception:

@@ -11,14 +11,14 @@ from pydantic import Field
 from evoframe import api
 from evoframe.api.reporting import rewrite_report
 from evoframe.cli import checking, inspecting, running, scaffold
-from evoframe.cli.flags import new_app, parse
-from evoframe.cli.output import print_rows, say
+from evoframe.cli.flags import new_app, parse, summary_of
+from evoframe.cli.output import print_csv, print_rows, say
 from evoframe.core.errors import UsageError
 from evoframe.learn.identifiers import as_csv
 from evoframe.plugin.registry import installed
 from evoframe.storage.folder import Folder
 from evoframe.storage.manifest import read_manifest
-from evoframe.tables import ReadOptions, limits
+from evoframe.tables import limits
 
 Tokens = Annotated[str, Parameter(allow_leading_hyphen=True, show=False)]
 HELP = "--help", "-h"
@@ -30,23 +30,22 @@ app = new_app(
 )
 
 
-class PredictOptions(ReadOptions):
-    data: str = Field(description="A table's path, or one of scikit-learn's sets")
+class PredictOptions(inspecting.DataOptions):
     strict: bool = Field(
-        True, description="Refuse a column that is mostly unlike the training table's"
+        True, description="Reject a column whose values are mostly unlike those in training"
     )
     keep: tuple[str, ...] = Field(
-        (), description="Further columns of DATA to print with the answers"
+        (), description="Extra columns of DATA to print with the predictions"
     )
 
 
-def _passing_on(command: Any) -> Any:
-    """Register a command that makes its own flags, and so its own help."""
+def _command_with_own_flags(command: Any) -> Any:
+    """Register a command that parses its own flags and prints its own help."""
     return app.command(command, help_flags=[], version_flags=[])
 
 
-def _first(tokens: tuple[str, ...], usage: str) -> str | None:
-    """A command's first argument. None if there is only a request for help, which is answered."""
+def _first_argument(tokens: tuple[str, ...], usage: str) -> str | None:
+    """A command's first argument, or None if it has none and `--help` was given."""
     if tokens and not tokens[0].startswith("-"):
         return tokens[0]
     if not set(tokens) & set(HELP):
@@ -54,73 +53,73 @@ def _first(tokens: tuple[str, ...], usage: str) -> str | None:
     return None
 
 
-@_passing_on
+@_command_with_own_flags
 def run(*tokens: Tokens) -> int:
-    """Search a problem, and keep the run in a folder."""
+    """Run a search on a problem, and save it in a run folder."""
     usage = "run PROBLEM [FILE] [OPTIONS]\n`evoframe run PROBLEM --help` shows the options."
-    if problem := _first(tokens, usage):
+    if problem := _first_argument(tokens, usage):
         return running.run(problem, tokens[1:])
     print(f"Usage: evoframe {usage}\n")
     list_()
     return 0
 
 
-@_passing_on
+@_command_with_own_flags
 def resume(*tokens: Tokens) -> int:
     """Continue a run, or give it a larger budget."""
-    folder = _first(tokens, "resume DIR [OPTIONS]")
-    return running.resume(Path(folder or ""), tokens[bool(folder) :])
+    folder = _first_argument(tokens, "resume DIR [OPTIONS]")
+    return running.resume(Path(folder or ""), summary_of(resume), tokens[bool(folder) :])
 
 
-@_passing_on
+@_command_with_own_flags
 def predict(*tokens: Tokens) -> None:
-    """Print a saved model's answer for each row of a table, as CSV."""
-    folder = _first(tokens, "predict DIR DATA [OPTIONS]")
+    """Print a saved model's prediction for each row of a table, as CSV."""
+    folder = _first_argument(tokens, "predict DIR DATA [OPTIONS]")
     fields = {k: v for k, v in PredictOptions.model_fields.items() if k != "categorical"}
-    summary = running.summary_of(predict)
+    summary = summary_of(predict)
     given = parse("predict DIR", summary, {"Table": fields}, tokens[bool(folder) :], "data")
     if given is None or folder is None:
         return
     options = PredictOptions(**given)
     result = api.load(folder)
     if not callable(getattr(result.model, "answers", None)):
-        lack = f"The problem {result.problem!r} in {folder} has no model to predict with."
+        message = f"The problem {result.problem!r} in {folder} has no model to predict with."
         if result.model is not None:
-            lack += f" Its {type(result.model).__name__} lacks a method `answers(data)`."
+            message += f" Its {type(result.model).__name__} lacks a method `answers(data)`."
         if not read_manifest(Folder(folder)).finished:
-            lack = f"The run in {folder} has not finished, so it has no model. Resume it first."
-        raise UsageError(lack)
+            message = f"The run in {folder} has not finished, so it has no model. Resume it first."
+        raise UsageError(message)
     given.pop("strict", None)
     lenient = {"strict": False} if not options.strict and hasattr(result.model, "inputs") else {}
     with limits.within_memory():
-        _print_csv(as_csv(result.model.answers(**given | lenient | {"data": options.data})))
+        print_csv(as_csv(result.model.answers(**given | lenient | {"data": options.data})))
 
 
 @app.command
 def report(folder: Annotated[Path, Parameter(name="DIR")], /) -> None:
-    """Write a run's report.html anew."""
+    """Regenerate a run's report.html."""
     say(str(rewrite_report(Folder(folder))), sys.stdout)
 
 
-@_passing_on
+@_command_with_own_flags
 def inspect(*tokens: Tokens) -> None:
     """Show how a table is read, or print it as clean CSV."""
-    inspecting.inspect_table(tokens)
+    inspecting.inspect_table(summary_of(inspect), tokens)
 
 
 @app.command
 def new(name: Path, /) -> None:
-    """Write the folder NAME: an installable plugin whose problem is called NAME."""
+    """Create the folder NAME, with an installable plugin whose problem is called NAME."""
     say(scaffold.write_plugin(name), sys.stdout)
 
 
-@_passing_on
+@_command_with_own_flags
 def check(*tokens: Tokens) -> int:
-    """Check that a problem keeps the plugin contract."""
+    """Check that a problem follows the plugin contract."""
     usage = "check PROBLEM [FILE] [OPTIONS]"
-    if problem := _first(tokens, usage):
+    if problem := _first_argument(tokens, usage):
         return checking.check(problem, tokens[1:])
-    print(f"Usage: evoframe {usage}\n\n{running.summary_of(check)}")
+    print(f"Usage: evoframe {usage}\n\n{summary_of(check)}")
     return 0
 
 
@@ -130,17 +129,11 @@ def list_() -> None:
     registry = installed()
     kinds: dict[str, Any] = {"problem": registry.problems, "algorithm": registry.algorithms}
     rows = [
-        (kind, name, offer.plugin.package, running.summary_of(offer.supplied))
+        (kind, name, offer.plugin.package, summary_of(offer.supplied))
         for kind, offers in kinds.items()
         for name in sorted(offers)
         for offer in offers[name]
     ]
     print_rows([("KIND", "NAME", "PACKAGE", "WHAT IT IS"), *rows])
-    for trouble in registry.troubles():
-        say(trouble, sys.stdout)
-
-
-def _print_csv(text: str) -> None:
-    """As UTF-8, whatever the terminal's encoding."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
+    for error in registry.errors():
+        say(error, sys.stdout)

@@ -1,4 +1,4 @@
-"""Command-line flags made from pydantic models. cyclopts parses them, and the models judge them."""
+"""Command-line flags from pydantic models. cyclopts parses them; the models validate them."""
 
 import csv
 import inspect
@@ -30,6 +30,11 @@ def new_app(name: str, **settings: Any) -> App:
     )
 
 
+def summary_of(documented: object) -> str:
+    """The first line of a docstring."""
+    return inspect.cleandoc(documented.__doc__ or "").partition("\n")[0]
+
+
 def parse(
     command: str,
     summary: str,
@@ -39,7 +44,7 @@ def parse(
 ) -> dict[str, Any] | None:
     """The options that `tokens` set, or None if they asked for help and it has been printed.
 
-    Where two groups have a field of one name, the earlier has the flag.
+    If two groups have a field of the same name, the flag belongs to the earlier group.
     """
     argument = positional and ("DATA" if positional == "data" else "FILE")
     parameters: dict[str, inspect.Parameter] = {}
@@ -77,17 +82,19 @@ def _parameter(name: str, field: FieldInfo, group: Group, positional: bool) -> i
     description = field.description or ""
     if positional and name != "data":
         description = f"FILE: {description}"
-    shown = next((METAVARS[kind] for kind in kinds if kind in METAVARS), "LIST" if many else "TEXT")
+    metavar = next(
+        (METAVARS[kind] for kind in kinds if kind in METAVARS), "LIST" if many else "TEXT"
+    )
     if choices := choices_of(field):
         description += f" [{', '.join(map(str, choices))}]"
     if field.is_required():
         description += " [required]"
-    elif default := _shown(field.get_default(call_default_factory=True)):
+    elif default := _default_text(field.get_default(call_default_factory=True)):
         description += f" [default: {default}]"
     flag = Parameter(
         help=description,
         group=group,
-        metavar=None if text is bool or positional else shown,
+        metavar=None if text is bool or positional else metavar,
         show=field.repr,
         show_default=False,
         consume_multiple=many,
@@ -103,14 +110,14 @@ def choices_of(field: FieldInfo) -> list[Any]:
     return [choice for kind in literals for choice in get_args(kind)]
 
 
-def _shown(default: Any) -> str:
+def _default_text(default: Any) -> str:
     if isinstance(default, list | tuple):
         return " ".join(map(str, default))[:40]
     return "" if default is None or default is False else str(default)
 
 
 def _value(given: str | bool | list[str]) -> Any:
-    """A list is written `5 3`, `5,3` or in JSON, as anything nested must be."""
+    """Parse a flag's text. A list is written `5 3`, `5,3` or in JSON. Nested values need JSON."""
     text = given[0] if isinstance(given, list) and len(given) == 1 else given
     if isinstance(text, str) and text.startswith(("[", "{")):
         with suppress(ValueError):

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from itertools import groupby, zip_longest
 from typing import Any
 
-from evoframe.report.cards import cell
-from evoframe.report.tiles import INTERVAL, figure
+from evoframe.report.text import cell
+from evoframe.report.tiles import INTERVAL, format_metric
 
-LONGEST_VALUE = 200
-LONGEST_TABLE = 60
+MAX_LINE_LENGTH = 200
+MAX_LINES = 60
 
 Rows = list[tuple[str, ...]]
 
 
 def metric_rows(metrics: dict[str, Any]) -> tuple[Rows, list[Rows]]:
-    """Names beside values, and then tables: one for each run of dicts of numbers with like keys."""
+    """The metrics as (name, value) rows, and as tables.
+
+    Consecutive dicts of numbers with the same keys form one table.
+    """
     rows: Rows = []
     tables: list[Rows] = []
     for keys, group in groupby(metrics, lambda name: [*_numbers(metrics[name])]):
@@ -29,16 +32,20 @@ def metric_rows(metrics: dict[str, Any]) -> tuple[Rows, list[Rows]]:
     return rows, tables
 
 
-def brief(value: Any) -> str:
+def format_value(value: Any) -> str:
     if value is None:
         return "–"
     if isinstance(value, list):
-        text = " ".join(map(brief, value[:LONGEST_VALUE]))
+        text = " ".join(map(format_value, value[:MAX_LINE_LENGTH]))
     elif isinstance(value, dict):
-        text = ", ".join(f"{name}={brief(item)}" for name, item in value.items())
+        text = ", ".join(f"{name}={format_value(item)}" for name, item in value.items())
     else:
         text = f"{value:.6g}" if isinstance(value, float) else str(value)
-    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]} … (all in run.json)"
+    return truncate(text)
+
+
+def truncate(line: str) -> str:
+    return line if len(line) <= MAX_LINE_LENGTH else f"{line[:MAX_LINE_LENGTH]} … (all in run.json)"
 
 
 def _numbers(value: Any) -> dict[str, float]:
@@ -55,33 +62,34 @@ def _numbers(value: Any) -> dict[str, float]:
 
 
 def _table(columns: dict[str, dict[str, float]]) -> Rows:
-    """All with as many decimals, for four figures of a usual number."""
+    """All numbers get the same decimals: enough for four significant figures of the median."""
     keys = list(next(iter(columns.values())))
-    sizes = sorted(
-        abs(n) for own in columns.values() for n in own.values() if 0 < abs(n) < math.inf
+    magnitudes = sorted(
+        abs(n) for column in columns.values() for n in column.values() if 0 < abs(n) < math.inf
     )
-    decimals = max(3 - math.floor(math.log10(sizes[len(sizes) // 2])), 0) if sizes else 0
-    form = f"z,.{decimals}f" if decimals <= 8 and sizes[-1:] < [1e15] else ".4g"
+    decimals = (
+        max(3 - math.floor(math.log10(magnitudes[len(magnitudes) // 2])), 0) if magnitudes else 0
+    )
+    form = f"z,.{decimals}f" if decimals <= 8 and magnitudes[-1:] < [1e15] else ".4g"
     return [
         ("", *columns),
-        *((k, *(format(own[k], form) for own in columns.values())) for k in keys),
+        *((k, *(format(column[k], form) for column in columns.values())) for k in keys),
     ]
 
 
 def _lines(name: str, value: Any, interval: Any) -> Iterator[tuple[str, str]]:
-    """A score's interval stands beside it."""
-    if isinstance(value, dict) and 0 < len(value) <= LONGEST_TABLE:
-        spans, width = interval if isinstance(interval, dict) else {}, max(map(len, value))
-        lines = [f"{k:{width}}  {_with_interval(v, spans.get(k))}" for k, v in value.items()]
+    """The rows for one metric, with any interval beside its value."""
+    if isinstance(value, dict) and 0 < len(value) <= MAX_LINES:
+        intervals, width = interval if isinstance(interval, dict) else {}, max(map(len, value))
+        lines = [f"{k:{width}}  {_with_interval(v, intervals.get(k))}" for k, v in value.items()]
         yield from zip_longest([name], lines, fillvalue="")
+    elif name.endswith("mape"):
+        yield name, format_metric(name, value)
     else:
-        yield (
-            name,
-            figure(name, value) if name.endswith("mape") else _with_interval(value, interval),
-        )
+        yield name, _with_interval(value, interval)
 
 
 def _with_interval(value: Any, interval: Any) -> str:
     if not (isinstance(value, float) and isinstance(interval, list)):
-        return brief(value)
+        return format_value(value)
     return f"{cell(value)}  (95%: {' to '.join(map(cell, interval))})"

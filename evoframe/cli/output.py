@@ -1,4 +1,4 @@
-"""What the commands print. No text from a user's file takes effect in the terminal."""
+"""What the commands print. Control characters in a user's text are escaped."""
 
 import json
 import sys
@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import TextIO
 
-from evoframe.cli.metrics import LONGEST_TABLE, LONGEST_VALUE, brief, metric_rows
+from evoframe.cli.metrics import MAX_LINES, format_value, metric_rows, truncate
 from evoframe.core.plain import plain
 from evoframe.core.safe import for_terminal
 from evoframe.core.shell import command_line
 from evoframe.core.text import as_text, counted
 from evoframe.plugin.result import Result
 from evoframe.report.answer import answer_lines
-from evoframe.report.cards import named
+from evoframe.report.text import named
 
 
 def say(text: str, file: TextIO | None = None) -> None:
@@ -25,12 +25,18 @@ def say(text: str, file: TextIO | None = None) -> None:
 
 
 def print_rows(rows: Iterable[Sequence[str]], numbers: bool = False) -> None:
-    """Aligned columns, on standard output. With `numbers`, all but the first go to the right."""
+    """Print aligned columns. With `numbers`, all but the first are right-aligned."""
     cells = [[for_terminal(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         rest = map(str.rjust if numbers else str.ljust, row[1:], widths[1:])
         say("  ".join([row[0].ljust(widths[0]), *rest]).rstrip(), sys.stdout)
+
+
+def print_csv(text: str) -> None:
+    """Print as UTF-8, whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
 
 
 def print_result(result: Result, as_json: bool) -> None:
@@ -48,21 +54,21 @@ def print_result(result: Result, as_json: bool) -> None:
         ("fitness", as_text(result.fitness)),
     ]
     if not result.feasible:
-        rows.append(("infeasible", f"the best breaks the constraints by {result.violation:.6g}"))
+        rows.append(("infeasible", f"the best violates the constraints by {result.violation:.6g}"))
     if result.failures:
         rows.append(("failures", f"{counted(result.failures, 'evaluation')} gave no score"))
     if result.front is not None:
         rows.append(("front", f"{len(result.front)} candidates; this is the most balanced"))
     if result.answer is not None:
-        rows += zip_longest(["answer"], _cut(answer_lines(result.answer)), fillvalue="")
+        rows += zip_longest(["answer"], _truncate_lines(answer_lines(result.answer)), fillvalue="")
     if _shows_best(result):
-        rows.append(("best", brief(named(plain(result.best)))))
-    figures, tables = metric_rows(result.metrics)
-    print_rows([*rows, *figures, ("out", str(result.out))])
+        rows.append(("best", format_value(named(plain(result.best)))))
+    metrics, tables = metric_rows(result.metrics)
+    print_rows([*rows, *metrics, ("out", str(result.out))])
     for table in tables:
         say("", sys.stdout)
-        print_rows(table[: LONGEST_TABLE + 1], numbers=True)
-        if (more := len(table) - 1 - LONGEST_TABLE) > 0:
+        print_rows(table[: MAX_LINES + 1], numbers=True)
+        if (more := len(table) - 1 - MAX_LINES) > 0:
             say(f"… {counted(more, 'more row')} (all in the run folder)", sys.stdout)
 
 
@@ -71,15 +77,12 @@ def how_to_resume(folder: object, *more: str) -> str:
 
 
 def _shows_best(result: Result) -> bool:
-    """The raw candidate is the answer only where there is no better form of it."""
+    """The raw candidate is shown only if there is neither a presented answer nor a model."""
     return result.answer is None and result.model is None
 
 
-def _cut(lines: list[str]) -> list[str]:
-    shown = [
-        line if len(line) <= LONGEST_VALUE else f"{line[:LONGEST_VALUE]} … (all in run.json)"
-        for line in lines[:LONGEST_TABLE]
-    ]
+def _truncate_lines(lines: list[str]) -> list[str]:
+    shown = [truncate(line) for line in lines[:MAX_LINES]]
     if more := len(lines) - len(shown):
         shown.append(f"… {counted(more, 'more line')} (all in run.json)")
     return shown

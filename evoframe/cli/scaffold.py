@@ -1,4 +1,4 @@
-"""`evoframe new`: a small plugin that works as it stands."""
+"""`evoframe new`, which generates a small working plugin."""
 
 import re
 from importlib.metadata import version
@@ -21,13 +21,13 @@ FILES = {
 
 
 def write_plugin(folder: Path) -> str:
-    """Write the plugin, and say what to do next."""
+    """Write the plugin's files, and return a message with the next steps."""
     name = folder.name
     if not NAME.fullmatch(name):
         raise UsageError(
             f"{name!r} cannot name a package. Begin with a letter; use letters, digits, - and _."
         )
-    # The prefix keeps a problem called "random" or "numpy" from replacing that package.
+    # The prefix keeps a problem called "random" or "numpy" from shadowing that package.
     module = f"evoframe_{name.lower().replace('-', '_')}"
     if name in installed().problems or find_spec(module):
         raise UsageError(f"The name {name!r} is taken by an installed plugin. Choose another.")

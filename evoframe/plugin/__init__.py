@@ -1,1 +1,1 @@
-"""The plugin contract: problems, hooks and results, and finding what is installed."""
+"""The plugin interface: problems, hooks, results, and the discovery of installed plugins."""

@@ -1,4 +1,4 @@
-"""The options of a problem that name files to read, and the one that is its instance file."""
+"""A problem's options that name input files, including its instance file."""
 
 import hashlib
 from collections.abc import Iterator
@@ -11,25 +11,25 @@ from pydantic.fields import FieldInfo
 from evoframe.core.config import Config, alternatives
 from evoframe.core.errors import UsageError
 
-WRITTEN = {"out", "output", "log", "logfile", "save", "cache", "checkpoint", "export"}
-"""A `Path` with one of these words in its name is for writing, so it may be absent or change."""
+OUTPUT_WORDS = {"out", "output", "log", "logfile", "save", "cache", "checkpoint", "export"}
+"""A `Path` option with one of these words in its name is an output: it may be absent or change."""
 
 
 def instance_option(config_type: type[Config]) -> str | None:
     """The option that `evoframe run PROBLEM FILE` sets.
 
-    It is `data`, else the only option that is a file to read, else the first required one of them.
+    It is `data`, or else the only input file, or else the first required input file.
     """
     fields = config_type.model_fields
     if "data" in fields:
         return "data"
-    files = [name for name, field in fields.items() if is_path(field) and _is_read(name, field)]
+    files = [name for name, field in fields.items() if _is_path(field) and _is_input(name, field)]
     if len(files) == 1:
         return files[0]
     return next((name for name in files if fields[name].is_required()), None)
 
 
-def is_path(field: FieldInfo) -> bool:
+def _is_path(field: FieldInfo) -> bool:
     return any(kind is Path for kind in alternatives(field.annotation))
 
 
@@ -41,11 +41,11 @@ def instance_name(config: Config) -> str:
 
 
 def file_hashes(config: Config) -> dict[str, str]:
-    """By option, the SHA-256 of the files to read, so that resume can tell an edited one."""
+    """The SHA-256 of each option's input files, so that resuming can detect an edit."""
     hashes: dict[str, str] = {}
     for name, path in _paths(config):
-        if _is_read(name, type(config).model_fields[name]):
-            with suppress(OSError):  # the problem may do without it
+        if _is_input(name, type(config).model_fields[name]):
+            with suppress(OSError):  # the file may be optional
                 if path.is_file():  # hashing would drain a pipe
                     with path.open("rb") as file:
                         digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -55,12 +55,12 @@ def file_hashes(config: Config) -> dict[str, str]:
 
 @contextmanager
 def explaining_unreadable(config: Config) -> Iterator[None]:
-    """Make the failure to open a file that an option names the user's mistake, not the plugin's."""
+    """Turn a failure to open a file that an option names into a `UsageError`."""
     try:
         yield
     except OSError as error:
         for name, path in _paths(config):
-            # NumPy names the file in its message alone.
+            # NumPy gives the file's name only in the message.
             is_named = str(error.filename) == str(path) or str(error) == f"{path} not found."
             if is_named and not hasattr(error, "candidate"):
                 reason = error.strerror or "No such file"
@@ -76,13 +76,13 @@ def _paths(config: Config) -> Iterator[tuple[str, Path]]:
                 yield name, Path(item)
 
 
-def _is_read(name: str, field: FieldInfo) -> bool:
-    """pydantic's `FilePath`, `DirectoryPath` and `NewPath` say it. Of a plain `Path`, the name."""
-    marks = [*field.metadata, *_marks(field.annotation)]
+def _is_input(name: str, field: FieldInfo) -> bool:
+    """Whether a path is an input file, by its pydantic path type or else by the option's name."""
+    marks = [*field.metadata, *_metadata(field.annotation)]
     stated = {mark.path_type for mark in marks if hasattr(mark, "path_type")}
-    return "file" in stated if stated else not WRITTEN.intersection(name.lower().split("_"))
+    return "file" in stated if stated else not OUTPUT_WORDS.intersection(name.lower().split("_"))
 
 
-def _marks(annotation: Any) -> list[Any]:
-    inner = [mark for part in getattr(annotation, "__args__", ()) for mark in _marks(part)]
+def _metadata(annotation: Any) -> list[Any]:
+    inner = [mark for part in getattr(annotation, "__args__", ()) for mark in _metadata(part)]
     return [*getattr(annotation, "__metadata__", ()), *inner]

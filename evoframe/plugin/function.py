@@ -1,4 +1,4 @@
-"""A plain function as a problem."""
+"""A `Problem` that wraps a plain function."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -22,8 +22,8 @@ class FunctionProblem(Problem[Config]):
         if not callable(function):
             raise UsageError(f"The fitness function comes first, and {function!r} is not one.")
         super().__init__()
-        ways: Any = tuple(direction) if isinstance(direction, list) else direction
-        self.direction = dict(ways) if isinstance(ways, Mapping) else ways
+        given: Any = tuple(direction) if isinstance(direction, list) else direction
+        self.direction = dict(given) if isinstance(given, Mapping) else given
         self._encoding, self._batch = encoding, batch
         vars(self)["evaluate" if batch else "evaluate_one"] = function
 

@@ -1,7 +1,7 @@
-"""The whole plugin contract.
+"""The hooks that a plugin can implement.
 
-A plugin is a module named under the entry-point group `evoframe`. It implements any of these
-hooks, each marked `@evoframe.hookimpl`, and may leave out the arguments that it does not need.
+A plugin is a module registered under the entry-point group `evoframe`. It implements any of these
+hooks, each decorated with `@evoframe.hookimpl`, and may leave out arguments that it does not need.
 """
 # mypy: disable-error-code="empty-body"
 
@@ -16,9 +16,17 @@ from evoframe.plugin.result import Result, Status
 
 hookspec = pluggy.HookspecMarker("evoframe")
 hookimpl = pluggy.HookimplMarker("evoframe")
+"""The decorator that marks a function as the implementation of the hook of the same name.
+
+Examples
+--------
+>>> @ef.hookimpl
+... def evoframe_generation(status):
+...     return status.generation >= 2
+"""
 
 
-# Supplying: these fire once, when the plugin is loaded.
+# Registration: these are called once, when the plugin is loaded.
 
 
 @hookspec
@@ -31,17 +39,17 @@ def evoframe_algorithms() -> Iterable[type[Algorithm[Any]]]:
     """Return the plugin's algorithm classes."""
 
 
-# Observing: these fire in the main process, for every run.
+# Observers: these are called in the main process, for every run.
 
 
 @hookspec
 def evoframe_start(problem: Problem[Any], seed: int) -> None:
-    """Fires before the first evaluation, and again when a run is resumed."""
+    """Called before the first evaluation, and again when a run is resumed."""
 
 
 @hookspec
 def evoframe_generation(status: Status) -> bool | None:
-    """Fires after each generation. Return True to stop the run.
+    """Called after each generation. Return True to stop the run.
 
     An installed plugin can stop only its own problems; one passed as `observers=` can stop any.
     """
@@ -49,4 +57,4 @@ def evoframe_generation(status: Status) -> bool | None:
 
 @hookspec
 def evoframe_end(result: Result) -> None:
-    """Fires when a run has ended without an error, with its metrics measured."""
+    """Called when a run has ended without an error, after its metrics are computed."""

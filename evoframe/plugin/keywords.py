@@ -20,7 +20,7 @@ class LimitKeywords(TypedDict, total=False):
 
 
 class CodeKeywords(TypedDict, total=False):
-    """The parts of a search that may hold code, which a run folder cannot keep."""
+    """The options that may hold code, which a run folder cannot store."""
 
     toolbox: Any
     initial: Any
@@ -63,7 +63,7 @@ class RunKeywords(OptimizerKeywords, EvaluatingKeywords, total=False):
 
 
 class ResumeKeywords(CodeKeywords, LimitKeywords, EvaluatingKeywords, total=False):
-    """What `resume` takes: what may change, and what the folder could not keep."""
+    """What `resume` takes: the options that may change, and those that were not stored."""
 
     data: Any
     recheck: bool

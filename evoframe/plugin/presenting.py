@@ -1,4 +1,4 @@
-"""A result's candidates, as their problem presents them to a reader."""
+"""Applying a problem's `present` to the candidates of a result."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ from evoframe.core.errors import PluginError
 from evoframe.core.plain import is_data, plain
 from evoframe.plugin.problem import Problem
 from evoframe.plugin.result import Result
-from evoframe.report.cards import named
+from evoframe.report.text import named
 
 
 def presented(problem: Problem[Any], result: Result) -> Result:
@@ -21,19 +21,19 @@ def presented(problem: Problem[Any], result: Result) -> Result:
 
 
 def answer_for(problem: Problem[Any], candidate: Any) -> Any:
-    """What `present` makes of a candidate, as JSON values. A `Choice`'s objects become names."""
+    """`present(candidate)` as JSON values. A `Choice`'s objects are replaced by their names."""
     given = problem.present(_copy(candidate))
     answer = plain(given)
     if given is None or (not is_data(answer) and is_data(plain(candidate))):
         raise PluginError(
             f"{type(problem).__name__}.present must return text, or lists and dicts of text and "
-            f"numbers. It gave {_culprit(answer)}."
+            f"numbers. It gave {_first_invalid(answer)}."
         )
     return named(answer)
 
 
 def _copy(candidate: Any) -> Any:
-    """A copy that `present` may change. The objects of a `Choice` stay the user's own."""
+    """A copy that `present` may modify. A `Choice`'s objects are not copied."""
     if type(candidate) is dict:
         return {name: _copy(part) for name, part in candidate.items()}
     if type(candidate) in (list, tuple):
@@ -41,9 +41,9 @@ def _copy(candidate: Any) -> Any:
     return candidate.copy() if isinstance(candidate, np.ndarray) else candidate
 
 
-def _culprit(answer: Any) -> str:
-    """The name of the first thing in it that is not data."""
+def _first_invalid(answer: Any) -> str:
+    """Describe the first part of the answer that is not a JSON value."""
     if isinstance(text := named(answer), str) or answer is None:
         return f"a {text}" if answer else "None"
     parts = answer.values() if isinstance(answer, dict) else answer
-    return _culprit(next(part for part in parts if not is_data(part)))
+    return _first_invalid(next(part for part in parts if not is_data(part)))

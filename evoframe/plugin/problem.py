@@ -1,4 +1,4 @@
-"""What a problem is, and all that it may offer besides."""
+"""The base class of problems, with its optional methods."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -33,11 +33,13 @@ PARTNERS = {
     "file_text": "file_names",
     "file_names": "file_text",
 }
-"""The optional members that count only in pairs."""
+"""Optional members that take effect only together with another."""
 
 
 class Stages(Protocol):
-    """What a problem's `plan` is given. On resume the plan runs again, and must ask the same.
+    """The argument of a problem's `plan`, through which it runs several searches in turn.
+
+    On resume `plan` runs again, and must request the same searches.
 
     Examples
     --------
@@ -57,10 +59,24 @@ class Stages(Protocol):
         label: str = "",
         **options: Unpack[StageKeywords],
     ) -> Result:
-        """Search `problem`, with `share` of whatever is left of the user's budget.
+        """Run one stage.
 
-        `options` are run options for this stage, such as `initial`, `algorithm` or a tighter
-        limit. The user's own search options reach the stages of the run's own kind of problem.
+        Parameters
+        ----------
+        problem : Problem
+            The problem to search. If it has the class of the run's own problem, the user's search
+            options apply to it.
+        share : float
+            This stage's fraction of the user's remaining budget.
+        label : str
+            The stage's name in the progress bar and the report.
+        **options
+            Run options for this stage, such as `initial`, `algorithm` or a tighter limit.
+
+        Returns
+        -------
+        Result
+            The stage's result.
         """
 
     @property
@@ -73,16 +89,16 @@ class Stages(Protocol):
 
 
 class Problem(Generic[C]):
-    """The base class of problems, which say what a candidate is and how good it is.
+    """The base class of problems, which define a search space and a fitness function.
 
-    Write `encoding`, and `evaluate_one` for a candidate or `evaluate` for a batch.
+    Implement `encoding`, and either `evaluate_one` for one candidate or `evaluate` for a batch.
 
     Parameters
     ----------
     config : Config, optional
-        The problem's options, of the class in the brackets of `Problem[...]`.
+        The problem's options: an instance of `MyConfig`, for a `Problem[MyConfig]`.
     **options
-        The same, as keywords.
+        The same options, as keywords.
 
     Examples
     --------
@@ -102,15 +118,15 @@ class Problem(Generic[C]):
 
     name: ClassVar[str] = "problem"
     direction: Direction | tuple[Direction, ...] | dict[str, Direction] = "minimize"
-    """With several objectives, one for each, by name in a dict. The fitness has as many."""
+    """With several objectives, a tuple with a direction for each, or a dict that names them."""
     noisy: bool = False
-    """Whether the same candidate may score differently each time."""
+    """Whether a candidate's fitness varies from call to call."""
     table_genes: int | None = None
-    """How many genes the table of quick evaluations holds, if not ten million."""
+    """The size limit of the table of evaluations, in genes. The default is ten million."""
     usual_algorithm: ClassVar[str] = "ega"
     """The algorithm whose options the command line offers when none is named."""
     config_type: ClassVar[type[Config]] = Config
-    """The options' class, taken from the brackets in `Problem[...]`."""
+    """The class of the options: `MyConfig`, for a `Problem[MyConfig]`."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -129,6 +145,7 @@ class Problem(Generic[C]):
         self.config: C = with_absolute_paths(config)
 
     def encoding(self) -> Encoding:
+        """The search space."""
         raise PluginError(f"{type(self).__name__} needs a method `encoding`.")
 
     def evaluate(self, candidates: Any, /) -> Any:
@@ -142,35 +159,35 @@ class Problem(Generic[C]):
     # The rest is optional.
 
     def prepare(self, rng: Rng, /) -> str | None:
-        """Load what the run needs, before anything else is asked. May return the data's hash."""
+        """Load the data, before any other method is called. May return a hash of the data."""
         return None
 
     def defaults(self) -> Mapping[str, Any]:
-        """Run options for the user who gives none, such as `algorithm` or `patience`."""
+        """Default run options, such as `algorithm` or `patience`. The user's override them."""
         return {}
 
     def operators(self, algorithm: Algorithm[Any], /) -> Operators:
-        """Operators by slot, in place of the algorithm's and the encoding's."""
+        """Operators by slot name, which override the algorithm's and the encoding's."""
         return {}
 
     def improve(self, candidates: Any, seeds: Ints, /) -> tuple[Any, Any]:
-        """A `LocalSearch` for the slot `improve`, which every new candidate goes through."""
+        """A `LocalSearch` that is applied to every new candidate."""
         raise NotImplementedError
 
     def plan(self, stages: Stages, /) -> Result:
-        """Run several searches with `stages.search`, and return the one that is the answer."""
+        """Run several searches with `stages.search`, and return the result of one of them."""
         return stages.search(self)
 
     def present(self, candidate: Any, /) -> Any:
-        """A candidate as its user would read it: text, or JSON values such as a list of routes."""
+        """A candidate in a readable form: text, or JSON values such as a list of routes."""
         return candidate
 
     def metrics(self, result: Result, /) -> Mapping[str, Any]:
-        """Figures about the answer, as JSON values. `result.model` is already there."""
+        """Metrics of the result, as JSON values. `result.model` is already set."""
         return {}
 
     def notes(self, result: Result, /) -> list[str]:
-        """Plain sentences that the user should read with the answer."""
+        """Sentences to show with the result."""
         return []
 
     def panels(self, result: Result, /) -> Iterable[Panel]:
@@ -178,39 +195,39 @@ class Problem(Generic[C]):
         return ()
 
     file_names: ClassVar[tuple[str, ...]] = ()
-    """Further files for the run folder, named up front so that none is overwritten."""
+    """Extra files for the run folder. They are declared so that no user's file is overwritten."""
 
     def file_text(self, name: str, result: Result, /) -> str:
-        """What one of the `file_names` holds."""
+        """The contents of one of the `file_names`."""
         raise NotImplementedError
 
     def model(self, result: Result, /) -> Any:
-        """What the run folder keeps for later use: a dataclass of arrays and JSON values."""
+        """The model to save in the run folder: a dataclass of arrays and JSON values."""
         return None
 
     @classmethod
     def load_model(cls, saved: Any, /) -> Any:
-        """The model again, from its saved fields: `evoframe.restore(ItsClass, saved)`."""
+        """Rebuild the model from its saved fields, usually `evoframe.restore(ItsClass, saved)`."""
         raise NotImplementedError
 
     def _trials(self) -> Iterable[tuple["Problem[Any]", str, Callable[[Result], None]]]:
-        """Problems whose plans run before this one's, such as the folds of a cross-validation.
+        """Problems to run before this one, such as the folds of a cross-validation.
 
-        Each comes with a label, and with a function that is given its result.
+        Each comes with a label, and with a callback that receives its result.
         """
         return ()
 
     @property
     def directions(self) -> tuple[Direction, ...]:
-        ways = self.direction
-        return (
-            (ways,)
-            if isinstance(ways, str)
-            else (*(ways.values() if isinstance(ways, dict) else ways),)
-        )
+        """The direction of each objective, always as a tuple."""
+        given = self.direction
+        if isinstance(given, str):
+            return (given,)
+        return tuple(given.values() if isinstance(given, dict) else given)
 
     @property
     def batched(self) -> bool:
+        """Whether the search calls `evaluate`, rather than `evaluate_one`."""
         return type(self).evaluate is not Problem.evaluate
 
 
@@ -220,7 +237,7 @@ def fitness_function(problem: Problem[Any]) -> Callable[..., Any]:
 
 
 def overrides(problem: Problem[Any] | type[Problem[Any]], method: str) -> bool:
-    """Whether it has written an optional method. Its data or helper under that name does not count.
+    """Whether the problem implements an optional method, and does not just reuse its name.
 
     `model` often names a simulation or a network, so it counts only in a class with `load_model`.
     """

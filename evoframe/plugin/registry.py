@@ -1,4 +1,4 @@
-"""Finding the installed plugins. One that is broken is set aside, and harms no other."""
+"""Discovering the installed plugins. A broken one is skipped, and does not affect the others."""
 
 import inspect
 from collections import defaultdict
@@ -17,7 +17,7 @@ from evoframe.plugin.problem import Problem
 
 T = TypeVar("T")
 
-SUPPLYING = "evoframe_problems", "evoframe_algorithms"
+REGISTRATION_HOOKS = "evoframe_problems", "evoframe_algorithms"
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,14 @@ class Plugin:
 
 @dataclass(frozen=True)
 class Offer(Generic[T]):
+    """A problem or algorithm class, and the plugin that supplies it."""
+
     supplied: type[T]
     plugin: Plugin
 
 
 @dataclass(frozen=True)
-class Broken:
+class BrokenPlugin:
     name: str
     package: str
     reason: str
@@ -45,7 +47,7 @@ class Broken:
 
 
 def hooks_of(implementation: object) -> Any:
-    """The hook callers of one module or object, checked against the contract."""
+    """The pluggy hook callers for one module or object, after checking its hooks."""
     manager = pluggy.PluginManager("evoframe")
     manager.add_hookspecs(hookspecs)
     known = list(vars(manager.hook))
@@ -69,10 +71,10 @@ def hooks_of(implementation: object) -> Any:
 
 
 def _check_call(name: str, hook: pluggy.HookImpl) -> None:
-    """Refuse what pluggy would accept, and then call wrongly or to no effect."""
+    """Reject a hook that pluggy would accept, but then call wrongly or with no effect."""
     if inspect.iscoroutinefunction(hook.function) or inspect.isasyncgenfunction(hook.function):
         raise PluginError(f"{name} is async, and nothing would await it. Make it a plain function.")
-    may_yield = name in SUPPLYING or hook.wrapper or hook.hookwrapper
+    may_yield = name in REGISTRATION_HOOKS or hook.wrapper or hook.hookwrapper
     if inspect.isgeneratorfunction(hook.function) and not may_yield:
         raise PluginError(f"{name} yields, so its body would never run. Make it a plain function.")
 
@@ -98,7 +100,7 @@ class Registry:
     def __init__(self, sources: Iterable[tuple[str, str, Callable[[], object]]]) -> None:
         """Each source is a plugin's name, its package, and a function that imports it."""
         self.plugins: list[Plugin] = []
-        self.broken: list[Broken] = []
+        self.broken: list[BrokenPlugin] = []
         self.problems: dict[str, list[Offer[Problem[Any]]]] = defaultdict(list)
         self.algorithms: dict[str, list[Offer[Algorithm[Any]]]] = defaultdict(list)
         for name, package, load in sources:
@@ -106,7 +108,7 @@ class Registry:
                 self._add(Plugin(name, package, hooks_of(load())))
             except (Exception, SystemExit) as error:
                 kind = "" if isinstance(error, UsageError) else f"{type(error).__name__}: "
-                self.broken.append(Broken(name, package, f"{kind}{error}"))
+                self.broken.append(BrokenPlugin(name, package, f"{kind}{error}"))
 
     def problem(self, name: str) -> type[Problem[Any]]:
         return self._find("problem", name, self.problems)
@@ -114,8 +116,8 @@ class Registry:
     def algorithm(self, name: str) -> type[Algorithm[Any]]:
         return self._find("algorithm", name, self.algorithms)
 
-    def troubles(self) -> list[str]:
-        """A line for each plugin that failed to load, and for each name that is taken twice."""
+    def errors(self) -> list[str]:
+        """A message for each plugin that failed to load, and for each duplicate name."""
         return [
             *map(str, self.broken),
             *(_clash("problem", same) for same in self.problems.values() if len(same) > 1),
@@ -167,17 +169,17 @@ def installed() -> Registry:
 
 
 def find_problem(name: str) -> type[Problem[Any]]:
-    """Find an installed problem, to run, extend or use in a stage.
+    """Look up an installed problem by name, to run it, subclass it or use it in a stage.
 
     Parameters
     ----------
     name : str
-        As `evoframe list` shows it.
+        The problem's name, as `evoframe list` shows it.
 
     Returns
     -------
     type
-        Its subclass of `Problem`.
+        The problem's class, a subclass of `Problem`.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""What a run gives back, and what an observer sees on the way."""
+"""The result of a run, and the status that observers get during it."""
 
 import warnings
 from dataclasses import dataclass
@@ -14,26 +14,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Summary):
-    """The outcome of a run.
+    """The result of a run.
 
     Attributes
     ----------
     best, fitness
-        The best candidate that was scored, and its fitness.
+        The best candidate that was evaluated, and its objective value.
     feasible : bool, violation : float
-        Whether it meets the constraints, and by how much it misses them.
+        Whether it meets the constraints, and its total constraint violation.
     front : Front or None
-        With several objectives, the best trade-offs.
+        With several objectives, the Pareto front.
     evaluations, generations, failures, seconds
-        The effort.
+        The counts of evaluations, generations and failed evaluations, and the run time.
     algorithm, seed, stop_reason
-        What ran, the seed that repeats it, and why it ended.
+        Which algorithm ran, the seed that reproduces the run, and why it stopped.
     population
         The last population, best first.
     history, logbook
-        A row for each generation: as columns by name, and as a DEAP `Logbook`.
+        Statistics for each generation: as columns by name, and as a DEAP `Logbook`.
     answer, metrics, model
-        Whatever the problem gives of these.
+        What the problem's `present`, `metrics` and `model` returned, if it has them.
 
     Examples
     --------
@@ -43,24 +43,45 @@ class Result(Summary):
     """
 
     def table(self) -> "DataFrame":
-        """Every evaluation, as a pandas DataFrame with a row for each in the order of asking.
+        """Every evaluation, in the order in which the candidates were proposed.
 
-        The columns are the candidate (a `Record`'s fields by name), `fitness` or each objective,
-        each constraint's value, the extras, `error` and `seconds`. Past ten million genes only
-        slow, failed and new best evaluations are kept, and a warning says so.
+        Beyond ten million genes, only slow and failed evaluations and those that improved the best
+        so far are kept, and a warning says so.
 
-            result.table().nsmallest(5, "fitness")
+        Returns
+        -------
+        pandas.DataFrame
+            A row per evaluation. The columns are the candidate (a `Record`'s fields by name),
+            `fitness` or each objective, each constraint's value, the extras, `error` and `seconds`.
+
+        Examples
+        --------
+        >>> result = ef.maximize(sum, ef.Bits(500), max_evaluations=50, seed=1)
+        >>> list(result.table())
+        ['candidate', 'fitness', 'error', 'seconds']
         """
         tables = self.tables()
         frame: DataFrame = as_frame(tables)
-        lack = incompleteness(tables, self.evaluations)
-        frame.attrs["complete"] = lack is None
-        if lack:
-            warnings.warn(lack, stacklevel=2)
+        warning = incompleteness(tables, self.evaluations)
+        frame.attrs["complete"] = warning is None
+        if warning:
+            warnings.warn(warning, stacklevel=2)
         return frame
 
     def plot(self) -> "Figure":
-        """Convergence, diversity and the self-adapted rates, as a matplotlib figure."""
+        """Plot the convergence, the diversity and the self-adapted rates.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            One figure with all the plots, including the Pareto front if there is one.
+
+        Examples
+        --------
+        >>> figure = ef.maximize(sum, ef.Bits(500), max_evaluations=50, seed=1).plot()
+        >>> figure.axes[0].get_title()
+        'Convergence'
+        """
         from evoframe.report.search import overview
 
         return overview(self)
@@ -73,17 +94,17 @@ class Result(Summary):
 
 @dataclass(frozen=True)
 class Status:
-    """Where a run stands after a generation. Observers get one each time.
+    """The progress of a run, which observers get after each generation.
 
     Attributes
     ----------
     problem, stage : str
     generation, evaluations : int
     fitness, feasible
-        The best score so far in this stage, and whether its candidate meets the constraints.
+        The best fitness so far in this stage, and whether its candidate meets the constraints.
     seconds : float
     done : float or None
-        The share of the budget that is spent, if there is a budget.
+        The fraction of the budget that is spent, if there is a budget.
     record : dict
         This generation's row of the history.
 
@@ -104,6 +125,6 @@ class Status:
     feasible: bool
     seconds: float
     done: float | None
-    """The share of the budget that is spent, or None where the run goes on until it stalls."""
+    """The fraction of the budget that is spent, or None if the run has no budget."""
     record: dict[str, float]
     """This generation's row of the history."""

@@ -1,4 +1,4 @@
-"""Whether a plugin's own code uses a name. One that it uses is a helper, and no misspelling."""
+"""Whether a plugin's own code uses a name. If it does, the name is a helper and not a typo."""
 
 import dis
 import inspect
@@ -23,10 +23,10 @@ def is_used_inside(classes: Iterable[type], name: str) -> bool:
 def is_used_outside(classes: Iterable[type], name: str) -> bool:
     """Whether these classes' packages or scripts read `something.name`, as an operator may."""
     packages = {kind.__module__.partition(".")[0] for kind in classes}
-    for title, module in list(sys.modules.items()):
-        if title.partition(".")[0] in packages:
+    for module_name, module in list(sys.modules.items()):
+        if module_name.partition(".")[0] in packages:
             with suppress(OSError, TypeError, SyntaxError):  # a notebook has no source
-                code = compile(inspect.getsource(module), title, "exec")
+                code = compile(inspect.getsource(module), module_name, "exec")
                 if set(_owners(code, name)) - {"self", "cls", "config", "result"}:
                     return True
     return False
@@ -36,9 +36,9 @@ def _code_of(member: object) -> Iterator[CodeType]:
     """The code of a method or a property, and of what its decorators wrap."""
     if inspect.isfunction(member):
         yield member.__code__
-    for holder in "__wrapped__", "fget", "func":
-        if inspect.getattr_static(member, holder, None):  # data may answer to any name
-            yield from _code_of(getattr(member, holder))
+    for attribute in "__wrapped__", "fget", "func":
+        if inspect.getattr_static(member, attribute, None):  # data may answer to any name
+            yield from _code_of(getattr(member, attribute))
 
 
 def _owners(code: CodeType, name: str) -> Iterator[str | None]:

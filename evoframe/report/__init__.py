@@ -1,4 +1,4 @@
-"""What a problem needs to add its own panels to a report. Importing it loads no matplotlib."""
+"""Tools for adding a problem's own panels to its report. The import does not load matplotlib."""
 
 from evoframe.report.labels import label_points
 from evoframe.report.panel import Grid, Panel

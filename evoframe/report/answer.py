@@ -4,16 +4,16 @@ import textwrap
 from typing import Any
 
 WIDTH = 88
-"""Where a list of single values is wrapped. Text keeps its own lines."""
-WIDEST_KEY = 32
+"""The width at which a flat list is wrapped. Text keeps its own line breaks."""
+MAX_KEY_WIDTH = 32
 
 
 def answer_lines(answer: Any) -> list[str]:
-    """Text as it is, a dict by its keys, a list of like dicts as a table, other lists by item."""
+    """Text is kept. A dict or list gets a line per item, and a list of like dicts is a table."""
     if isinstance(answer, str):
         return answer.expandtabs().strip("\r\n").splitlines() or [""]
     if not isinstance(answer, list | dict):
-        return [_word(answer)]
+        return [_scalar(answer)]
     if not answer:
         return ["–"]
     if isinstance(answer, dict):
@@ -25,15 +25,15 @@ def answer_lines(answer: Any) -> list[str]:
     items = [answer_lines(item) for item in answer]
     if all(len(lines) == 1 for lines in items):
         return [lines[0] for lines in items]
-    return _labelled({f"{place}.": lines for place, lines in enumerate(items, 1)})
+    return _labelled({f"{index}.": lines for index, lines in enumerate(items, 1)})
 
 
-def _word(value: Any) -> str:
+def _scalar(value: Any) -> str:
     return "–" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def _flat(values: list[Any]) -> list[str]:
-    words = [_word(value) for value in values]
+    words = [_scalar(value) for value in values]
     line = (", " if any(isinstance(value, str) for value in values) else " ").join(words)
     are_phrases = any(len(word.split()) > 1 for word in words)
     if are_phrases and (len(line) > WIDTH or any("," in word or "\n" in word for word in words)):
@@ -42,11 +42,11 @@ def _flat(values: list[Any]) -> list[str]:
 
 
 def _labelled(parts: dict[str, list[str]]) -> list[str]:
-    width = min(max(map(len, parts)), WIDEST_KEY)
+    width = min(max(map(len, parts)), MAX_KEY_WIDTH)
     return [
-        f"{'' if place else label:{width}}  {line}"
+        f"{'' if index else label:{width}}  {line}"
         for label, lines in parts.items()
-        for place, line in enumerate(lines)
+        for index, line in enumerate(lines)
     ]
 
 

@@ -7,63 +7,65 @@ import numpy as np
 
 from evoframe.arrays import Ints
 from evoframe.evaluations.summary import Summary
-from evoframe.report.cards import cell
-from evoframe.report.listing import Listing, brief
 from evoframe.report.panel import Grid, Panel
+from evoframe.report.sorted_table import SortedTable
+from evoframe.report.text import brief, cell
 
-BEST = 10
-MOST_FIELDS, MOST_AMOUNTS = 20, 8
-"""Of a record, and of one constraint function, so that the extras stay in the table."""
+BEST_ROWS = 10
+MAX_FIELDS, MAX_CONSTRAINT_VALUES = 20, 8
+"""The columns shown for a record and for one constraint, which leaves room for the extras."""
 
 
-def best_panel(listing: Listing, is_noisy: bool) -> Panel | None:
-    places = listing.best(BEST)
-    if not len(places):
+def best_panel(stage: SortedTable, is_noisy: bool) -> Panel | None:
+    indices = stage.best(BEST_ROWS)
+    if not len(indices):
         return None
-    caption = "Feasible ones come first. " * bool(listing.violation[places].any())
+    caption = "Feasible ones come first. " * bool(stage.violation[indices].any())
     if is_noisy:
-        caption += "Single scores of a noisy function: the best are partly luck. "
-    return _panel("The best evaluations", listing, places, caption)
+        caption += "These are single samples of a noisy function, so the best are partly luck. "
+    return _panel("The best evaluations", stage, indices, caption)
 
 
-def front_panel(listing: Listing, result: Summary) -> Panel | None:
-    """None unless the table has every member of the front."""
+def front_panel(stage: SortedTable, result: Summary) -> Panel | None:
+    """The front's evaluations, or None if the table lacks any of them."""
     assert result.front is not None
-    costs = listing.heading.signs * result.front.fitness
+    costs = stage.heading.signs * result.front.fitness
     wanted = Counter(map(tuple, costs.tolist()))
-    alike = (listing.violation == result.violation) & np.isin(listing.costs[:, 0], costs[:, 0])
-    alike &= np.isin(listing.costs[:, -1], costs[:, -1])
-    places = []
-    for place in np.flatnonzero(alike):
-        if wanted[key := tuple(listing.costs[place].tolist())]:
+    matches = (stage.violation == result.violation) & np.isin(stage.costs[:, 0], costs[:, 0])
+    matches &= np.isin(stage.costs[:, -1], costs[:, -1])
+    indices = []
+    for index in np.flatnonzero(matches):
+        if wanted[key := tuple(stage.costs[index].tolist())]:
             wanted[key] -= 1
-            places.append(place)
-            if len(places) == len(costs):
-                ranked = np.array(places)[listing.costs[places, 0].argsort(kind="stable")]
-                caption = "Their candidates stand in full in run.json. "
-                return _panel("The evaluations on the front", listing, ranked, caption)
+            indices.append(index)
+            if len(indices) == len(costs):
+                ranked = np.array(indices)[stage.costs[indices, 0].argsort(kind="stable")]
+                caption = "The full candidates are in run.json. "
+                return _panel("The evaluations on the front", stage, ranked, caption)
     return None
 
 
-def _panel(title: str, listing: Listing, places: Ints, caption: str) -> Panel:
-    whole, objectives = listing.rows(places), listing.heading.objectives
-    details = {n: c[:, :MOST_AMOUNTS] if c.ndim > 1 else c for n, c in whole.details.items()}
+def _panel(title: str, stage: SortedTable, indices: Ints, caption: str) -> Panel:
+    whole, objectives = stage.rows(indices), stage.heading.objectives
+    details = {
+        n: c[:, :MAX_CONSTRAINT_VALUES] if c.ndim > 1 else c for n, c in whole.details.items()
+    }
     rows = replace(whole, details=details)
     if any(c.shape != details[n].shape for n, c in whole.details.items()):
-        caption += f"Of each constraint, the first {MOST_AMOUNTS} values. "
-    columns = list(listing.table.columns(rows).items())
-    fields = len(listing.table.variables(rows))
-    if fields > MOST_FIELDS:
-        caption += f"The first {MOST_FIELDS} of {fields:,} variables. "
+        caption += f"The first {MAX_CONSTRAINT_VALUES} values of each constraint. "
+    columns = list(stage.table.columns(rows).items())
+    fields = len(stage.table.variables(rows))
+    if fields > MAX_FIELDS:
+        caption += f"The first {MAX_FIELDS} of {fields:,} variables. "
     hidden = {*objectives, "known", "error"}
     further = [(name, values) for name, values in columns[fields:] if name not in hidden]
 
-    scores = (listing.heading.signs * listing.costs[places]).T
-    shown = [("no.", [listing.number(place) for place in places])]
+    scores = (stage.heading.signs * stage.costs[indices]).T
+    shown = [("no.", [stage.number(index) for index in indices])]
     shown += [
         (n, [f"{v:.7g}" for v in values]) for n, values in zip(objectives, scores, strict=True)
     ]
-    shown += [(n, list(map(brief, values))) for n, values in columns[: min(fields, MOST_FIELDS)]]
+    shown += [(n, list(map(brief, values))) for n, values in columns[: min(fields, MAX_FIELDS)]]
     for name, values in further:
         if name == "feasible":
             shown.insert(1 + len(objectives), (name, ["yes" if v else "no" for v in values]))
@@ -71,5 +73,5 @@ def _panel(title: str, listing: Listing, places: Ints, caption: str) -> Panel:
             shown.append((name, texts))
     names, cells = zip(*shown, strict=True)
     grid = Grid([brief(name, 40) for name in names], list(zip(*cells, strict=True)))
-    rest = "result.table() has the other rows." * (len(places) < len(listing))
+    rest = "result.table() has the other rows." * (len(indices) < len(stage))
     return Panel(title, grid, caption + rest)

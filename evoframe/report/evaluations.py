@@ -12,8 +12,9 @@ from evoframe.evaluations.table import incompleteness
 from evoframe.report.best import best_panel, front_panel
 from evoframe.report.cards import Card, card_of
 from evoframe.report.failures import Failure, failures_of, fatal_error
-from evoframe.report.listing import Listing, brief
 from evoframe.report.slices import Slices, slices_of
+from evoframe.report.sorted_table import SortedTable
+from evoframe.report.text import brief
 from evoframe.report.workers import worker_panels
 
 FIRST_FORMAT_WITH_TABLE = 3
@@ -23,7 +24,7 @@ FIRST_FORMAT_WITH_TABLE = 3
 class Section:
     remarks: list[str]
     known: int
-    """How many scores were given, and not evaluated."""
+    """How many scores came from `known=`."""
     best: Card | None
     failures: list[Failure]
     other_failures: str
@@ -32,46 +33,50 @@ class Section:
     workers: list[Card]
 
 
-def section_of(result: Summary, record: dict[str, Any]) -> Section:
+def section_of(result: Summary, manifest: dict[str, Any]) -> Section:
     tables = result.tables()
-    listings = [Listing(table) for table in tables]
-    lack = incompleteness(tables, result.evaluations)
-    if lack and record["format"] < FIRST_FORMAT_WITH_TABLE:
-        lack = "The release that made this run listed only its slow and failed evaluations."
-    remarks = [lack] if lack else []
+    stages = [SortedTable(table) for table in tables]
+    missing = incompleteness(tables, result.evaluations)
+    if missing and manifest["format"] < FIRST_FORMAT_WITH_TABLE:
+        missing = "The release that made this run listed only its slow and failed evaluations."
+    remarks = [missing] if missing else []
 
     best, slices = None, []
-    # A model's weights mean nothing one by one.
-    if not record["has_model"] and (listing := _of_the_answer(result, listings)):
+    # A model's individual weights are not worth listing or plotting.
+    if not manifest["has_model"] and (stage := _stage_of_result(result, stages)):
         if result.front is None:
-            best = best_panel(listing, record["search"]["noisy"])
+            best = best_panel(stage, manifest["search"]["noisy"])
         else:
-            best = front_panel(listing, result)
-        slices = slices_of(listing)
-        if len(listings) > 1:
-            stage = brief(listing.heading.label) or listings.index(listing) + 1
-            remarks.append(f"Scores and variables are those of the answer's stage: {stage}.")
-    failures, other_failures = failures_of(listings)
+            best = front_panel(stage, result)
+        slices = slices_of(stage)
+        if len(stages) > 1:
+            label = brief(stage.heading.label) or stages.index(stage) + 1
+            remarks.append(
+                f"Fitness and variables are from the stage that gave the result: {label}."
+            )
+    failures, other_failures = failures_of(stages)
     return Section(
         remarks=remarks,
-        known=sum(int(np.count_nonzero(each.numbers == KNOWN)) for each in listings),
+        known=sum(int(np.count_nonzero(each.numbers == KNOWN)) for each in stages),
         best=card_of(best) if best else None,
         failures=failures,
         other_failures=other_failures,
-        fatal=fatal_error(listings),
+        fatal=fatal_error(stages),
         slices=slices,
-        workers=[card_of(panel) for panel in worker_panels(result, listings, lack is None)],
+        workers=[card_of(panel) for panel in worker_panels(result, stages, missing is None)],
     )
 
 
-def _of_the_answer(result: Summary, listings: Sequence[Listing]) -> Listing | None:
-    """Stages may score different things, so their rows are not ranked together."""
+def _stage_of_result(result: Summary, stages: Sequence[SortedTable]) -> SortedTable | None:
+    """The table of the stage that gave the result. Other stages' fitness may not be comparable."""
     fitness = np.atleast_1d(result.fitness)
-    alike = [
+    compatible = [
         each
-        for each in listings
+        for each in stages
         if len(each.heading.objectives) == len(fitness)
-        and (each.heading.label == result.label or len(listings) == 1)
+        and (each.heading.label == result.label or len(stages) == 1)
     ]
-    holding = [each for each in alike if (each.costs == each.heading.signs * fitness).all(1).any()]
-    return (holding or alike)[-1] if alike else None
+    containing = [
+        each for each in compatible if (each.costs == each.heading.signs * fitness).all(1).any()
+    ]
+    return (containing or compatible)[-1] if compatible else None

@@ -11,14 +11,14 @@ import numpy as np
 from evoframe.core.plain import plain
 from evoframe.evaluations.summary import Summary
 from evoframe.evaluations.table import objectives_of
-from evoframe.report.cards import named
 from evoframe.report.panel import Grid, Panel
 from evoframe.report.style import BLUE, GREY, ORANGE, canvas, shorten
+from evoframe.report.text import named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CAPTION = "No candidate here beats another in every objective. The marked one is the most balanced."
+CAPTION = "The non-dominated candidates: the best trade-offs. The marked one is the most balanced."
 
 
 def front_panels(result: Summary, with_table: bool) -> list[Panel]:
@@ -36,7 +36,9 @@ def front_panels(result: Summary, with_table: bool) -> list[Panel]:
     table = Grid([*_labels(result), "candidate"], rows)
     return [
         drawn,
-        Panel("The front's candidates", table, "They stand in full in front.csv and run.json."),
+        Panel(
+            "The front's candidates", table, "The full candidates are in front.csv and run.json."
+        ),
     ]
 
 
@@ -46,15 +48,15 @@ def objective_names(result: Summary) -> list[str]:
 
 
 def _labels(result: Summary) -> list[str]:
-    ways = zip(objective_names(result), result.direction, strict=True)
-    return [f"{name} ({way[:3]})" for name, way in ways]
+    directions = zip(objective_names(result), result.direction, strict=True)
+    return [f"{name} ({direction[:3]})" for name, direction in directions]
 
 
 def draw_front(axes: Axes, result: Summary) -> None:
     assert result.front is not None
     values, names = result.front.fitness, _labels(result)
     if len(names) > 3:
-        _parallel_axes(axes, result)
+        _parallel_coordinates(axes, result)
         return
     if len(names) == 3:
         dots = axes.scatter(values[:, 0], values[:, 1], 22, values[:, 2])
@@ -66,17 +68,17 @@ def draw_front(axes: Axes, result: Summary) -> None:
     axes.set(xlabel=names[0], ylabel=names[1])
 
 
-def _parallel_axes(axes: Axes, result: Summary) -> None:
-    """A line for each candidate, across the objectives."""
+def _parallel_coordinates(axes: Axes, result: Summary) -> None:
+    """A parallel-coordinates plot: a line for each candidate, across the objectives."""
     assert result.front is not None
     signs = np.where(np.array(result.direction) == "maximize", 1, -1)
-    merits = signs * np.vstack((result.front.fitness, result.fitness))
-    merits = np.where(np.isfinite(merits), merits, np.nan)
-    low, high = np.fmin.reduce(merits), np.fmax.reduce(merits)
-    places = (merits - low) / np.where(high > low, high - low, 1)
+    values = signs * np.vstack((result.front.fitness, result.fitness))
+    values = np.where(np.isfinite(values), values, np.nan)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    scaled = (values - low) / np.where(high > low, high - low, 1)
     objectives = np.arange(1, len(signs) + 1)
-    axes.plot(objectives, places[:-1].T, color=GREY, linewidth=0.6, alpha=0.6)
-    axes.plot(objectives, places[-1], color=ORANGE, linewidth=2.5, marker="o")
+    axes.plot(objectives, scaled[:-1].T, color=GREY, linewidth=0.6, alpha=0.6)
+    axes.plot(objectives, scaled[-1], color=ORANGE, linewidth=2.5, marker="o")
     names = [shorten(name, 16) for name in objective_names(result)]
     axes.set_xticks(objectives, names, rotation=40, ha="right", rotation_mode="anchor")
     axes.set(yticks=[0, 1], yticklabels=["worst", "best"])

@@ -12,21 +12,23 @@ from evoframe.arrays import Floats
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SIZE, MARKER = 9.5, 10
+FONT_SIZE, MARKER_SIZE = 9.5, 10
 """In points."""
-RINGS, DIRECTIONS = (12, 21, 31, 42, 55), 12
+RADII, DIRECTIONS = (12, 21, 31, 42, 55), 12
+"""The positions tried for a label: distances from its point, and how many angles."""
 
 
 def label_points(axes: Axes, places: Floats, texts: Sequence[str]) -> None:
-    """Label points so that the labels do not overlap. Call it after all else is drawn.
+    """Label points so that the labels do not overlap. Call it after drawing everything else.
 
     Parameters
     ----------
     axes : matplotlib.axes.Axes
-    places : array
-        Each point's x and y.
+        The axes to draw on.
+    places : array of shape (n, 2)
+        Each point's x and y, in data coordinates.
     texts : list of str
-        Each goes to the nearest free spot, with a line to its point.
+        A label for each point. It is put in the nearest free spot, with a line to its point.
 
     Examples
     --------
@@ -34,20 +36,22 @@ def label_points(axes: Axes, places: Floats, texts: Sequence[str]) -> None:
     >>> from evoframe.report import canvas
     >>> figure, axes = canvas()
     >>> label_points(axes, np.array([[0.5, 0.5], [0.5, 0.51]]), ["oak", "ash"])
+    >>> [label.get_text() for label in axes.texts]
+    ['oak', 'ash']
     """
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.draw_without_rendering()
     points = axes.transData.transform(places) * 72 / figure.dpi
     low, high = axes.bbox.get_points() * 72 / figure.dpi
-    turns = np.pi / 4 + np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
-    offsets = np.concatenate([r * np.column_stack((np.cos(turns), np.sin(turns))) for r in RINGS])
-    centres, sizes = points, np.full(points.shape, MARKER)
+    angles = np.pi / 4 + np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
+    offsets = np.concatenate([r * np.column_stack((np.cos(angles), np.sin(angles))) for r in RADII])
+    centres, sizes = points, np.full(points.shape, MARKER_SIZE)
     for place, point, text in zip(places, points, texts, strict=True):
-        size, spots = np.array([0.7 * SIZE * len(text) + 3, SIZE + 3]), point + offsets
-        clashes = (np.abs(spots[:, None] - centres) < (size + sizes) / 2).all(axis=2).sum(axis=1)
-        clashes += 3 * ((spots - size / 2 < low) | (spots + size / 2 > high)).any(axis=1)
-        best = clashes.argmin()
+        size, spots = np.array([0.7 * FONT_SIZE * len(text) + 3, FONT_SIZE + 3]), point + offsets
+        overlaps = (np.abs(spots[:, None] - centres) < (size + sizes) / 2).all(axis=2).sum(axis=1)
+        overlaps += 3 * ((spots - size / 2 < low) | (spots + size / 2 > high)).any(axis=1)
+        best = overlaps.argmin()
         axes.annotate(
             text,
             place,
@@ -55,7 +59,7 @@ def label_points(axes: Axes, places: Floats, texts: Sequence[str]) -> None:
             textcoords="offset points",
             ha="center",
             va="center",
-            size=SIZE,
+            size=FONT_SIZE,
             weight="bold",
             bbox={"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0},
             arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 3},

@@ -1,4 +1,4 @@
-"""report.html: one page, which loads nothing and runs nothing."""
+"""report.html: a self-contained page with no scripts."""
 
 import json
 import math
@@ -14,22 +14,23 @@ from evoframe.core.plain import plain
 from evoframe.core.text import as_text, counted
 from evoframe.evaluations.summary import Summary
 from evoframe.report.answer import answer_lines
-from evoframe.report.cards import UNSHOWABLE, Card, card_of, cell, named, showable_svg
+from evoframe.report.cards import UNPRINTABLE, Card, card_of, printable_svg
 from evoframe.report.evaluations import section_of
 from evoframe.report.front import front_panels, objective_names
 from evoframe.report.search import has_population, search_panels
-from evoframe.report.slices import AGES
+from evoframe.report.slices import TIME_COLOURS
 from evoframe.report.space import space_lines
 from evoframe.report.style import styled
+from evoframe.report.text import cell, named
 from evoframe.report.tiles import Tile, lists_of, tiles_of
 
-LONGEST_ANSWER = 20_000
-ENDINGS = {
+MAX_ANSWER_LENGTH = 20_000
+STOP_REASONS = {
     "stalled": "it had stopped improving",
-    "patience": "its patience ran out",
-    "max_evaluations": "its evaluations were spent",
-    "max_generations": "its generations were spent",
-    "max_seconds": "its time was spent",
+    "patience": "it had not improved for as many generations as its patience",
+    "max_evaluations": "it reached its evaluation budget",
+    "max_generations": "it reached its generation limit",
+    "max_seconds": "it reached its time limit",
     "stop_at": "it reached the target",
     "exhausted": "every candidate had been tried",
     "finished": "the algorithm had finished",
@@ -40,25 +41,25 @@ ENDINGS = {
 UNFINISHED = "unfinished", "running", "interrupted", "error"
 
 
-def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
-    """`record` is the run's run.json, and `own` the problem's panels."""
+def page(result: Summary, manifest: dict[str, Any], own: Sequence[Card]) -> str:
+    """The report's HTML. `manifest` is the run's run.json, and `own` the problem's panels."""
     result = replace(result, tables=cache(result.tables))
     with styled():
-        section = section_of(result, record)
+        section = section_of(result, manifest)
         search = [card_of(panel) for panel in search_panels(result)]
         front = [card_of(panel) for panel in front_panels(result, not section.best)]
     cards = {"search": search, "front": front, "own": [c for c in own if not c.technical]}
     cards["technical"] = [card for card in own if card.technical]
-    population = record["search"]["population"] if has_population(result) else None
+    population = manifest["search"]["population"] if has_population(result) else None
     return _render(
         "page.html",
         **_answer(result),
         **cards,
-        record=record,
-        space=space_lines(record["search"]["encoding"]),
+        manifest=manifest,
+        space=space_lines(manifest["search"]["encoding"]),
         population=population,
         section=section,
-        ages=AGES,
+        time_colours=TIME_COLOURS,
         tiles=tiles_of(result.metrics)
         + [Tile(name, cell(value)) for name, value in _scores(result)],
         lists=lists_of(result.metrics),
@@ -68,7 +69,7 @@ def page(result: Summary, record: dict[str, Any], own: Sequence[Card]) -> str:
 
 
 def snippet(result: Summary) -> str:
-    """The answer alone, for a notebook."""
+    """A summary of the result as HTML, for a notebook."""
     return _render("snippet.html", **_answer(result))
 
 
@@ -79,9 +80,9 @@ def _scores(result: Summary) -> list[tuple[str, Any]]:
 
 
 def _render(name: str, **values: Any) -> str:
-    """Control characters are spelt out, as JSON spells them."""
+    """Render a template. Control characters are escaped as in JSON."""
     html = _template(name).render(**values)
-    return UNSHOWABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", html)
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", html)
 
 
 def _answer(result: Summary) -> dict[str, Any]:
@@ -90,8 +91,8 @@ def _answer(result: Summary) -> dict[str, Any]:
         best = "\n".join(answer_lines(result.answer))
     return {
         "result": result,
-        "best": best if len(best) <= LONGEST_ANSWER else f"{best[:LONGEST_ANSWER]} …",
-        "ending": ENDINGS.get(result.stop_reason),
+        "best": best if len(best) <= MAX_ANSWER_LENGTH else f"{best[:MAX_ANSWER_LENGTH]} …",
+        "ending": STOP_REASONS.get(result.stop_reason),
     }
 
 
@@ -104,7 +105,7 @@ def _template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = cell
-    environment.filters["base64"] = lambda svg: b64encode(showable_svg(svg).encode()).decode()
+    environment.filters["base64"] = lambda svg: b64encode(printable_svg(svg).encode()).decode()
     environment.filters["fitness"] = as_text
     environment.filters["count"] = counted
     return environment.get_template(name)

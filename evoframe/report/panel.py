@@ -12,16 +12,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table of text and numbers. A report shows up to 200 rows and 40 columns of it.
+    """A table of text and numbers for a `Panel`. A report shows up to 200 rows and 40 columns.
 
     Parameters
     ----------
     header : list of str
+        The columns' names.
     rows : list of lists
+        The cells. Floats are rounded for display, and None and NaN are shown as a dash.
 
     Examples
     --------
-    >>> grid = Grid(["machine", "hours"], [[1, 11.0], [2, 10.5]])
+    >>> from evoframe.report import Panel
+    >>> panel = Panel("Loads", Grid(["machine", "hours"], [[1, 11.0], [2, 10.5]]))
+    >>> len(panel.content.rows)
+    2
     """
 
     header: Sequence[str]
@@ -30,26 +35,31 @@ class Grid:
 
 @dataclass(frozen=True)
 class Panel:
-    """One figure or table in a report, as a problem's `panels` yields it.
+    """One figure or table in a report. A problem's `panels` yields these.
 
     Parameters
     ----------
     title : str
+        The heading above it.
     content : matplotlib.figure.Figure or Grid
+        A figure, usually from `canvas`, or a table.
     caption : str
         How to read it, in a sentence or two.
     technical : bool
-        Put it at the end of the page, as for raw weights.
+        Whether to put it under "Technical details" near the end of the page, as for raw weights.
 
     Examples
     --------
     >>> from evoframe.report import Grid
-    >>> panel = Panel("Loads", Grid(["machine", "hours"], [[1, 11.0]]), "Lower is better.")
+    >>> class Counted(ef.find_problem("onemax")):
+    ...     def panels(self, result):
+    ...         yield Panel("Bits", Grid(["set"], [[sum(result.best)]]), "Higher is better.")
+    >>> result = ef.run(Counted, size=5, seed=1)
+    >>> [panel.title for panel in Counted().panels(result)]
+    ['Bits']
     """
 
     title: str
     content: Figure | Grid
     caption: str = ""
-    """How to read it, in a sentence or two."""
     technical: bool = False
-    """Whether it belongs at the end of the page, as raw weights do."""

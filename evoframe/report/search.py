@@ -1,4 +1,4 @@
-"""Figures of how the search went, which every run has."""
+"""Plots of the search's progress, which every report has."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from evoframe.arrays import Floats
 from evoframe.evaluations.summary import Summary
 from evoframe.report.front import draw_front, objective_names
 from evoframe.report.panel import Panel
-from evoframe.report.style import BLUE, GREY, LARGEST, ORANGE, canvas, plain_ticks, styled
+from evoframe.report.style import BLUE, GREY, MAX_PLOTTABLE, ORANGE, canvas, plain_ticks, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_POINTS = 1500
+MAX_POINTS = 1500
 RATES = {
     "pc": "crossover, Pc",
     "pm": "mutation, Pm",
-    "eta": "climbing, η",
+    "eta": "hill climbing, η",
     "offspring": "offspring",
     "sigma": "step size, σ",
 }
@@ -41,12 +41,16 @@ def search_panels(result: Summary) -> list[Panel]:
         for axes, name in zip(np.ravel(rows), rates, strict=True):
             _rate(axes, result, name)
             axes.label_outer()
-        panels.append(Panel("Self-adapted rates", figure, "What the search chose for itself."))
+        panels.append(
+            Panel(
+                "Self-adapted rates", figure, "The settings that the algorithm adapted as it ran."
+            )
+        )
     return panels
 
 
 def overview(result: Summary) -> Figure:
-    """All of the search's figures in one."""
+    """All of the search's plots in one figure."""
     result = replace(result, tables=cache(result.tables))
     drawings, rates = _drawings(result), _rates(result)
     if result.front is not None:
@@ -77,21 +81,26 @@ def has_population(result: Summary) -> bool:
 def _drawings(result: Summary) -> list[tuple[str, Drawing, str]]:
     better = "Lower" if result.direction == "minimize" else "Higher"
     stages = " Each stage has its own line." * (len(result.stages) > 1)
-    if (shown := _towards_answer(result)) is not result:
+    if (shown := _stages_leading_to_result(result)) is not result:
         count = len(np.unique(shown.history["stage"]))
         stages = (
-            f" Of {len(result.stages)} stages, the {f'{count} ' * (count > 1)}"
-            f"{'one ' * (count == 1)}that led to the answer: the others scored other things."
+            f" Shown: the {count} of {len(result.stages)} stages that led to the result."
+            " The others' fitness is not comparable."
         )
     drawings: list[tuple[str, Drawing, str]] = [
         ("Convergence", _convergence, f"{better} is better.{stages}")
         if result.front is None
-        else ("Convergence", _extremes, "How far each objective's best was from its last value.")
+        else (
+            "Convergence",
+            _objective_gaps,
+            "How far each objective's best was from its final value.",
+        )
     ]
     if any(name.startswith("by_") for name in result.history):
-        drawings.append(("Turns", _turns, "The candidates that each algorithm has asked for."))
+        caption = "How many candidates each algorithm of the portfolio has proposed."
+        drawings.append(("Candidates per algorithm", _candidates_per_algorithm, caption))
     if has_population(result):
-        caption = "How far the population lies from its best. At 0 all are alike."
+        caption = "How far the population is from its best member. At 0 all are identical."
         drawings.append(("Diversity", _diversity, caption))
     return drawings
 
@@ -100,8 +109,8 @@ def _rates(result: Summary) -> list[str]:
     return [name for name in RATES if name in result.history]
 
 
-def _towards_answer(result: Summary) -> Summary:
-    """With the history of the answer's stage, and of those before it that ended no better."""
+def _stages_leading_to_result(result: Summary) -> Summary:
+    """The result, with the history cut to its own stage and the earlier ones that led to it."""
     stages = [stage for stage in result.stages if stage.history]
     same = [n for n, stage in enumerate(stages) if stage.fitness == result.fitness]
     if len(stages) < 2 or result.front is not None or not same:
@@ -112,11 +121,11 @@ def _towards_answer(result: Summary) -> Summary:
     rows = (result.history["stage"] > first) & (result.history["stage"] <= same[-1] + 1)
     if rows.all() or not rows.any():
         return result
-    return replace(result, history={name: own[rows] for name, own in result.history.items()})
+    return replace(result, history={name: column[rows] for name, column in result.history.items()})
 
 
 def _convergence(axes: Axes, result: Summary) -> None:
-    result = _towards_answer(result)
+    result = _stages_leading_to_result(result)
     best, mean = result.history["best"], result.history["avg"]
     if not np.array_equal(best, mean, equal_nan=True):
         label = "population mean" if has_population(result) else "latest"
@@ -129,7 +138,8 @@ def _convergence(axes: Axes, result: Summary) -> None:
         axes.text(0.5, 0.5, "no feasible candidate", ha="center", transform=axes.transAxes)
 
 
-def _extremes(axes: Axes, result: Summary) -> None:
+def _objective_gaps(axes: Axes, result: Summary) -> None:
+    """For each objective, how far its best so far was from its final best."""
     for number, name in enumerate(objective_names(result), 1):
         bests = result.history["best" if number == 1 else f"best_{number}"]
         gaps = np.where(np.isfinite(bests), bests, np.nan)
@@ -137,11 +147,11 @@ def _extremes(axes: Axes, result: Summary) -> None:
         shares = gaps / (np.nanmax(gaps, initial=0) or 1)
         scaled = replace(result, history=result.history | {"share": shares})
         _line(axes, scaled, "share", label=name)
-    axes.set_ylabel("share of the way left")
+    axes.set_ylabel("fraction of the gap left")
     axes.legend()
 
 
-def _turns(axes: Axes, result: Summary) -> None:
+def _candidates_per_algorithm(axes: Axes, result: Summary) -> None:
     for name in result.history:
         if name.startswith("by_") and np.nansum(result.history[name]):
             _line(axes, result, name, label=name.removeprefix("by_"))
@@ -163,18 +173,18 @@ def _rate(axes: Axes, result: Summary, name: str) -> None:
 
 
 def _line(axes: Axes, result: Summary, name: str, **style: object) -> None:
-    """A column against the evaluations, thinned out, and broken where a stage ends."""
+    """Plot a history column against the evaluations, subsampled, with a gap between stages."""
     from matplotlib.ticker import EngFormatter, MaxNLocator
 
     history = result.history
     count = len(history[name])
     stage = history.get("stage", np.ones(count))
     starts = np.flatnonzero(np.diff(stage)) + 1
-    spaced = np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(np.int64)
+    spaced = np.linspace(0, count - 1, min(count, MAX_POINTS)).astype(np.int64)
     rows = np.unique(np.concatenate((spaced, starts - 1, starts)))
     breaks = np.searchsorted(rows, starts)
     x, y = (np.insert(history[column][rows], breaks, np.nan) for column in ("evaluations", name))
-    y[np.abs(y) > LARGEST] = np.nan
+    y[np.abs(y) > MAX_PLOTTABLE] = np.nan
     axes.plot(x, y, marker="." if count < 10 + 2 * len(starts) else "", **style)  # type: ignore[arg-type]
     if len(starts) < 8:
         for start in starts:

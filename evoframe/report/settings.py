@@ -1,7 +1,7 @@
-"""matplotlib settings for one thread alone.
+"""Thread-local matplotlib settings.
 
-`rcParams` is one dict for the whole process, and `rc_context` changes it and later puts back what
-it saw. Another thread then draws in the wrong style, and either may put back the other's settings.
+`rcParams` is one dict for the whole process. `rc_context` changes it and later restores what it
+saw, so another thread would draw in the wrong style, and either could restore the other's settings.
 """
 
 import os
@@ -14,27 +14,27 @@ from threading import Lock
 from typing import Any
 
 SHARED = "backend", "backend_fallback", "date.epoch"
-"""matplotlib acts on these once for the whole process, so they stay the user's."""
+"""matplotlib applies these once for the whole process, so the user's values are kept."""
 
-_own: ContextVar[dict[str, Any] | None] = ContextVar("settings", default=None)
+_local: ContextVar[dict[str, Any] | None] = ContextVar("settings", default=None)
 _loading = Lock()
 
 
 @contextmanager
-def own_settings(changes: dict[str, Any]) -> Iterator[None]:
-    """Here and in this thread, `rcParams` holds matplotlib's defaults with these changes."""
+def local_settings(changes: dict[str, Any]) -> Iterator[None]:
+    """Within the block and in this thread only, `rcParams` is the defaults plus `changes`."""
     with _loading:
         _import_matplotlib()
-        _divert_settings()
+        _patch_rc_params()
     import matplotlib
 
     defaults: Any = matplotlib.rcParamsDefault
     settings = {key: value for key, value in dict.items(defaults) if key not in SHARED}
-    token = _own.set(settings | dict(matplotlib.RcParams(changes)))
+    token = _local.set(settings | dict(matplotlib.RcParams(changes)))
     try:
         yield
     finally:
-        _own.reset(token)
+        _local.reset(token)
 
 
 def _import_matplotlib() -> None:
@@ -53,27 +53,27 @@ def _import_matplotlib() -> None:
 
 
 @cache
-def _divert_settings() -> None:
+def _patch_rc_params() -> None:
     """Wrap the three methods through which matplotlib reads and writes its settings."""
     import matplotlib
 
     kind: Any = matplotlib.RcParams
     get, put, update = kind._get, kind._set, kind._update_raw
 
-    def own(params: Any) -> dict[str, Any]:
-        return (params is matplotlib.rcParams and _own.get()) or {}
+    def local(params: Any) -> dict[str, Any]:
+        return (params is matplotlib.rcParams and _local.get()) or {}
 
     def _get(params: Any, key: str) -> Any:
-        return settings[key] if key in (settings := own(params)) else get(params, key)
+        return settings[key] if key in (settings := local(params)) else get(params, key)
 
     def _set(params: Any, key: str, value: Any) -> None:
-        if key in (settings := own(params)):
+        if key in (settings := local(params)):
             settings[key] = value
         else:
             put(params, key, value)
 
     def _update_raw(params: Any, others: Any) -> None:
-        if not own(params):
+        if not local(params):
             update(params, others)
             return
         for key, value in dict.items(others):

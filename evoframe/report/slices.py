@@ -11,23 +11,24 @@ import numpy as np
 from evoframe.arrays import Floats, Ints
 from evoframe.report.cards import Card, card_of
 from evoframe.report.fitness_axis import FitnessAxis, distinct_labels
-from evoframe.report.listing import Listing, brief
 from evoframe.report.panel import Panel
-from evoframe.report.style import GREY, LARGEST, ORANGE, shorten
-from evoframe.report.variables import Variable, most_telling, variables_of
+from evoframe.report.sorted_table import SortedTable
+from evoframe.report.style import GREY, MAX_PLOTTABLE, ORANGE, shorten
+from evoframe.report.text import brief
+from evoframe.report.variables import Variable, most_important, variables_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_PANELS, MOST_TELLING, MOST_OBJECTIVES = 12, 8, 6
-MOST_GENES, MOST_DECODED = 5000, 300_000
-FEWEST_POINTS, MOST_POINTS, MOST_SHAPES = 3, 1500, 60
-MOST_LABELS = 12
+MAX_PLOTS, TOP_VARIABLES, MAX_OBJECTIVES = 12, 8, 6
+MAX_GENES, MAX_DECODED_GENES = 5000, 300_000
+MIN_POINTS, MAX_POINTS, MAX_SHAPES = 3, 1500, 60
+MAX_LABELS = 12
 WIDTH, AXES_HEIGHT = 2.7, 2.0
 INCHES_PER_LETTER = 0.085
-AGES = "#A6D4F0", "#56B4E9", "#0072B2", "#002B4D"
-"""From the first evaluations to the last."""
-GOLDEN = 0.6180339887
+TIME_COLOURS = "#A6D4F0", "#56B4E9", "#0072B2", "#002B4D"
+"""The points' colours, from the first evaluations to the last."""
+GOLDEN_FRACTION = 0.6180339887
 
 
 @dataclass(frozen=True)
@@ -36,70 +37,70 @@ class Slices:
     caption: str
     cards: list[Card]
     marks: list[str]
-    """The kinds of point that the key must explain."""
+    """The kinds of point that the legend must explain."""
 
 
-def slices_of(listing: Listing) -> list[Slices]:
-    """A set of figures for each objective, except where the variables mean nothing one by one."""
-    genes = listing.table.rows.genomes.shape[1]
-    if not 0 < genes <= MOST_GENES or len(listing) < FEWEST_POINTS or listing.failed.all():
+def slices_of(stage: SortedTable) -> list[Slices]:
+    """A set of slice plots for each objective, or none if there is no variable to plot."""
+    genes = stage.table.rows.genomes.shape[1]
+    if not 0 < genes <= MAX_GENES or len(stage) < MIN_POINTS or stage.failed.all():
         return []
-    objectives = list(listing.heading.objectives.items())[:MOST_OBJECTIVES]
-    room = min(MOST_POINTS, MOST_DECODED // genes)
-    places, early = _thinned(listing, room, len(objectives)), room // 3
-    found = variables_of(listing.candidates(places), listing.heading.encoding)
+    objectives = list(stage.heading.objectives.items())[:MAX_OBJECTIVES]
+    max_points = min(MAX_POINTS, MAX_DECODED_GENES // genes)
+    indices, early = _subsample(stage, max_points, len(objectives)), max_points // 3
+    found = variables_of(stage.candidates(indices), stage.heading.encoding)
     variables = [variable for variable in found if np.less(*variable.extent)]
     if not variables:
         return []
-    fits = len(variables) * len(objectives) <= MOST_PANELS
-    count = len(variables) if fits else MOST_TELLING // min(len(objectives), 2)
+    fits = len(variables) * len(objectives) <= MAX_PLOTS
+    count = len(variables) if fits else TOP_VARIABLES // min(len(objectives), 2)
 
     sets = []
-    for number, (name, way) in enumerate(objectives):
-        shown, caption = variables, f"{'Lower' if way == 'minimize' else 'Higher'} is better."
+    for number, (name, direction) in enumerate(objectives):
+        shown, caption = variables, f"{'Lower' if direction == 'minimize' else 'Higher'} is better."
         if count < len(variables):
-            shown = most_telling(variables, listing.costs[places[:early], number], count)
+            shown = most_important(variables, stage.costs[indices[:early], number], count)
             caption += f" The {count} of {len(variables):,} variables that mattered most early on."
-        if len(places) < len(listing):
-            caption += f" {len(places):,} of {len(listing):,} evaluations, with the best ones."
-        points = _Points(listing, places, number)
+        if len(indices) < len(stage):
+            caption += f" {len(indices):,} of {len(stage):,} evaluations, including the best."
+        points = _Points(stage, indices, number)
         cards = [card_of(points.against(variable)) for variable in shown]
-        if number + 1 == MOST_OBJECTIVES < len(listing.heading.objectives):
-            caption += f" Only the first {MOST_OBJECTIVES} objectives are drawn."
+        if number + 1 == MAX_OBJECTIVES < len(stage.heading.objectives):
+            caption += f" Only the first {MAX_OBJECTIVES} objectives are drawn."
         title = "Fitness" if name == "fitness" else brief(name)
         sets.append(Slices(f"{title} against each variable", caption, cards, points.marks))
     return sets
 
 
-def _thinned(listing: Listing, room: int, objectives: int) -> Ints:
-    """The first rows, the best, some failures, and others from all over the run."""
-    everything = np.arange(len(listing))
-    if len(listing) <= room:
+def _subsample(stage: SortedTable, max_points: int, objectives: int) -> Ints:
+    """A sample of the rows: the first, the best, some failures, and evenly spaced others."""
+    everything = np.arange(len(stage))
+    if len(stage) <= max_points:
         return everything
-    kept = [everything[: room // 3], _spaced(everything, room // 2)]
-    kept.append(_spaced(np.flatnonzero(listing.failed), room // 20))
-    kept += [listing.best(max(room // 100, 1), number) for number in range(objectives)]
+    kept = [everything[: max_points // 3], _spaced(everything, max_points // 2)]
+    kept.append(_spaced(np.flatnonzero(stage.failed), max_points // 20))
+    kept += [stage.best(max(max_points // 100, 1), number) for number in range(objectives)]
     return np.unique(np.concatenate(kept))
 
 
-def _spaced(places: Ints, count: int) -> Ints:
-    return places[np.linspace(0, len(places) - 1, min(count, len(places))).astype(np.int64)]
+def _spaced(indices: Ints, count: int) -> Ints:
+    return indices[np.linspace(0, len(indices) - 1, min(count, len(indices))).astype(np.int64)]
 
 
 class _Points:
-    """The evaluations in one objective, which are the same in each variable's figure."""
+    """The y values and styles of one objective's points, which all its slice plots share."""
 
-    def __init__(self, listing: Listing, places: Ints, objective: int) -> None:
-        costs, failed = listing.costs[places, objective], listing.failed[places]
-        feasible = listing.violation[places] == 0
-        sign = listing.heading.signs[objective]
+    def __init__(self, stage: SortedTable, indices: Ints, objective: int) -> None:
+        costs, failed = stage.costs[indices, objective], stage.failed[indices]
+        feasible = stage.violation[indices] == 0
+        sign = stage.heading.signs[objective]
         self.axis = FitnessAxis.around(costs[~failed], feasible[~failed], sign)
-        self.heights, beyond = self.axis.placed(sign * costs)
+        self.heights, beyond = self.axis.clip(sign * costs)
         self.failure_height = 0.96 if sign > 0 else 0.04
-        ages = np.maximum(listing.numbers[places], 0) / max(listing.numbers.max(), 1)
-        ages = np.minimum((ages * len(AGES)).astype(np.int64), len(AGES) - 1)
-        size = 3.2 if len(places) > 300 else 4.5
-        self.best = places == listing.best(1, objective)[0]
+        periods = np.maximum(stage.numbers[indices], 0) / max(stage.numbers.max(), 1)
+        periods = np.minimum((periods * len(TIME_COLOURS)).astype(np.int64), len(TIME_COLOURS) - 1)
+        size = 3.2 if len(indices) > 300 else 4.5
+        self.best = indices == stage.best(1, objective)[0]
         within = ~failed & ~beyond
         hollow = {"marker": "s", "mfc": "none", "mec": ORANGE, "mew": 0.8, "ms": size}
         cross = {"marker": "x", "color": "black", "mew": 0.8, "ms": size + 1}
@@ -110,11 +111,11 @@ class _Points:
             ("beyond", beyond & ~failed, edge),
             *(
                 (
-                    "age",
-                    feasible & within & (ages == age),
+                    "time",
+                    feasible & within & (periods == period),
                     {"marker": "o", "c": color, "mew": 0, "ms": size},
                 )
-                for age, color in enumerate(AGES)
+                for period, color in enumerate(TIME_COLOURS)
             ),
             ("failed", failed, cross),
             ("best", self.best, star),
@@ -128,15 +129,16 @@ class _Points:
         # The margins are set by hand: a layout engine would take most of the time.
         figure = Figure((WIDTH, AXES_HEIGHT))
         axes = figure.add_axes((0, 0, 1, 1))
-        x = _spread(variable)
+        x = _jittered(variable)
         for mark, rows, style in self.layers:
             y = self.heights[rows]
             if mark == "failed":
                 y = np.full(len(y), self.failure_height)
                 style = style | {"transform": axes.get_xaxis_transform()}
-            as_pixels = len(x) > MOST_SHAPES and mark != "best"
-            places = (variable.values if mark == "best" else x)[rows].clip(-LARGEST, LARGEST)
-            axes.plot(places, y, ls="", rasterized=as_pixels, scaley=False, **style)
+            as_pixels = len(x) > MAX_SHAPES and mark != "best"
+            xs = (variable.values if mark == "best" else x)[rows]
+            xs = xs.clip(-MAX_PLOTTABLE, MAX_PLOTTABLE)
+            axes.plot(xs, y, ls="", rasterized=as_pixels, scaley=False, **style)
         left = 0.16 + INCHES_PER_LETTER * self.axis.apply(axes, "failed" in self.marks)
         bottom = _label_x(axes, variable, WIDTH - left)
         axes.tick_params(labelsize=9.5)
@@ -147,21 +149,21 @@ class _Points:
         )
         title = brief(variable.name, 40)
         labels, best = variable.labels, variable.values[self.best][0]
-        if labels and len(labels) > MOST_LABELS and best >= 0:  # its strip may have no label
+        if labels and len(labels) > MAX_LABELS and best >= 0:  # its strip may have no label
             title += f" (best: {brief(labels[int(best)], 30)})"
         return Panel(title, figure)
 
 
-def _spread(variable: Variable) -> Floats:
-    """Points that share a category or a small whole number stand side by side."""
+def _jittered(variable: Variable) -> Floats:
+    """The x values, jittered so that points with one category or small integer do not overlap."""
     values = variable.values
-    if variable.labels is None and not (variable.is_whole and np.ptp(variable.extent) <= 30):
+    if variable.labels is None and not (variable.is_integer and np.ptp(variable.extent) <= 30):
         return values
-    return values + 0.5 * (np.arange(len(values)) * GOLDEN % 1 - 0.5)
+    return values + 0.5 * (np.arange(len(values)) * GOLDEN_FRACTION % 1 - 0.5)
 
 
 def _label_x(axes: Axes, variable: Variable, width: float) -> float:
-    """Returns the inches that the labels need below the axes."""
+    """Set up the x axis. Returns the height in inches that its labels need."""
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     if variable.labels is None:
@@ -171,14 +173,14 @@ def _label_x(axes: Axes, variable: Variable, width: float) -> float:
             axes.xaxis.set_minor_locator(NullLocator())
         else:
             low, high = axes.get_xlim()
-            locator = MaxNLocator(5, integer=variable.is_whole, steps=[1, 2, 5, 10])
+            locator = MaxNLocator(5, integer=variable.is_integer, steps=[1, 2, 5, 10])
             values = np.array([x for x in locator.tick_values(low, high) if low <= x <= high])
             letters = sum(len(label) + 2 for label in distinct_labels(values))
             values = values[:: 1 + int(letters * INCHES_PER_LETTER / width)]
             axes.set_xticks(values, distinct_labels(values))
         return 0.3
     count = len(variable.labels)
-    ticks = range(0, count, -(-count // MOST_LABELS))
+    ticks = range(0, count, -(-count // MAX_LABELS))
     labels = [shorten(variable.labels[tick], 14) for tick in ticks]
     longest = INCHES_PER_LETTER * max(map(len, labels))
     axes.set_xlim(-0.5, count - 0.5)

@@ -1,12 +1,12 @@
-"""An encoding as the report lists it: a line for each part."""
+"""The search space as the report lists it: a line for each part."""
 
 from typing import Any
 
-from evoframe.report.cards import cell
+from evoframe.report.text import cell
 
 
 def space_lines(encoding: dict[str, Any], name: str = "") -> dict[str, str]:
-    """`encoding` is as `describe` gives it."""
+    """A line of text for each part, by its name. `encoding` is the output of `describe`."""
     fields = {field: value for field, value in encoding.items() if value is not None}
     kind, inner = fields.pop("kind", "custom"), {}
     if kind in ("record", "one_of"):

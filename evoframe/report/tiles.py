@@ -1,21 +1,21 @@
-"""The metrics at the head of a page. A score stands with its interval and its baselines."""
+"""The metrics at the top of the page, each in a tile with its interval and its baselines."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoframe.report.cards import cell
+from evoframe.report.text import cell
 
 INTERVAL = "_interval"
-BESIDE = {
+COMPARISONS = {
     "naive": "seasonal naive",
     "linear": "linear model",
     "baseline": "baseline",
     "train": "training rows",
 }
-"""`linear_auc` is written in the tile of `test_auc` or of `auc`, and so on."""
-SPELT = {name.lower(): name for name in ("AUC", "RMSE", "MAE", "MAPE", "MASE", "SSE")} | {
+"""Prefixes of the metrics that share a tile: `linear_auc` is shown with `test_auc` or `auc`."""
+ABBREVIATIONS = {name.lower(): name for name in ("AUC", "RMSE", "MAE", "MAPE", "MASE", "SSE")} | {
     "r2": "R²"
 }
 
@@ -28,22 +28,22 @@ class Tile:
 
 
 def tiles_of(metrics: Mapping[str, Any]) -> list[Tile]:
-    """One for each metric that is a single value, unless another's tile holds it."""
-    single = {name: value for name, value in metrics.items() if not isinstance(value, list | dict)}
+    """A tile for each scalar metric, unless it is shown in another metric's tile."""
+    scalars = {name: value for name, value in metrics.items() if not isinstance(value, list | dict)}
     tiles, shown = [], {name + INTERVAL for name in metrics}
-    for name in single:
+    for name in scalars:
         if name in shown:
             continue
-        lead, _, score = name.partition("_")
-        score, remarks = score if lead in ("test", "train") else name, []
+        prefix, _, score = name.partition("_")
+        score, remarks = score if prefix in ("test", "train") else name, []
         if interval := metrics.get(name + INTERVAL):
-            remarks.append("95%: " + " to ".join(figure(name, end) for end in interval))
-        for other, words in BESIDE.items() if score != "rows" else ():
-            if other != lead and (partner := f"{other}_{score}") in single:
-                remarks.append(f"{words} {figure(partner, single[partner])}")
+            remarks.append("95%: " + " to ".join(format_metric(name, end) for end in interval))
+        for other, words in COMPARISONS.items() if score != "rows" else ():
+            if other != prefix and (partner := f"{other}_{score}") in scalars:
+                remarks.append(f"{words} {format_metric(partner, scalars[partner])}")
                 shown.add(partner)
-        words = " ".join(SPELT.get(word, word) for word in name.split("_"))
-        tiles.append(Tile(words, figure(name, single[name]), remarks))
+        words = " ".join(ABBREVIATIONS.get(word, word) for word in name.split("_"))
+        tiles.append(Tile(words, format_metric(name, scalars[name]), remarks))
     return tiles
 
 
@@ -53,8 +53,8 @@ def lists_of(metrics: Mapping[str, Any]) -> dict[str, list[Any]]:
     return {n: v for n, v in metrics.items() if isinstance(v, list) and n not in intervals}
 
 
-def figure(name: str, value: Any) -> str:
-    """A metric's value, with a percent sign where its name calls for one."""
+def format_metric(name: str, value: Any) -> str:
+    """A metric's value as text, formatted to suit its name: accuracy as a percentage, say."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if not isinstance(value, int | float) or value != value:

@@ -1,4 +1,4 @@
-"""Candidates taken apart into single variables, and which of those tell most about the fitness."""
+"""Splitting candidates into scalar variables, and ranking those by importance."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from evoframe.arrays import Floats
-from evoframe.report.listing import brief
+from evoframe.report.text import brief
 
 NUMBERS = "reals", "integers", "fixed_point", "fixed_point_bits", "shares"
 BINS, BLOCK = 8, 25
-MOST_MEMBERS = 1000
+MAX_MEMBERS = 1000
 
 
 @dataclass(frozen=True)
 class Variable:
     name: str
     values: Floats
-    """One for each candidate, or NaN if it has none. A category's are places among its labels."""
+    """A value per candidate, or NaN if it lacks this variable. Categories index `labels`."""
     labels: Sequence[str | int] | None = None
     is_log: bool = False
-    is_whole: bool = False
+    is_integer: bool = False
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -33,9 +33,9 @@ class Variable:
 def variables_of(
     candidates: Sequence[Any], encoding: dict[str, Any], name: str = ""
 ) -> Iterator[Variable]:
-    """`encoding` is as `describe` gives it.
+    """The candidates' scalar variables. `encoding` is the output of `describe`.
 
-    A place in a permutation means nothing on its own, and what a plugin's genes mean is unknown.
+    Permutations and plugins' encodings give none, as their single genes have no known meaning.
     """
     kind, parts = encoding.get("kind"), encoding.get("parts", {})
     if kind == "record":
@@ -49,7 +49,7 @@ def variables_of(
     labels: Sequence[str | int] | None
     if kind == "choice":
         texts = [list(map(brief, each if encoding["size"] else [each])) for each in candidates]
-        # Beside a plugin's encoding, candidates are saved as JSON, which respells a few options.
+        # Next to a plugin's encoding, candidates are saved as JSON, which alters a few options.
         labels = list(dict.fromkeys(chain(map(brief, encoding["options"]), *texts)))
         codes = {label: code for code, label in enumerate(labels)}
         chosen = np.array([[codes[text] for text in row] for row in texts], float)
@@ -59,8 +59,8 @@ def variables_of(
         labels = None if kind in NUMBERS else range(encoding.get("groups", 2))
     else:
         return
-    for place, column in enumerate(np.atleast_2d(columns.T)):
-        full = (name or "x") + f"[{place}]" * (columns.ndim > 1)
+    for index, column in enumerate(np.atleast_2d(columns.T)):
+        full = (name or "x") + f"[{index}]" * (columns.ndim > 1)
         yield Variable(full, column, labels, encoding.get("log", False), kind == "integers")
 
 
@@ -69,26 +69,28 @@ def _of_branches(pairs: Sequence[Any], encoding: dict[str, Any], name: str) -> I
     yield Variable(name or "branch", np.array([branches.index(b) for b, _ in pairs]), branches)
     for branch, part in encoding["branches"].items():
         values = {row: value for row, (chosen, value) in enumerate(pairs) if chosen == branch}
-        yield from _of_some(values, len(pairs), part, _within(name, branch))
+        yield from _of_optional_part(values, len(pairs), part, _within(name, branch))
 
 
 def _of_items(lists: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
     yield _size(name, list(map(len, lists)))
-    for place in range(encoding["max_size"]):
-        values = {row: items[place] for row, items in enumerate(lists) if place < len(items)}
-        yield from _of_some(values, len(lists), encoding["item"], f"{name or 'x'}[{place}]")
+    for index in range(encoding["max_size"]):
+        values = {row: items[index] for row, items in enumerate(lists) if index < len(items)}
+        yield from _of_optional_part(
+            values, len(lists), encoding["item"], f"{name or 'x'}[{index}]"
+        )
 
 
 def _of_members(subsets: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
     yield _size(name, list(map(len, subsets)))
     members = [set(map(int, subset)) for subset in subsets]
-    for thing in sorted(dict(Counter(chain(*members)).most_common(MOST_MEMBERS))):
-        is_in = np.array([thing in own for own in members], float)
-        yield Variable(f"{thing} in {name or 'x'}", is_in, ("no", "yes"))
+    for item in sorted(dict(Counter(chain(*members)).most_common(MAX_MEMBERS))):
+        is_in = np.array([item in chosen for chosen in members], float)
+        yield Variable(f"{item} in {name or 'x'}", is_in, ("no", "yes"))
 
 
 def _of_nodes(trees: Sequence[Any], encoding: dict[str, Any], name: str) -> Iterator[Variable]:
-    """Each node but the root follows a bracket or a comma."""
+    """A tree's size, from its text: each node but the root follows a bracket or a comma."""
     yield _size(name, [1 + text.count("(") + text.count(",") for text in map(str, trees)])
 
 
@@ -100,7 +102,7 @@ STRUCTURES = {
 }
 
 
-def _of_some(
+def _of_optional_part(
     values: dict[int, Any], count: int, encoding: dict[str, Any], name: str
 ) -> Iterator[Variable]:
     """The variables of a part that only some rows have."""
@@ -111,23 +113,23 @@ def _of_some(
 
 
 def _size(name: str, sizes: list[int]) -> Variable:
-    return Variable(f"size of {name}" if name else "size", np.array(sizes, float), is_whole=True)
+    return Variable(f"size of {name}" if name else "size", np.array(sizes, float), is_integer=True)
 
 
 def _within(name: str, part: str) -> str:
     return f"{name}.{part}" if name else part
 
 
-def most_telling(variables: Sequence[Variable], costs: Floats, count: int) -> list[Variable]:
-    """Those whose value explains most of the rank of the first candidates, whose costs are given.
+def most_important(variables: Sequence[Variable], costs: Floats, count: int) -> list[Variable]:
+    """The `count` variables that best explain the ranks of the first candidates' `costs`.
 
-    Each is ranked among those of its own time: as a search closes in, every variable settles
-    while the fitness improves, whether or not it matters.
+    Costs are ranked within consecutive blocks. Otherwise every variable would seem to matter,
+    because all of them converge while the fitness improves.
     """
     blocks = np.array_split(costs, max(len(costs) // BLOCK, 1))
     ranks = np.concatenate([_centred_ranks(block) for block in blocks])
     explained = [_explained(v.values[: len(costs)], v.labels is not None, ranks) for v in variables]
-    return [variables[place] for place in np.argsort(-np.array(explained), kind="stable")[:count]]
+    return [variables[index] for index in np.argsort(-np.array(explained), kind="stable")[:count]]
 
 
 def _centred_ranks(costs: Floats) -> Floats:
@@ -137,7 +139,7 @@ def _centred_ranks(costs: Floats) -> Floats:
 
 
 def _explained(values: Floats, is_category: bool, ranks: Floats) -> float:
-    """The sum of squares between groups of like values, less what chance gives so many groups."""
+    """The between-group sum of squares of the ranks, less its expected value with no effect."""
     present = ~np.isnan(values)
     if not present.any():
         return -np.inf

@@ -6,29 +6,29 @@ import numpy as np
 
 from evoframe.arrays import Floats
 from evoframe.evaluations.summary import Summary
-from evoframe.report.listing import Listing
 from evoframe.report.panel import Panel
+from evoframe.report.sorted_table import SortedTable
 from evoframe.report.style import BLUE, GREY, canvas
 
 SLOW_SECONDS = 0.05
-"""With one worker, the times of quicker evaluations are of no interest."""
-MOMENTS = 400
+"""With one worker, evaluation times are plotted only if their mean is at least this."""
+TIME_BINS = 400
 UNITS = (3600, "h"), (60, "min"), (1, "s"), (1e-3, "ms"), (1e-6, "µs")
 
 
-def worker_panels(result: Summary, listings: Sequence[Listing], is_complete: bool) -> list[Panel]:
-    seconds, ended = _timed(listings, is_complete)
+def worker_panels(result: Summary, stages: Sequence[SortedTable], is_complete: bool) -> list[Panel]:
+    seconds, ended = _timed(stages, is_complete)
     if len(seconds) < 2 or (result.workers < 2 and seconds.mean() < SLOW_SECONDS):
         return []
-    part = "" if is_complete else f" Of the first {len(seconds):,} evaluations."
-    panels = [_times(seconds, part)]
+    remark = "" if is_complete else f" Only the first {len(seconds):,} evaluations are shown."
+    panels = [_times_panel(seconds, remark)]
     if result.workers > 1:
-        panels.insert(0, _running(seconds, ended, result.workers, part))
+        panels.insert(0, _running_panel(seconds, ended, result.workers, remark))
     return panels
 
 
 def running(seconds: Floats, ended: Floats, moments: Floats) -> Floats:
-    """How many calls were under way, on average, between each moment and the next."""
+    """The mean number of calls in progress between each moment and the next."""
     # The rows of a batch share its time evenly and end together, but were one call.
     firsts = np.flatnonzero(np.append(True, (np.diff(ended) != 0) | (np.diff(seconds) != 0)))
     ends = ended[firsts]
@@ -45,13 +45,15 @@ def _time_since(events: Floats, moments: Floats) -> Floats:
     return total
 
 
-def _timed(listings: Sequence[Listing], is_complete: bool) -> tuple[Floats, Floats]:
-    """Up to where the table begins to leave out the quick ones."""
+def _timed(stages: Sequence[SortedTable], is_complete: bool) -> tuple[Floats, Floats]:
+    """Each evaluation's duration and end time, up to where the table becomes incomplete."""
     parts = [np.empty((2, 0))]
-    for listing in listings:
-        rows, paid = listing.table.rows, listing.numbers >= 0
-        times = np.array([listing.column(rows.seconds)[paid], listing.column(rows.ended)[paid]])
-        gaps = np.flatnonzero(listing.numbers[paid] != np.arange(times.shape[1]))
+    for stage in stages:
+        rows, evaluated = stage.table.rows, stage.numbers >= 0
+        times = np.array(
+            [stage.column(rows.seconds)[evaluated], stage.column(rows.ended)[evaluated]]
+        )
+        gaps = np.flatnonzero(stage.numbers[evaluated] != np.arange(times.shape[1]))
         if len(gaps) and not is_complete:
             parts.append(times[:, : gaps[0]])
             break
@@ -61,10 +63,10 @@ def _timed(listings: Sequence[Listing], is_complete: bool) -> tuple[Floats, Floa
     return seconds, ended
 
 
-def _running(seconds: Floats, ended: Floats, workers: int, part: str) -> Panel:
+def _running_panel(seconds: Floats, ended: Floats, workers: int, remark: str) -> Panel:
     from matplotlib.ticker import MaxNLocator
 
-    moments = np.linspace(max((ended - seconds).min(), 0), ended.max(), MOMENTS + 1)
+    moments = np.linspace(max((ended - seconds).min(), 0), ended.max(), TIME_BINS + 1)
     size, unit = _unit(moments[-1] / 3)
     figure, axes = canvas(5.2, 3)
     counts = running(seconds, ended, moments).clip(0, workers)
@@ -73,11 +75,11 @@ def _running(seconds: Floats, ended: Floats, workers: int, part: str) -> Panel:
     axes.set(xlabel=f"time into the run ({unit})", ylabel="evaluations running")
     axes.set(xlim=moments[[0, -1]] / size, ylim=(0, 1.05 * workers))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
-    caption = f"The dashed line is at the {workers:,} workers. White below it is idle time.{part}"
+    caption = f"The dashed line marks the {workers:,} workers. White below it is idle time.{remark}"
     return Panel("Evaluations running", figure, caption)
 
 
-def _times(seconds: Floats, part: str) -> Panel:
+def _times_panel(seconds: Floats, remark: str) -> Panel:
     from matplotlib.ticker import MaxNLocator
 
     median, slow, slowest = np.quantile(seconds, [0.5, 0.9, 1])
@@ -93,8 +95,8 @@ def _times(seconds: Floats, part: str) -> Panel:
     axes.set(xlabel=f"time of an evaluation ({unit})", ylabel="evaluations")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     caption = (
-        f"Half took up to {_duration(median)}, nine in ten up to {_duration(slow)}, "
-        f"and the slowest {_duration(slowest)}.{part}"
+        f"Half took up to {_duration(median)}, 90% up to {_duration(slow)}, "
+        f"and the slowest {_duration(slowest)}.{remark}"
     )
     return Panel("Evaluation times", figure, caption)
 

@@ -1,10 +1,10 @@
-"""The plugin contract as checks that anyone can run on their own problem.
+"""Checks that a problem follows the plugin contract, like scikit-learn's estimator checks.
 
     @pytest.mark.parametrize("check", evoframe.testing.CHECKS)
     def test_contract(check):
         check("my-problem", size=10)
 
-A check takes what `evoframe.run` takes, and raises `CheckFailed`, saying what to change.
+A check takes the arguments of `evoframe.run`, and raises `CheckFailed` with advice if it fails.
 """
 
 from evoframe.testing.candidates import (
@@ -30,5 +30,6 @@ CHECKS: tuple[Check, ...] = (
     check_workers,
     check_resume,
 )
+"""Every `Check`, in the order in which `evoframe check` runs them."""
 
 __all__ = ["CHECKS", "Check", "CheckFailed"]

@@ -36,7 +36,7 @@ def check_options(subject: Subject) -> None:
         raise CheckFailed(f"The saved options do not load: {error} {advice}") from error
     for name in saved:
         require(
-            _in_full(getattr(again, name)) == _in_full(getattr(config, name))
+            _full_repr(getattr(again, name)) == _full_repr(getattr(config, name))
             or np.array_equal(getattr(again, name), getattr(config, name)),
             f"The option {name!r} changes when it is saved and loaded. Annotate its exact type, "
             "and let its validators leave a valid value as it is.",
@@ -45,7 +45,7 @@ def check_options(subject: Subject) -> None:
 
 @check
 def check_shapes(subject: Subject) -> None:
-    """The encoding gives rows that decode and encode, and each row gets one score."""
+    """Genomes can be decoded and encoded again, and each gets one fitness."""
     encoding = subject.search.encoding
     # Two sizes, so that a sum over the wrong axis cannot pass by chance.
     for count in 1, ROWS:
@@ -55,7 +55,7 @@ def check_shapes(subject: Subject) -> None:
         require(len(candidates) == count, "decode must give one candidate for each genome.")
         again = encoding.check(encoding.encode(candidates), "encode").astype(genomes.dtype)
         require(
-            _in_full(encoding.candidates(again)) == _in_full(candidates),
+            _full_repr(encoding.candidates(again)) == _full_repr(candidates),
             "encode must undo decode. Write both, or neither.",
         )
         scored = subject.score(genomes)
@@ -67,34 +67,34 @@ def check_shapes(subject: Subject) -> None:
 
 @check
 def check_genome_schema(subject: Subject) -> None:
-    """The encoding rejects what is not a genome."""
+    """The encoding rejects invalid genomes."""
     encoding = subject.search.encoding
-    for nonsense in np.nan, np.inf, -np.inf:
+    for invalid in np.nan, np.inf, -np.inf:
         genomes = subject.sample().astype(np.float64)
-        genomes[1] = nonsense
+        genomes[1] = invalid
         genes = np.linspace(0, encoding.length - 1, ROWS - 2).astype(int)
-        genomes[np.arange(2, ROWS), genes] = nonsense
+        genomes[np.arange(2, ROWS), genes] = invalid
         with np.errstate(invalid="ignore"):
             valid = np.asarray(encoding.is_valid(genomes))
         require(valid.shape == (ROWS,), "is_valid must give one True or False for each row.")
         require(valid[0], "is_valid must accept what sample gives, also when it comes as floats.")
         require(
             not valid[1:].any(),
-            f"is_valid accepts a genome that holds {nonsense}. Make it test each gene's range.",
+            f"is_valid accepts a genome that contains {invalid}. Make it test each gene's range.",
         )
 
 
 @check
 def check_batches(subject: Subject) -> None:
-    """A candidate scores the same in a batch as on its own."""
+    """A candidate has the same fitness in a batch as alone."""
     if subject.search.noisy:
         return
     genomes, problem = subject.sample(), subject.problem
     together = subject.score(genomes)
     require(
         _agree(subject, together, Population.join([subject.score(row[None]) for row in genomes])),
-        "A candidate's score depends on the rest of its batch, or on chance. Reduce along axis=1 "
-        "only, keep nothing between calls, and set noisy = True if scores are meant to vary.",
+        "A candidate's score depends on the rest of its batch, or is random. Reduce along axis=1 "
+        "only, keep no state between calls, and set noisy = True if scores are meant to vary.",
     )
     if problem.batched and type(problem).evaluate_one is not Problem.evaluate_one:
         answers = list(map(problem.evaluate_one, subject.search.encoding.candidates(genomes)))
@@ -104,21 +104,21 @@ def check_batches(subject: Subject) -> None:
                 together,
                 subject.setup.evaluator.read_each(genomes, answers, "evaluate_one").scored,
             ),
-            "evaluate and evaluate_one disagree. Mend one of them, or keep just one.",
+            "evaluate and evaluate_one disagree. Fix one of them, or keep just one.",
         )
 
 
 @check
 def check_operators(subject: Subject) -> None:
-    """Every operator gives valid candidates, and leaves its arguments alone."""
+    """Every operator returns valid candidates, and does not modify its arguments."""
     search, genomes = subject.search, subject.sample(2 * ROWS)
     for _ in range(ROUNDS):
-        parents, kept = genomes, genomes.copy()
+        parents, original = genomes, genomes.copy()
         for source, children in _offspring(subject, parents):
             genomes = search.encoding.check(children, source)
             require(
-                np.array_equal(parents, kept) and not np.shares_memory(parents, genomes),
-                f"{source} must return a new array, and not write to its arguments.",
+                np.array_equal(parents, original) and not np.shares_memory(parents, genomes),
+                f"{source} must return a new array, and not modify its arguments.",
             )
     if hasattr(search.toolbox, "improve"):
         improved = subject.score(Job(subject.sample(3), "improve", np.arange(3)))
@@ -145,14 +145,14 @@ def _offspring(subject: Subject, parents: Genomes) -> Iterator[tuple[str, Genome
         yield "The mutation", toolbox.mutate(parents, rates, encoding=encoding, rng=rng)
 
 
-def _in_full(value: object) -> str:
+def _full_repr(value: object) -> str:
     with np.printoptions(threshold=sys.maxsize, precision=8, suppress=False):
         return repr(value)
 
 
 def _agree(subject: Subject, first: Population, second: Population) -> bool:
-    """Equal but for rounding, which is judged by the size of this problem's usual scores."""
-    usual = np.nan_to_num(scores_of(subject.score(subject.sample())), posinf=0, neginf=0)
-    sizes = np.abs(usual).max(axis=0)
+    """Whether the scores are equal up to rounding, relative to the problem's typical scores."""
+    typical = np.nan_to_num(scores_of(subject.score(subject.sample())), posinf=0, neginf=0)
+    sizes = np.abs(typical).max(axis=0)
     rounding = 1e-8 * np.where(sizes > 0, np.minimum(sizes, 1), 1)
     return np.allclose(scores_of(first), scores_of(second), atol=rounding)

@@ -1,4 +1,4 @@
-"""Checks that a short run comes out the same, however it is made."""
+"""Checks that a short run gives the same result when repeated, parallel or resumed."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ from evoframe.operators.pareto import scores_of
 from evoframe.plugin.result import Result, Status
 from evoframe.testing.subject import Subject, check, require
 
-BREAK_AFTER = 3
+INTERRUPT_AFTER = 3
 
 
 @check
@@ -27,7 +27,7 @@ def check_determinism(subject: Subject) -> None:
     first, second = (scores_of(subject.score(subject.sample())) for _ in range(2))
     require(
         np.array_equal(first, second),
-        "The same candidates scored differently twice. Fix the chance in the fitness, "
+        "The same candidates scored differently twice. Remove the randomness from the fitness, "
         "or set noisy = True on the problem.",
     )
     require(
@@ -39,10 +39,10 @@ def check_determinism(subject: Subject) -> None:
 
 @check
 def check_workers(subject: Subject) -> None:
-    """Spawned worker processes give the same run as this one."""
-    spread = subject.run(workers=2)
+    """A run in worker processes gives the same result as a serial run."""
+    parallel = subject.run(workers=2)
     require(
-        subject.search.noisy or _same(subject.run(), spread, exactly=False),
+        subject.search.noisy or _same(subject.run(), parallel, exactly=False),
         "Workers give another result. Each has its own copy of the problem, so keep nothing "
         "between evaluations, and keep what is needed on the problem rather than in globals.",
     )
@@ -50,16 +50,16 @@ def check_workers(subject: Subject) -> None:
 
 @check
 def check_resume(subject: Subject) -> None:
-    """An interrupted run resumes, and ends exactly as the unbroken one."""
+    """An interrupted and resumed run gives the same result as an uninterrupted one."""
     seen: list[Status] = []
-    unbroken = subject.run(observers=[seen.append])
+    uninterrupted = subject.run(observers=[seen.append])
     # A run that is over in a generation or two must be interrupted too.
-    break_after = max(1, min(BREAK_AFTER, len(seen) - 1))
+    interrupt_after = max(1, min(INTERRUPT_AFTER, len(seen) - 1))
     seen.clear()
 
     def interrupt(status: Status) -> None:
         seen.append(status)
-        if len(seen) == break_after:
+        if len(seen) == interrupt_after:
             raise KeyboardInterrupt
 
     with TemporaryDirectory() as scratch:
@@ -68,15 +68,15 @@ def check_resume(subject: Subject) -> None:
             subject.run(out=out, observers=[interrupt])
         resumed = subject.run(out=out, resume=True)
     require(
-        subject.search.noisy or _same(unbroken, resumed),
-        "A resumed run differs from the unbroken one. Only the algorithm's state is saved: keep "
-        "nothing that changes on the problem, in an operator or in the algorithm's options.",
+        subject.search.noisy or _same(uninterrupted, resumed),
+        "A resumed run differs from an uninterrupted one. Only the algorithm's state is saved: "
+        "keep no changing state on the problem, in an operator or in the algorithm's options.",
     )
 
 
 def _same(first: Result, second: Result, exactly: bool = True) -> bool:
-    """A matrix product may round differently in a batch of another size, hence `exactly`."""
-    # The best alone may be found so early that nothing after it shows.
+    """Whether two runs agree. `exactly=False` allows for rounding that depends on batch size."""
+    # Compare the histories too: the best may be found before the runs diverge.
     ours, theirs = (np.array(list(run.history.values())) for run in (first, second))
     return (
         (first.evaluations, ours.shape) == (second.evaluations, theirs.shape)

@@ -1,4 +1,4 @@
-"""The problem under test, made afresh whenever a check needs it."""
+"""The problem under test, and the decorator that makes a check."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -9,7 +9,7 @@ import numpy as np
 
 from evoframe.algorithms import Search
 from evoframe.api import run
-from evoframe.api.entry import Named, problem_and_options
+from evoframe.api.entry import ProblemLike, problem_and_options
 from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError
 from evoframe.core.population import Population
@@ -25,22 +25,63 @@ GENERATIONS = 6
 
 
 class CheckFailed(AssertionError):
-    """A problem breaks the contract. The message says what to change."""
+    """Raised when a problem fails a check. It is an `AssertionError`.
+
+    Parameters
+    ----------
+    message : str
+        What is wrong, and what to change.
+
+    Examples
+    --------
+    >>> from evoframe.testing import CHECKS
+    >>> class Misspelt(ef.find_problem("onemax")):
+    ...     noisey = True
+    >>> try:
+    ...     CHECKS[0](Misspelt)
+    ... except CheckFailed as error:
+    ...     print(error)  # doctest: +ELLIPSIS
+    Misspelt.noisey is never used. Did you mean `noisy`? ...
+    """
 
 
 class Check(Protocol):
+    """One of the `CHECKS`: a function that tests a problem, and returns None if it passes.
+
+    Parameters
+    ----------
+    problem : str, Problem or subclass of Problem
+        As for `evoframe.run`. An instance is copied, and not modified.
+    **options
+        The problem's options, and run options for the short runs that some checks make. These
+        default to `seed=1`, `population=12` and, unless a budget is given, `max_generations=6`.
+
+    Raises
+    ------
+    CheckFailed
+        If the problem fails the check. The message says what to change.
+
+    Examples
+    --------
+    >>> from evoframe.testing import CHECKS
+    >>> checks = {check.__name__: check for check in CHECKS}
+    >>> checks["check_shapes"]("onemax", size=10)
+    """
+
     __name__: str
 
-    def __call__(self, problem: Named, /, **options: Any) -> None: ...
+    def __call__(self, problem: ProblemLike, /, **options: Any) -> None: ...
 
 
-def require(holds: object, advice: str) -> None:
-    if not holds:
+def require(condition: object, advice: str) -> None:
+    if not condition:
         raise CheckFailed(advice)
 
 
 class Subject:
-    def __init__(self, problem: Named, options: dict[str, Any]) -> None:
+    """The problem under test. Each run gets a fresh copy of it."""
+
+    def __init__(self, problem: ProblemLike, options: dict[str, Any]) -> None:
         self._problem, self._options = problem, SHORT_RUN | options
         if not options.keys() & set(BUDGETS):
             self._options["max_generations"] = GENERATIONS
@@ -77,14 +118,15 @@ class Subject:
 
 
 def check(body: Callable[[Subject], None]) -> Check:
-    """Make a check that takes a problem and its options. What the engine refuses is a failure."""
+    """Turn a function of a `Subject` into a `Check`. A `UsageError` in it fails the check."""
 
     @wraps(body, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
-    def checked(problem: Named, /, **options: Any) -> None:
+    def checked(problem: ProblemLike, /, **options: Any) -> None:
         subject = Subject(problem, options)
         try:
             body(subject)
         except UsageError as error:
             raise CheckFailed(str(error)) from error
 
+    del vars(checked)["__wrapped__"]  # or else `help` would show the signature of `body`
     return checked

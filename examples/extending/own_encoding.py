@@ -27,9 +27,8 @@ class Direction(ef.Encoding):
         genomes[rows] = self.repair(genomes[rows])
 
     def operators(self):
-        return {
-            "mate": blend
-        }  # swapping genes, as the usual crossover does, would spoil the length
+        # The default crossover swaps genes, which would change the vector's length.
+        return {"mate": blend}
 
 
 def blend(mothers, fathers, rates, *, encoding, rng):
@@ -39,7 +38,7 @@ def blend(mothers, fathers, rates, *, encoding, rng):
 
 
 class Antenna(ef.Problem):
-    """Aim between three transmitters, so that the weakest signal is as strong as can be."""
+    """Aim between three transmitters, so that the weakest signal is as strong as possible."""
 
     name = "antenna"
     direction = "maximize"

@@ -1,4 +1,4 @@
-"""A plugin that observes. Installed, it sees every run; or pass it as observers=[module]."""
+"""An observer plugin. Once installed it sees every run; or pass it as observers=[module]."""
 
 import sys
 

@@ -5,10 +5,10 @@ import numpy as np
 import evoframe as ef
 
 
-def flip_a_stretch(genomes, rates, *, encoding, rng):
-    """Flip everything from each struck gene on, which mends one join and spoils no other."""
-    struck = rng.random(genomes.shape) < rates[:, None]
-    return genomes ^ (struck.cumsum(axis=1) % 2 == 1)
+def flip_tail(genomes, rates, *, encoding, rng):
+    """Flip all bits from each mutation site onwards, which changes just one neighbouring pair."""
+    sites = rng.random(genomes.shape) < rates[:, None]
+    return genomes ^ (sites.cumsum(axis=1) % 2 == 1)
 
 
 class Chain(ef.Problem):
@@ -23,7 +23,7 @@ class Chain(ef.Problem):
         return np.abs(np.diff(bits, axis=1)).sum(axis=1)
 
     def operators(self, algorithm):
-        return {"mutate": flip_a_stretch}
+        return {"mutate": flip_tail}
 
 
 @ef.hookimpl

@@ -29,8 +29,8 @@ class Routing(ef.Problem[RoutingConfig]):
         x, y, self.demand = (column.numbers() for column in columns[1:])
         if table.rows < 3 or self.demand[0] != 0:
             raise ef.UsageError("List the depot first, with a demand of 0, then two stops or more.")
-        if (unfit := (self.demand < 0) | (self.demand > self.config.capacity)).any():
-            columns[3].refuse(unfit, "does not fit a van", "Correct it, or raise --capacity.")
+        if (invalid := (self.demand < 0) | (self.demand > self.config.capacity)).any():
+            columns[3].refuse(invalid, "does not fit a van", "Correct it, or raise --capacity.")
         self.distance = np.hypot(x[:, None] - x, y[:, None] - y)
 
     def encoding(self):

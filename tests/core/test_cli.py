@@ -4,6 +4,8 @@ import pytest
 
 from support import python
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 
 def test_a_run_prints_a_summary_and_writes_a_folder(cli, tmp_path):
     status, out, _ = cli("run onemax --size 20 --seed 1")
@@ -56,7 +58,7 @@ def test_list_names_the_package_of_each(cli):
         ("resume nowhere", "not a run folder"),
     ],
 )
-def test_a_mistake_gets_a_plain_line_and_leaves_nothing(cli, tmp_path, command, message):
+def test_a_usage_error_prints_a_short_message_and_writes_nothing(cli, tmp_path, command, message):
     status, out, err = cli(command)
     assert (status, out) == (2, "")
     assert message in err

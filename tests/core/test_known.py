@@ -1,4 +1,4 @@
-"""Scores that the user already has guide the search, may be its answer, and cost nothing."""
+"""Warm starts: known scores guide the search, may be its result, and use no budget."""
 
 import numpy as np
 import pytest
@@ -23,7 +23,7 @@ def bowls(x):
 @pytest.mark.parametrize("asynchronous", [False, True])
 @pytest.mark.parametrize("space", [BOX, ef.Integers(-9, 9, size=6)])
 @pytest.mark.parametrize("form", ["pairs", "result", "folder"])
-def test_an_earlier_run_is_carried_on_and_not_paid_for_again(tmp_path, form, space, asynchronous):
+def test_a_warm_start_repeats_no_evaluation(tmp_path, form, space, asynchronous):
     before, f = Counted(bowl), Counted(bowl)
     first = ef.minimize(before, space, seed=1, max_evaluations=120, out=tmp_path)
     forms = {"pairs": zip(before.candidates, before.values, strict=True), "result": first}
@@ -48,7 +48,7 @@ def test_a_known_candidate_may_be_the_answer_at_no_cost(tmp_path, asynchronous):
     assert (reached.evaluations, reached.stop_reason) == (0, "stop_at")
 
 
-def test_a_start_that_is_known_is_not_scored():
+def test_a_known_initial_candidate_is_not_evaluated():
     f = Counted(sum)
     ef.maximize(f, ef.Bits(20), initial=[[1] * 20], known=[([1] * 20, 20)], max_evaluations=50)
     assert 20 not in f.values
@@ -59,7 +59,7 @@ def test_a_space_that_is_all_known_needs_no_call():
     assert (result.best, result.evaluations, result.stop_reason) == (0, 0, "exhausted")
 
 
-def test_this_runs_constraints_and_direction_judge_them():
+def test_the_new_runs_constraints_and_direction_apply_to_known_scores():
     first = ef.minimize(
         lambda x: ef.Score(x[0], equalities=x[1]), BOX, equality_tolerance=9, max_evaluations=50
     )
@@ -71,7 +71,7 @@ def test_this_runs_constraints_and_direction_judge_them():
     )
 
 
-def test_a_violation_holds_where_the_table_lacks_its_amounts(monkeypatch):
+def test_a_violation_is_kept_when_the_table_lacks_the_constraint_values(monkeypatch):
     monkeypatch.setattr("evoframe.evaluations.log.MOST_DETAILS", 10)
     first = ef.minimize(lambda x: ef.Score(x[0], 1 - x[0]), BOX, seed=1, max_evaluations=200)
     assert ef.minimize(sum, BOX, known=first, stop_at=99).fitness == first.fitness >= 1
@@ -90,7 +90,7 @@ def test_repeated_scores_count_as_their_mean():
     assert (table.fitness.tolist(), table.by[1]) == ([2, 9], "hand")
 
 
-def test_a_resumed_run_has_them_from_its_folder(tmp_path):
+def test_a_resumed_run_reads_known_scores_from_its_folder(tmp_path):
     def search(budget, **more):
         return ef.run(
             "onemax", algorithm="ega", seed=1, population=8, max_evaluations=budget, **more
@@ -143,7 +143,7 @@ def test_another_space_is_refused_before_anything_is_written(tmp_path, earlier, 
         ("nowhere", "not a run folder"),
     ],
 )
-def test_a_mistake_is_named(known, cause):
+def test_invalid_known_scores_get_a_clear_error(known, cause):
     with pytest.raises(ef.UsageError, match=cause):
         ef.minimize(bowl, BOX, known=known)
 
@@ -178,7 +178,7 @@ def test_a_table_problems_scores_hold_only_for_the_same_rows(change):
         ef.run("weights", **options | change, known=first)
 
 
-def test_a_mean_violation_holds_down_a_chain_of_runs():
+def test_a_mean_violation_is_kept_through_a_chain_of_warm_starts():
     known = [(0, ef.Score(-1, [-5])), (0, ef.Score(-3, [1])), (1, 7)]
     first = ef.minimize(abs, ef.Integers(0, 1), known=known)
     assert ef.minimize(abs, ef.Integers(0, 1), known=first).best == first.best == 1

@@ -1,4 +1,4 @@
-"""A loop that the user owns: any count, any order, any process."""
+"""Ask and tell: any count, in any order, from any process."""
 
 import errno
 import os
@@ -20,7 +20,7 @@ SEARCHES = {
     "ega": (sum, ef.Bits(40), "maximize"),
     "nsga2": (lambda x: (sphere(x), sphere(x - 1)), BOX, ["minimize"] * 2),
 }
-each_search = pytest.mark.parametrize(("f", "space", "ways"), SEARCHES.values(), ids=SEARCHES)
+each_search = pytest.mark.parametrize(("f", "space", "directions"), SEARCHES.values(), ids=SEARCHES)
 
 
 def scores(f, candidates):
@@ -32,20 +32,24 @@ def rows(optimizer):
 
 
 @each_search
-def test_batches_told_in_pieces_make_the_usual_search(f, space, ways, rng):
-    optimizer = ef.Optimizer(space, ways, seed=1, max_evaluations=300)
+def test_batches_told_in_pieces_give_the_same_run_as_optimize(f, space, directions, rng):
+    optimizer = ef.Optimizer(space, directions, seed=1, max_evaluations=300)
     while not optimizer.done:
         todo = optimizer.ask()
         some = [todo[n] for n in rng.permutation(len(todo))[: rng.integers(1, len(todo) + 1)]]
         optimizer.tell(scores(f, some), some)
-    ways = [ways] if isinstance(ways, str) else ways
-    assert same_run(optimizer.result, ef.optimize(f, space, ways, seed=1, max_evaluations=300))
+    directions = [directions] if isinstance(directions, str) else directions
+    assert same_run(
+        optimizer.result, ef.optimize(f, space, directions, seed=1, max_evaluations=300)
+    )
 
 
 @each_search
-def test_any_count_is_given_and_any_order_is_taken(f, space, ways, rng):
-    algorithm = "ega" if ways == "maximize" else "auto"  # p3's late starts would be random again
-    optimizer = ef.Optimizer(space, ways, algorithm=algorithm, seed=1, max_evaluations=600)
+def test_ask_takes_any_count_and_tell_any_order(f, space, directions, rng):
+    algorithm = (
+        "ega" if directions == "maximize" else "auto"
+    )  # p3's late starts would be random again
+    optimizer = ef.Optimizer(space, directions, algorithm=algorithm, seed=1, max_evaluations=600)
     told, waiting = [], []
     while not optimizer.done:
         count = int(rng.integers(1, 20))
@@ -62,10 +66,10 @@ def test_any_count_is_given_and_any_order_is_taken(f, space, ways, rng):
     values = table.filter(regex="fitness|objective").to_numpy()
     np.testing.assert_array_equal(values.squeeze(), scores(f, table.candidate))
     gains = values[-100:].mean() - values[:100].mean()
-    assert gains > 5 if ways == "maximize" else gains < -3
+    assert gains > 5 if directions == "maximize" else gains < -3
 
 
-def test_one_that_is_never_told_holds_nothing_up():
+def test_a_candidate_that_is_never_told_blocks_nothing():
     optimizer = ef.Optimizer(BOX, seed=1)
     lost = optimizer.ask(1)
     for _ in range(100):
@@ -76,8 +80,8 @@ def test_one_that_is_never_told_holds_nothing_up():
 
 
 @each_search
-def test_candidates_that_were_never_asked_for_count(f, space, ways, rng):
-    optimizer, own = ef.Optimizer(space, ways, seed=1), space.candidates(space.sample(5, rng))
+def test_candidates_that_were_never_asked_for_count(f, space, directions, rng):
+    optimizer, own = ef.Optimizer(space, directions, seed=1), space.candidates(space.sample(5, rng))
     todo = optimizer.ask()
     optimizer.tell(scores(f, [*own, todo[1]]), [*own, todo[1]])
     assert (optimizer.result.evaluations, len(optimizer.pending)) == (6, len(todo) - 1)
@@ -94,7 +98,7 @@ def test_a_good_candidate_from_outside_guides_the_search():
     assert np.median(scores(sum, todo)) > 150
 
 
-def test_one_from_outside_is_judged_by_the_constraints():
+def test_constraints_apply_to_a_candidate_that_was_not_asked_for():
     optimizer = ef.Optimizer(ef.Reals(0, 1), constraints=[lambda x: 0.5 - x])
     optimizer.tell([0.1, 0.9], [0.1, 0.9])
     assert (optimizer.result.best, rows(optimizer).feasible.tolist()) == (0.9, [False, True])
@@ -112,16 +116,16 @@ def test_a_small_space_is_handed_out_once():
 @each_search
 @pytest.mark.parametrize("count", [None, 7])
 @pytest.mark.parametrize("way", ["pickle", "folder"])
-def test_a_copy_goes_on_as_the_original(f, space, ways, count, way, tmp_path):
+def test_a_copy_continues_like_the_original(f, space, directions, count, way, tmp_path):
     options = {"seed": 1, "max_evaluations": 90, "constraints": [lambda x: x[0] + x[1] - 1.5]}
     saved = {"out": tmp_path, "resume": True} if way == "folder" else {}
 
     def copied(optimizer):
         if way == "pickle":
             return pickle.loads(pickle.dumps(optimizer))
-        return ef.Optimizer(space, ways, **options, **saved)
+        return ef.Optimizer(space, directions, **options, **saved)
 
-    original, copy = (ef.Optimizer(space, ways, **options, **more) for more in ({}, saved))
+    original, copy = (ef.Optimizer(space, directions, **options, **more) for more in ({}, saved))
     while not original.done:
         np.testing.assert_equal((copy := copied(copy)).ask(count), original.ask(count))
         np.testing.assert_equal((copy := copied(copy)).pending, original.pending)
@@ -134,7 +138,7 @@ def test_a_copy_goes_on_as_the_original(f, space, ways, count, way, tmp_path):
         assert same_run(ef.load(tmp_path), original.result)
 
 
-def test_another_process_goes_on_and_the_stale_object_says_so(tmp_path):
+def test_another_process_can_continue_and_the_stale_optimizer_raises(tmp_path):
     optimizer = ef.Optimizer(ef.Reals(0, 1), out=tmp_path, resume=True)
     todo = optimizer.ask(4)
     script = f"""
@@ -154,14 +158,14 @@ os._exit(0)
     ]
 
 
-def test_a_folder_has_all_that_was_told_however_much(tmp_path, monkeypatch):
+def test_a_folder_keeps_every_score_beyond_the_table_size_limit(tmp_path, monkeypatch):
     monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 40)
     optimizer = ef.Optimizer(BOX, out=tmp_path)
     optimizer.tell(scores(sphere, optimizer.ask(100)))
     assert len(rows(ef.Optimizer(BOX, out=tmp_path, resume=True))) == 100
 
 
-def test_a_folder_that_a_run_holds_is_refused(tmp_path):
+def test_a_folder_locked_by_a_run_cannot_be_opened(tmp_path):
     def intrude(status):
         with pytest.raises(ef.UsageError, match="in use"):
             ef.Optimizer(BOX, out=tmp_path, resume=True)
@@ -171,7 +175,7 @@ def test_a_folder_that_a_run_holds_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("count", [None, 5])
-def test_a_finished_one_goes_on_with_a_larger_budget(tmp_path, count):
+def test_a_finished_optimizer_continues_with_a_larger_budget(tmp_path, count):
     for budget in 12, 30:
         optimizer = ef.Optimizer(BOX, max_evaluations=budget, out=tmp_path, resume=True)
         while not optimizer.done:
@@ -180,7 +184,7 @@ def test_a_finished_one_goes_on_with_a_larger_budget(tmp_path, count):
         assert (loaded.evaluations, loaded.stop_reason) == (budget, "max_evaluations")
 
 
-def test_a_reopened_one_keeps_its_limits_and_refuses_an_edited_constraint(tmp_path):
+def test_reopening_keeps_the_limits_and_rejects_an_edited_constraint(tmp_path):
     options = {"out": tmp_path, "resume": True}
     optimizer = ef.Optimizer(BOX, constraints=[lambda x: x[0]], max_evaluations=6, **options)
     optimizer.tell(scores(sphere, optimizer.ask(9)))
@@ -189,7 +193,7 @@ def test_a_reopened_one_keeps_its_limits_and_refuses_an_edited_constraint(tmp_pa
         ef.Optimizer(BOX, constraints=[lambda x: -x[0]], **options)
 
 
-def test_none_is_handed_out_when_the_time_is_up():
+def test_ask_returns_nothing_after_the_time_limit():
     optimizer = ef.Optimizer(BOX, max_seconds=0.2)
     todo = optimizer.ask(2)
     time.sleep(0.2)
@@ -229,7 +233,7 @@ def test_pending_candidates_outlast_a_change_of_budget(tmp_path):
         (lambda todo: (1.0, todo[1]), "takes a list"),
     ],
 )
-def test_a_faulty_call_is_refused_whole(tmp_path, call, cause, count):
+def test_an_invalid_tell_records_nothing(tmp_path, call, cause, count):
     optimizer = ef.Optimizer(BOX, seed=1, out=tmp_path)
     todo = optimizer.ask(count)
     optimizer.tell([0], todo[:1])
@@ -242,12 +246,12 @@ def test_a_faulty_call_is_refused_whole(tmp_path, call, cause, count):
 
 
 @pytest.mark.parametrize("count", [-1, 2.5, "8", True, 10**9])
-def test_a_count_must_be_one(count):
+def test_ask_rejects_an_invalid_count(count):
     with pytest.raises(ef.UsageError, match="takes a count"):
         ef.Optimizer(BOX).ask(count)
 
 
-def test_a_noisy_one_takes_a_candidate_again():
+def test_a_noisy_optimizer_accepts_repeated_candidates():
     optimizer = ef.Optimizer(BOX, noisy=True)
     todo = optimizer.ask(1)
     optimizer.tell([1, 2, 3], todo * 3)

@@ -10,10 +10,10 @@ BOX = ef.Reals(-5, 5, size=3)
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "ega"])
-def test_a_candidate_that_breaks_a_constraint_is_never_scored(algorithm):
+def test_a_candidate_that_violates_a_constraint_is_never_evaluated(algorithm):
     f = Counted(sphere)
-    rules = [lambda x: 1 - x[0], lambda x: 2 - x[1]]
-    result = ef.minimize(f, BOX, constraints=rules, algorithm=algorithm, seed=1)
+    constraints = [lambda x: 1 - x[0], lambda x: 2 - x[1]]
+    result = ef.minimize(f, BOX, constraints=constraints, algorithm=algorithm, seed=1)
     assert (np.array(f.candidates)[:, :2] >= [1, 2]).all()
     assert result.evaluations == len(f.values)
     assert result.feasible
@@ -21,8 +21,8 @@ def test_a_candidate_that_breaks_a_constraint_is_never_scored(algorithm):
 
 
 def test_where_nothing_is_feasible_the_least_total_violation_wins():
-    rules = [lambda x: 6 - x[0], lambda x: 7 + x[1]]
-    result = ef.minimize(sphere, BOX, constraints=rules, seed=1, max_evaluations=500)
+    constraints = [lambda x: 6 - x[0], lambda x: 7 + x[1]]
+    result = ef.minimize(sphere, BOX, constraints=constraints, seed=1, max_evaluations=500)
     assert (result.feasible, result.evaluations) == (False, 0)
     assert result.violation == pytest.approx(3, abs=0.01)
 
@@ -47,7 +47,7 @@ def test_initial_candidates_are_scored_first(algorithm):
     assert result.fitness == 0
 
 
-def test_with_noise_survivors_are_scored_anew_and_luck_does_not_win(rng):
+def test_with_noise_survivors_are_reevaluated_and_luck_does_not_win(rng):
     f = Counted(lambda x: x.sum() + rng.normal(0, 2))
     result = ef.maximize(f, ef.Bits(30), noisy=True, seed=1, max_evaluations=8000)
     assert len(np.unique(f.candidates, axis=0)) < 0.6 * len(f.values)

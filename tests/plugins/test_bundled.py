@@ -7,7 +7,7 @@ from support import BUNDLED
 
 
 def test_every_plugin_loads():
-    assert installed().troubles() == []
+    assert installed().errors() == []
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -1,5 +1,6 @@
-"""Each check catches a plugin that is broken in its way."""
+"""Each check catches the kind of broken plugin that it is meant for."""
 
+import inspect
 import os
 import random
 
@@ -10,11 +11,13 @@ from pydantic import Field, field_validator
 import evoframe as ef
 from evoframe.testing import CHECKS, CheckFailed
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 check_named = {check.__name__.removeprefix("check_"): check for check in CHECKS}
-HOME = os.getpid()
+MAIN_PID = os.getpid()
 
 
-class Sound(ef.Problem):
+class Valid(ef.Problem):
     def encoding(self):
         return ef.Bits(30)
 
@@ -70,7 +73,7 @@ def in_place(genomes, rates, *, encoding, rng):
     return genomes
 
 
-def by_global_chance(genomes, rates, *, encoding, rng):
+def by_global_generator(genomes, rates, *, encoding, rng):
     return np.roll(genomes, random.randrange(30), axis=1)
 
 
@@ -82,7 +85,7 @@ def by_call_count(self, algorithm):
     return {"mutate": mutate}
 
 
-def with_chance_in_a_constraint(self, bits):
+def with_a_random_constraint(self, bits):
     return ef.Score(bits.sum(axis=1), violations=np.full((len(bits), 1), random.random()))
 
 
@@ -103,25 +106,29 @@ BROKEN = [
     ("shapes", "a value for each", {"evaluate": lambda self, bits: bits.sum(axis=0)}),
     ("shapes", "scored NaN", {"evaluate": lambda self, bits: bits[:, 0] * np.nan}),
     ("shapes", "undo decode", {"encoding": lambda self: WrongInTheMiddle(2000)}),
-    ("genome_schema", "holds nan", {"encoding": lambda self: FirstGeneOnly(30)}),
+    ("genome_schema", "contains nan", {"encoding": lambda self: FirstGeneOnly(30)}),
     ("genome_schema", "test each gene's range", {"encoding": lambda self: Lax(30)}),
     ("batches", "rest of its batch", {"evaluate": lambda self, x: x.sum(axis=1) / x.sum()}),
-    ("batches", "on chance", {"evaluate": lambda self, x: 1e-12 * x.sum(axis=1) / x.sum()}),
+    ("batches", "is random", {"evaluate": lambda self, x: 1e-12 * x.sum(axis=1) / x.sum()}),
     ("batches", "disagree", {"evaluate_one": lambda self, bits: 0}),
     ("operators", "change gave", {"encoding": lambda self: Overshooting(30)}),
     ("operators", "crossover", {"encoding": lambda self: Uncrossable(30)}),
-    ("operators", "not write", {"operators": lambda self, algorithm: {"mutate": in_place}}),
+    ("operators", "not modify", {"operators": lambda self, algorithm: {"mutate": in_place}}),
     ("operators", "improve must", {"improve": lambda self, bits, seeds: (bits, 0 * seeds)}),
     ("determinism", "noisy = True", {"evaluate": lambda self, x: x[:, 0] + random.random()}),
     ("determinism", "ignores its rng", {"encoding": lambda self: Unseeded(30)}),
-    ("determinism", "Two runs", {"operators": lambda self, _: {"mutate": by_global_chance}}),
-    ("determinism", "scored differently", {"evaluate": with_chance_in_a_constraint}),
+    ("determinism", "Two runs", {"operators": lambda self, _: {"mutate": by_global_generator}}),
+    ("determinism", "scored differently", {"evaluate": with_a_random_constraint}),
     (
         "workers",
         "cannot be sent",
         {"prepare": holding_a_generator, "evaluate": using_the_generator},
     ),
-    ("workers", "another result", {"evaluate": lambda self, x: x.sum(1) + (os.getpid() != HOME)}),
+    (
+        "workers",
+        "another result",
+        {"evaluate": lambda self, x: x.sum(1) + (os.getpid() != MAIN_PID)},
+    ),
     ("resume", "resumed run differs", {"operators": by_call_count}),
 ]
 
@@ -129,21 +136,21 @@ BROKEN = [
 @pytest.mark.parametrize(("name", "advice", "faults"), BROKEN, ids=[case[1] for case in BROKEN])
 def test_a_broken_plugin_is_caught(name, advice, faults):
     with pytest.raises(CheckFailed, match=advice):
-        check_named[name](type("Broken", (Sound,), faults), algorithm="ep")
+        check_named[name](type("Broken", (Valid,), faults), algorithm="ep")
 
 
 def test_runs_that_differ_are_caught_though_their_best_is_found_at_once():
     faults = {
         "evaluate": lambda self, bits: bits[:, 0],
-        "operators": lambda self, _: {"mutate": by_global_chance},
+        "operators": lambda self, _: {"mutate": by_global_generator},
     }
     with pytest.raises(CheckFailed, match="Two runs"):
-        check_named["determinism"](type("Broken", (Sound,), faults), algorithm="ep")
+        check_named["determinism"](type("Broken", (Valid,), faults), algorithm="ep")
 
 
 @pytest.mark.parametrize("name", ["batches", "determinism"])
 def test_every_objective_is_checked(name):
-    class Broken(Sound):
+    class Broken(Valid):
         direction = "minimize", "minimize"
 
         def evaluate(self, bits):
@@ -154,9 +161,13 @@ def test_every_objective_is_checked(name):
 
 
 def test_a_very_short_run_is_interrupted_too():
-    broken = type("Broken", (Sound,), {"operators": by_call_count})
+    broken = type("Broken", (Valid,), {"operators": by_call_count})
     with pytest.raises(CheckFailed, match="resumed run differs"):
         check_named["resume"](broken, algorithm="ep", max_generations=2)
+
+
+def test_every_check_shows_the_signature_that_it_is_called_with():
+    assert {tuple(inspect.signature(c).parameters) for c in CHECKS} == {("problem", "options")}
 
 
 def test_every_check_has_a_broken_plugin():
@@ -165,7 +176,7 @@ def test_every_check_has_a_broken_plugin():
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_a_problem_declared_noisy_passes(check):
-    class Noisy(Sound):
+    class Noisy(Valid):
         noisy = True
 
         def evaluate(self, bits):

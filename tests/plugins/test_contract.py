@@ -1,4 +1,4 @@
-"""Near misses are refused, and what only looks like one is left alone."""
+"""Misspelt members are errors, and helpers with similar names are not."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ def problem_with(body):
 
 
 MODEL = "def model(self, result): return {}\n"
-MISSES = {
+MISTAKES = {
     "def metric(self, result): ...": "Mine.metric .* `metrics`",
     "def metric(self, r): return r.metrics['metric']": "`metrics`",
     "def metric(self, r): ...\ndef notes(self, r): return [self.config.metric]": "`metrics`",
@@ -97,11 +97,11 @@ HARMLESS = [
 ]
 
 
-@pytest.mark.parametrize("body", MISSES)
-def test_a_near_miss_stops_a_run_and_fails_the_check(body):
-    with pytest.raises(ef.PluginError, match=MISSES[body]):
+@pytest.mark.parametrize("body", MISTAKES)
+def test_a_misspelling_stops_a_run_and_fails_the_check(body):
+    with pytest.raises(ef.PluginError, match=MISTAKES[body]):
         ef.run(problem_with(body))
-    with pytest.raises(CheckFailed, match=MISSES[body]):
+    with pytest.raises(CheckFailed, match=MISTAKES[body]):
         CHECKS[0](problem_with(body))
 
 
@@ -117,7 +117,7 @@ def test_a_helper_that_the_plugins_other_code_calls_is_left_alone(install):
     assert ef.run("mine", max_generations=0).evaluations > 0
 
 
-def test_the_commands_name_every_miss(install, cli, tmp_path):
+def test_the_commands_name_every_misspelling(install, cli, tmp_path):
     install("sloppy", source_of("noisey = True\ndef prepare_data(self, rng): ..."))
     status, out, _ = cli("check mine")
     assert status == 1
@@ -127,7 +127,7 @@ def test_the_commands_name_every_miss(install, cli, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_an_inherited_method_does_not_excuse_a_miss():
+def test_an_inherited_method_does_not_excuse_a_misspelling():
     class Learner(SupervisedProblem[SupervisedConfig]):
         def predictor(self, result): ...
         def measure(self, result): ...

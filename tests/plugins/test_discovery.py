@@ -9,6 +9,8 @@ import evoframe as ef
 from evoframe.testing import CHECKS
 from support import EXAMPLES, same_run
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 PROBLEM = """
 import evoframe as ef
 

@@ -9,6 +9,8 @@ import evoframe as ef
 from evoframe.plugin.files import instance_option
 from support import EXAMPLES
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 PLUGIN = """
 from pathlib import Path
 from pydantic import Field, FilePath
@@ -76,7 +78,7 @@ def test_a_run_on_a_file_resumes_from_anywhere_until_it_is_edited(
     assert (status, "w.txt" in err or "items" in err) == (2, True)
 
 
-def test_paths_in_a_config_file_start_beside_it(weigh, cli):
+def test_paths_in_a_config_file_are_relative_to_it(weigh, cli):
     Path("sub").mkdir()
     Path("sub/w.txt").write_text("-5 -5 -5")
     Path("sub/run.toml").write_text('items = "w.txt"\nextras = ["../w.txt"]\n')
@@ -96,7 +98,7 @@ def test_paths_in_a_config_file_start_beside_it(weigh, cli):
         ("run onemax w.txt", "Unexpected argument 'w.txt': this takes no file"),
     ],
 )
-def test_a_mistake_is_named(weigh, cli, command, message):
+def test_a_usage_error_gets_a_clear_message(weigh, cli, command, message):
     status, _, err = cli(command)
     assert (status, message in err, Path("runs").exists()) == (2, True, False)
 

@@ -2,6 +2,8 @@ import tomllib
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 
 def test_a_new_plugin_passes_the_checks_and_runs(cli, install, tmp_path):
     assert cli("new my-problem")[0] == 0

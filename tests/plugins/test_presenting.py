@@ -36,7 +36,7 @@ def test_an_answer_reads_well(answer, lines):
     assert answer_lines(answer) == lines
 
 
-def test_the_answer_stands_in_for_the_genome_and_stays_text(install, cli, tmp_path):
+def test_the_answer_replaces_the_genome_and_is_escaped(install, cli, tmp_path):
     text = "<b>van</b> 1\nvan\x1b[2J 2"
     install("shown", PLUGIN.format(repr(text)))
     out = cli("run shown --out a")[1]
@@ -50,7 +50,7 @@ def test_the_answer_stands_in_for_the_genome_and_stays_text(install, cli, tmp_pa
     assert "&lt;b&gt;van" in loaded._repr_html_()
 
 
-def test_a_huge_answer_is_cut_in_the_terminal_alone(install, cli):
+def test_a_huge_answer_is_truncated_only_in_the_terminal(install, cli, no_report):
     install("shown", PLUGIN.format("'x' * 9000 + '\\nline' * 5000"))
     out = cli("run shown --out a")[1]
     assert len(out) < 2000
@@ -58,7 +58,7 @@ def test_a_huge_answer_is_cut_in_the_terminal_alone(install, cli):
     assert len(ef.load("a").answer) == 34_000
 
 
-def test_without_present_the_json_holds_the_best(cli):
+def test_without_present_the_json_holds_the_best(cli, no_report):
     assert json.loads(cli("run onemax --size 3 --json")[1])["best"] == [1, 1, 1]
 
 
@@ -80,7 +80,7 @@ def test_present_cannot_change_the_best():
         (lambda self, x: {"routes": [map(int, x)]}, "It gave a map"),
     ],
 )
-def test_a_fault_costs_nothing_but_the_presentation(tmp_path, present, fault):
+def test_an_error_in_present_keeps_the_result(tmp_path, present, fault):
     with pytest.warns(RuntimeWarning, match=fault):
         ef.run(type("Faulty", (OneMax,), {"present": present}), size=3, out=tmp_path)
     result = ef.load(tmp_path)

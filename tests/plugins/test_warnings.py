@@ -1,4 +1,4 @@
-"""What a library is about to drop fails the tests, if it is our code that uses it."""
+"""A deprecation warning fails the tests if our own code causes it."""
 
 import warnings
 

@@ -10,7 +10,7 @@ import pytest
 import evoframe as ef
 from evoframe.evaluations import log
 from evoframe.report.fitness_axis import FitnessAxis
-from evoframe.report.listing import brief
+from evoframe.report.text import brief
 from evoframe.report.workers import running
 from report.reading import pictures, source, table, variables, words
 from support import ROOT, sphere
@@ -19,7 +19,7 @@ BOX = ef.Reals(-1, 1, size=2)
 BEST = "The best evaluations"
 
 
-def is_rewritten_alike(folder, cli):
+def regenerates_identically(folder, cli):
     page = source(folder)
     (folder / "report.html").unlink()
     return cli("report", folder)[0] == 0 and source(folder) == page
@@ -58,7 +58,7 @@ def test_a_simulation_shows_its_best_its_failures_and_its_variables(tmp_path, cl
     rate, _, solver = pictures(result.out)[-3:]
     assert "0.0001" in rate
     assert all(label in solver for label in ("adam", "sgd"))
-    assert is_rewritten_alike(result.out, cli)
+    assert regenerates_identically(result.out, cli)
 
 
 def test_messages_that_differ_in_their_numbers_are_grouped_when_there_are_many(tmp_path):
@@ -76,10 +76,10 @@ def test_objectives_go_by_their_names_and_the_front_has_its_extras(cli):
     def f(x):
         return ef.Score((x[0] ** 2, x[0] + x[1]), extras={"first": x[0]})
 
-    ways = {"mass": "minimize", "_strength": "maximize"}
-    result = ef.optimize(f, BOX, ways, max_evaluations=200, seed=1, out="run")
+    directions = {"mass": "minimize", "_strength": "maximize"}
+    result = ef.optimize(f, BOX, directions, max_evaluations=200, seed=1, out="run")
     rows = table(result.out, "The evaluations on the front")
-    shown = [[float(row[name]) for name in (*ways, "first")] for row in rows]
+    shown = [[float(row[name]) for name in (*directions, "first")] for row in rows]
     firsts = [x[0] for x in result.front.candidates]
     np.testing.assert_allclose(shown, np.column_stack((result.front.fitness, firsts)), rtol=1e-3)
     front, convergence, *_ = pictures(result.out)
@@ -87,10 +87,10 @@ def test_objectives_go_by_their_names_and_the_front_has_its_extras(cli):
     assert "_strength" in convergence
     assert "mass against each variable" in words(result.out)
     assert ef.load("run").plot().axes[0].get_xlabel() == "mass (min)"
-    assert is_rewritten_alike(result.out, cli)
+    assert regenerates_identically(result.out, cli)
 
 
-def test_of_many_variables_the_most_telling_are_shown(tmp_path):
+def test_of_many_variables_the_most_important_are_shown(tmp_path):
     def f(x):
         return 3 * x[:, 41] ** 2 + x[:, 7]
 
@@ -101,7 +101,7 @@ def test_of_many_variables_the_most_telling_are_shown(tmp_path):
     assert "of 3,000 evaluations" in words(tmp_path)
 
 
-def test_variables_that_only_settle_do_not_pass_for_telling(tmp_path):
+def test_variables_that_merely_converge_do_not_count_as_important(tmp_path):
     space = ef.Assignment(40, 5)
     ef.minimize(
         lambda x: (x[-3:] != 2) @ [9, 7, 5] + (x != 2).mean(),
@@ -113,7 +113,7 @@ def test_variables_that_only_settle_do_not_pass_for_telling(tmp_path):
     assert {"x[37]", "x[38]", "x[39]"} <= set(variables(tmp_path))
 
 
-def test_variables_that_mean_nothing_alone_are_left_out(tmp_path):
+def test_permutations_and_model_weights_get_no_slice_plots(tmp_path):
     ef.minimize(lambda x: x[0], ef.Permutation(6), max_evaluations=50, out=tmp_path / "a")
     ef.run("weights", data="sklearn:iris", max_evaluations=60, out=tmp_path / "b")
     assert BEST in words(tmp_path / "a")
@@ -129,7 +129,7 @@ def test_penalties_and_outliers_do_not_flatten_the_axis(sign, penalised):
     costs[:penalised], costs[-2:] = 1e9 + rng.random(penalised), (400, np.inf)
     axis = FitnessAxis.around(rng.permutation(costs), np.ones(200, bool), sign)
     assert -5 < axis.low < -4 < 4 < axis.high < 5
-    assert axis.placed(sign * costs)[1].sum() == penalised + 2
+    assert axis.clip(sign * costs)[1].sum() == penalised + 2
 
 
 @pytest.mark.parametrize(
@@ -160,9 +160,9 @@ def test_users_text_stays_short_text(cli):
         return ef.Score((c["x"], -c["x"]), extras={text: text, "curve": [[text] * 2] * 2})
 
     space = ef.Record(**{text: ef.Choice([text, "$$"])}, x=ef.Reals(0, 1))
-    ways = {"<b>" + text[:300]: "minimize", "$b$": "minimize"}
+    directions = {"<b>" + text[:300]: "minimize", "$b$": "minimize"}
     options = {"on_error": "skip", "max_evaluations": 12, "population": 6, "seed": 1}
-    result = ef.optimize(f, space, ways, out="run", **options)
+    result = ef.optimize(f, space, directions, out="run", **options)
     section = source(result.out).partition("<h2>The evaluations")[2].partition("<h2>")[0]
     assert not result.faults
     assert "ValueError: &lt;script&gt;" in section
@@ -185,7 +185,7 @@ def test_a_choices_objects_show_no_more_than_the_folder_keeps(cli):
     result = ef.minimize(lambda c: sphere(c["x"]), space, max_evaluations=40, out="run")
     assert variables(result.out) == ["client", "x[0]", "x[1]"]
     assert " at 0x" not in source(result.out)
-    assert is_rewritten_alike(result.out, cli)
+    assert regenerates_identically(result.out, cli)
 
 
 def test_a_plugins_own_encoding_hides_no_other_variable(cli):
@@ -200,7 +200,7 @@ def test_a_plugins_own_encoding_hides_no_other_variable(cli):
     assert table(result.out, BEST)[0]["own"] == brief(result.best["own"])
 
 
-def test_workers_are_shown_with_their_share(tmp_path):
+def test_workers_are_shown_with_their_utilisation(tmp_path):
     def f(x):
         time.sleep(0.005)
         return sphere(x)
@@ -217,7 +217,7 @@ def test_a_batch_counts_as_one_running_call():
     np.testing.assert_allclose(running(seconds, ended, np.arange(6.0)), [1, 1.5, 1, 1, 0])
 
 
-def test_an_incomplete_table_is_said_to_be_and_keeps_the_best(tmp_path, monkeypatch):
+def test_an_incomplete_table_is_flagged_and_keeps_the_best(tmp_path, monkeypatch):
     monkeypatch.setattr(log, "MOST_ROWS", 50)
     options = {"batch": True, "max_evaluations": 2000, "seed": 1, "out": tmp_path}
     result = ef.minimize(lambda x: np.square(x).sum(axis=1), ef.Reals(-1, 1, size=9), **options)
@@ -236,28 +236,28 @@ def test_a_plan_shows_the_stage_of_its_answer(tmp_path):
 
     result = ef.run(Planned, size=3, seed=1, out=tmp_path)
     assert float(table(tmp_path, BEST)[0]["fitness"]) == result.fitness <= 3
-    assert "the answer's stage: small" in words(tmp_path)
+    assert "gave the result: small" in words(tmp_path)
 
 
-@pytest.mark.parametrize("ways", ["minimize", ["minimize", "maximize"]])
+@pytest.mark.parametrize("directions", ["minimize", ["minimize", "maximize"]])
 @pytest.mark.parametrize("scored", [True, False])
-def test_a_run_that_an_error_ended_says_so(cli, tmp_path, ways, scored):
+def test_a_run_that_an_error_ended_says_so(cli, tmp_path, directions, scored):
     calls = []
 
     def f(x):
         calls.append(x)
         if len(calls) == 5:
             raise OSError("no licence")
-        return np.nan if not scored else x[0] if ways == "minimize" else x
+        return np.nan if not scored else x[0] if directions == "minimize" else x
 
     with pytest.raises(OSError, match="no licence"):
-        ef.optimize(f, BOX, ways, out="run")
+        ef.optimize(f, BOX, directions, out="run")
     assert cli("report run")[0] == 0
     text = words(tmp_path / "run")
     assert "This run is unfinished. The page shows what it had found after 4 evaluations" in text
     assert f"An error ended the run: OSError: no licence for {brief(calls[-1])}" in text
     assert ("No evaluation has given a score" in text) != scored
-    assert "breaks the constraints" not in text
+    assert "violates the constraints" not in text
 
 
 def test_a_killed_run_is_reported_and_needs_no_pandas(tmp_path):
@@ -294,7 +294,7 @@ def test_a_run_whose_every_score_was_known(cli):
     assert [row["no."] for row in table(result.out, BEST)] == ["known"] * 4
     assert "made 0 evaluations" in words(result.out)
     assert "It was given 4 known scores" in words(result.out)
-    assert is_rewritten_alike(result.out, cli)
+    assert regenerates_identically(result.out, cli)
 
 
 @pytest.mark.parametrize("version", [1, 2])

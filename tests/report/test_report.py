@@ -72,7 +72,7 @@ def test_labels_are_drawn_as_they_were_spelt(hostile):
     assert "mathdefault" not in drawn
 
 
-def test_the_report_tells_its_story_in_order_and_can_be_written_anew(hostile, cli):
+def test_the_sections_are_in_order_and_the_report_can_be_regenerated(hostile, cli):
     path = hostile / "run/report.html"
     page = path.read_text("utf-8")
     parts = [
@@ -98,7 +98,7 @@ def test_the_command_in_the_report_repeats_the_run(cli):
     assert same_run(ef.load("a"), ef.load("b"))
 
 
-def test_a_plugin_adds_panels_and_a_fault_in_one_costs_nothing_else(tmp_path):
+def test_a_plugin_adds_panels_and_an_error_in_one_keeps_the_earlier_ones(tmp_path):
     class Drawn(ef.find_problem("onemax")):
         def panels(self, result):
             figure, axes = canvas()
@@ -220,7 +220,7 @@ def test_large_numbers_on_an_axis_stand_apart():
     assert "250,000" in [label.get_text() for label in axes.get_xticklabels()]
 
 
-def test_convergence_leaves_out_stages_that_scored_other_things():
+def test_convergence_leaves_out_stages_whose_fitness_is_not_comparable():
     result = ef.run("cluster", data="sklearn:wine", target="target", max_groups=6, seed=1)
     drawn = result.plot().axes[0].lines[-1].get_ydata()
     assert np.nanmin(drawn) == drawn[-1] == result.fitness

@@ -1,6 +1,5 @@
-"""The files that a command names: the instance file, and the paths in a `--config` file."""
+"""Reading a `--config` file."""
 
-import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,20 +12,8 @@ from evoframe.core.config import alternatives
 from evoframe.core.errors import UsageError
 
 
-def instance_file(given: Any, option: str, as_argument: bool) -> Any:
-    """The instance option's value. `data` may also be something else, such as `sklearn:wine`."""
-    if option == "data":
-        is_file = isinstance(given, str) and os.path.isfile(given)  # noqa: PTH113
-        return str(Path(given).absolute()) if is_file else given
-    path = Path(str(given)).expanduser()
-    if as_argument and not os.access(path, os.R_OK):
-        reason = "Permission denied" if os.access(path, os.F_OK) else "No such file"
-        raise UsageError(f"Cannot read {given}: {reason}.")
-    return given
-
-
 def read_config(name: str | None, fields: Mapping[str, FieldInfo]) -> dict[str, Any]:
-    """The options in a TOML file. Its relative paths start from the file's own folder."""
+    """The options in a TOML file. Its paths are relative to the file's own folder."""
     if name is None:
         return {}
     path = Path(name)
@@ -41,20 +28,24 @@ def read_config(name: str | None, fields: Mapping[str, FieldInfo]) -> dict[str, 
     kinds |= {"out": Path, "known": Path}
     if isinstance(options.get("data"), str) and not options["data"].startswith("sklearn:"):
         kinds["data"] = Path
-    return {key: _beside(path.parent, value, kinds.get(key)) for key, value in options.items()}
+    return {
+        key: _resolve_paths(path.parent, value, kinds.get(key)) for key, value in options.items()
+    }
 
 
-def _beside(folder: Path, value: Any, annotation: Any) -> Any:
-    """The value, with `folder` before each part of it that the annotation calls a `Path`."""
+def _resolve_paths(folder: Path, value: Any, annotation: Any) -> Any:
+    """The value, with each part that is annotated as a `Path` resolved against `folder`."""
     for kind in alternatives(annotation):
         inner = [part for part in get_args(kind) if part is not ...]
         if isinstance(value, str) and kind is Path:
             return str(folder / Path(value).expanduser())
         if isinstance(value, list) and len(inner) == 1:
-            return [_beside(folder, item, inner[0]) for item in value]
+            return [_resolve_paths(folder, item, inner[0]) for item in value]
         if isinstance(value, dict) and len(inner) == 2:
-            return {key: _beside(folder, item, inner[1]) for key, item in value.items()}
+            return {key: _resolve_paths(folder, item, inner[1]) for key, item in value.items()}
         if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, BaseModel):
             kinds = {name: field.annotation for name, field in kind.model_fields.items()}
-            return {key: _beside(folder, item, kinds.get(key)) for key, item in value.items()}
+            return {
+                key: _resolve_paths(folder, item, kinds.get(key)) for key, item in value.items()
+            }
     return value
