@@ -426,7 +426,7 @@ def test_equal_weights_choose_the_best():
     assert result.front.choose().tolist() == result.best.tolist()
 
 
-def test_front_csv_is_exact_and_safe_for_spreadsheets(tmp_path):
+def test_front_csv_is_exact_and_safe_for_spreadsheets(tmp_path, no_report):
     ef.optimize(beam, BEAMS, NAMED, seed=1, out=tmp_path / "beams")
     lines = (tmp_path / "beams/front.csv").read_text().splitlines()
     assert lines[:2] == ["width,steel,mass,strength", "1,'=cheap,1.0,2.0"]
