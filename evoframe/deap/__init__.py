@@ -1,4 +1,4 @@
-"""Two bridges: DEAP's operators in evoframe's toolbox, and evoframe's in a plain DEAP program."""
+"""Use DEAP's operators in evoframe's toolbox, and evoframe's in a plain DEAP program."""
 
 from evoframe.deap.ours import cxAnnular, selDeterministic
 from evoframe.deap.selecting import selection

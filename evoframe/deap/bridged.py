@@ -1,4 +1,4 @@
-"""Calling a DEAP operator: with its settings, under the run's seed, and failing by name."""
+"""Calling a DEAP operator with its settings and the run's seed, and naming it in errors."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -12,10 +12,10 @@ from evoframe.core.global_random import seeded_globals
 
 PREFIXES = {"crossover": "cx", "mutation": "mut", "selection": "sel"}
 NO_STRATEGY = "needs a `strategy` on each individual. For adapted step sizes use algorithm='cma'"
-EVER_LARGER = "makes every tree larger than its parents, and a Tree has a max_size"
-UNBRIDGED = {
-    "cxSemantic": EVER_LARGER,
-    "mutSemantic": EVER_LARGER,
+ALWAYS_GROWS = "makes every tree larger than its parents, and a Tree has a max_size"
+UNSUPPORTED = {
+    "cxSemantic": ALWAYS_GROWS,
+    "mutSemantic": ALWAYS_GROWS,
     "cxESBlend": NO_STRATEGY,
     "cxESTwoPoint": NO_STRATEGY,
     "cxESTwoPoints": NO_STRATEGY,
@@ -26,6 +26,8 @@ UNBRIDGED = {
 
 
 class Bridged:
+    """A wrapped operator. `kind` is "crossover", "mutation" or "selection"."""
+
     def __init__(self, kind: str, operator: Callable[..., Any], settings: dict[str, Any]) -> None:
         if not callable(operator):
             raise UsageError(f"evoframe.deap.{kind} takes a DEAP operator, not {operator!r}.")
@@ -35,35 +37,40 @@ class Bridged:
         while isinstance(inner := inspect.unwrap(inner), partial):
             inner = inner.func
         module = str(getattr(inner, "__module__", None))
-        self.stock = name_of(inner) if module.startswith("deap.") else None
-        """Its name, if it is one of DEAP's own."""
-        if self.stock in UNBRIDGED:
-            raise self.refusal(f"cannot be bridged: it {UNBRIDGED[self.stock]}")
+        self.deap_name = name_of(inner) if module.startswith("deap.") else None
+        """The operator's name if it is one of DEAP's own, and None if it is the user's."""
+        if self.deap_name in UNSUPPORTED:
+            raise self.usage_error(f"is not supported: it {UNSUPPORTED[self.deap_name]}")
         self.is_for_trees = module == "deap.gp"
-        if self.stock and not self.stock.startswith(PREFIXES[kind]):
+        if self.deap_name and not self.deap_name.startswith(PREFIXES[kind]):
             raise UsageError(
-                f"{self.stock} is not a {kind}: evoframe.deap.{kind} takes those of DEAP's "
+                f"{self.deap_name} is not a {kind}: evoframe.deap.{kind} takes those of DEAP's "
                 f"operators whose names begin with {PREFIXES[kind]!r}."
             )
 
-    def refusal(self, cause: str) -> UsageError:
-        return UsageError(f"The {self.kind} {self.stock or self.name} {cause}.")
+    def usage_error(self, cause: str) -> UsageError:
+        return UsageError(f"The {self.kind} {self.deap_name or self.name} {cause}.")
 
-    def keywords(self, more: dict[str, Any], arguments: int) -> dict[str, Any]:
-        """All its keywords, which must be the ones that it takes after so many arguments."""
-        keywords = self.settings | more
+    def keywords(self, extra: dict[str, Any], arguments: int) -> dict[str, Any]:
+        """The settings and `extra`, checked against the operator's signature.
+
+        `arguments` is the number of positional arguments that it will be called with.
+        """
+        keywords = self.settings | extra
         try:
-            signature = inspect.signature(self.operator, follow_wrapped=bool(self.stock))
+            signature = inspect.signature(self.operator, follow_wrapped=bool(self.deap_name))
             signature.bind(*[None] * arguments, **keywords)
         except TypeError as error:
-            raise self.refusal(
-                f"cannot be called: {error}. Give its settings as keywords, to the bridge or to "
-                "`register`"
+            raise self.usage_error(
+                f"cannot be called: {error}. Give its settings as keywords, to "
+                f"evoframe.deap.{self.kind} or to `register`"
             ) from None
         return keywords
 
     @contextmanager
-    def running(self, rng: Rng) -> Iterator[None]:
+    def seeded(self, rng: Rng) -> Iterator[None]:
+        """Seed the global generators from `rng`, and explain the errors that the operator
+        raises."""
         with seeded_globals(rng):
             try:
                 yield
@@ -71,7 +78,7 @@ class Bridged:
                 raise
             except Exception as error:
                 if isinstance(error, AttributeError) and isinstance(error.obj, list):
-                    raise self.refusal(f"needs individuals with a `{error.name}`") from error
-                if self.stock:
-                    raise self.refusal(f"failed with {error!r}. Check its settings") from error
+                    raise self.usage_error(f"needs individuals with a `{error.name}`") from error
+                if self.deap_name:
+                    raise self.usage_error(f"failed with {error!r}. Check its settings") from error
                 raise

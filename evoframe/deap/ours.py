@@ -13,16 +13,21 @@ T = TypeVar("T")
 def cxAnnular(
     ind1: Genes, ind2: Genes, half: bool = False, rng: Any = random
 ) -> tuple[Genes, Genes]:
-    """Annular crossover, for DEAP: the genomes are rings, and swap an arc in place.
+    """Annular crossover, for DEAP: treat the genomes as rings, and swap a random arc in place.
 
     Parameters
     ----------
     ind1, ind2 : list or array
         The parents, which become the children.
-    half : bool
-        Swap exactly half of the ring, in place of any arc up to half.
-    rng : random.Random
-        By default the module `random`, as in DEAP's own operators.
+    half : bool, default False
+        Swap exactly half of the ring, instead of an arc of random length up to half.
+    rng : random.Random, optional
+        The random number generator. By default the module `random`, as in DEAP's own operators.
+
+    Returns
+    -------
+    ind1, ind2
+        The same two objects, modified.
 
     Examples
     --------
@@ -34,36 +39,49 @@ def cxAnnular(
     if size:
         longest = max(size // 2, 1)
         start = rng.randrange(size)
-        for place in range(start, start + (longest if half else rng.randint(1, longest))):
-            i = place % size
+        for rank in range(start, start + (longest if half else rng.randint(1, longest))):
+            i = rank % size
             ind1[i], ind2[i] = copy(ind2[i]), copy(ind1[i])  # a gene may be a view of an array
     return ind1, ind2
 
 
 def selDeterministic(individuals: Sequence[T], k: int, fit_attr: str = "fitness") -> list[T]:
-    """Deterministic selection, for DEAP: the best beside the worst, and so on inwards.
+    """Deterministic selection, for DEAP: pair the best with the worst, and so on inwards.
 
-    It favours no one, so use it with an elitist survival such as `selBest`. NaN ranks last.
+    It applies no selection pressure, so combine it with elitist survivor selection such as
+    `selBest`. An individual whose fitness is NaN ranks last.
 
     Parameters
     ----------
     individuals : list
+        The population to select from.
     k : int
-        How many to return. Neighbours in the list are mates.
-    fit_attr : str
+        The number of individuals to return.
+    fit_attr : str, default "fitness"
         The attribute that holds an individual's fitness.
+
+    Returns
+    -------
+    list
+        The best, the worst, the second best and so on. `algorithms.varAnd` mates neighbours.
 
     Examples
     --------
     >>> from deap import base
-    >>> toolbox = base.Toolbox()
-    >>> toolbox.register("select", ef.deap.selDeterministic)
+    >>> class FitnessMax(base.Fitness):
+    ...     weights = (1.0,)
+    >>> class Individual(list):
+    ...     def __init__(self, genes):
+    ...         super().__init__(genes)
+    ...         self.fitness = FitnessMax([sum(genes)])
+    >>> ef.deap.selDeterministic([Individual([n]) for n in (2, 4, 1, 3)], 4)
+    [[4], [1], [3], [2]]
     """
 
-    def merit(individual: T) -> tuple[float, ...]:
+    def sort_key(individual: T) -> tuple[float, ...]:
         values: tuple[float, ...] = getattr(individual, fit_attr).wvalues
         return () if any(map(math.isnan, values)) else values
 
-    ranked = sorted(individuals, key=merit, reverse=True)
-    places = (i // 2 % len(ranked) for i in range(k))
-    return [ranked[~place if i % 2 else place] for i, place in enumerate(places)]
+    ranked = sorted(individuals, key=sort_key, reverse=True)
+    ranks = (i // 2 % len(ranked) for i in range(k))
+    return [ranked[~rank if i % 2 else rank] for i, rank in enumerate(ranks)]

@@ -1,4 +1,4 @@
-"""DEAP's crossovers and mutations, on whole populations."""
+"""Wrapping DEAP's crossovers and mutations, so that they apply to whole populations."""
 
 import inspect
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class Gene(Enum):
     BIT = "bits"
     NUMBER = "numbers"
     CATEGORY = "categories"
-    PLACE = "a permutation"
+    POSITION = "a permutation"
 
 
 UNORDERED = Gene.BIT, Gene.NUMBER, Gene.CATEGORY
@@ -42,9 +42,9 @@ WORKS_ON = {
     "cxTwoPoint": UNORDERED,
     "cxTwoPoints": UNORDERED,
     "cxUniform": UNORDERED,
-    "cxOrdered": (Gene.PLACE,),
-    "cxPartialyMatched": (Gene.PLACE,),
-    "cxUniformPartialyMatched": (Gene.PLACE,),
+    "cxOrdered": (Gene.POSITION,),
+    "cxPartialyMatched": (Gene.POSITION,),
+    "cxUniformPartialyMatched": (Gene.POSITION,),
     "cxBlend": (Gene.NUMBER,),
     "cxSimulatedBinary": (Gene.NUMBER,),
     "cxSimulatedBinaryBounded": (Gene.NUMBER,),
@@ -57,14 +57,19 @@ MOVES_GENES = "mutShuffleIndexes", "mutInversion"
 
 
 def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
-    """Wrap a DEAP crossover for the slot `mate`.
+    """Wrap a DEAP crossover, for use as `mate` in a run's toolbox.
 
     Parameters
     ----------
-    operator : function
-        DEAP's, or your own of the same form.
+    operator : callable
+        One of DEAP's crossovers, or your own `operator(ind1, ind2)`, which returns both children.
     **settings
-        Its keywords. They may also be given to `Toolbox.register`.
+        The operator's keyword arguments. They may also be given to `Toolbox.register`.
+
+    Returns
+    -------
+    callable
+        An operator that crosses all the pairs of parents of a generation.
 
     Examples
     --------
@@ -82,15 +87,15 @@ def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
         *,
         encoding: Encoding,
         rng: Rng,
-        **more: Any,
+        **extra: Any,
     ) -> Genomes:
-        if trees := with_bridged_trees(encoding, bridged, more):
+        if trees := with_bridged_trees(encoding, bridged, extra):
             return crossover_of(trees)(mothers, fathers, rates, encoding=trees, rng=rng)
-        keywords = _keywords(bridged, more, 2, encoding)
+        keywords = _keywords(bridged, extra, 2, encoding)
         # Lists, because DEAP's swaps of slices lose genes on arrays.
         daughters, sons = mothers.tolist(), fathers.tolist()
         crossing = rng.random(len(rates)) < rates
-        with bridged.running(rng):
+        with bridged.seeded(rng):
             for pair in np.flatnonzero(crossing):
                 parents = daughters[pair], sons[pair]
                 daughters[pair], sons[pair] = _vary(bridged, parents, keywords)
@@ -101,14 +106,20 @@ def crossover(operator: Callable[..., Any], **settings: Any) -> Mate:
 
 
 def mutation(operator: Callable[..., Any], **settings: Any) -> Mutate:
-    """Wrap a DEAP mutation for the slot `mutate`. With no `indpb`, it gets the adapted rate.
+    """Wrap a DEAP mutation, for use as `mutate` in a run's toolbox.
 
     Parameters
     ----------
-    operator : function
-        DEAP's, or your own of the same form.
+    operator : callable
+        One of DEAP's mutations, or your own `operator(individual)`, which returns a 1-tuple.
     **settings
-        Its keywords. They may also be given to `Toolbox.register`.
+        The operator's keyword arguments. They may also be given to `Toolbox.register`. If it
+        needs an `indpb` and you give none, it gets each child's self-adaptive mutation rate.
+
+    Returns
+    -------
+    callable
+        An operator that mutates all the offspring of a generation.
 
     Examples
     --------
@@ -122,13 +133,13 @@ def mutation(operator: Callable[..., Any], **settings: Any) -> Mutate:
     needs_rate = indpb is not None and indpb.default is indpb.empty and "indpb" not in settings
 
     def mutate(
-        genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng, **more: Any
+        genomes: Genomes, rates: Floats, *, encoding: Encoding, rng: Rng, **extra: Any
     ) -> Genomes:
-        if trees := with_bridged_trees(encoding, bridged, more):
+        if trees := with_bridged_trees(encoding, bridged, extra):
             return mutate_genes(genomes, rates, encoding=trees, rng=rng)
-        adapted = needs_rate and "indpb" not in more
-        keywords = _keywords(bridged, more | ({"indpb": 0} if adapted else {}), 1, encoding)
-        with bridged.running(rng):
+        adapted = needs_rate and "indpb" not in extra
+        keywords = _keywords(bridged, extra | ({"indpb": 0} if adapted else {}), 1, encoding)
+        with bridged.seeded(rng):
             mutants = [
                 _vary(bridged, (genes,), keywords | ({"indpb": rate} if adapted else {}))[0]
                 for genes, rate in zip(genomes.tolist(), rates.tolist(), strict=True)
@@ -140,33 +151,33 @@ def mutation(operator: Callable[..., Any], **settings: Any) -> Mutate:
 
 
 def _keywords(
-    bridged: Bridged, more: dict[str, Any], parents: int, encoding: Encoding
+    bridged: Bridged, extra: dict[str, Any], parents: int, encoding: Encoding
 ) -> dict[str, Any]:
-    if not bridged.stock:
-        return bridged.keywords(more, parents)
-    _refuse_mismatch(bridged, encoding)
-    # DEAP takes an array of bounds for a single one.
+    if not bridged.deap_name:
+        return bridged.keywords(extra, parents)
+    _check_compatible(bridged, encoding)
+    # DEAP would mistake a NumPy array of bounds for a single bound.
     return {
         name: value.tolist() if isinstance(value, np.ndarray) else value
-        for name, value in bridged.keywords(more, parents).items()
+        for name, value in bridged.keywords(extra, parents).items()
     }
 
 
-def _refuse_mismatch(bridged: Bridged, encoding: Encoding) -> None:
+def _check_compatible(bridged: Bridged, encoding: Encoding) -> None:
     parts, name = _parts(encoding), type(encoding).__name__
-    suited = WORKS_ON.get(bridged.stock or "", tuple(Gene))
+    suited = WORKS_ON.get(bridged.deap_name or "", tuple(Gene))
     for part in parts:
-        genes = _genes(part)
+        genes = _gene_kinds(part)
         if not genes.intersection(suited):
             wanted = " or ".join(gene.value for gene in suited)
             within = "" if part is encoding else f"the {type(part).__name__} in "
-            raise bridged.refusal(f"works on {wanted}, and does not suit {within}this {name}")
-    if suited == (Gene.PLACE,) and isinstance(encoding, Record):
-        raise bridged.refusal("works on a Permutation, and does not suit a Record")
-    if bridged.stock in MOVES_GENES and any(
+            raise bridged.usage_error(f"works on {wanted}, and does not suit {within}this {name}")
+    if suited == (Gene.POSITION,) and isinstance(encoding, Record):
+        raise bridged.usage_error("works on a Permutation, and does not suit a Record")
+    if bridged.deap_name in MOVES_GENES and any(
         part != parts[0] or isinstance(part, Permutation) for part in parts[1:]
     ):
-        raise bridged.refusal(f"would move genes between the parts of this {name}")
+        raise bridged.usage_error(f"would move genes between the parts of this {name}")
 
 
 def _parts(encoding: Encoding) -> list[Encoding]:
@@ -175,14 +186,14 @@ def _parts(encoding: Encoding) -> list[Encoding]:
     return [encoding]
 
 
-def _genes(encoding: Encoding) -> set[Gene]:
-    """What its genes can be taken for. Of a plugin's own encoding, only the children tell."""
+def _gene_kinds(encoding: Encoding) -> set[Gene]:
+    """The kinds of gene that it has. A custom encoding allows all: its offspring are checked."""
     if isinstance(encoding, ListOf | OneOf | Subset | Tree):
         return set()
     if isinstance(encoding, Bits):
         return {Gene.BIT}
     if isinstance(encoding, Permutation):
-        return {Gene.PLACE}
+        return {Gene.POSITION}
     if isinstance(encoding, Categories):
         return {Gene.BIT if encoding.codes == 2 else Gene.CATEGORY}
     if isinstance(encoding, Integers):
@@ -198,18 +209,18 @@ def _vary(bridged: Bridged, parents: tuple[list[Any], ...], keywords: dict[str, 
     except ValueError:
         if length > 1:
             raise
-        return parents  # one gene has no cut, and no other to swap with
+        return parents  # a single gene has no cut point, and nothing to swap with
     is_sequence = isinstance(children, tuple | list) and len(children) == len(parents)
     if not (is_sequence and all(hasattr(child, "__len__") for child in children)):
         shape = "both children" if len(parents) == 2 else "a tuple of one individual"
-        raise bridged.refusal(f"must return {shape}, as DEAP's do")
+        raise bridged.usage_error(f"must return {shape}, as DEAP's do")
     if any(len(child) != length for child in children):
-        raise bridged.refusal("changes a genome's length, which is fixed here")
+        raise bridged.usage_error("changes a genome's length, which is fixed here")
     return children
 
 
 def _genomes(bridged: Bridged, children: list[Any], encoding: Encoding) -> Genomes:
     genomes = np.array(children).reshape(len(children), encoding.length)
     if genomes.dtype.kind not in "biuf":
-        raise bridged.refusal("gave genes that are no real numbers. Check its settings")
+        raise bridged.usage_error("gave genes that are not real numbers. Check its settings")
     return encoding.check(encoding.repair(genomes), f"The {bridged.kind} {bridged.name}")

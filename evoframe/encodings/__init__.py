@@ -1,4 +1,4 @@
-"""What a candidate is."""
+"""Encodings: the search spaces, each with its sampling, mutation and crossover."""
 
 from evoframe.core.encoding import Encoding
 from evoframe.encodings.bits import Bits

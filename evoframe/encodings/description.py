@@ -1,4 +1,4 @@
-"""An encoding as data, from which a run folder's genomes are decoded without the user's code."""
+"""Encodings as JSON values, so that a run folder's genomes decode without the user's code."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from evoframe.encodings.record import Record
 from evoframe.encodings.shares import Shares
 from evoframe.encodings.stand_ins import for_saving
 from evoframe.encodings.subset import Subset
-from evoframe.encodings.trees.text import TreeText, described_nodes
+from evoframe.encodings.trees.text import TreeText, describe_nodes
 from evoframe.encodings.trees.tree import Tree
 
 KINDS: dict[str, type[Encoding]] = {
@@ -36,26 +36,26 @@ KINDS: dict[str, type[Encoding]] = {
 """The names are part of the saved format."""
 CUSTOM = "custom"
 OPTIONAL = {Integers: ("log", "step"), Reals: ("step",)}
-"""Fields that are left out while they have their defaults. Formats 1 and 2 lack them."""
+"""Fields that are saved only if they differ from their defaults. Formats 1 and 2 lack them."""
 
 
 def describe(encoding: Encoding) -> dict[str, Any]:
-    """Its `kind` and its fields, with stand-ins for the objects of a `Choice`."""
+    """The encoding's `kind` and fields, with placeholders for the objects of a `Choice`."""
     encoding = for_saving(encoding)
     optional = next((names for kind, names in OPTIONAL.items() if isinstance(encoding, kind)), ())
     fields = {
-        name: _described(getattr(encoding, name))
+        name: _describe_field(getattr(encoding, name))
         for name, field in type(encoding).model_fields.items()
         if field.repr and name != "kind"
         if not (name in optional and getattr(encoding, name) == field.default)
     }
     if isinstance(encoding, Tree):
-        fields["primitives"] = described_nodes(encoding)
+        fields["primitives"] = describe_nodes(encoding)
     return {"kind": _kind(encoding), **fields}
 
 
 def rebuild(description: dict[str, Any]) -> Encoding | None:
-    """An encoding that decodes as the described one did. None if that takes a plugin's code."""
+    """An encoding that decodes like the described one, or None if that needs a plugin's code."""
     kind = KINDS.get(description["kind"])
     if kind is Record or kind is OneOf:
         named = description["parts" if kind is Record else "branches"]
@@ -74,17 +74,21 @@ def rebuild(description: dict[str, Any]) -> Encoding | None:
 
 
 def _kind(encoding: Encoding) -> str:
-    """A subclass counts as its base, unless it decodes in its own way."""
-    own = type(encoding)
-    base = next((base for base in own.__mro__ if base in KINDS.values()), None)
+    """The saved name of the encoding's class.
+
+    A subclass is saved as its built-in base, unless it overrides decoding or hides one of the
+    base's fields.
+    """
+    actual = type(encoding)
+    base = next((base for base in actual.__mro__ if base in KINDS.values()), None)
     for name, kind in KINDS.items():
-        if kind is base and own.decode is kind.decode and own.candidates is kind.candidates:
-            is_whole = all(own.model_fields[field].repr for field in kind.model_fields)
-            return name if is_whole else CUSTOM
+        if kind is base and actual.decode is kind.decode and actual.candidates is kind.candidates:
+            shows_base_fields = all(actual.model_fields[field].repr for field in kind.model_fields)
+            return name if shows_base_fields else CUSTOM
     return CUSTOM
 
 
-def _described(value: Any) -> Any:
+def _describe_field(value: Any) -> Any:
     if isinstance(value, dict) and all(isinstance(part, Encoding) for part in value.values()):
         return {name: describe(part) for name, part in value.items()}
     return describe(value) if isinstance(value, Encoding) else value

@@ -1,4 +1,4 @@
-"""Lists whose length is searched too."""
+"""Lists of variable length."""
 
 import math
 from collections.abc import Sequence
@@ -13,22 +13,23 @@ from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, Operators, power, whole_rows
 from evoframe.encodings import nesting
 
-RESHAPING = 0.3
-"""The share of the changes to an item that insert, delete or move one instead."""
+EDIT_PROBABILITY = 0.3
+"""The probability that a mutation inserts, deletes or moves an item instead of changing one."""
 INSERT, DELETE, MOVE = range(3)
 
 
 class ListOf(Encoding):
     """A list of `min_size` to `max_size` candidates of another encoding.
 
-    A genome is the length, and then the items' genes, filled up with 0. A batch is a list of lists.
+    A genome is the list's length followed by the items' genes, padded with zeros. A batch is a
+    list of lists.
 
     Parameters
     ----------
     item : Encoding
-        What each item is.
+        The encoding of each item.
     min_size, max_size : int
-        The fewest and the most items.
+        The minimum and maximum number of items, both included.
 
     Examples
     --------
@@ -37,16 +38,16 @@ class ListOf(Encoding):
     [8]
     """
 
-    item: Encoding = Field(description="What each item is")
-    min_size: NonNegativeInt = Field(description="The fewest items")
-    max_size: PositiveInt = Field(description="The most items")
+    item: Encoding = Field(description="The encoding of each item")
+    min_size: NonNegativeInt = Field(description="The minimum number of items")
+    max_size: PositiveInt = Field(description="The maximum number of items")
 
     def __init__(self, item: Encoding, min_size: int, max_size: int, **fields: Any) -> None:
         nesting.require_encoding(item, "ListOf's item")
         Config.__init__(self, item=item, min_size=min_size, max_size=max_size, **fields)
 
     @model_validator(mode="after")
-    def _sizes_agree(self) -> Self:
+    def _check_sizes(self) -> Self:
         if self.min_size > self.max_size:
             raise ValueError(f"min_size {self.min_size} is above max_size {self.max_size}.")
         return self
@@ -90,7 +91,7 @@ class ListOf(Encoding):
         return whole_rows(fits) & np.isin(genomes[:, 0], range(self.min_size, self.max_size + 1))
 
     def canonical(self, genomes: Genomes) -> Genomes:
-        if not nesting.has_synonyms(self.item):
+        if not nesting.overrides_canonical(self.item):
             return genomes
         return self._joined(genomes[:, 0], self.item.canonical(self._items(genomes)))
 
@@ -101,20 +102,20 @@ class ListOf(Encoding):
         return np.bincount(owners, sizes, len(genomes)).astype(np.int64)
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """Change an item, or insert, delete or move one. No change is spent on the filling."""
+        """Change, insert, delete or move an item. A mutation of the padding goes to an item."""
         sizes, width = genomes[:, 0].astype(np.int64), self.item.length
-        reshaping = (genes == 0) | (sizes[rows] == 0) | (rng.random(len(rows)) < RESHAPING)
-        reshaping &= self.max_size > self.min_size or self.max_size > 1
-        places, sites = np.divmod(genes - 1, width)
-        if (struck := ~reshaping & (genes > 0)).any():
-            owners, items = rows[struck], self._items(genomes)
-            chosen = (sizes.cumsum() - sizes)[owners] + places[struck] % sizes[owners]
-            self.item.change(items, chosen, sites[struck], rng)
+        editing = (genes == 0) | (sizes[rows] == 0) | (rng.random(len(rows)) < EDIT_PROBABILITY)
+        editing &= self.max_size > self.min_size or self.max_size > 1
+        positions, sites = np.divmod(genes - 1, width)
+        if (mutated := ~editing & (genes > 0)).any():
+            owners, items = rows[mutated], self._items(genomes)
+            chosen = (sizes.cumsum() - sizes)[owners] + positions[mutated] % sizes[owners]
+            self.item.change(items, chosen, sites[mutated], rng)
             genomes[:] = self._joined(sizes, items)
-        if reshaping.any():
-            newcomers = self._newcomers(genomes, int(reshaping.sum()), rng)
-            for row, newcomer in zip(rows[reshaping].tolist(), newcomers, strict=True):
-                self._write(self._reshaped(self._read(genomes[row]), newcomer, rng), genomes[row])
+        if editing.any():
+            new_items = self._new_items(genomes, int(editing.sum()), rng)
+            for row, new_item in zip(rows[editing].tolist(), new_items, strict=True):
+                self._write(self._edited(self._read(genomes[row]), new_item, rng), genomes[row])
 
     def decode(self, genomes: Genomes) -> list[list[Any]]:
         items = self._items(genomes)
@@ -138,36 +139,39 @@ class ListOf(Encoding):
     def operators(self) -> Operators:
         return {"mate": _cross_lists}
 
-    def _reshaped(self, items: list[Genomes], newcomer: Genomes, rng: Rng) -> list[Genomes]:
+    def _edited(self, items: list[Genomes], new_item: Genomes, rng: Rng) -> list[Genomes]:
         size = len(items)
         possible = {INSERT: size < self.max_size, DELETE: size > self.min_size, MOVE: size > 1}
         moves = [move for move, is_possible in possible.items() if is_possible]
         move = moves[rng.integers(len(moves))]
         if move != INSERT:
-            newcomer = items.pop(rng.integers(size))
+            new_item = items.pop(rng.integers(size))
         if move != DELETE:
-            items.insert(rng.integers(len(items) + 1), newcomer)
+            items.insert(rng.integers(len(items) + 1), new_item)
         return items
 
-    def _newcomers(self, genomes: Genomes, count: int, rng: Rng) -> Genomes:
-        """Items to insert: random ones, and changed copies of those in any of the lists."""
-        newcomers, items = self.item.sample(count, rng), self._items(genomes)
+    def _new_items(self, genomes: Genomes, count: int, rng: Rng) -> Genomes:
+        """Items to insert: half are random, and half are mutated copies from the population."""
+        new_items, items = self.item.sample(count, rng), self._items(genomes)
         if len(items) and len(copies := np.flatnonzero(rng.random(count) < 0.5)):
-            newcomers[copies] = items[rng.integers(len(items), size=len(copies))]
-            self.item.change(newcomers, copies, rng.choice(self.item.free_genes, len(copies)), rng)
-        return newcomers
+            new_items[copies] = items[rng.integers(len(items), size=len(copies))]
+            self.item.change(new_items, copies, rng.choice(self.item.free_genes, len(copies)), rng)
+        return new_items
 
     def _slots(self, genomes: Genomes) -> Genomes:
+        """The genes by list, position and gene, including the padding."""
         return genomes[:, 1:].reshape(len(genomes), self.max_size, self.item.length)
 
     def _used(self, sizes: Genomes) -> Mask:
+        """For each list, the positions that hold an item."""
         return np.arange(self.max_size) < sizes[:, None]
 
     def _items(self, genomes: Genomes) -> Genomes:
-        """The items of all the lists, one after another."""
+        """The genomes of the items of all the lists, concatenated."""
         return nesting.genomes_in(self._slots(genomes)[self._used(genomes[:, 0])], self.item)
 
     def _joined(self, sizes: Genomes, items: Genomes) -> Genomes:
+        """The genomes of lists of these sizes. It is the inverse of `_items`."""
         slots = np.zeros((len(sizes), self.max_size, self.item.length))
         slots[self._used(sizes)] = items
         return np.column_stack((sizes, slots.reshape(len(sizes), self.length - 1)))
@@ -183,14 +187,16 @@ class ListOf(Encoding):
 def _cross_lists(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: ListOf, rng: Rng
 ) -> Genomes:
-    """Half of the pairs cross their items, place by place. The others exchange their tails."""
+    """Half of the pairs cross their items position by position. The others swap their tails."""
     crossing, by_items = rng.random(len(rates)) < rates, rng.random(len(rates)) < 0.5
     shorter = np.minimum(mothers[:, 0], fathers[:, 0]).astype(np.int64)
     slots = np.stack((encoding._slots(mothers), encoding._slots(fathers)))
     if (shared := encoding._used(shorter * (crossing & by_items))).any():
-        hers, his = slots[:, shared]
-        items = nesting.crossed(hers, his, np.ones(len(hers), bool), encoding.item, rng)
-        slots[:, shared] = items.reshape(2, *hers.shape)
+        maternal, paternal = slots[:, shared]
+        items = nesting.crossed(
+            maternal, paternal, np.ones(len(maternal), bool), encoding.item, rng
+        )
+        slots[:, shared] = items.reshape(2, *maternal.shape)
     cuts = rng.integers(shorter, endpoint=True)
     splicing = crossing & ~by_items
     tails = ~encoding._used(cuts) & splicing[:, None]

@@ -1,4 +1,4 @@
-"""What the encodings that hold others share. Their genomes are floats, whatever the parts' are."""
+"""Helpers for `Record`, `OneOf` and `ListOf`, whose genomes are floats whatever they contain."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,12 +20,12 @@ def require_encoding(part: Any, what: str) -> None:
 
 
 def common_type(parts: Iterable[Encoding]) -> np.dtype[Any]:
-    """Asking each part for its type refuses one whose genomes are no numbers."""
+    """The dtype of the combined genome. `part.dtype` raises if a part's genes are not numbers."""
     return np.result_type(np.float64, *{part.dtype for part in parts})
 
 
 def spans_of(parts: Iterable[Encoding], start: int = 0) -> list[tuple[Encoding, slice]]:
-    """Each part with its columns, when they stand side by side."""
+    """Each part with its columns in the concatenated genome."""
     spans = []
     for part in parts:
         spans.append((part, slice(start, start + part.length)))
@@ -38,7 +38,7 @@ def free_genes_of(spans: Iterable[tuple[Encoding, slice]]) -> list[Ints]:
 
 
 def genomes_in(columns: Genomes, part: Encoding) -> Genomes:
-    """A copy of a part's columns, in its own type."""
+    """A copy of a part's columns, in the part's dtype."""
     return columns.astype(part.dtype, order="C")
 
 
@@ -47,7 +47,7 @@ def encoded(candidates: Any, part: Encoding, source: str) -> Genomes:
 
 
 def to_unit(columns: Genomes, part: Encoding) -> Floats:
-    """A part with a single candidate needs no such form of its own."""
+    """`part.to_unit`, which a part with only one possible value need not support."""
     if part.count == 1:
         return np.full(columns.shape, 0.5)
     return part.to_unit(genomes_in(columns, part))
@@ -66,14 +66,14 @@ def crossover_of(part: Encoding) -> Mate:
 def crossed(
     mothers: Genomes, fathers: Genomes, crossing: Mask, part: Encoding, rng: Rng
 ) -> Genomes:
-    """Children by the part's own crossover. A single gene changes sides half of the time."""
+    """Offspring from the part's own crossover. A single gene is swapped half of the time."""
     mate = crossover_of(part)
     rates: Floats = crossing / (2 if part.length == 1 else 1)
     return mate(genomes_in(mothers, part), genomes_in(fathers, part), rates, encoding=part, rng=rng)
 
 
-def has_synonyms(part: Encoding) -> bool:
-    """Whether it is worth asking for its canonical genomes."""
+def overrides_canonical(part: Encoding) -> bool:
+    """Whether several of the part's genomes may decode to the same candidate."""
     return type(part).canonical is not Encoding.canonical
 
 
@@ -82,5 +82,5 @@ def has_niches(part: Encoding) -> bool:
 
 
 def grows(part: Encoding) -> bool:
-    """Whether its genomes have a complexity."""
+    """Whether the part defines `complexity`, as trees do."""
     return part.complexity(np.empty((0, part.length), part.dtype)) is not None

@@ -13,20 +13,21 @@ from evoframe.core.encoding import Encoding, Operators, whole_rows
 from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import nesting
 
-SWITCHING = 0.1
-"""The share of the changes to a branch's genes that pick another branch instead."""
+SWITCH_PROBABILITY = 0.1
+"""The probability that a mutation switches to another branch instead of changing the active one."""
 
 
 class OneOf(Encoding):
     """A choice of branches, each with an encoding of its own. A candidate is `(name, value)`.
 
-    A genome is the branch's number, and then all branches' genes. Those of the unused ones are 0,
-    so that they make no difference between candidates. A batch is a list of pairs.
+    Use it for conditional parameters. A genome is the active branch's index followed by the genes
+    of all branches. Inactive genes are 0, so that equal candidates have equal genomes. A batch is
+    a list of pairs.
 
     Parameters
     ----------
     **branches : Encoding
-        The encoding under each name.
+        The encoding of each branch, by name.
 
     Examples
     --------
@@ -35,7 +36,7 @@ class OneOf(Encoding):
     ('knn', 1)
     """
 
-    branches: dict[str, Encoding] = Field(description="The encoding under each name")
+    branches: dict[str, Encoding] = Field(description="The encoding of each branch, by name")
 
     def __init__(self, /, *unnamed: Any, **named: Any) -> None:
         for name, branch in named.items():
@@ -77,28 +78,28 @@ class OneOf(Encoding):
         return max(branch.neighbours for branch in self.branches.values()) + len(self.branches) - 1
 
     def sample(self, count: int, rng: Rng) -> Genomes:
-        """Every branch is as likely, and comes up once before any does twice."""
+        """Stratified by branch: every branch is drawn once before any is drawn twice."""
         rounds = np.tile(np.arange(len(self.branches)), (count // len(self.branches) + 1, 1))
         return self._sample_of(rng.permuted(rounds, axis=1).ravel()[:count], rng)
 
     def is_valid(self, genomes: Genomes) -> Mask:
         valid = np.zeros(len(genomes), bool)
-        for branch, rows, span in self._in_use(genomes[:, 0]):
-            unused = np.delete(genomes[rows], np.r_[0, span], axis=1)
-            valid[rows] = branch.is_valid(genomes[rows, span]) & whole_rows(unused == 0)
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
+            inactive = np.delete(genomes[rows], np.r_[0, span], axis=1)
+            valid[rows] = branch.is_valid(genomes[rows, span]) & whole_rows(inactive == 0)
         return valid
 
     def canonical(self, genomes: Genomes) -> Genomes:
         genomes = genomes.copy()
-        for branch, rows, span in self._in_use(genomes[:, 0]):
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
             genomes[rows, span] = branch.canonical(nesting.genomes_in(genomes[rows, span], branch))
         return genomes
 
     def complexity(self, genomes: Genomes) -> Ints | None:
-        if not self._grows:
+        if not self._has_complexity:
             return None
         sizes = np.zeros(len(genomes), np.int64)
-        for branch, rows, span in self._in_use(genomes[:, 0]):
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
             own = branch.complexity(nesting.genomes_in(genomes[rows, span], branch))
             sizes[rows] = 0 if own is None else own
         return sizes
@@ -107,19 +108,19 @@ class OneOf(Encoding):
         return genomes[:, 0].astype(np.int64)
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """Switch to another branch, or change the one in use: no change is spent on the others."""
-        switching = (genes == 0) | (rng.random(len(rows)) < SWITCHING)
+        """Switch branch, or mutate the active one. A mutation of an inactive gene goes to it."""
+        switching = (genes == 0) | (rng.random(len(rows)) < SWITCH_PROBABILITY)
         switching &= len(self.branches) > 1
-        for branch, users, span in self._in_use(genomes[:, 0]):
-            struck = np.isin(rows, users)
-            switching |= struck & (branch.count == 1)
-            if (struck := struck & ~switching).any():
-                own, sites = nesting.genomes_in(genomes[users, span], branch), genes[struck]
-                is_unused = (sites < span.start) | (sites >= span.stop)
+        for branch, active_rows, span in self._active_branches(genomes[:, 0]):
+            mutated = np.isin(rows, active_rows)
+            switching |= mutated & (branch.count == 1)
+            if (mutated := mutated & ~switching).any():
+                own, sites = nesting.genomes_in(genomes[active_rows, span], branch), genes[mutated]
+                is_inactive = (sites < span.start) | (sites >= span.stop)
                 others = rng.choice(branch.free_genes, len(sites))
-                sites = np.where(is_unused, others, sites - span.start)
-                branch.change(own, users.searchsorted(rows[struck]), sites, rng)
-                genomes[users, span] = own
+                sites = np.where(is_inactive, others, sites - span.start)
+                branch.change(own, active_rows.searchsorted(rows[mutated]), sites, rng)
+                genomes[active_rows, span] = own
         if len(self.branches) > 1 and switching.any():
             switched = np.unique(rows[switching])
             steps = rng.integers(1, len(self.branches), size=len(switched))
@@ -129,7 +130,7 @@ class OneOf(Encoding):
     def decode(self, genomes: Genomes) -> list[tuple[str, Any]]:
         pairs: list[Any] = [None] * len(genomes)
         names = list(self.branches)
-        for branch, rows, span in self._in_use(genomes[:, 0]):
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
             name = names[int(genomes[rows[0], 0])]
             values = branch.candidates(nesting.genomes_in(genomes[rows, span], branch))
             for row, value in zip(rows.tolist(), values, strict=True):
@@ -143,8 +144,8 @@ class OneOf(Encoding):
                 raise ValueError(f"each must be a pair, such as ({names[0]!r}, its value).")
             if pair[0] not in names:
                 raise ValueError(unknown("branch", pair[0], names))
-        genomes = self._blank(np.array([names.index(name) for name, _ in pairs]))
-        for branch, rows, span in self._in_use(genomes[:, 0]):
+        genomes = self._zeros(np.array([names.index(name) for name, _ in pairs]))
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
             values, source = [pairs[row][1] for row in rows], f"The branch {pairs[rows[0]][0]!r}"
             genomes[rows, span] = nesting.encoded(values, branch, source)
         return genomes
@@ -158,49 +159,51 @@ class OneOf(Encoding):
         return np.concatenate([[True], *(b.categorical for b in self.branches.values())])
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        """The genes of unused branches are in the middle."""
-        for branch, span in self._spans:  # One that has no such form refuses, even if unused.
+        """The genes of inactive branches map to 0.5."""
+        for branch, span in self._spans:  # Raise if any branch lacks it, even an inactive one.
             nesting.to_unit(genomes[:0, span], branch)
         places = np.full(genomes.shape, 0.5)
         places[:, 0] = (genomes[:, 0] + 0.5) / len(self.branches)
-        for branch, rows, span in self._in_use(genomes[:, 0]):
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
             places[rows, span] = nesting.to_unit(genomes[rows, span], branch)
         return places
 
     def from_unit(self, places: Floats) -> Genomes:
         count = len(self.branches)
-        genomes = self._blank(np.minimum(places[:, 0] * count, count - 1).astype(np.int64))
-        for branch, rows, span in self._in_use(genomes[:, 0]):
+        genomes = self._zeros(np.minimum(places[:, 0] * count, count - 1).astype(np.int64))
+        for branch, rows, span in self._active_branches(genomes[:, 0]):
             genomes[rows, span] = nesting.from_unit(places[rows, span], branch)
         return genomes
 
     def diversity(self, genomes: Genomes) -> float:
-        """A row of another branch is as far from the first as can be."""
+        """A row on another branch than the first row's is at the maximum distance, 1."""
         branch, span = self._spans[int(genomes[0, 0])]
-        alike = nesting.genomes_in(genomes[genomes[:, 0] == genomes[0, 0], span], branch)
-        return (len(genomes) - len(alike) + len(alike) * branch.diversity(alike)) / len(genomes)
+        same_branch = nesting.genomes_in(genomes[genomes[:, 0] == genomes[0, 0], span], branch)
+        return (
+            len(genomes) - len(same_branch) + len(same_branch) * branch.diversity(same_branch)
+        ) / len(genomes)
 
     def operators(self) -> Operators:
         return {"mate": _cross_within_branches}
 
     @cached_property
-    def _grows(self) -> bool:
+    def _has_complexity(self) -> bool:
         return any(map(nesting.grows, self.branches.values()))
 
-    def _in_use(self, chosen: Genomes) -> Iterator[tuple[Encoding, Ints, slice]]:
-        """Each branch that is among the chosen numbers, with its rows and its columns."""
+    def _active_branches(self, chosen: Genomes) -> Iterator[tuple[Encoding, Ints, slice]]:
+        """Each branch whose index occurs in `chosen`, with its rows and its columns."""
         for number, (branch, span) in enumerate(self._spans):
             if len(rows := np.flatnonzero(chosen == number)):
                 yield branch, rows, span
 
-    def _blank(self, chosen: Ints) -> Genomes:
+    def _zeros(self, chosen: Ints) -> Genomes:
         genomes = np.zeros((len(chosen), self.length))
         genomes[:, 0] = chosen
         return genomes
 
     def _sample_of(self, chosen: Ints, rng: Rng) -> Genomes:
-        genomes = self._blank(chosen)
-        for branch, rows, span in self._in_use(chosen):
+        genomes = self._zeros(chosen)
+        for branch, rows, span in self._active_branches(chosen):
             genomes[rows, span] = branch.sample(len(rows), rng)
         return genomes
 
@@ -208,11 +211,11 @@ class OneOf(Encoding):
 def _cross_within_branches(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: OneOf, rng: Rng
 ) -> Genomes:
-    """Parents of one branch cross in its way. Those of different ones have nothing to exchange."""
+    """Parents on the same branch use its crossover. Other pairs are left unchanged."""
     children = np.concatenate((mothers, fathers))
     shared = np.where(mothers[:, 0] == fathers[:, 0], mothers[:, 0], -1)
     crossing = rng.random(len(rates)) < rates
-    for branch, pairs, span in encoding._in_use(shared):
+    for branch, pairs, span in encoding._active_branches(shared):
         children[np.r_[pairs, len(mothers) + pairs], span] = nesting.crossed(
             mothers[pairs, span], fathers[pairs, span], crossing[pairs], branch, rng
         )

@@ -13,6 +13,7 @@ from evoframe.lazy import kernels
 from evoframe.operators import Crossovers, Operators, ring_order, ring_positions
 
 MOVES = 12
+"""Four kinds of mutation, each with three ways to choose its second position."""
 
 
 class Permutation(Encoding):
@@ -21,7 +22,7 @@ class Permutation(Encoding):
     Parameters
     ----------
     n : int
-        How many things there are to order.
+        The number of items to order.
 
     Examples
     --------
@@ -29,7 +30,7 @@ class Permutation(Encoding):
     array([0, 2, 1])
     """
 
-    n: PositiveInt = Field(description="How many things there are to order")
+    n: PositiveInt = Field(description="The number of items to order")
 
     def __init__(self, n: int, **fields: Any) -> None:
         Config.__init__(self, n=n, **fields)
@@ -57,6 +58,7 @@ class Permutation(Encoding):
         return whole_rows(np.sort(genomes, axis=1) == np.arange(self.n))
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
+        # Not through `move`: in a subclass with its own `is_valid`, that calls `change`.
         moves = (rng.random(len(rows)) * MOVES).astype(np.int64)
         kernels.rearrange(genomes, rows, genes, moves, kernels.seed_from(rng))
 
@@ -65,7 +67,7 @@ class Permutation(Encoding):
         return MOVES
 
     def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
-        """A reversal, an insertion, a swap or a block's insertion, each over three reaches."""
+        """Reverse, insert, swap or move a block. `kernels.rearrange` explains the numbering."""
         kernels.rearrange(genomes, rows, genes, moves, kernels.seed_from(rng))
 
     def operators(self) -> Operators:

@@ -19,12 +19,14 @@ from evoframe.encodings.one_of import OneOf
 
 
 class Record(Encoding):
-    """A candidate is a dict with a value for each part. A batch is a dict of columns.
+    """Several named encodings, searched together.
+
+    A candidate is a dict with a value for each part. A batch is a dict of columns.
 
     Parameters
     ----------
     **parts : Encoding
-        The encoding under each name.
+        The encoding of each part, by name.
 
     Examples
     --------
@@ -34,10 +36,10 @@ class Record(Encoding):
     {'width': 2, 'metal': 'titanium'}
     """
 
-    parts: dict[str, Encoding] = Field(description="The encoding under each name")
+    parts: dict[str, Encoding] = Field(description="The encoding of each part, by name")
 
     def __init__(self, /, **named: Any) -> None:
-        own = type(self).model_fields.keys() - {"parts"}  # a subclass's further fields
+        own = type(self).model_fields.keys() - {"parts"}  # a subclass's extra fields
         fields = {name: named.pop(name) for name in own & named.keys()}
         for name, part in named.items():
             nesting.require_encoding(part, f"Record's {name!r}")
@@ -86,19 +88,19 @@ class Record(Encoding):
         return max(sum(part.neighbours for part in self._varying), 1)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
-        return _side_by_side([part.sample(count, rng) for part in self.parts.values()])
+        return _concatenated([part.sample(count, rng) for part in self.parts.values()])
 
     def is_valid(self, genomes: Genomes) -> Mask:
         fits = [part.is_valid(genomes[:, span]) for part, span in self.spans]
         return whole_rows(np.column_stack(fits))
 
     def repair(self, genomes: Genomes) -> Genomes:
-        return _side_by_side([part.repair(genomes[:, span]) for part, span in self.spans])
+        return _concatenated([part.repair(genomes[:, span]) for part, span in self.spans])
 
     def canonical(self, genomes: Genomes) -> Genomes:
         genomes = genomes.copy()
         for part, span in self.spans:
-            if nesting.has_synonyms(part):
+            if nesting.overrides_canonical(part):
                 genomes[:, span] = part.canonical(nesting.genomes_in(genomes[:, span], part))
         return genomes
 
@@ -115,9 +117,9 @@ class Record(Encoding):
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
         for part, span in self.spans:
-            if (struck := (genes >= span.start) & (genes < span.stop)).any():
+            if (mutated := (genes >= span.start) & (genes < span.stop)).any():
                 own = nesting.genomes_in(genomes[:, span], part)
-                part.change(own, rows[struck], genes[struck] - span.start, rng)
+                part.change(own, rows[mutated], genes[mutated] - span.start, rng)
                 genomes[:, span] = own
 
     def decode(self, genomes: Genomes) -> dict[str, Any]:
@@ -134,7 +136,7 @@ class Record(Encoding):
                 raise ValueError(f"each must be a dict with the keys {', '.join(self.parts)}.")
         if not isinstance(candidates, Mapping):
             candidates = {name: [record[name] for record in candidates] for name in self.parts}
-        return _side_by_side(
+        return _concatenated(
             [
                 nesting.encoded(candidates[name], part, f"The part {name!r}")
                 for name, part in self.parts.items()
@@ -150,10 +152,10 @@ class Record(Encoding):
         return np.concatenate([part.categorical for part in self.parts.values()])
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        return _side_by_side([nesting.to_unit(genomes[:, span], part) for part, span in self.spans])
+        return _concatenated([nesting.to_unit(genomes[:, span], part) for part, span in self.spans])
 
     def from_unit(self, places: Floats) -> Genomes:
-        return _side_by_side(
+        return _concatenated(
             [nesting.from_unit(places[:, span], part) for part, span in self.spans]
         )
 
@@ -173,7 +175,7 @@ class Record(Encoding):
 
 
 def fills_the_unit_cube(part: Encoding) -> bool:
-    """Whether every place that `from_unit` takes gives a valid genome."""
+    """Whether `from_unit` maps every point of the unit cube to a valid genome."""
     if type(part) is Record:
         return all(map(fills_the_unit_cube, part.parts.values()))
     if type(part) is OneOf:
@@ -184,9 +186,9 @@ def fills_the_unit_cube(part: Encoding) -> bool:
 def _cross_parts(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Record, rng: Rng
 ) -> Genomes:
-    """Each part crosses in its own way."""
+    """Apply each part's own crossover to its columns."""
     crossing = rng.random(len(rates)) < rates
-    return _side_by_side(
+    return _concatenated(
         [
             nesting.crossed(mothers[:, span], fathers[:, span], crossing, part, rng)
             for part, span in encoding.spans
@@ -194,5 +196,5 @@ def _cross_parts(
     )
 
 
-def _side_by_side(columns: list[Genomes]) -> Genomes:
+def _concatenated(columns: list[Genomes]) -> Genomes:
     return np.concatenate(columns, axis=1, dtype=np.float64)

@@ -1,4 +1,4 @@
-"""Parts of a whole."""
+"""Proportions that add up to 1: the points of a simplex."""
 
 import math
 from typing import Any
@@ -11,25 +11,26 @@ from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, Operators, as_rows, whole_rows
 from evoframe.lazy import kernels
 
-ROUNDING = 1e-12
+SUM_TOLERANCE = 1e-12
 """How far the sum of a genome may be from 1."""
-GIVEN_ROUNDING = 1e-5
-"""Shares from the user whose sum is this near to 1 are scaled to it."""
+INPUT_TOLERANCE = 1e-5
+"""Shares from the user are rescaled if their sum is this close to 1, and rejected otherwise."""
 NEGLIGIBLE = 1e-9
-"""A search takes a smaller share for 0."""
-ZERO, LARGEST = 0.003, 0.8
-"""In `from_unit`, every place up to the first is a share of 0. `to_unit` goes up to the second."""
+"""A share below this fraction of the largest one is set to 0."""
+UNIT_LOW, UNIT_HIGH = 0.003, 0.8
+"""`from_unit` maps coordinates up to the first to 0. `to_unit` gives coordinates up to the
+second."""
 
 
 class Shares(Encoding):
-    """`size` numbers of at least 0 that add up to 1. A share that is not wanted becomes exactly 0.
+    """`size` non-negative numbers that add up to 1, such as the weights of a portfolio.
 
-    A candidate is an array of floats.
+    A candidate is an array of floats. A share whose optimum is 0 becomes exactly 0.
 
     Parameters
     ----------
     size : int
-        How many shares.
+        The number of shares.
 
     Examples
     --------
@@ -37,7 +38,7 @@ class Shares(Encoding):
     array([0., 1., 0.])
     """
 
-    size: PositiveInt = Field(description="How many shares")
+    size: PositiveInt = Field(description="The number of shares")
 
     def __init__(self, size: int, **fields: Any) -> None:
         Config.__init__(self, size=size, **fields)
@@ -52,7 +53,7 @@ class Shares(Encoding):
 
     @property
     def real_share(self) -> float:
-        return float(type(self) is Shares)  # a subclass may have further rules
+        return float(type(self) is Shares)  # a subclass may have further constraints
 
     @property
     def neighbours(self) -> int:
@@ -66,22 +67,24 @@ class Shares(Encoding):
         return self.repair(rng.exponential(size=(count, self.size)))
 
     def is_valid(self, genomes: Genomes) -> Mask:
-        return whole_rows((genomes >= 0) & (np.abs(genomes.sum(axis=1) - 1) <= ROUNDING)[:, None])
+        return whole_rows(
+            (genomes >= 0) & (np.abs(genomes.sum(axis=1) - 1) <= SUM_TOLERANCE)[:, None]
+        )
 
     def repair(self, genomes: Genomes) -> Genomes:
-        """In proportion to what is above 0. If nothing is, the largest gene has it all."""
+        """Set negative genes to 0 and normalise. If none is positive, the largest becomes 1."""
         amounts = np.where(genomes > NEGLIGIBLE * genomes.max(axis=1, keepdims=True), genomes, 0.0)
         empty = np.flatnonzero(~amounts.any(axis=1))
         amounts[empty, genomes[empty].argmax(axis=1)] = 1
-        return _scaled(amounts)
+        return _normalised(amounts)
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """Step as a real number does, and scale the row back to a sum of 1."""
+        """Mutate each gene as `Reals` does, and rescale its row to add up to 1."""
         low, high = np.zeros(self.size), np.ones(self.size)
         genomes[rows, genes] = kernels.step_numbers(
             genomes, rows, genes, low, high, kernels.seed_from(rng)
         )
-        # A lone share has nothing to grow or shrink against.
+        # Rescaling would undo the change of a single non-zero share, so give the rest to another.
         lone = rows[np.count_nonzero(genomes[rows], axis=1) <= 1]
         genomes[lone, rng.integers(self.size, size=len(lone))] += 1 - genomes[lone].sum(axis=1)
         genomes[rows] = self.repair(genomes[rows])
@@ -92,34 +95,36 @@ class Shares(Encoding):
             return shares
         shares = shares.astype(np.float64) + 0.0
         sums = shares.sum(axis=1)
-        if (is_off := ~(np.abs(sums - 1) <= GIVEN_ROUNDING)).any():
+        if (is_off := ~(np.abs(sums - 1) <= INPUT_TOLERANCE)).any():
             raise ValueError(f"shares must add up to 1, not to {sums[is_off][0]:.6g}.")
-        return _scaled(shares)
+        return _normalised(shares)
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        places: Floats = ZERO + (LARGEST - ZERO) * genomes / genomes.max(axis=1, keepdims=True)
+        places: Floats = UNIT_LOW + (UNIT_HIGH - UNIT_LOW) * genomes / genomes.max(
+            axis=1, keepdims=True
+        )
         return places
 
     def from_unit(self, places: Floats) -> Genomes:
-        return self.repair(places - ZERO)
+        return self.repair(places - UNIT_LOW)
 
     def diversity(self, genomes: Genomes) -> float:
         return float(np.abs(genomes - genomes[0]).sum()) / (2 * len(genomes))
 
     def operators(self) -> Operators:
-        return {"mate": _blend}
+        return {"mate": _line_crossover}
 
 
-def _scaled(amounts: Floats) -> Floats:
-    """Rows that add up to 1 stay as they are, so that a copy is still known for one."""
+def _normalised(amounts: Floats) -> Floats:
+    """Normalise the rows. Those that add up to 1 stay bit-identical, so duplicates are detected."""
     sums = amounts.sum(axis=1, keepdims=True)
     return np.where(np.abs(sums - 1) <= 4 * np.finfo(float).eps, amounts, amounts / sums)
 
 
-def _blend(
+def _line_crossover(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Shares, rng: Rng
 ) -> Genomes:
-    """Children on the line through their parents. Beyond those, a share may fall to 0."""
+    """Line crossover. Offspring may lie beyond the parents, where a share can fall to 0."""
     parents = np.concatenate((mothers, fathers))
     steps = np.tile(rng.random(len(rates)) < rates, 2) * rng.uniform(-1, 0.5, len(parents))
     moves = steps[:, None] * (np.concatenate((fathers, mothers)) - parents)

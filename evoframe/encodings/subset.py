@@ -1,4 +1,4 @@
-"""Some things out of many."""
+"""Subsets of n items."""
 
 import math
 import reprlib
@@ -14,22 +14,22 @@ from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, Operators, as_rows, whole_rows
 from evoframe.core.errors import UsageError
 
-RESIZING = 0.5
-"""Where the size may vary, the share of the changes that add or drop a member."""
+RESIZE_PROBABILITY = 0.5
+"""If the size may vary, the probability that a mutation adds or drops a member."""
 
 
 class Subset(Encoding):
-    """Different numbers below `n`, as a sorted array. `size` is a count, or a pair of bounds.
+    """A subset of the integers 0 to `n` − 1. A candidate is a sorted array of its members.
 
-    A genome is the members in order, filled up with `n`. A batch has a row for each candidate, or
-    is a list of arrays if `size` is a pair.
+    A genome is the sorted members, padded with `n`. A batch has a row for each candidate, or is a
+    list of arrays if `size` is a pair.
 
     Parameters
     ----------
     n : int
-        How many things there are to choose from.
+        The number of items to choose from.
     size : int or pair of int
-        How many are chosen, or the fewest and the most.
+        The number of members, or its minimum and maximum.
 
     Examples
     --------
@@ -37,33 +37,33 @@ class Subset(Encoding):
     array([17, 18, 19])
     """
 
-    n: PositiveInt = Field(lt=2**31, description="How many things there are to choose from")
+    n: PositiveInt = Field(lt=2**31, description="The number of items to choose from")
     size: NonNegativeInt | tuple[NonNegativeInt, NonNegativeInt] = Field(
-        description="How many are chosen, or the fewest and the most"
+        description="The number of members, or its minimum and maximum"
     )
 
     def __init__(self, n: int, size: int | tuple[int, int], **fields: Any) -> None:
         if isinstance(n, Sized):
             raise UsageError(
-                f"Subset takes how many things there are, as in Subset({len(n)}, {size}). "
-                "A candidate holds the places of the chosen ones."
+                f"Subset takes the number of items, as in Subset({len(n)}, {size}). "
+                "A candidate holds the indices of the chosen ones."
             )
         if isinstance(size, Sized) and len(size) != 2:
             raise UsageError(f"A Subset's size is a count or a pair of bounds, not {size!r}.")
         Config.__init__(self, n=n, size=size, **fields)
 
     @model_validator(mode="after")
-    def _size_fits(self) -> Self:
+    def _check_size(self) -> Self:
         fewest, most = self.sizes
         if fewest > most:
-            raise ValueError(f"The least size {fewest} is above the greatest, {most}. Swap them.")
+            raise ValueError(f"The minimum size {fewest} is above the maximum, {most}. Swap them.")
         if not 0 < most <= self.n:
-            raise ValueError(f"A subset of {self.n} things has 1 to {self.n} at most, not {most}.")
+            raise ValueError(f"The (maximum) size must be from 1 to n={self.n}, not {most}.")
         return self
 
     @property
     def sizes(self) -> tuple[int, int]:
-        """The fewest and the most members."""
+        """The minimum and maximum number of members."""
         return self.size if isinstance(self.size, tuple) else (self.size, self.size)
 
     @property
@@ -92,26 +92,26 @@ class Subset(Encoding):
         return self._genomes([rng.choice(self.n, size, replace=False) for size in sizes])
 
     def is_valid(self, genomes: Genomes) -> Mask:
-        is_filling = genomes == self.n
+        is_padding = genomes == self.n
         is_member = (genomes >= 0) & (genomes < self.n) & (genomes == np.rint(genomes))
-        rises = (genomes[:, 1:] > genomes[:, :-1]) | is_filling[:, 1:]
+        is_sorted = (genomes[:, 1:] > genomes[:, :-1]) | is_padding[:, 1:]
         has_enough = whole_rows(is_member[:, : self.sizes[0]])
-        return whole_rows(is_member | is_filling) & whole_rows(rises) & has_enough
+        return whole_rows(is_member | is_padding) & whole_rows(is_sorted) & has_enough
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """Exchange the member for an outsider, or where the size may vary, add or drop one."""
+        """Replace the member by a non-member, or if the size may vary, add or drop one."""
         (fewest, most), n = self.sizes, self.n
         draws = rng.random((len(rows), 2)).tolist()
         for row, gene, (move, which) in zip(rows.tolist(), genes.tolist(), draws, strict=True):
             genome = genomes[row]
             size = int(genome.searchsorted(n))
-            place, is_resizing = gene % max(size, 1), move < RESIZING or size in (0, n)
-            if is_resizing and size > fewest and (move < RESIZING / 2 or size == most):
-                genome[place] = n
+            position, is_resizing = gene % max(size, 1), move < RESIZE_PROBABILITY or size in (0, n)
+            if is_resizing and size > fewest and (move < RESIZE_PROBABILITY / 2 or size == most):
+                genome[position] = n
             elif size < n:
-                rank = int(which * (n - size))  # among the outsiders
-                outsider = rank + (genome[:size] - np.arange(size)).searchsorted(rank, "right")
-                genome[size if is_resizing and size < most else place] = outsider
+                rank = int(which * (n - size))  # among the non-members
+                new_member = rank + (genome[:size] - np.arange(size)).searchsorted(rank, "right")
+                genome[size if is_resizing and size < most else position] = new_member
             genome.sort()
 
     def decode(self, genomes: Genomes) -> Any:
@@ -133,14 +133,14 @@ class Subset(Encoding):
         return self._genomes(list(map(list, subsets)))
 
     def diversity(self, genomes: Genomes) -> float:
-        """The share of the members that the first row lacks, or has alone."""
+        """The symmetric differences from the first row, as a fraction of the sets' sizes."""
         is_member = genomes < self.n
         shared = np.count_nonzero(np.isin(genomes, genomes[0]) & is_member)
         members = int(is_member.sum() + len(genomes) * is_member[0].sum())
         return float((members - 2 * shared) / max(members, 1))
 
     def operators(self) -> Operators:
-        return {"mate": _deal_out}
+        return {"mate": _cross_subsets}
 
     def _genomes(self, subsets: Sequence[Any]) -> Genomes:
         genomes = np.full((len(subsets), self.length), self.n, np.int32)
@@ -150,18 +150,20 @@ class Subset(Encoding):
         return genomes
 
 
-def _deal_out(
+def _cross_subsets(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Subset, rng: Rng
 ) -> Genomes:
-    """Both children get what the parents share. The rest is dealt out, to the parents' sizes."""
+    """Both children get the common members. The rest are split at random, keeping the sizes."""
     n, crossing = encoding.n, rng.random(len(rates)) < rates
     pooled = np.sort(np.hstack((mothers, fathers)), axis=1)
     is_second = np.diff(pooled, axis=1, prepend=-1) == 0
     is_first = np.roll(is_second, -1, axis=1)
-    # The daughter takes from the front: one of each shared member, and then single ones.
+    # The first child takes from the front: one copy of each common member, then unique ones.
     keys = np.where(is_second | (pooled == n), 2, np.where(is_first, -1, rng.random(pooled.shape)))
     pooled = np.take_along_axis(pooled, keys.argsort(axis=1), axis=1)
-    is_hers = np.arange(pooled.shape[1]) < np.count_nonzero(mothers < n, axis=1)[:, None]
-    children = np.concatenate((np.where(is_hers, pooled, n), np.where(is_hers, n, pooled)))
+    to_first_child = np.arange(pooled.shape[1]) < np.count_nonzero(mothers < n, axis=1)[:, None]
+    children = np.concatenate(
+        (np.where(to_first_child, pooled, n), np.where(to_first_child, n, pooled))
+    )
     children = np.sort(children, axis=1)[:, : encoding.length]
     return np.where(np.tile(crossing, 2)[:, None], children, np.concatenate((mothers, fathers)))

@@ -12,14 +12,14 @@ import evoframe as ef
 from support import same_run, sphere
 
 
-class Most(base.Fitness):
+class FitnessMax(base.Fitness):
     weights = (1.0,)
 
 
-class Genes(list):
+class Individual(list):
     def __init__(self, genes, *values):
         super().__init__(genes)
-        self.fitness = Most(values)
+        self.fitness = FitnessMax(values)
 
 
 def stock_toolbox(mate=tools.cxTwoPoint, mutate=tools.mutFlipBit, **mutation):
@@ -65,7 +65,7 @@ def test_an_overshooting_operator_is_kept_within_bounds():
 
 
 @pytest.mark.parametrize("select", [tools.selRoulette, tools.selBest])
-def test_selections_fill_the_brood_on_negative_and_missing_scores(select, rng):
+def test_selections_give_enough_parents_on_negative_and_missing_scores(select, rng):
     cost, violation = np.array([1, 2, 3, np.inf]), np.array([0, 0, 0, np.inf])
     ranked = ef.Population(np.zeros((4, 2)), cost, violation)
     counts = np.bincount(ef.deap.selection(select)(ranked, 301, rng=rng))
@@ -73,7 +73,7 @@ def test_selections_fill_the_brood_on_negative_and_missing_scores(select, rng):
     assert counts[0] > counts[2] >= counts[3]
 
 
-def test_a_stock_operator_without_its_bridge_is_told_of_it():
+def test_the_error_for_an_unwrapped_deap_operator_names_the_wrapper():
     with pytest.raises(ef.UsageError, match=r"evoframe\.deap\.crossover"):
         ef.maximize(sum, ef.Bits(9), toolbox={"mate": tools.cxTwoPoint})
 
@@ -89,7 +89,7 @@ def test_annular_crossover_swaps_in_place_on_lists_and_arrays(kind, seed):
 
 
 def test_deterministic_selection_pairs_neighbours_and_ranks_nan_last():
-    individuals = [Genes([i], value) for i, value in enumerate([2, np.nan, 4, 3])]
+    individuals = [Individual([i], value) for i, value in enumerate([2, np.nan, 4, 3])]
     assert ef.deap.selDeterministic(individuals, 4) == [[2], [1], [3], [0]]
 
 
@@ -98,7 +98,7 @@ def test_our_operators_run_in_a_plain_deap_program():
     toolbox = base.Toolbox()
     toolbox.register("mate", ef.deap.cxAnnular)
     toolbox.register("mutate", tools.mutFlipBit, indpb=0.03)
-    population = [Genes(random.choices((0, 1), k=30), 0) for _ in range(20)]
+    population = [Individual(random.choices((0, 1), k=30), 0) for _ in range(20)]
     for _ in range(60):
         children = algorithms.varAnd(ef.deap.selDeterministic(population, 20), toolbox, 0.9, 1)
         for child in children:
@@ -178,7 +178,7 @@ def ranked(costs, violation=None):
 @pytest.mark.parametrize(
     "name", sorted(set(stock("sel")) - {"selRandom", "selWorst", "selNSGA3WithMemory"})
 )
-def test_every_selection_prefers_the_feasible_and_fills_any_brood(name, rng):
+def test_every_selection_prefers_the_feasible_and_gives_any_number_of_parents(name, rng):
     costs = [[0, 9], [9, 0], [4, 4], [5, 5], [-7, -7], [-8, -8], [np.inf, np.inf]]
     population = ranked(costs, [0, 0, 0, 0, 1, 2, np.inf])
     select = bridge(ef.deap.selection, name)

@@ -91,10 +91,10 @@ def test_every_algorithm_scores_only_valid_candidates(encoding, algorithm):
         (lambda: ef.Reals(0, 1, step=0), "Bad step"),
         (lambda: ef.Reals(0, 1e9, step=1e-9), "too fine"),
         (lambda: ef.Integers(0, 9, step=0.5), "Bad step"),
-        (lambda: ef.Subset(5, 6), "subset of 5 things"),
-        (lambda: ef.Subset(5, (2, 6)), "subset of 5 things"),
+        (lambda: ef.Subset(5, 6), "from 1 to n=5, not 6"),
+        (lambda: ef.Subset(5, (2, 6)), "from 1 to n=5, not 6"),
         (lambda: ef.Subset(5, (3, 2)), "Swap them"),
-        (lambda: ef.Subset(["a", "b"], 1), "how many things"),
+        (lambda: ef.Subset(["a", "b"], 1), "the number of items"),
         (lambda: ef.Shares(0), "Bad size"),
         (lambda: ef.OneOf(), "needs named branches"),
         (lambda: ef.OneOf(a=None), "'a' must be an encoding"),
@@ -104,7 +104,7 @@ def test_every_algorithm_scores_only_valid_candidates(encoding, algorithm):
         (lambda: ef.Record(x=(0, 1)), "'x' must be an encoding"),
     ],
 )
-def test_a_senseless_encoding_is_refused(make, message):
+def test_an_invalid_encoding_is_refused(make, message):
     with pytest.raises(ef.UsageError, match=message):
         make()
 
@@ -193,7 +193,7 @@ def test_a_permutation_often_takes_an_adjacent_pair_from_another_row(rng):
         (ef.Record(x=ef.Integers(0, 1)), [{"x": 0.5}]),
     ],
 )
-def test_an_invalid_start_is_refused(encoding, initial):
+def test_an_invalid_initial_candidate_is_refused(encoding, initial):
     f = Counted(lambda x: 0)
     with pytest.raises(ef.UsageError, match="initial="):
         ef.minimize(f, encoding, initial=initial)

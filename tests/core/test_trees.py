@@ -7,7 +7,7 @@ import pytest
 from deap import gp, tools
 
 import evoframe as ef
-from evoframe.encodings.trees.grammar import MOST_HEIGHT
+from evoframe.encodings.trees.grammar import MAX_HEIGHT
 from support import STRUCTURED, arithmetic, same_run, typed
 
 X = np.linspace(-2, 2, 9)
@@ -24,11 +24,8 @@ def test_a_formula_is_found_and_then_shrinks():
     table = result.table()
     assert isinstance(result.best, gp.PrimitiveTree)
     assert result.fitness == 0
-    assert (
-        len(result.best)
-        == min(map(len, table.candidate[table.fitness == 0]))
-        < len(table.candidate[table.fitness == 0].iloc[0])
-    )
+    exact_sizes = list(map(len, table.candidate[table.fitness == 0]))
+    assert len(result.best) == min(exact_sizes) < exact_sizes[0]
     assert table.candidate.map(str).is_unique
 
 
@@ -80,8 +77,10 @@ def test_a_run_is_seeded_and_leaves_the_global_generators_alone():
 def test_no_tree_is_higher_than_deap_can_compile():
     primitives = gp.PrimitiveSet("main", 1)
     primitives.addPrimitive(operator.neg, 1)
-    result = ef.maximize(lambda tree: tree.height, ef.Tree(primitives, 500), seed=1)
-    assert result.fitness == MOST_HEIGHT
+    height = MAX_HEIGHT - 5
+    options = {"initial": ["neg(" * height + "ARG0" + ")" * height], "max_generations": 10}
+    result = ef.maximize(lambda tree: tree.height, ef.Tree(primitives, 500), seed=1, **options)
+    assert result.fitness == MAX_HEIGHT
 
 
 def test_a_folder_holds_text_that_compiles_and_seeds_a_wider_search(tmp_path, no_report):
@@ -119,7 +118,7 @@ def test_a_tree_prints_as_its_formula():
         ([1, 2], "must be a PrimitiveTree or its text"),
     ],
 )
-def test_a_start_that_is_no_tree_of_the_set_is_refused(initial, message, tmp_path, monkeypatch):
+def test_an_invalid_initial_tree_is_refused(initial, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ef.UsageError, match=message):
         ef.minimize(error, ef.Tree(PRIMITIVES), initial=[initial])
@@ -208,7 +207,7 @@ def test_a_selection_sees_the_sizes_of_trees():
 
 
 @pytest.mark.parametrize("name", ["tree", "subset", "list", "branches"])
-def test_an_operator_for_rows_is_refused(name):
+def test_an_operator_for_arrays_is_refused_on_structures(name):
     toolbox = {"mate": ef.deap.crossover(tools.cxOnePoint)}
     with pytest.raises(
         ef.UsageError, match=f"does not suit this {type(STRUCTURED[name]).__name__}"
@@ -216,6 +215,6 @@ def test_an_operator_for_rows_is_refused(name):
         ef.minimize(lambda _: 0, STRUCTURED[name], toolbox=toolbox)
 
 
-def test_an_operator_for_trees_is_refused_on_rows():
+def test_an_operator_for_trees_is_refused_on_arrays():
     with pytest.raises(ef.UsageError, match="works on a Tree"):
         ef.minimize(sum, ef.Bits(30), toolbox={"mate": OPERATORS["cxOnePoint"]})

@@ -1,4 +1,4 @@
-"""A DEAP primitive set as tables of codes, and the trees that it allows."""
+"""A DEAP primitive set as lookup tables of node codes, and trees as lists of those codes."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -12,62 +12,68 @@ from evoframe.arrays import Genomes
 from evoframe.encodings.trees.constants import Constant
 
 Node: TypeAlias = tuple[int, float]
-"""A code, and the value if it is a constant's. Code 0 fills up a genome."""
+"""A node's code, and its value if it is a constant. Code 0 is the padding of a genome."""
 Nodes: TypeAlias = list[Node]
 """A tree, in prefix order."""
 
-MOST_HEIGHT = 90
+MAX_HEIGHT = 90
 """DEAP's limit for what `gp.compile` can pass to Python's parser."""
 
 
 class Grammar:
-    """Its lists have an entry for each code. Types are numbered too, and the root's is 0."""
+    """Numbers the nodes of a primitive set from 1, and its types from 0, which is the root's.
+
+    `nodes`, `return_types`, `argument_types`, `arities` and `min_size_by_code` are indexed by code.
+    `allowed`, `leaves`, `inner` and `min_size_by_type` are indexed by type.
+    """
 
     def __init__(self, primitives: Any) -> None:
-        self.additions: int = primitives.prims_count + primitives.terms_count
+        self.set_size: int = primitives.prims_count + primitives.terms_count
         listed = (*primitives.terminals.values(), *primitives.primitives.values())
-        distinct = {_look(node): node for nodes in listed for node in nodes}
+        distinct = {_identity(node): node for nodes in listed for node in nodes}
         self.nodes: list[Any] = [None, *distinct.values()]
         signatures = [(node.ret, *getattr(node, "args", ())) for node in distinct.values()]
         self.types: list[type] = list(dict.fromkeys([primitives.ret, *sum(signatures, ())]))
-        self.returns = [0, *(self.types.index(own[0]) for own in signatures)]
-        self.takes = [(), *(tuple(map(self.types.index, own[1:])) for own in signatures)]
-        self.arities = list(map(len, self.takes))
+        self.return_types = [0, *(self.types.index(own[0]) for own in signatures)]
+        self.argument_types = [(), *(tuple(map(self.types.index, own[1:])) for own in signatures)]
+        self.arities = list(map(len, self.argument_types))
         self.constants = {
             code: Constant.of(node)
             for code, node in enumerate(self.nodes)
             if isinstance(node, type)
         }
-        self.fitting = [
+        self.allowed = [
             frozenset(code for code, own in enumerate(signatures, 1) if issubclass(own[0], wanted))
             for wanted in self.types
         ]
-        """For each type, the codes that may stand where it is wanted."""
-        self.leaves = [[c for c in sorted(own) if not self.arities[c]] for own in self.fitting]
-        self.inner = [[c for c in sorted(own) if self.arities[c]] for own in self.fitting]
-        self.least_sizes = [math.inf] * len(self.types)
-        """For each type, the nodes of its smallest tree. Infinite if it has none."""
+        """For each type, the codes that return it or a subclass of it."""
+        self.leaves = [[c for c in sorted(own) if not self.arities[c]] for own in self.allowed]
+        self.inner = [[c for c in sorted(own) if self.arities[c]] for own in self.allowed]
+        self.min_size_by_type = [math.inf] * len(self.types)
+        """For each type, the size of its smallest tree, or infinity if it has none."""
         for _ in range(len(self.types) + 1):
-            self.least_under = [1 + sum(self.least_sizes[t] for t in own) for own in self.takes]
-            self.least_sizes = [
-                min((self.least_under[code] for code in codes), default=math.inf)
-                for codes in self.fitting
+            self.min_size_by_code = [
+                1 + sum(self.min_size_by_type[t] for t in own) for own in self.argument_types
             ]
-        self._codes = {look: code for code, look in enumerate(distinct, 1)}
+            self.min_size_by_type = [
+                min((self.min_size_by_code[code] for code in codes), default=math.inf)
+                for codes in self.allowed
+            ]
+        self._codes = {identity: code for code, identity in enumerate(distinct, 1)}
         self._parents: dict[tuple[int, ...], list[tuple[int, tuple[int, ...]]]] = {}
 
     def parents(self, wanted: int, *children: int) -> list[tuple[int, tuple[int, ...]]]:
-        """The codes of the wanted type that can have these children, and at which places."""
-        key = wanted, *(self.returns[child] for child in children)
+        """The codes of the wanted type that accept these children, with the argument positions."""
+        key = wanted, *(self.return_types[child] for child in children)
         if key not in self._parents:
             self._parents[key] = [
-                (code, places)
+                (code, positions)
                 for code in self.inner[wanted]
-                for places in permutations(range(self.arities[code]), len(children))
-                if self.least_under[code] < math.inf
+                for positions in permutations(range(self.arities[code]), len(children))
+                if self.min_size_by_code[code] < math.inf
                 and all(
-                    child in self.fitting[self.takes[code][place]]
-                    for child, place in zip(children, places, strict=True)
+                    child in self.allowed[self.argument_types[code][position]]
+                    for child, position in zip(children, positions, strict=True)
                 )
             ]
         return self._parents[key]
@@ -75,50 +81,48 @@ class Grammar:
     # The shape of a tree
 
     def end_of(self, tree: Nodes, start: int) -> int:
-        """Where the subtree at `start` ends."""
+        """The index just past the subtree that begins at `start`."""
         missing, arities = 1, self.arities
         while missing:
             missing += arities[tree[start][0]] - 1
             start += 1
         return start
 
-    def wanted_at(self, tree: Nodes, place: int) -> int:
-        """The type that the node's parent asks for."""
+    def wanted_at(self, tree: Nodes, index: int) -> int:
+        """The type that the parent of the node at `index` requires there."""
         if len(self.types) == 1:
             return 0
         wanted = [0]
-        for code, _ in tree[:place]:
-            wanted[-1:] = reversed(self.takes[code])
+        for code, _ in tree[:index]:
+            wanted[-1:] = reversed(self.argument_types[code])
         return wanted[-1]
 
     def is_tree(self, tree: Nodes) -> bool:
-        """Whether it is complete, well typed and not too high."""
+        """Whether the tree is complete, correctly typed and within the height limit."""
         wanted = [(0, 0)]
         for code, value in tree:
             if not wanted:
                 return False
             kind, depth = wanted.pop()
             constant = self.constants.get(code)
-            is_sound = constant.holds(value) if constant else value == 0
-            if not (is_sound and code in self.fitting[kind] and depth <= MOST_HEIGHT):
+            has_valid_value = constant.can_store(value) if constant else value == 0
+            if not (has_valid_value and code in self.allowed[kind] and depth <= MAX_HEIGHT):
                 return False
-            wanted += [(kind, depth + 1) for kind in reversed(self.takes[code])]
+            wanted += [(kind, depth + 1) for kind in reversed(self.argument_types[code])]
         return not wanted
 
     # Constants
 
     def constant(self, code: int, value: float) -> Node:
-        """The one node for this number, though a terminal or another constant may spell it too."""
+        """The canonical node for this value, which a terminal or another constant may also give."""
         own = self.constants[code]
         text = own.node(value).format()
         if terminal := self._codes.get((text, own.ephemeral.ret, ())):
             return terminal, 0.0
-        for other, rival in self.constants.items():
-            is_alike = (rival.number_type, self.returns[other]) == (
-                own.number_type,
-                self.returns[code],
-            )
-            if is_alike and rival.low <= value <= rival.high:
+        for other, alternative in self.constants.items():
+            same_type = alternative.number_type == own.number_type
+            same_return = self.return_types[other] == self.return_types[code]
+            if same_type and same_return and alternative.low <= value <= alternative.high:
                 return other, value + 0.0
         return code, value + 0.0
 
@@ -129,12 +133,12 @@ class Grammar:
         return [constants[c].node(value) if c in constants else nodes[c] for c, value in tree]
 
     def label(self, code: int) -> str:
-        """The name of a primitive or a constant, or a terminal as a tree spells it."""
-        return _look(self.nodes[code])[0]
+        """The name of a primitive or a constant, or the text of a terminal."""
+        return _identity(self.nodes[code])[0]
 
 
-def _look(node: Any) -> tuple[str, type, tuple[type, ...] | None]:
-    """What tells a node of a primitive set from the others."""
+def _identity(node: Any) -> tuple[str, type, tuple[type, ...] | None]:
+    """The name, return type and argument types, which identify a node in its primitive set."""
     if isinstance(node, type):
         return node.name, node.ret, None  # type: ignore[attr-defined]
     if isinstance(node, gp.Primitive):
@@ -142,8 +146,8 @@ def _look(node: Any) -> tuple[str, type, tuple[type, ...] | None]:
     return node.format(), node.ret, ()
 
 
-def read(genomes: Genomes, max_size: int) -> list[Nodes]:
-    """The trees of valid genomes: `max_size` codes, and as many values if there are constants."""
+def from_genomes(genomes: Genomes, max_size: int) -> list[Nodes]:
+    """Decode valid genomes: `max_size` codes, then as many values if the set has constants."""
     sizes = np.count_nonzero(genomes[:, :max_size], axis=1).tolist()
     longest = max(sizes, default=0)
     codes = genomes[:, :longest].astype(np.int64).tolist()
@@ -156,7 +160,8 @@ def read(genomes: Genomes, max_size: int) -> list[Nodes]:
     ]
 
 
-def written(trees: Sequence[Nodes], max_size: int, has_constants: bool) -> Genomes:
+def to_genomes(trees: Sequence[Nodes], max_size: int, has_constants: bool) -> Genomes:
+    """The inverse of `from_genomes`."""
     used = np.arange(max_size) < np.array(list(map(len, trees)))[:, None]
     codes = np.zeros(used.shape, np.int32)
     codes[used] = [code for tree in trees for code, _ in tree]

@@ -1,4 +1,4 @@
-"""Trees as a run folder knows them: by the names of their nodes, and with no code."""
+"""Trees in a run folder, which saves the names of the nodes and no code."""
 
 from typing import Any, NoReturn
 
@@ -10,14 +10,14 @@ from evoframe.arrays import Genomes
 from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
 from evoframe.encodings.trees.constants import NUMBER_TYPES
-from evoframe.encodings.trees.grammar import read
+from evoframe.encodings.trees.grammar import from_genomes
 from evoframe.encodings.trees.tree import Tree
 
 NO_SEARCH = "A run folder holds no primitive set. To search, make the Tree again."
 
 
-def described_nodes(tree: Tree) -> list[dict[str, Any]]:
-    """For each code from 1 on: its name and type, and what it takes or which numbers it holds."""
+def describe_nodes(tree: Tree) -> list[dict[str, Any]]:
+    """For each code from 1 up: its name, return type, and argument types or number type."""
     grammar, nodes = tree.grammar, []
     for code, node in enumerate(grammar.nodes[1:], 1):
         entry: dict[str, Any] = {"name": grammar.label(code), "type": node.ret.__name__}
@@ -30,10 +30,10 @@ def described_nodes(tree: Tree) -> list[dict[str, Any]]:
 
 
 class TreeText(Encoding):
-    """Decodes a `Tree`'s genomes to text."""
+    """Decodes a saved `Tree`'s genomes to text. It cannot be searched."""
 
-    primitives: list[dict[str, Any]] = Field(description="As `described_nodes` gives them")
-    max_size: int = Field(description="The most nodes")
+    primitives: list[dict[str, Any]] = Field(description="As `describe_nodes` gives them")
+    max_size: int = Field(description="The maximum number of nodes")
 
     @property
     def length(self) -> int:
@@ -44,15 +44,15 @@ class TreeText(Encoding):
         return np.dtype(np.float64)
 
     def decode(self, genomes: Genomes) -> list[str]:
-        trees = read(genomes, self.max_size)
+        trees = from_genomes(genomes, self.max_size)
         return [str(gp.PrimitiveTree(self._node(*node) for node in tree)) for tree in trees]
 
     def _node(self, code: int, value: float) -> Any:
         node = self.primitives[code - 1]
         if "takes" in node:
             return gp.Primitive(node["name"], node["takes"], object)
-        spelt = NUMBER_TYPES[node["holds"]](value) if "holds" in node else node["name"]
-        return gp.Terminal(spelt, True, object)
+        terminal = NUMBER_TYPES[node["holds"]](value) if "holds" in node else node["name"]
+        return gp.Terminal(terminal, True, object)
 
     def sample(self, *_: Any, **__: Any) -> NoReturn:
         raise UsageError(NO_SEARCH)

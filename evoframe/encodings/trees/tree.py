@@ -14,13 +14,13 @@ from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, Operators, whole_rows
 from evoframe.core.errors import UsageError
-from evoframe.encodings.trees.grammar import MOST_HEIGHT, Grammar, Nodes, read, written
+from evoframe.encodings.trees.grammar import MAX_HEIGHT, Grammar, Nodes, from_genomes, to_genomes
 from evoframe.encodings.trees.parsing import Parser
-from evoframe.encodings.trees.variation import Breeder
+from evoframe.encodings.trees.variation import TreeOperators
 
 MAX_SIZE = 64
-WEIGHT = 8
-"""A mutation picks its own node. Beside other genes, a tree is struck as often as this many."""
+MUTATION_WEIGHT = 8
+"""A tree counts as this many genes when mutations are shared out. Each then picks its own node."""
 
 
 class Expression(gp.PrimitiveTree):  # type: ignore[misc]
@@ -28,24 +28,25 @@ class Expression(gp.PrimitiveTree):  # type: ignore[misc]
 
     def __init__(self, content: Iterable[Any]) -> None:
         super().__init__(content)
-        self.__next__ = None  # or pandas would print it node by node
+        self.__next__ = None  # pandas then takes it for an iterator, and does not list its nodes
 
     def __repr__(self) -> str:
         return str(super().__str__())
 
 
 class Tree(Encoding):
-    """A `deap.gp.PrimitiveTree` over a DEAP primitive set, which may be typed and have constants.
+    """Trees for genetic programming. A candidate is a `deap.gp.PrimitiveTree`.
 
-    A genome is the nodes' codes in prefix order, and then the constants' values, each filled up
-    with 0. A batch is a list of trees. A run folder gives them as text, which `gp.compile` takes.
+    A genome is the nodes' codes in prefix order followed by the constants' values, both padded
+    with zeros. A batch is a list of trees. `ef.load` returns trees as text, which `gp.compile`
+    accepts.
 
     Parameters
     ----------
     primitives : deap.gp.PrimitiveSet or deap.gp.PrimitiveSetTyped
         The functions, arguments and constants that a tree may use.
-    max_size : int
-        The most nodes.
+    max_size : int, default 64
+        The maximum number of nodes.
 
     Examples
     --------
@@ -60,7 +61,7 @@ class Tree(Encoding):
     """
 
     primitives: Any = Field(description="A `deap.gp.PrimitiveSet` or `PrimitiveSetTyped`")
-    max_size: PositiveInt = Field(MAX_SIZE, le=10_000, description="The most nodes")
+    max_size: PositiveInt = Field(MAX_SIZE, le=10_000, description="The maximum number of nodes")
 
     def __init__(self, primitives: Any, max_size: int = MAX_SIZE, **fields: Any) -> None:
         if not isinstance(primitives, gp.PrimitiveSetTyped):
@@ -71,10 +72,10 @@ class Tree(Encoding):
         Config.__init__(self, primitives=primitives, max_size=max_size, **fields)
 
     @model_validator(mode="after")
-    def _has_a_tree(self) -> Self:
+    def _check_a_tree_exists(self) -> Self:
         grammar = self.grammar
-        if (least := grammar.least_sizes[0]) == math.inf:
-            sizes = zip(grammar.types, grammar.least_sizes, strict=True)
+        if (least := grammar.min_size_by_type[0]) == math.inf:
+            sizes = zip(grammar.types, grammar.min_size_by_type, strict=True)
             lacking = " or ".join(kind.__name__ for kind, size in sizes if size == math.inf)
             raise ValueError(
                 f"The primitive set has no terminal{f' of type {lacking}' * (lacking != 'object')}"
@@ -94,7 +95,7 @@ class Tree(Encoding):
 
     @property
     def free_genes(self) -> Ints:
-        return np.arange(min(WEIGHT, self.max_size))
+        return np.arange(min(MUTATION_WEIGHT, self.max_size))
 
     @property
     def neighbours(self) -> int:
@@ -102,20 +103,23 @@ class Tree(Encoding):
 
     @property
     def mutation_rates(self) -> tuple[float, float]:
-        # Most children have been crossed, and a mutation on top would spoil what that gains.
+        # Low, because most offspring come from crossover, whose gains a mutation tends to undo.
         return 0.25 / self.dimension, min(2 / self.dimension, 1)
 
     def sample(self, count: int, rng: Rng) -> Genomes:
-        if self.primitives.prims_count + self.primitives.terms_count != self.grammar.additions:
-            raise UsageError("The primitive set has grown since its Tree was made. Make that last.")
-        breeder = Breeder(self.grammar, self.max_size, rng)
-        return self._genomes([breeder.random_tree() for _ in range(count)])
+        if self.primitives.prims_count + self.primitives.terms_count != self.grammar.set_size:
+            raise UsageError(
+                "The primitive set has grown since its Tree was made. "
+                "Complete the set before you make the Tree."
+            )
+        variation = TreeOperators(self.grammar, self.max_size, rng)
+        return self._genomes([variation.random_tree() for _ in range(count)])
 
     def is_valid(self, genomes: Genomes) -> Mask:
         valid = whole_rows(np.isin(genomes[:, : self.max_size], range(len(self.grammar.nodes))))
         trees = self._trees(genomes[valid])
-        is_tidy = (self._genomes(trees) == genomes[valid]).all(axis=1)
-        valid[valid] = is_tidy & np.array(list(map(self.grammar.is_tree, trees)), bool)
+        is_padded = (self._genomes(trees) == genomes[valid]).all(axis=1)
+        valid[valid] = is_padded & np.array(list(map(self.grammar.is_tree, trees)), bool)
         return valid
 
     def complexity(self, genomes: Genomes) -> Ints:
@@ -123,70 +127,71 @@ class Tree(Encoding):
         return sizes
 
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
-        """Regrow, relabel, wrap or hoist any subtree, or move a constant."""
-        breeder = Breeder(self.grammar, self.max_size, rng)
-        struck, places = np.unique(rows, return_inverse=True)
-        trees = self._trees(genomes[struck])
-        for place in places.tolist():
-            trees[place] = breeder.mutated(trees[place])
-        genomes[struck] = self._genomes(trees)
+        """Apply subtree, point, insert or hoist mutation to a random node, or perturb a
+        constant."""
+        variation = TreeOperators(self.grammar, self.max_size, rng)
+        mutated_rows, indices = np.unique(rows, return_inverse=True)
+        trees = self._trees(genomes[mutated_rows])
+        for index in indices.tolist():
+            trees[index] = variation.mutated(trees[index])
+        genomes[mutated_rows] = self._genomes(trees)
 
     def decode(self, genomes: Genomes) -> list[Expression]:
         return [Expression(self.grammar.as_deap(tree)) for tree in self._trees(genomes)]
 
     def encode(self, candidates: Sequence[Any]) -> Genomes:
-        """From trees, or from their text."""
+        """Encode trees, given as `PrimitiveTree`s or as text."""
         if isinstance(candidates, str | gp.PrimitiveTree):
             raise ValueError("put the one tree in a list.")
-        trees = list(map(self.parsed, candidates))
+        trees = list(map(self._parse, candidates))
         if (largest := max(map(len, trees), default=0)) > self.max_size:
             raise ValueError(f"a tree has {largest} nodes, and max_size is {self.max_size}.")
         return self._genomes(trees)
 
-    def parsed(self, tree: Any) -> Nodes:
+    def _parse(self, tree: Any) -> Nodes:
         if not isinstance(tree, str | gp.PrimitiveTree):
             raise ValueError(f"each must be a PrimitiveTree or its text, not {reprlib.repr(tree)}.")
         if not isinstance(tree, str):
             tree = gp.PrimitiveTree(map(_with_a_python_number, tree))
         nodes = self._parser(str(tree))
         if not self.grammar.is_tree(nodes):
-            raise ValueError(f"a tree is higher than {MOST_HEIGHT}, which is DEAP's limit.")
+            raise ValueError(f"a tree is higher than {MAX_HEIGHT}, which is DEAP's limit.")
         return nodes
 
     def diversity(self, genomes: Genomes) -> float:
-        """The share of the places in use at which a tree's node is not the first tree's."""
+        """The fraction of occupied positions at which a tree's node differs from the first's."""
         nodes = genomes.reshape(len(genomes), -1, self.max_size)
         used = np.count_nonzero(nodes[:, 0] + nodes[0, 0])
         return float(np.count_nonzero((nodes != nodes[0]).any(axis=1)) / used)
 
     def operators(self) -> Operators:
-        return {"mate": _exchange_subtrees}
+        return {"mate": _subtree_crossover}
 
     @cached_property
     def _parser(self) -> Parser:
         return Parser(self.grammar)
 
     def _trees(self, genomes: Genomes) -> list[Nodes]:
-        return read(genomes, self.max_size)
+        return from_genomes(genomes, self.max_size)
 
     def _genomes(self, trees: Sequence[Nodes]) -> Genomes:
-        return written(trees, self.max_size, bool(self.grammar.constants))
+        return to_genomes(trees, self.max_size, bool(self.grammar.constants))
 
 
 def _with_a_python_number(node: Any) -> Any:
-    """A constant that NumPy has drawn would be spelt np.float64(0.5)."""
+    """Convert a NumPy constant, which would print as np.float64(0.5) and so not parse."""
     if isinstance(type(node), gp.MetaEphemeral) and isinstance(node.value, np.generic):
         return gp.Terminal(node.value.item(), False, node.ret)
     return node
 
 
-def _exchange_subtrees(
+def _subtree_crossover(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, encoding: Tree, rng: Rng
 ) -> Genomes:
-    breeder = Breeder(encoding.grammar, encoding.max_size, rng)
+    variation = TreeOperators(encoding.grammar, encoding.max_size, rng)
     children = np.concatenate((mothers, fathers))
     pairs = np.flatnonzero(rng.random(len(rates)) < rates)
-    hers, his = encoding._trees(mothers[pairs]), encoding._trees(fathers[pairs])
-    crossed = list(map(breeder.crossed, hers + his, his + hers))
+    maternal, paternal = encoding._trees(mothers[pairs]), encoding._trees(fathers[pairs])
+    crossed = list(map(variation.crossed, maternal + paternal, paternal + maternal))
     children[np.r_[pairs, len(mothers) + pairs]] = encoding._genomes(crossed)
     return children
