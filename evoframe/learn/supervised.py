@@ -41,10 +41,8 @@ class SupervisedProblem(TableProblem[S]):
     Parameters
     ----------
     config : SupervisedConfig, optional
-    samples : Samples, optional
-        Arrays to learn from as they are, in place of a table. They are not split or scaled.
-    **options
-        The config's fields, as keywords.
+    samples, **options
+        See `TableProblem`. If `samples` is given, no test rows are held out.
 
     Attributes
     ----------
