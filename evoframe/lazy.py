@@ -8,7 +8,13 @@ __all__ = ["LazyModule", "hypervolume", "kernels", "lazy_exports", "pareto"]
 
 
 class LazyModule:
-    """Stands in for a module, and imports it when a name in it is first used."""
+    """Stands in for a module, and imports it when one of its names is first used.
+
+    Examples
+    --------
+    >>> LazyModule("statistics").mean([1, 3])
+    2
+    """
 
     def __init__(self, module: str) -> None:
         self._module = module
@@ -21,7 +27,14 @@ class LazyModule:
 
 
 def lazy_exports(module: str, names: Collection[str]) -> Callable[[str], Any]:
-    """A package's `__getattr__`, which imports `module` when one of its `names` is first used."""
+    """A package's `__getattr__`, which imports `module` when one of its `names` is first used.
+
+    Examples
+    --------
+    >>> __getattr__ = lazy_exports("json.decoder", {"JSONDecoder"})
+    >>> __getattr__("JSONDecoder").__name__
+    'JSONDecoder'
+    """
 
     def find(name: str) -> Any:
         if name not in names:

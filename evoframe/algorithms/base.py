@@ -1,4 +1,4 @@
-"""The contract of an algorithm: fixed options, a state that is data, and a generation."""
+"""The base classes of algorithms: fixed options, a state that is data, and a step."""
 
 import math
 from abc import abstractmethod
@@ -81,7 +81,7 @@ class Search:
     encoding: Encoding
     toolbox: Toolbox
     rng: Rng
-    """The only source of chance. The engine saves it with the state."""
+    """The only source of randomness. The engine saves it with the state."""
     size: int
     """How many candidates the population holds."""
     initial: Genomes
@@ -96,7 +96,7 @@ class Search:
     spent: Callable[[], int] = int
     """Gives the evaluations that the search has made so far."""
     has_constraint_functions: bool = False
-    """Whether there are constraints whose breach keeps a candidate from being scored."""
+    """Whether there are constraint functions. A candidate that violates one is not evaluated."""
     constraint_values: Callable[[Genomes], Floats] = _unconstrained
     """Gives a row for each genome and a column for each constraint, which is met at 0 or less.
 
@@ -120,7 +120,7 @@ class Search:
         return np.concatenate((genomes, self.encoding.sample(missing, self.rng)))
 
     def empty_population(self) -> Population:
-        """A population of none, which can be joined to any other."""
+        """An empty population, which can be joined to any other."""
         none = np.empty(0)
         return Population(self.initial[:0], none, none, repeats=none if self.noisy else None)
 
@@ -133,7 +133,7 @@ S = TypeVar("S", bound=State)
 
 
 def with_record(state: S, scored: Population) -> S:
-    """For a state whose population is the best so far. The very same one, unless these beat it."""
+    """Update a state whose population is the best so far. Unchanged, it is the same object."""
     best = scored.best()
     if state.population and state.population.key() <= best.key():
         return state
@@ -236,9 +236,9 @@ class SteadyState(Algorithm[S]):
     generational_slots: ClassVar[tuple[str, ...]] = ()
     """The toolbox's slots that `step` calls, and `ask` and `tell` do not."""
     learns_from_others: ClassVar[bool] = False
-    """Whether a portfolio is to tell it all that its other members have had scored."""
+    """Whether a portfolio tells it the scores of the other members' candidates too."""
     opens: ClassVar[bool] = False
-    """Whether a portfolio's members that do not open are to wait until this one is `finished`."""
+    """Whether it runs first in a portfolio. The other members wait until it is `finished`."""
 
     @abstractmethod
     def begin(self, search: Search) -> S:
@@ -257,7 +257,7 @@ class SteadyState(Algorithm[S]):
         """
 
     def share(self, state: S, search: Search) -> float:
-        """In a portfolio, its claim to the next evaluations, where 1 is the usual and 0 none."""
+        """In a portfolio, its weight for the next evaluations: 1 is usual, and 0 is none."""
         return 1.0
 
     def room(self, state: S, search: Search) -> float:
@@ -289,7 +289,7 @@ class InBatches(SteadyState[S]):
 
     keeps_survivors = False
     rounds: ClassVar[int] = 1
-    """How many times. Closing a generation would cost a small round as much again."""
+    """The rounds in a generation. Closing a generation costs as much as a small round."""
 
     def batch(self, state: S, search: Search) -> int:
         """How many genomes the next round has."""

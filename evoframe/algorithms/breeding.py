@@ -1,4 +1,4 @@
-"""Steps that the genetic algorithms share, and the loop of those that breed at fixed rates."""
+"""Steps that the genetic algorithms share, and the base class of those with fixed rates."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
@@ -28,19 +28,19 @@ class BreedingState(State):
 
 
 class FixedRateGA(SteadyState[BreedingState]):
-    """Select, cross, mutate and let survive: a generation at a time, or one child at a time."""
+    """Selection, crossover, mutation and survival, by generations or in a steady state."""
 
     elitist: ClassVar[bool] = True
     """Whether parents compete with their children, so that copies of them are of no use."""
 
-    pc: float = Field(0.9, ge=0, le=1, description="The chance that a pair crosses")
+    pc: float = Field(0.9, ge=0, le=1, description="The probability that a pair is crossed")
     pm: float | None = Field(
-        None, ge=0, le=1, description="The chance that a gene mutates; one a genome if not given"
+        None, ge=0, le=1, description="The mutation rate of a gene; by default one per genome"
     )
 
     @abstractmethod
     def usual_pm(self, search: Search) -> float:
-        """The chance that a gene mutates, where the user gives none."""
+        """The mutation rate of a gene, if the user gives none."""
 
     def kept(self, search: Search) -> int:
         """How many candidates survive."""
@@ -97,7 +97,7 @@ def cross(parents: Population, chosen: Ints, rates: Floats, search: Search) -> G
 
 
 def unsampled_at_first(search: Search) -> int:
-    """The places in the first population that neither initial nor known candidates fill."""
+    """How many of the first population are random, beside initial and known candidates."""
     return max(search.size - len(search.initial) - len(search.known or ()), 0)
 
 
@@ -128,7 +128,7 @@ def admit(
 
 
 def counted(rounds: Rounds[Population]) -> Rounds[tuple[Population, int]]:
-    """What the rounds return, and how many candidates they had scored."""
+    """Run the rounds. Returns their result, and how many candidates they had scored."""
     count = 0
     try:
         request = next(rounds)

@@ -24,14 +24,14 @@ MOST_COUPLED = 100
 """Past this many numbers, a full covariance matrix costs more than it teaches."""
 LEAST_SAMPLE, MOST_GROWTH = 4, 64
 PROBES = 4
-"""A scan is over when this many genes have gained nothing, or after a gain, `PERSISTENCE`."""
+"""A coordinate scan ends when this many genes gain nothing, or `PERSISTENCE` after a gain."""
 PERSISTENCE = 10
 WIDE_SIGMA, NEAR_SIGMA, POLISHING_SIGMA = 0.2, 0.005, 0.001
 SETTLED, SETTLED_GENES = 4, 32
-"""Coarse genes are held when the best sample has kept them for so many generations, and for so
-many in the sum over the genes."""
+"""Coarse genes are fixed once the best sample has kept them for this many generations, and
+for this many summed over the genes."""
 NOISY_SIZE, NOISY_FACTOR = 1.4, 2
-"""Under noise, the population for each root of the budget per gene, or else its multiple."""
+"""Under noise, the population is 1.4 √(budget per gene), or with no budget twice the usual."""
 SCREENED_FACTOR = 1.7
 """Whole numbers freeze later in a larger first population, and screening makes up for the cost."""
 SMALL_RESTARTS = 0.75
@@ -39,7 +39,7 @@ SMALL_RESTARTS = 0.75
 LEARNING_TIME = 50
 """About the evaluations, for each entry of the covariance matrix, that learning it takes."""
 FIRST_SHARE, LATER_SHARE = 8.0, 4.0
-"""In a portfolio that has time for that: until its first restart, and afterwards."""
+"""Its weight in a portfolio with the budget for that: before its first restart, and after."""
 STAGNANT = 8
 """It restarts when it is no better than this many windows of generations ago."""
 
@@ -64,7 +64,7 @@ class CMAState(MixedState):
     """The latest samples, newest first, where a model screens the next ones."""
     # The rest is for `ask` and `tell`.
     steps: Floats | None = None
-    """Drawn at right angles to each other, and yet to be used."""
+    """Orthogonal steps that have been drawn but not used yet."""
     arrived: Population | None = None
     """The samples for the next update, with their points as traits."""
     under_way: int = 0
@@ -92,7 +92,7 @@ class BaseCMA(SteadyState[CMAState]):
     diagonal: bool | None = Field(
         None, description="Learn the scales alone, which is quicker; the default past 100 numbers"
     )
-    restart: bool = Field(True, description="When converged, start afresh with twice as many")
+    restart: bool = Field(True, description="On convergence, restart with twice the population")
     scan: bool = Field(True, description="Before a restart, mutate the best one gene at a time")
 
     def begin(self, search: Search) -> CMAState:
@@ -123,7 +123,7 @@ class BaseCMA(SteadyState[CMAState]):
         return state.gaussian.is_spent if search.noisy else has_converged(state)
 
     def share(self, state: CMAState, search: Search) -> float:
-        """It may gain nothing for long while it learns a valley's shape, and yet win after."""
+        """It may gain nothing for a long time while it learns the covariance, and still win."""
         needed = LEARNING_TIME * search.encoding.dimension**2
         if (search.budget or math.inf) < needed or search.is_constrained(state.population):
             return 1.0
@@ -151,7 +151,7 @@ class BaseCMA(SteadyState[CMAState]):
         return min(max(size, search.size), MOST_GROWTH * search.size)
 
     def _converged(self, state: CMAState, search: Search) -> CMAState:
-        """With a scan due, if the best is a new one."""
+        """The state after convergence, with a coordinate scan due if the best is new."""
         is_new = state.converged_best is None or state.best.key() < state.converged_best.key()
         scanning = probes(state.best, search, PROBES) * (self.scan and is_new)
         return replace(state, converged_best=state.best, scanning=scanning)
@@ -178,7 +178,7 @@ class BaseCMA(SteadyState[CMAState]):
         return self._held(state, state.best, search) if is_mixed(encoding) else _afresh(state)
 
     def _recorded(self, state: CMAState, samples: Population, search: Search) -> CMAState:
-        """With the ranked samples as the population, and the coarse genes held if they settle."""
+        """Record the ranked samples, and fix the coarse genes if they have settled."""
         encoding, before = search.encoding, state.population
         state = _with_samples(state, samples, search)
         if state.held is not None or not (self.restart and before and is_mixed(encoding)):
@@ -191,21 +191,21 @@ class BaseCMA(SteadyState[CMAState]):
         return self._held(state, samples[:1], search)
 
     def _held(self, state: CMAState, best: Population, search: Search) -> CMAState:
-        """Fewer genes converge sooner, and need fewer samples, unless the user has chosen."""
+        """Fix the coarse genes. The rest need a smaller population, unless the user chose one."""
         encoding, size = search.encoding, search.size
         if size <= self.default_size(encoding):
             size = min(size, usual_size(int(np.count_nonzero(~coarse(encoding)))))
         return _afresh(state.holding(best.genomes, encoding, size))
 
     def _gaussian(self, sigma: float, size: int, encoding: Encoding) -> Gaussian:
-        """A round one in the middle."""
+        """An isotropic Gaussian in the middle of the space."""
         length = int(ordered(encoding).sum())
         diagonal = length > MOST_COUPLED if self.diagonal is None else self.diagonal
         return Gaussian.around(np.full(length, 0.5), sigma, size, diagonal and length > 1)
 
 
 def _afresh(state: CMAState) -> CMAState:
-    """For a new Gaussian, which takes none of the old one's samples."""
+    """Count a restart, and forget the previous Gaussian's samples."""
     state = replace(state, recent=state.recent[:0], unchanged=0, steps=None, arrived=None)
     return replace(state, seen=None, restarts=state.restarts + 1)
 
@@ -226,7 +226,7 @@ def _with_samples(state: CMAState, samples: Population, search: Search) -> CMASt
 
 
 def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMAState:
-    """After scores that are not of its own samples. It moves to one that is the best so far."""
+    """Take in scores of other candidates than its samples, and move to a new best among them."""
     best = scored.best()
     if best.key()[0] == np.inf or (state.best and state.best.key() <= best.key()):
         return state
@@ -236,7 +236,7 @@ def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMASt
 
 
 def probes(best: Population, search: Search, usual: int) -> int:
-    """The Gaussian stops trying choices, whole numbers and shares of 0: then scan every gene."""
+    """How many genes to scan: all, if some are discrete or 0, as the Gaussian freezes those."""
     encoding = search.encoding
     has_zeros = not best.genomes[:, encoding.free_genes].all()
     is_partial = not (has_zeros or levels_of(encoding).any())

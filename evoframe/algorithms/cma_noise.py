@@ -15,7 +15,7 @@ SKEW_RATE = 0.15
 
 
 def adapted(state: CMAState, ranked: Floats, search: Search) -> CMAState:
-    """With a Gaussian that has seen these points, best first."""
+    """The state after the Gaussian's update from these points, best first."""
     gaussian, told = state.gaussian, state.gaussian.told(ranked)
     if not search.noisy:
         return replace(state, gaussian=told)
@@ -51,7 +51,7 @@ def noisy_answer(centre: Population, others: Population) -> Population:
 
 
 def grown_if_stalled(state: CMAState, samples: Population, search: Search) -> CMAState:
-    """Under noise, when the median sample has stopped improving, there are more and wider ones.
+    """Under noise, raise the population and step size when the median sample stops improving.
 
     Within a budget there is no need, since the population was chosen for it.
     """
@@ -69,7 +69,7 @@ def grown_if_stalled(state: CMAState, samples: Population, search: Search) -> CM
 
 
 def rounded_off(gaussian: Gaussian) -> Gaussian:
-    """Noise drives the shape astray. One that can go no further starts anew at the same centre."""
+    """Noise makes the covariance drift. A degenerate Gaussian restarts at the same centre."""
     if not gaussian.is_spent:
         return gaussian
     sigma = float(np.clip(gaussian.sigma * gaussian.median_axis, 1e-14, WIDE_SIGMA))

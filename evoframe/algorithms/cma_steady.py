@@ -1,4 +1,4 @@
-"""cma one candidate at a time: it updates whenever enough samples have come back."""
+"""Steady-state cma: it updates whenever enough samples have come back."""
 
 import numpy as np
 
@@ -87,7 +87,7 @@ class SteadyCMA(BaseCMA):
         return self._update(replace(state, arrived=None), arrived.ranked(), search)
 
     def _update(self, state: CMAState, arrived: Population, search: Search) -> CMAState:
-        """As a generation does, with samples that may have been drawn a few updates ago."""
+        """A generation's update, from samples that may have been drawn a few updates ago."""
         assert arrived.traits is not None
         gaussian, samples = state.gaussian, arrived.carrying(None)
         points = gaussian.clipped(state.spanned(arrived.traits, search.encoding))
@@ -114,7 +114,7 @@ class SteadyCMA(BaseCMA):
         return _with_scan(replace(state, scanning=0), state.best, state.scanning, search)
 
     def _advance_scan(self, state: CMAState, pending: int, search: Search) -> CMAState:
-        """On to the scan's next round if one is over, and after a gain, to the next genes."""
+        """Start the scan's next round if one is over, and after a gain, scan the next genes."""
         if state.scanning:  # as `step` has left it
             return self._begin_scan(state, search)
         scan = state.scan
@@ -143,7 +143,7 @@ def _brought_forward(traits: Floats, state: CMAState, encoding: Encoding) -> Flo
 
 
 def _with_own(state: CMAState, scored: Population, sources: Floats) -> CMAState:
-    """After scores that it asked for: a new best, the scan's trials, and the centre's."""
+    """Take in scores that it asked for: a new best, the scan's trials, and the centre's."""
     if not state.best or scored.best().key() < state.best.key():
         state = replace(state, best=scored.best())
     if state.scan and (sources == SCAN).any():

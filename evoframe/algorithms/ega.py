@@ -24,11 +24,11 @@ class EGA(SteadyEGA):
     selection : "deterministic" or "random"
         Pair the best with the worst, or pair at random.
     pc, pm : float, optional
-        Fix the chance that a pair is crossed, and that a gene mutates. 0 switches either off.
+        Fix the probability that a pair is crossed, and that a gene mutates. 0 is never.
     elitism : bool
         Let parents compete with their children for survival.
     eta : float, optional
-        Fix the chance that the hill climber runs in a generation. 0 switches it off.
+        Fix the probability that the hill climber runs in a generation. 0 switches it off.
     offspring : int, optional
         Fix the number of children in a generation.
     adapt : bool
@@ -77,7 +77,7 @@ class EGA(SteadyEGA):
         return replace(state, offspring=offspring, idle=idle)
 
     def _climb(self, bred: Population, state: EGAState, search: Search) -> Rounds[EGAState]:
-        """With the chance η, the best climbs, and stays in the population."""
+        """With probability η, run the hill climber from the best candidate."""
         breeding_gain = (state.breeding_gain + gain(state.population, bred) / state.offspring) / 2
         population, eta, encoding, rng = bred, state.eta, search.encoding, search.rng
         # An adapting η needs a first climb to judge by.

@@ -20,14 +20,14 @@ from evoframe.operators import Operators
 from evoframe.operators.walk import Walk
 
 EVALUATIONS_A_GENE = 100
-"""About what a discrete population takes to converge. With more, its share is less."""
+"""About what a discrete population needs to converge. A larger budget lowers ega's weight."""
 HALF_LIFE, LEAST_SHARE = 20, 0.1
-"""That share halves with so many idle generations, and with each restart, down to this."""
+"""That weight halves after this many idle generations and at each restart, down to this."""
 NICHE_SHARE = 8.0
-"""No other member goes on tuning a branch that is behind."""
+"""The weight with niches, since no other member keeps tuning a branch that is behind."""
 FIRST_ETA = 0.2
 LARGEST_BROOD = 8
-"""In populations. Past `BROOD_GENES` in all, a larger brood would only take more memory."""
+"""The most offspring, in populations. Past `BROOD_GENES` in all, more only take memory."""
 BROOD_GENES = 1_000_000
 
 
@@ -42,14 +42,14 @@ class EGAState(BreedingState):
     breeding_gain: float = 0.0
     """A running mean of what breeding gains per evaluation."""
     idle: float = 0.0
-    """The populations' worth of children since the best improved."""
+    """The children since the best improved, in units of the population size."""
     restarts: int = 0
     has_climbed: bool = False
     # The rest is for `ask` and `tell`.
     walk: Walk | None = None
-    """The climber."""
+    """The hill climber's state."""
     is_restarting: bool = False
-    """Whether the population only waits to be replaced."""
+    """Whether a restart is under way, and the population is about to be replaced."""
 
     @property
     def traits(self) -> Floats:
@@ -75,21 +75,21 @@ class BaseEGA(SteadyState[EGAState]):
         "deterministic", description="Pair the best with the worst, or pair at random"
     )
     pc: float | None = Field(
-        None, ge=0, le=1, description="Fix the chance that a pair crosses; 0 for no crossover"
+        None, ge=0, le=1, description="Fix the crossover rate of a pair; 0 for no crossover"
     )
     pm: float | None = Field(
-        None, ge=0, le=1, description="Fix the chance that a gene mutates; 0 for no mutation"
+        None, ge=0, le=1, description="Fix the mutation rate of a gene; 0 for no mutation"
     )
     elitism: bool = Field(True, description="Let parents compete with their children")
     eta: float | None = Field(
-        None, ge=0, le=1, description="Fix the chance of a climb in a generation; 0 for never"
+        None, ge=0, le=1, description="Fix the probability of a climb in a generation; 0 for never"
     )
     offspring: int | None = Field(None, ge=2, description="Fix the children in a generation")
     adapt: bool = Field(
         True,
         description="Let the rates that are not fixed adapt, and the choice of crossover and move",
     )
-    restart: bool = Field(True, description="Start afresh when stalled with budget left")
+    restart: bool = Field(True, description="Restart when stalled with budget left")
 
     def operators(self) -> Operators:
         ranked_pairs = self.selection == "deterministic"
@@ -161,7 +161,7 @@ class BaseEGA(SteadyState[EGAState]):
 
 
 def is_plain(search: Search) -> bool:
-    """Under noise a climber keeps lucky scores, and after local search it has nothing to add."""
+    """Whether to climb: under noise it keeps lucky scores, and after `improve` it adds nothing."""
     return not (search.noisy or hasattr(search.toolbox, "improve"))
 
 

@@ -1,4 +1,4 @@
-"""ega one candidate at a time: each is a child, or a trial of the climber."""
+"""Steady-state ega: each candidate is a child, or a trial of the hill climber."""
 
 import numpy as np
 
@@ -82,7 +82,7 @@ class SteadyEGA(BaseEGA):
         return replace(state, population=population, idle=0.0, eta=eta)
 
     def _climbed(self, state: EGAState, walk: Walk, trials: Population, search: Search) -> EGAState:
-        """η rises with each new best of the climber's, and falls with each of a child's."""
+        """η rises when the hill climber finds a new best, and falls when a child is one."""
         walk = walk.after(trials, no_worse(trials), search.encoding)
         if walk.at.key() >= state.population.key():
             return replace(state, walk=walk)

@@ -86,7 +86,7 @@ class Gaussian:
     shape_path: Floats
     age: int = 0
     scales: Floats | float = 1.0
-    """How far each coordinate is stretched beyond what it has learnt. See `with_margin`."""
+    """Each coordinate's extra stretch, which keeps integers from freezing. See `with_margin`."""
 
     @classmethod
     def around(cls, mean: Floats, sigma: float, size: int, diagonal: bool) -> "Gaussian":
@@ -96,7 +96,7 @@ class Gaussian:
     def draw(self, count: int, rng: Rng) -> Floats:
         """Standard normal steps, for `points_at`."""
         steps = rng.standard_normal((count, len(self.mean)))
-        if self.shape.ndim == 2:  # At right angles, they cover more ground.
+        if self.shape.ndim == 2:  # Orthogonal steps explore better.
             kernels.orthogonalise(steps)
         return steps
 
@@ -134,7 +134,7 @@ class Gaussian:
         return distances / (math.sqrt(n) + 2 * n / (n + 2))
 
     def clipped(self, points: Floats) -> Floats:
-        """The points, with those that it could hardly have drawn itself pulled in."""
+        """The points, with any that are too unlikely as samples pulled towards the mean."""
         return self.mean + (points - self.mean) / np.maximum(self.remoteness(points), 1)[:, None]
 
     def told(self, ranked: Floats) -> "Gaussian":
@@ -196,7 +196,7 @@ class Gaussian:
 
     @property
     def is_spent(self) -> bool:
-        """Whether it is too small, too large or too thin to go on in floating point."""
+        """Whether it is too small, too large or too ill-conditioned for floating point."""
         _, _, thinnest, widest = self.factor
         return not 1e-15 < self.sigma * widest < 1e3 or thinnest < 1e-7 * widest
 

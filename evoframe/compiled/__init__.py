@@ -19,10 +19,25 @@ WORK_PER_THREAD = 2_000_000
 
 
 def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` that frees the GIL, divides as NumPy does, and is cached on disk.
+    """`numba.njit` that releases the GIL, divides as NumPy does, and is cached on disk.
 
-    It is compiled anew when a kernel that it calls or a constant that it reads has changed, in
+    It is compiled again when a kernel that it calls or a constant that it reads has changed, in
     whichever file, and when its cache is damaged.
+
+    Parameters
+    ----------
+    allocates : bool
+        Set it to False for a kernel that creates no arrays. It then compiles faster.
+    **options
+        Passed on to `numba.njit`.
+
+    Examples
+    --------
+    >>> @kernel()
+    ... def square(x):
+    ...     return x * x
+    >>> square(3)
+    9
     """
     settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
     settings["_nrt"] = allocates
@@ -39,8 +54,21 @@ def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Fu
 def spread(task: Callable[[slice], object], rows: int, work: float) -> None:
     """Call `task` on slices that cover `range(rows)`, on several threads when that pays.
 
-    `work` is roughly the multiply-adds of all rows together. No row's answer may depend on how
-    the rows are sliced, and a task may not call `spread`. `NUMBA_NUM_THREADS` caps the threads.
+    Parameters
+    ----------
+    task : callable
+        It takes a slice of the rows. No row's result may depend on how the rows are sliced, and
+        it may not call `spread` itself.
+    rows : int
+        How many rows there are.
+    work : float
+        Roughly the multiply-adds of all rows together, which decides the number of threads.
+        `NUMBA_NUM_THREADS` caps that.
+
+    Examples
+    --------
+    >>> spread(print, rows=4, work=100)
+    slice(0, 4, None)
     """
     threads = min(numba.config.NUMBA_NUM_THREADS, rows, int(work // WORK_PER_THREAD))
     if threads < 2:

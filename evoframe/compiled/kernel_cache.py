@@ -61,10 +61,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         try:
             variant = sources.describe((self._function, self._options, signature, processor))
             fingerprint = sources.fingerprint(variant)
-        except (
-            Unrepeatable,
-            RecursionError,
-        ):  # the latter from a list or closure that holds itself
+        except (Unrepeatable, RecursionError):  # A list or closure may contain itself.
             return None
         name = f"{self._codec.filename_base}.{_digest(variant.encode())[:16]}.kernel"
         path = Path(self.cache_path, name)
@@ -174,7 +171,7 @@ def _contents(value: Any) -> tuple[Any, ...]:
 
 
 def _made_from(item: FunctionType | type) -> tuple[Any, ...]:
-    """What tells it from its namesakes: one factory's closures, or numba's every `jitclass`."""
+    """What distinguishes it from others of its name, such as one factory's closures."""
     if isinstance(item, type):
         return item.__bases__
     return tuple(_closure(item)) if _is_watched(item) else ()

@@ -1,4 +1,4 @@
-"""The contract of an encoding."""
+"""The base class of encodings (search spaces)."""
 
 import math
 import reprlib
@@ -51,7 +51,7 @@ class Encoding(Config):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        # Inherited moves would pass over a subclass's own rules.
+        # Inherited moves would ignore a subclass's own rules.
         if {"change", "is_valid"} & vars(cls).keys() and "move" not in vars(cls):
             for name in "move", "moves":
                 setattr(cls, name, vars(Encoding)[name])
@@ -67,7 +67,7 @@ class Encoding(Config):
 
     @abstractmethod
     def is_valid(self, genomes: Genomes) -> Mask:
-        """Which of these rows, all of the right length, are genomes of this schema."""
+        """Which of these rows, all of the right length, are valid genomes."""
 
     @abstractmethod
     def change(self, genomes: Genomes, rows: Ints, genes: Ints, rng: Rng) -> None:
@@ -79,7 +79,7 @@ class Encoding(Config):
         return 1
 
     def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
-        """Like `change`, but each of the given kind, so that a search can learn which pay."""
+        """Like `change`, but with a given kind of move for each, so a search can learn which pay."""
         self.change(genomes, rows, genes, rng)
 
     def decode(self, genomes: Genomes) -> Any:
@@ -95,7 +95,7 @@ class Encoding(Config):
         return as_rows(candidates).copy()
 
     def canonical(self, genomes: Genomes) -> Genomes:
-        """Where several genomes decode to one candidate, always the same one in their place."""
+        """Map all genomes that decode to the same candidate to one of them."""
         return genomes
 
     def complexity(self, genomes: Genomes) -> Ints | None:
@@ -103,7 +103,7 @@ class Encoding(Config):
         return None
 
     def niches(self, genomes: Genomes) -> Ints | None:
-        """A number for each genome, if those of each number are to keep some of the population."""
+        """Each genome's niche, if every niche is to keep a part of the population."""
         return None
 
     def operators(self) -> Operators:
@@ -111,18 +111,18 @@ class Encoding(Config):
         return {}
 
     def repair(self, genomes: Genomes) -> Genomes:
-        """Undo the overshoot of an operator that knows nothing of bounds, where that can be."""
+        """Bring genomes back within bounds, after an operator that ignores them."""
         return genomes
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        """For numbers and choices: each gene's place between its bounds, from 0 to 1."""
+        """For numbers and choices: each gene's position between its bounds, from 0 to 1."""
         raise UsageError(
             f"This algorithm searches numbers between bounds, which {type(self).__name__} is not. "
             "Use ega."
         )
 
     def from_unit(self, places: Floats) -> Genomes:
-        """The valid genomes at these places. Write it together with `to_unit`."""
+        """The inverse of `to_unit`. Implement both or neither."""
         raise NotImplementedError
 
     @property
@@ -180,7 +180,7 @@ class Encoding(Config):
 
     @property
     def mutation_rates(self) -> tuple[float, float]:
-        """The bounds within which the chance of a gene's mutation adapts."""
+        """The bounds within which the mutation rate of a gene adapts."""
         return 1 / self.dimension, max(0.5, 1 / self.dimension)
 
     def diversity(self, genomes: Genomes) -> float:

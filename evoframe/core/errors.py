@@ -12,7 +12,7 @@ class EvoframeError(Exception):
 
 
 class UsageError(EvoframeError, ValueError):
-    """A mistake that the user can mend. The message names the cause and the fix.
+    """A mistake that the user can correct. The message names the cause and the fix.
 
     Examples
     --------

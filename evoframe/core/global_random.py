@@ -1,4 +1,4 @@
-"""Lending the run's chance to code that draws from the global generators, as DEAP's does."""
+"""Seeding the global random number generators from the run's, for code such as DEAP's."""
 
 import random
 import threading
@@ -20,7 +20,7 @@ def global_generators() -> tuple[Any, Any]:
 
 
 def global_generator(place: int) -> Any:
-    """What pickle is to call for one of them. A copy would not follow the seeds."""
+    """Lets pickle refer to a global generator. A copy of it would not follow the seeds."""
     return global_generators()[place]
 
 

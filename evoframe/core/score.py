@@ -36,4 +36,4 @@ class Score:
     equalities: Any = None
     """One amount or several, each met within the run's `equality_tolerance` of 0."""
     extras: Mapping[str, Any] | None = None
-    """Named numbers, text, or lists of them. They have no say in the search."""
+    """Named numbers, text, or lists of them. They play no part in the search."""

@@ -18,7 +18,7 @@ from evoframe.lazy import kernels
 
 
 class Categories(Encoding):
-    """A gene is a whole code, so a code that stands for nothing can never arise."""
+    """The base of categorical encodings. Each gene is an integer code, so all genomes are valid."""
 
     @property
     @abstractmethod

@@ -96,7 +96,7 @@ class FixedPoint(Encoding):
 
 
 class FixedPointBits(Bits):
-    """Fixed-point numbers spelt out, the sign first and then the most significant bit."""
+    """Fixed-point numbers as bits: the sign first, and then the most significant bit."""
 
     numbers: FixedPoint = Field(description="What the bits spell")
 

@@ -1,4 +1,4 @@
-"""Reading what the user's functions return. Each reader gives a copy, which nothing can refill."""
+"""Reading what the user's functions return. Readers copy, in case a function reuses its array."""
 
 import math
 import re
@@ -21,7 +21,7 @@ INTEGERS = int, np.integer
 
 
 class FaultyFunction(UsageError):
-    """A fault of the function and not of one candidate, so that skipping would only hide it."""
+    """An error in the function itself, not in one candidate. Skipping it would only hide it."""
 
 
 def read_score(
@@ -69,7 +69,7 @@ def _constraints_in(score: Score, tolerance: float) -> Iterator[tuple[str, Any, 
 
 
 def read_amount_list(answer: Any, source: str) -> list[float]:
-    """One candidate's amounts. A few are dealt with quicker without NumPy."""
+    """One candidate's constraint values. For so few, Python is faster than NumPy."""
     amounts = _floats(answer, source, amounts=True)
     return [amounts] if isinstance(amounts, float) else amounts.ravel().tolist()
 
@@ -86,18 +86,18 @@ def excess(amounts: Floats, tolerance: float | None) -> Floats:
 
 
 def as_matrix(rows: Sequence[Sequence[float]]) -> Floats:
-    """Rows of amounts, the shorter ones filled up with NaN."""
+    """Rows of constraint values, the shorter ones padded with NaN."""
     width = max(map(len, rows))
     return np.array([[*row, *[math.nan] * (width - len(row))] for row in rows], np.float64)
 
 
 def read_amounts(answer: Any, source: str) -> Floats:
-    """By how much constraints are broken, in any shape."""
+    """Constraint values, in any shape."""
     return np.asarray(_floats(answer, source, amounts=True))
 
 
 def by_candidate(amounts: Floats, count: int, source: str) -> Floats:
-    """A batch's amounts, with a row for each candidate."""
+    """A batch's constraint values, with a row for each candidate."""
     if amounts.shape[:1] != (count,):
         raise FaultyFunction(
             f"{source} must give violations with a row for each of {count} candidates, "
@@ -107,7 +107,7 @@ def by_candidate(amounts: Floats, count: int, source: str) -> Floats:
 
 
 def total_violation(amounts: Floats) -> Any:
-    """The sum along the last axis of the amounts above 0."""
+    """The sum of the positive values along the last axis."""
     with np.errstate(over="ignore"):
         return np.minimum(np.maximum(amounts, 0).sum(axis=-1), MAX_VIOLATION)
 
@@ -146,7 +146,7 @@ def _columns(values: Any, count: int, objectives: int, source: str) -> Floats:
 
 
 def _floats(answer: Any, source: str, amounts: bool = False) -> float | Floats:
-    """Numbers as floats, and masked ones as NaN. Lists go item by item: NumPy would blend types."""
+    """Numbers as floats, masked ones as NaN. Lists go item by item, as NumPy coerces types."""
     if isinstance(answer, float):
         return answer
     if type(answer) is np.ndarray and answer.dtype.kind == "f":

@@ -1,4 +1,4 @@
-"""Which algorithm runs: the user's, the problem's, or the one that `auto` finds fit."""
+"""Choosing the algorithm: the user's, the problem's, or the one that `auto` picks."""
 
 import math
 from collections.abc import Mapping
@@ -97,7 +97,7 @@ def as_algorithm(choice: Any) -> Algorithm[Any] | None:
 
 
 def _with_members(portfolio: Portfolio, automatic: Algorithm[Any]) -> Portfolio:
-    """With algorithms in place of their names."""
+    """The portfolio, with algorithms in place of their names."""
     usual = automatic.members if isinstance(automatic, Portfolio) else (automatic,)
     members = tuple(map(as_algorithm, portfolio.members)) or usual
     for member in members:
@@ -119,7 +119,7 @@ def _with_members(portfolio: Portfolio, automatic: Algorithm[Any]) -> Portfolio:
 def _automatic(
     problem: Problem[Any], encoding: Encoding, options: RunOptions, budget: int | None
 ) -> Algorithm[Any]:
-    # Only the genetic algorithms call operators, so the others would pass over any that are given.
+    # Only the genetic algorithms call operators, so the others would ignore any that are given.
     has_operators = bool(registered(options.toolbox, problem)) or overrides(problem, "operators")
     is_bred = has_operators or overrides(problem, "improve") or encoding.count == 1
     is_numeric = fills_the_unit_cube(encoding) and not is_bred
@@ -141,7 +141,7 @@ def _automatic(
 
 
 def _for_structures(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any], ...]:
-    """For any other encoding. Only a population keeps sizes in check and branches alive."""
+    """For other encodings. Only a population limits bloat and keeps several branches going."""
     if grows(encoding) or has_niches(encoding):
         return (EGA(),)
     if type(encoding) is Permutation or (budget or math.inf) < ENOUGH_TO_BREED:

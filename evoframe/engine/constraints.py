@@ -29,12 +29,12 @@ Constraint: TypeAlias = Callable[[Any], Any]
 
 PROBE_GENES = 4_000_000
 PROBED_ALONE = 10
-"""Enough that not all are lists of one item, which would look like batches of one."""
+"""Enough probes that not all are one-item lists, which would look like batches of one."""
 
 
 @dataclass
 class Constraints:
-    """Each is a function of one candidate. Beside a batch fitness, it may be one of a batch."""
+    """A run's constraint functions. With a batch fitness, each may take a batch or a candidate."""
 
     inequalities: Sequence[Constraint]
     equalities: Sequence[Constraint]
@@ -66,7 +66,7 @@ class Constraints:
         return self.check(genomes)[0]
 
     def applied_to(self, scored: Population) -> tuple[Population, Details]:
-        """Candidates that were scored unchecked, with what they break added to their violation."""
+        """Add the constraints' violations to candidates that were scored without a check."""
         violation, details = self.check(scored.genomes)
         failed = (violation == np.inf) | (scored.violation == np.inf)
         violation = total_violation(np.column_stack((violation, scored.violation)))
@@ -112,7 +112,7 @@ class Constraints:
 
     @cached_property
     def _rules(self) -> list[tuple[str, Constraint, float | None, bool]]:
-        """Each function's name in the table, its tolerance, and whether it takes batches."""
+        """For each function: its column's name, itself, its tolerance, and if it takes batches."""
         kinds = {
             "constraint": (self.inequalities, None),
             "equality_constraint": (self.equalities, self.tolerance),

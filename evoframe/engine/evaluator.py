@@ -31,7 +31,7 @@ from evoframe.evaluations.table import signs_of
 from evoframe.plugin.problem import Problem, fitness_function
 
 BLAS_ROWS = 4
-"""Cut at multiples of this, a batch's matrix products round as they do in one piece."""
+"""If a batch is split at a multiple of this, its matrix products round as if it were whole."""
 
 _short = reprlib.Repr()
 _short.maxlist = _short.maxdict = 100
@@ -47,11 +47,11 @@ class Job:
     seeds: Ints | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     numbers: Any = None
-    """Each row's number among the stage's evaluations, by which its score finds its way back."""
+    """Each row's evaluation number, which matches its score to it again."""
     details: Details = field(default_factory=dict)
-    """What the constraints said of each row."""
+    """Each row's constraint values."""
     seconds: float = math.inf
-    """After this long, the scores so far come back without the rest, so that they get saved."""
+    """After this long the job returns the scores so far, so that they get saved."""
 
     def __len__(self) -> int:
         return len(self.genomes)
@@ -72,12 +72,12 @@ class Outcome:
     seconds: float
     details: Details = field(default_factory=dict)
     row_seconds: Floats | None = None
-    """Unless the rows were evaluated in one call."""
+    """The seconds for each row, unless all were evaluated in one call."""
     is_saved: bool = False
 
     @classmethod
     def failed(cls, job: Job, error: BaseException, seconds: float) -> "Outcome":
-        """That of a job of which no row has a score."""
+        """The outcome of a job in which every row failed."""
         return cls(unscored(job.genomes), dict.fromkeys(range(len(job)), error), seconds)
 
     def as_rows(self, job: Job, objectives: int, now: float) -> Evaluations:
@@ -92,7 +92,7 @@ class Outcome:
         return Evaluations.of(job.numbers, self.scored, objectives, times, details)
 
     def __getitem__(self, rows: Ints) -> "Outcome":
-        """For one with no errors."""
+        """Some rows of an outcome that has no errors."""
         return Outcome(self.scored[rows], {}, self.seconds, take(self.details, rows))
 
     def __add__(self, later: "Outcome") -> "Outcome":
@@ -108,12 +108,12 @@ def unscored(genomes: Genomes) -> Population:
 
 
 def is_skippable(error: BaseException) -> bool:
-    """Whether `on_error="skip"` blames the candidate for this error, and goes on."""
+    """Whether `on_error="skip"` treats this error as a failed candidate, and continues."""
     return isinstance(error, Exception) and not isinstance(error, FaultyFunction)
 
 
 def blaming(error: BaseException, genomes: Genomes, encoding: Encoding) -> BaseException:
-    """The error, with the candidate or the batch that caused it."""
+    """The error, annotated with the candidate or the batch that caused it."""
     one = len(genomes) == 1
     candidate = encoding.candidates(genomes)[0] if one else encoding.decode(genomes)
     what = "candidate" if one else f"batch of {len(genomes)} candidates"
@@ -128,7 +128,7 @@ def in_a_line(error: BaseException) -> str:
 
 @dataclass(frozen=True)
 class Evaluator:
-    """All that a worker needs."""
+    """Evaluates jobs. It holds everything that a worker needs."""
 
     problem: Problem[Any]
     encoding: Encoding
@@ -150,7 +150,7 @@ class Evaluator:
                 job.genomes, self.problem.evaluate_one, candidates, self._source, job.seconds
             )
         elif job.numbers is not None and job.numbers[0] == 0 and len(job) > 1:
-            # Batches of two sizes, since in a square one rows and columns can be confused unseen.
+            # Use two batch sizes: in a square batch, a mix-up of rows and columns goes unnoticed.
             outcome = self._in_two(job, BLAS_ROWS if len(job) > BLAS_ROWS else 1)
         else:
             outcome = self._together(job)
@@ -161,7 +161,7 @@ class Evaluator:
         return self.skip_errors and is_skippable(error)
 
     def read_each(self, genomes: Genomes, answers: Sequence[Any], source: str) -> Outcome:
-        """What answers from elsewhere say, one for each candidate. Raises if any is faulty."""
+        """Read scores that the user supplies, one per candidate. Raises if any is invalid."""
         outcome = self._each(genomes, lambda answer: answer, answers, source)
         for error in outcome.errors.values():
             raise error
@@ -245,7 +245,7 @@ class Evaluator:
         if len(self.signs) == 1 and (cost := read_plain_batch(answer, count)) is not None:
             cost = cost if self.signs.item() > 0 else -cost
             return Outcome(Population(genomes, cost, np.zeros(count)), {}, 0.0)
-        if isinstance(answer, list) and len(answer) == count:  # any one may be no score
+        if isinstance(answer, list) and len(answer) == count:  # any item may be invalid
             outcome = self._each(genomes, lambda item: item, answer, source)
             outcome.row_seconds = None
             return outcome

@@ -1,4 +1,4 @@
-"""A search that waits for all scores of a request, so that timing has no say in its course.
+"""A search that waits for all scores of a request, so that timing cannot affect its path.
 
 A resumed one starts again at its last generation, and finds the later scores in the log.
 """
@@ -24,7 +24,7 @@ Jobs: TypeAlias = Generator[Job, Population, T]
 """Yields jobs, and is sent their scores."""
 
 MOST_REPEATS = 10
-"""With this many repeats for each new candidate, an algorithm has run out of ideas."""
+"""A generation with this many repeats for each new candidate is topped up with random ones."""
 
 
 class BudgetSpent(Exception):
@@ -36,7 +36,7 @@ class GenerationalStage(Stage):
         super().begin()
         self._jobs = self._generations()
         self._parts: list[tuple[Ints, Population]] = []
-        """The scores that the present job has so far, with their numbers."""
+        """The scores that the current job has so far, with their evaluation numbers."""
         self._awaited = self._repeats = 0
 
     def ask(self, count: int) -> list[Job]:
@@ -69,7 +69,7 @@ class GenerationalStage(Stage):
         return [*([_in_order(self._parts)] if self._parts else []), *super()._not_yet_counted()]
 
     def _without_paid(self, job: Job) -> Job:
-        """What is left of the job after the scores that an earlier process has paid for."""
+        """The job without the candidates that were already evaluated before a resume."""
         if not len(self.uncounted.figures):
             return job
         paid = self.uncounted[: self.uncounted.numbers.searchsorted(job.numbers[-1] + 1)]
@@ -80,7 +80,7 @@ class GenerationalStage(Stage):
         return job[~np.isin(job.numbers, paid.numbers)]
 
     def _has_left_the_course(self, job: Job) -> bool:
-        """Whether the earlier process asked for other candidates here."""
+        """Whether the journal has other candidates under this job's evaluation numbers."""
         rows = self.uncounted.numbers - self.progress.next_number
         here = rows < len(job)
         return not (
@@ -128,7 +128,7 @@ class GenerationalStage(Stage):
         return following
 
     def _is_stuck(self) -> bool:
-        """Whether this generation found too little that is new, so that chance must help."""
+        """Whether this generation found so few new candidates that random ones are needed."""
         evaluated = self.progress.evaluations - self.closed.evaluations
         has_budget_to_spend = math.isinf(self.limits.patience)
         return self.space.untried > 0 and (
@@ -166,7 +166,7 @@ class GenerationalStage(Stage):
     def _score(
         self, genomes: Genomes, traits: Floats | None, living: Population, drops_copies: bool
     ) -> Jobs[Population]:
-        """Evaluate only what is neither alive, nor in the log, nor a copy of an earlier row."""
+        """Evaluate only what is not in the population, in the log, or in an earlier row."""
         if self.paid_among:
             self.learn(self.paid_among(genomes))
         places, new, distinct = self.log.look_up(genomes, living.genomes)

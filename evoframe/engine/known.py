@@ -32,7 +32,7 @@ OF_THAT_RUN = CANDIDATE, "constraint_", "equality_constraint_"
 
 
 def read_known(known: Any, setup: Setup) -> Evaluations | None:
-    """A row for each different candidate, judged by this run's constraints."""
+    """A row for each distinct known candidate, with this run's constraints applied."""
     if isinstance(known, str | os.PathLike):
         known = read_result(Folder(known), read_manifest(Folder(known)))[0]
     rows = _of_result(known, setup) if isinstance(known, Summary) else _of_pairs(known, setup)
@@ -46,7 +46,7 @@ def read_known(known: Any, setup: Setup) -> Evaluations | None:
 
 
 def refuse_other_scores(rows: Evaluations, log: EvaluationLog) -> None:
-    """A resumed run has built on the known scores that it began with."""
+    """On resume, the known scores must be those that the run began with."""
     earlier = log.rows[log.numbers == KNOWN]
     sources = originals(rows.genomes, earlier.genomes)
     again = sources < len(earlier)
@@ -76,7 +76,7 @@ def _of_pairs(pairs: Any, setup: Setup) -> Evaluations | None:
 
 
 def _of_result(result: Summary, setup: Setup) -> Evaluations | None:
-    """Of a plan, the last stage: the earlier ones may have scored by other rules."""
+    """A result's evaluations. Of a plan only the last stage's, as others may score otherwise."""
     problem, tables = setup.evaluator.problem, result.tables()
     if np.size(result.direction) != len(problem.directions):
         raise UsageError(
@@ -96,7 +96,7 @@ def _of_result(result: Summary, setup: Setup) -> Evaluations | None:
     failed = figures[:, VIOLATION] == np.inf
     figures[:, COSTS:] = np.where(failed[:, None], np.inf, values * setup.evaluator.signs)
 
-    # Where the amounts are there, this run's tolerance and constraints judge anew.
+    # Where constraint values were saved, apply this run's tolerance and constraints to them.
     amounts = [column for column in rows.details.values() if column.ndim == 2]
     has_amounts = ~np.isnan(np.hstack([np.empty((len(rows), 0)), *amounts])).all(axis=1) & ~failed
     details = {n: column for n, column in rows.details.items() if not n.startswith(OF_THAT_RUN)}
@@ -105,7 +105,7 @@ def _of_result(result: Summary, setup: Setup) -> Evaluations | None:
 
 
 def _refuse_another_problem(name: str, fingerprint: str, setup: Setup) -> None:
-    """That a plain function is the same, only its user can tell."""
+    """Plain functions are not compared: only the user can tell if they are the same."""
     own = setup.evaluator.problem.name
     if FunctionProblem.name in (name, own):
         return
@@ -137,7 +137,7 @@ def _violation(details: dict[str, Any], count: int, setup: Setup) -> Any:
 def _genomes(table: StageTable, rows: Evaluations, encoding: Encoding) -> Genomes:
     earlier, now = plain(table.heading.encoding), plain(describe(encoding))
     advice = "Give it (candidate, score) pairs of those that suit this one."
-    # A folder knows an object by its place among the options, and by what its repr shows.
+    # A folder identifies an object by its position among the options, and by its repr.
     objects = list(_stand_ins(earlier))
     looks = [str(each | {OPTION: path}) for path, each in objects]
     places_hold = len(set(looks)) == len(looks) and objects == list(_stand_ins(now))
@@ -187,7 +187,7 @@ def _averaged(rows: Evaluations) -> Evaluations:
     np.add.at(sums, firsts[usable], scores[usable])
     figures = rows.figures.copy()
     figures[:, VIOLATION:] = np.where(counts > 0, sums / np.maximum(counts, 1), scores)
-    details = {  # one row's amounts would not add up to the mean violation
+    details = {  # one row's values would not add up to the mean violation
         name: np.where(counts > 1, np.nan, column) if column.ndim == 2 else column
         for name, column in rows.details.items()
     }

@@ -1,4 +1,4 @@
-"""All that a noisy run does differently: it ranks candidates by the means of their scores."""
+"""Noisy runs, which rank candidates by the means of repeated scores."""
 
 import math
 from collections.abc import Callable, Generator
@@ -14,9 +14,9 @@ from evoframe.evaluations.progress import Progress
 from evoframe.operators.pareto import costs_of
 
 CAUTION = 5
-"""Noisy candidates rank by mean + 5 mean errors, so that one lucky sample cannot win."""
+"""Noisy candidates rank by mean + 5 standard errors, so that one lucky sample cannot win."""
 CERTAINTY = 4
-"""The standard errors by which a mean must pass `stop_at`. So many, as a run tests many means."""
+"""The standard errors by which a mean must beat `stop_at`. High, as a run tests many means."""
 FIRST_ROUND, LARGEST_ROUND = 8, 1024
 LEAST_SCORES, LEAST_ALIKE = 32, 256
 
@@ -28,7 +28,7 @@ class Noise:
 
     @property
     def trusts_single_scores(self) -> bool:
-        """Only until there are means. From then on, the best single score is just the luckiest."""
+        """True only in generation 0. Later, the best single score is just the luckiest."""
         return self.progress.generation < 0
 
     @staticmethod
@@ -65,9 +65,9 @@ class Noise:
     def confirm(
         self, target: float, score: Callable[[Genomes], Generator[Job, Population, Population]]
     ) -> Generator[Job, Population, None]:
-        """Score a best that seems to reach the target anew, until its mean leaves no doubt.
+        """Re-evaluate a best that seems to reach the target, until its mean is significant.
 
-        If it does, the best takes that mean. The scores that chose it are not used.
+        If it is, the best takes that mean. The scores by which it was selected are not used.
         """
         progress, best = self.progress, self.progress.best
         progress.confirmed_cost = math.inf
@@ -87,7 +87,7 @@ class Noise:
             if not len(fresh) or fresh.violation.any() or not excess.mean() <= 0:
                 return
             bound = excess.mean() + CERTAINTY * excess.std() / math.sqrt(len(excess))
-            # Scores that are all alike, in a run that has seen noise, may be a streak of passes.
+            # In a run that has shown noise, identical scores may be a lucky streak.
             least = LEAST_ALIKE if progress.noise and not np.ptp(excess) else LEAST_SCORES
             if len(excess) >= least and bound <= 0:
                 progress.confirmed_cost = target + bound

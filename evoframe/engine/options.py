@@ -51,7 +51,7 @@ class RunOptions(Config):
     equality_tolerance: float = Field(
         EQUALITY_TOLERANCE, ge=0, allow_inf_nan=False, description="How near 0 an equality must be"
     )
-    noisy: bool = Field(False, description="The fitness varies: score survivors anew and average")
+    noisy: bool = Field(False, description="The fitness varies: re-evaluate survivors and average")
 
     max_evaluations: PositiveInt | None = Field(None, description="Score at most this many")
     max_generations: NonNegativeInt | None = Field(
@@ -72,7 +72,7 @@ class RunOptions(Config):
     )
     scheduler: str | None = Field(None, description="Score on the Dask scheduler at this address")
     asynchronous: bool = Field(
-        False, description="Give a free worker its next candidate at once; timing then has a say"
+        False, description="Give a free worker its next candidate at once; the result then varies"
     )
     timeout: PositiveFloat | None = Field(None, description="Seconds that one evaluation may take")
     on_error: Literal["raise", "skip"] = Field(

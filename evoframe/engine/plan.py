@@ -1,4 +1,4 @@
-"""What a problem's `plan` is given: it shares out the user's budget and options among stages."""
+"""The object that a problem's `plan` gets. It divides the user's budget and options among stages."""
 
 import math
 from typing import Any
@@ -15,7 +15,7 @@ RULES = "constraints", "equalities"
 
 
 def follow_plan(run: Run) -> Result:
-    """Make the searches that the run's problem asks for: mostly just one, of itself."""
+    """Run the searches that the problem asks for. Usually that is one search, of itself."""
     trials = list(run.problem._trials())
     for done, (trial, label, take) in enumerate(trials):
         prepare(trial, run.seed)
@@ -56,7 +56,7 @@ class Plan:
         self._has_asked = False
         """A plan that has read the user's options may use them in its own way."""
         self._reached: list[set[str]] = []
-        """For each stage, the user's options that hold in it."""
+        """For each stage, the user's options that apply in it."""
 
     def follow(self) -> Result:
         problem = self._problem
@@ -87,7 +87,7 @@ class Plan:
             "stop_at": "stop_at" in limits,
         }
         self._reached.append({name for name in holds if holds[name]})
-        # What the plan has left to this stage must be used in it.
+        # Options that the plan has passed on unchanged must be used by this stage.
         owed = RunOptions(
             toolbox=user.toolbox if holds["toolbox"] and holds["algorithm"] else None,
             initial=user.initial if holds["initial"] else None,
@@ -104,7 +104,7 @@ class Plan:
         return (self._user.max_evaluations or math.inf) - _spent(self._run)["max_evaluations"]
 
     def _refuse_ignored_options(self, answer: Result) -> None:
-        """Each option must have reached a stage, and the constraints those that gave the answer."""
+        """Each option must have reached a stage, and the constraints the answer's stage."""
         given = self._user.only(("known",) if self._has_asked else (*SEARCH, "known", "stop_at"))
         ignored = given.keys() - set().union(*self._reached)
         if self._problem is not self._run.problem:  # scores from elsewhere do not hold in a trial
@@ -118,7 +118,7 @@ class Plan:
             )
 
     def _merged(self, problem: Problem[Any], planned: dict[str, Any], own_kind: bool) -> RunOptions:
-        """A stage's options: the plan's, over the user's if it searches the run's own kind."""
+        """A stage's options: the plan's, over the user's if the problem is of the run's class."""
         user = self._user
         inherited = user.only((*SEARCH, "asynchronous")) if own_kind else {}
         if problem is self._run.problem:  # a variant of it may score otherwise

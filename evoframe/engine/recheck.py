@@ -1,4 +1,4 @@
-"""Noticing on resume that the saved scores no longer hold, by scoring saved candidates again."""
+"""Detecting on resume that the fitness has changed, by evaluating saved candidates again."""
 
 from dataclasses import fields, is_dataclass, replace
 from itertools import chain, count
@@ -23,15 +23,15 @@ from evoframe.operators.pareto import costs_of, scores_of
 T = TypeVar("T")
 
 WITNESSES = 3
-"""The first candidates scored, which no luck has chosen."""
+"""The first evaluations are used as controls, since selection has not biased them."""
 FEW_TRIES = 6
-"""A score that differs is tried again, to tell chance from an edit."""
+"""A score that differs is evaluated again, to tell noise from a changed function."""
 MANY_TRIES, SECONDS = 3000, 1.0
-"""Where only one score differs, rare luck may have given it. Look for that while it is cheap."""
+"""If only one score differs, it may have been a rare outcome. Look for that while it is cheap."""
 FAR = 3
-"""In ranges. Witnesses that are all this far off tell of an edit, even if the best still fits."""
+"""If all controls are this many noise ranges off, the function has changed, whatever the best."""
 BATCH = 8
-"""A matrix product rounds otherwise for one row than for many."""
+"""A matrix product rounds differently for one row than for many."""
 
 
 class ResumeRefused(UsageError):
@@ -51,10 +51,10 @@ class Recheck:
         self.stage, self.pool, self.is_random = stage, pool, stage.search.noisy
         self.evaluator, self.constraints = stage.evaluator, stage.constraints
         self._numbers = count(2**31)
-        """Past those of the search, as a worker seeds its generators by the number."""
+        """Beyond the search's own, since a worker seeds its generators by the evaluation number."""
 
     def check(self, mend: bool) -> None:
-        """Refuse unless the constraints and the fitness say what they did, or `mend` the scores."""
+        """Raise if the constraints or the fitness have changed, or with `rescore`, update them."""
         try:
             self._check()
         except ResumeRefused:
@@ -71,7 +71,7 @@ class Recheck:
         paid = paid[paid.cost < np.inf]
         best = progress.best or paid[:0]
         if not best or not is_new(best.genomes, rows[rows.numbers == KNOWN].genomes)[0]:
-            best = paid and paid.best()  # a known score is the user's word, and costs nothing
+            best = paid and paid.best()  # a known score is taken on trust
         if self.constraints:
             living = stage.state.population if stage.state else None
             parts = best, living, paid[:WITNESSES], progress.front and progress.front.members
@@ -82,7 +82,7 @@ class Recheck:
             self._of_scores(best, paid[:WITNESSES])
 
     def _mend(self) -> None:
-        """Go on from the same candidates and counts, with today's scores."""
+        """Continue from the same candidates and counts, with new scores."""
         stage, progress = self.stage, self.stage.progress
         stage.count_the_uncounted()
         stage.state = self.rescored(stage.state)
@@ -97,7 +97,7 @@ class Recheck:
         stage.log.distrust(progress.next_number)
 
     def rescored(self, saved: T) -> T:
-        """A state or the progress with today's scores for every candidate in it."""
+        """A state or the progress, with every candidate in it evaluated again."""
         holder: Any = saved
         if isinstance(holder, Population) and len(holder):
             scores = np.vstack([self._score(holder[row : row + 1]) for row in range(len(holder))])
@@ -119,7 +119,7 @@ class Recheck:
                 _refuse("A constraint", "violation", saved.violation[row], now[row])
 
     def _of_scores(self, best: Population, witnesses: Population) -> None:
-        """The best and one witness must score as they did. If calls are slow, the best will do."""
+        """The best and one control must score as before. If calls are slow, only the best."""
         scale = np.ptp(np.nan_to_num(scores_of(best + witnesses), posinf=0, neginf=0), axis=0)
         saved = best[best.cost < np.inf] + witnesses[is_new(witnesses.genomes, best.genomes)]
         each = [saved[row : row + 1] for row in range(len(saved))]
@@ -140,7 +140,7 @@ class Recheck:
             self._refuse_score(misfits[0], self._score(misfits[0])[0])
 
     def _gap(self, saved: Population, scale: Floats, most: int) -> float:
-        """How far the saved score lies from new ones, in their ranges. Tries end when it is 1."""
+        """How far the saved score lies from new ones, in units of their range. 1 is a fit."""
         before, deadline = scores_of(saved)[0], perf_counter() + SECONDS
         # Allow for rounding, without being blinded by an offset or by a terrible start.
         size = np.abs(np.nan_to_num(before, posinf=0, neginf=0))
@@ -161,7 +161,7 @@ class Recheck:
             tries, calls = np.vstack((tries, self._score(saved, rows))), calls + 1
 
     def _score(self, saved: Population, times: int = 1) -> Floats:
-        """A row of today's costs and violation for each time that one candidate is scored."""
+        """Evaluate one candidate `times` times. Each row has the costs and the violation."""
         scores = np.full((times, len(self.evaluator.signs) + 1), np.inf)
         violation = scores[:, -1] = self.constraints.violations(saved.genomes)[0]
         if violation and saved.cost[0] == np.inf:

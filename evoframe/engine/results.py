@@ -1,4 +1,4 @@
-"""From stages that have ended to the result that the user gets."""
+"""Building the user's result from finished stages."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ MOSTLY_IDLE, NOTICEABLE_SECONDS, QUICK_SECONDS = 0.5, 1.0, 0.002
 
 
 class Decoder:
-    """Makes stages' results, and remembers from what, to decode them anew for a folder."""
+    """Builds each stage's result, and can decode it again in the form that is saved."""
 
     def __init__(self) -> None:
         self._latest: dict[int, tuple[Result, Stage, Snapshot]] = {}
@@ -32,7 +32,7 @@ class Decoder:
         return result
 
     def as_saved(self, result: Result) -> Result:
-        """With stand-ins for the objects of a `Choice`."""
+        """The result with placeholders for the objects of a `Choice`."""
         result = replace(result, stages=tuple(map(self.as_saved, result.stages)))
         for original, stage, ending in self._latest.values():
             encoding = for_saving(stage.search.encoding)
@@ -45,7 +45,7 @@ class Decoder:
 
 
 def _result_of(stage: Stage, ending: Snapshot, encoding: Encoding) -> Result:
-    """With the candidates as `encoding` decodes them."""
+    """The stage's result, with the candidates as `encoding` decodes them."""
     progress, problem, archive = ending.progress, stage.evaluator.problem, ending.progress.front
     members = archive.shown(stage.search.size) if archive else None
     best, front = compromise(members) if members else progress.best, None
@@ -98,7 +98,7 @@ def _all_tables(readers: Sequence[Callable[[], Sequence[StageTable]]]) -> list[S
 
 
 def with_worker_time(result: Result, time: WorkerTime, stage: Stage) -> Result:
-    """With how busy the workers were, and if they mostly idled, what would help."""
+    """The result with the workers' utilisation, and advice if they were mostly idle."""
     if time.workers < 2 or not time.available:
         return result
     busy, workers = min(time.busy / time.available, 1), time.workers

@@ -1,4 +1,4 @@
-"""A run: its stages one after another, each driven by the one loop of ask, evaluate and tell."""
+"""A run: its stages in turn, each driven by the one loop of ask, evaluate and tell."""
 
 import sys
 from collections import deque
@@ -45,17 +45,17 @@ class Run:
         saved: Saved | None = None,
         upgraded: bool = False,
     ) -> None:
-        """`upgraded` says that an earlier release of the problem has made what is saved."""
+        """`upgraded` means that an earlier release of the problem wrote the saved run."""
         self.problem, self.options, self.seed, self.saver = problem, options, seed, saver
         self.observe: Callable[[Status], bool] | None = None
-        """Is told of each generation, and may stop the run."""
+        """Called after each generation. It returns True to stop the run."""
         self.fingerprint = fingerprint
-        """Of all that decides a candidate's score, as far as that can be told."""
+        """A hash of the options and data that determine a candidate's score."""
         self.keeps_all = False
-        """Whether the table has no limit, however quick the evaluations."""
+        """Whether to keep every evaluation in the table, however many there are."""
         self.results: list[Result] = []
         self.stages: list[Stage] = []
-        """Those of the results, and then the one that is searching."""
+        """The finished stages, and then the one that is running."""
         self._endings: list[Snapshot] = []
         self.decoder = Decoder()
         self._saved = saved or (saver.read() if saver else Saved())
@@ -74,7 +74,7 @@ class Run:
         label: str,
         owed: RunOptions,
     ) -> Result:
-        """One stage, from its start or from where it was saved."""
+        """Run one stage, from its start or from its checkpoint."""
         saved = self._saved_stage()
         self._pool = self._pool or open_pool(self.options)
         stage = self.open_stage(problem, options, limits, label, owed, self._pool)
@@ -89,13 +89,13 @@ class Run:
         return self.results[-1]
 
     def _drive(self, stage: Stage, pool: Pool) -> str:
-        """Returns the reason to stop."""
+        """The ask, evaluate and tell loop. Returns the stop reason."""
         finished: deque[Piece] = deque()
         jobs: list[Job] = stage.ask_again() if isinstance(stage, SteadyStage) else []
         is_saved, then, time = self.saver is None, self.clock(), self._worker_time
 
         def may_start() -> bool:
-            # However late it is, a stage scores something, so that a plan can come to its end.
+            # A stage evaluates something even past the deadline, so that the plan can finish.
             is_late = self.is_late(stage) and (stage.progress.evaluations or len(stage.log.numbers))
             return not (is_late or stage.stop_reason)
 
@@ -119,7 +119,7 @@ class Run:
                     time.busy += finished[0][1].seconds
                     stage.tell(*finished.popleft(), now)
         except BaseException as error:
-            # What cannot be ended will run to its end, and a folder may as well have its score.
+            # Tasks that cannot be cancelled will finish anyway, so wait and save their scores.
             waits = isinstance(error, Exception) and pool.durable and not pool.can_end_tasks
             self._record_the_rest(stage, pool, [*finished], waits)
             raise
@@ -151,7 +151,7 @@ class Run:
         pool: Pool | None,
         wish: str = "asynchronous=True",
     ) -> Stage:
-        """The next stage, ready to be asked. It is refused if it would not use what is `owed`."""
+        """Set up the next stage. It is an error if it would ignore an option in `required`."""
         saved = self._saved_stage()
         setup = set_up(problem, options, limits, self.seed, len(self.results), label, saved)
         setup = replace(setup, fingerprint=self.fingerprint)
@@ -162,7 +162,7 @@ class Run:
             setup, saved, self._capacity(setup)
         )
         self._take_up(stage, saved)
-        if is_over and self.is_upgraded:  # its scores will not be needed, so they are not mended
+        if is_over and self.is_upgraded:  # A finished stage's scores need no update.
             stage.progress.trusted_from = stage.progress.next_number
         elif self.options.recheck or not is_over:
             if pool:
@@ -181,7 +181,7 @@ class Run:
         return sys.maxsize if self.keeps_all else capacity
 
     def _take_up(self, stage: Stage, saved: Snapshot | None) -> None:
-        """Give a stage its saved table, and have it save what it adds."""
+        """Restore a stage's saved evaluations, and have it journal its new ones."""
         if saved and saved.title not in (stage.title, ""):
             raise UsageError(
                 f"Cannot resume: stage {stage.setup.number + 1} was {saved.title!r}, and under "
@@ -228,12 +228,12 @@ class Run:
         return seconds < float("inf") and self.clock() >= self.seconds_spent + seconds
 
     def clock(self) -> float:
-        """Seconds that the run has taken, in earlier processes too."""
+        """The run's elapsed seconds, including those before a resume."""
         return perf_counter() - self._began
 
     @property
     def seconds_spent(self) -> float:
-        """By the stages that are over."""
+        """The seconds that the finished stages took."""
         return sum(ending.seconds for ending in self._endings)
 
     def _status(self, stage: Stage, row: dict[str, float]) -> Status:
@@ -268,7 +268,7 @@ class Run:
         return with_worker_time(whole, self._worker_time, self.stages[-1])
 
     def so_far(self, stop_reason: str) -> Result | None:
-        """The result of a run that has not come to its end, if it has one."""
+        """The result so far of an unfinished run, if anything has been scored."""
         results = self.results[:]
         for stage in self.stages[len(results) :]:
             ending = stage.ending(stop_reason, self.clock() - self.seconds_spent)
@@ -281,7 +281,7 @@ class Run:
     # Saving
 
     def checkpoint(self, stop_reason: str = "unfinished") -> Checkpoint:
-        """The last stage is left open, so that a larger budget can extend it."""
+        """The last stage is saved as unfinished, so that a larger budget can extend it."""
         last, latest = self.stages[-1], self.so_far(stop_reason)
         return Checkpoint(
             format=FORMAT,
@@ -293,7 +293,7 @@ class Run:
         )
 
     def save(self, stop_reason: str = "unfinished") -> bool:
-        """Write the checkpoint, unless the run has not come as far as the saved one."""
+        """Write the checkpoint, unless the one on disk is further along."""
         is_behind = len(self.stages) < max(len(self._saved.checkpoint.stages), 1)
         return bool(self.saver and not is_behind and self.saver.save(self.checkpoint(stop_reason)))
 

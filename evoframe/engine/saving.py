@@ -1,4 +1,4 @@
-"""What a run has from earlier processes, and how it keeps its folder up to date."""
+"""Reading a run's saved state, and keeping its folder up to date."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ class Saved:
 
 
 class Saver:
-    """Leaves a resumed run's folder as it is until `begin`, so that a refusal changes nothing."""
+    """Writes nothing to a resumed run's folder until `begin`, so a refused resume is harmless."""
 
     def __init__(
         self, folder: Folder, manifest: Manifest, former: Manifest | None, journal_size: int = 0
@@ -38,11 +38,11 @@ class Saver:
         self.folder, self.manifest, self.former = folder, manifest, former
         self.has_begun = former is None
         self.unfinished = replace(manifest, versions=(former or manifest).versions)
-        """It names the releases that made the saved scores, until a checkpoint has today's."""
+        """The manifest while running. It names the old releases until a new checkpoint is saved."""
         self.journal, self._had_journal = Journal(folder, journal_size), folder.size(JOURNAL) > 0
 
     def read(self) -> Saved:
-        """What the folder holds, which this goes on from."""
+        """The saved checkpoint and evaluations."""
         if self.former is None:
             return Saved()
         checkpoint, rows = read_checkpoint(self.folder, self.former.finished), {}
@@ -54,7 +54,7 @@ class Saver:
         return Saved(checkpoint, rows)
 
     def attach(self, stage: Stage) -> None:
-        """Have a stage's evaluations written as they come."""
+        """Have a stage's evaluations journalled as they arrive."""
         number, encoding = stage.setup.number, stage.search.encoding
         stage.on_kept = partial(self.journal.append, number, stage.heading, encoding)
         if self.former and not self._had_journal:
@@ -85,7 +85,7 @@ class Saver:
 
 
 class Paced:
-    """Does a chore when it is due: no more than once a second, nor for over 0.5% of the time."""
+    """Runs a task at most once a second, and for at most 0.5% of the time."""
 
     LEAST_PAUSE = 1.0
     SHARE = 0.005

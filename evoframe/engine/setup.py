@@ -39,7 +39,7 @@ class Setup:
 
 
 def prepare(problem: Problem[Any], seed: int) -> tuple[str | None, bool]:
-    """Let the problem load its data. Returns the data's hash, and whether chance had a say.
+    """Have the problem load its data. Returns the data's hash, and whether `rng` was used.
 
     Every stage gets the same generator, and so the same split.
     """

@@ -18,7 +18,7 @@ TINY = 4096
 """In a space this small, infeasible genomes are remembered too, to tell when it is exhausted."""
 INFEASIBLE_SAMPLES = 3
 CHECKED_GENERATIONS, CHECKED_ROWS = 2, 16
-"""Checking is slow, and unfit operators show early. The answer is checked too."""
+"""Validation is slow, and an unsuitable operator shows early. The answer is checked too."""
 BREEDER = "The algorithm, or an operator that does not suit the encoding,"
 
 
@@ -69,7 +69,7 @@ class Space:
         return self.size - self._log.distinct - (len(self._infeasible) if self.is_tiny else 0)
 
     def sample_untried(self, count: int) -> Genomes:
-        """Up to `count` of them, at random."""
+        """Up to `count` untried genomes, at random."""
         rarity = self.size / max(self.untried, 1) if self.size < math.inf else 1
         genomes = self._encoding.sample(int(min(2 * count * rarity, 2 * TINY)), self._rng)
         genomes = self._encoding.canonical(genomes)

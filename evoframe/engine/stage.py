@@ -1,4 +1,4 @@
-"""One search: it hands out jobs, and records their outcomes. It evaluates nothing itself."""
+"""A stage: one search, which hands out jobs and records their outcomes but evaluates nothing."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -74,20 +74,20 @@ class Stage(ABC):
             constraint_values=self.space.constraint_values,
         )
         self.uncounted = self.no_rows
-        """Evaluations that an earlier process made after the snapshot, until this reaches them."""
+        """Journalled evaluations from after the checkpoint, until the resumed search reaches them."""
         self.pending = saved.pending.by_number() if saved and saved.pending else {}
-        """By number, the genomes and traits that were handed out, and whose scores are awaited."""
+        """The genomes and traits that are being evaluated, by their evaluation numbers."""
         self.queued = saved.queued if saved else None
-        """Genomes that go out before any that the algorithm proposes."""
+        """Genomes to evaluate before any that the algorithm proposes."""
 
         self.stop_reason: str | None = None
         self.first_error: str | None = None
         self.slots_used: set[str] = set()
         self.after_generation: Callable[[dict[str, float]], str | None] = lambda row: None
-        """Gets each row of the history, and may give a reason to stop."""
+        """Called with each row of the history. It may return a stop reason."""
         self.on_kept: Callable[[Evaluations], None] = lambda rows: None
         self.paid_among: Callable[[Genomes], Evaluations] | None = None
-        """Finds scores that are saved without their genomes, until a generation has ended."""
+        """For an old run folder: finds the scores that it saved without their genomes."""
         self.closed = replace(self.progress, evaluations=int(self.history.last("evaluations")))
         """The progress when the latest generation ended."""
         self._mark: tuple[Any, ...] = (None,)
@@ -109,10 +109,10 @@ class Stage(ABC):
 
     @abstractmethod
     def _take(self, numbers: Any, scored: Population) -> None:
-        """Pass on scores that are in the log."""
+        """Pass on scores that have just been logged."""
 
     def save_ahead(self, job: Job, outcome: Outcome, now: float) -> None:
-        """Journal slow scores from another thread, while this one is too busy to be told."""
+        """Journal slow evaluations from another thread, while the main thread is busy."""
         count, is_final = (
             len(outcome.scored),
             not (outcome.errors or (job.slot and self.constraints)),
@@ -128,7 +128,7 @@ class Stage(ABC):
     def _raise_unless_skipped(
         self, job: Job, rows: Evaluations, errors: dict[int, BaseException]
     ) -> None:
-        """Whatever has a score is recorded first."""
+        """Raise the first error that is not to be skipped, after recording the other scores."""
         self.first_error = self.first_error or in_a_line(next(iter(errors.values())))
         if not (fatal := [row for row in errors if not self.evaluator.skips(errors[row])]):
             return
@@ -144,13 +144,13 @@ class Stage(ABC):
     # Before the first `ask`
 
     def recall(self, rows: Evaluations) -> None:
-        """Take up the table that an earlier process has left."""
+        """Restore the evaluations from the journal."""
         later = (rows.numbers >= self.progress.next_number) | np.isin(rows.numbers, [*self.pending])
         self.log.restore(rows[~later])
         self.uncounted = rows[later].in_order()
 
     def learn(self, rows: Evaluations) -> None:
-        """Take in scores that cost this search nothing, unless it has them."""
+        """Add known scores, which cost no evaluation, unless the log has them."""
         rows = rows[~self.log.has(rows.genomes)]
         if len(rows):
             self.log.restore(rows)
@@ -180,7 +180,7 @@ class Stage(ABC):
                 progress.best = smallest_of_best(progress.best, scored, self.search.encoding)
 
     def count_the_uncounted(self) -> Evaluations:
-        """Count an earlier process's last evaluations, where this search takes another path."""
+        """Count the remaining journalled evaluations, when the resumed search takes another path."""
         rows, self.uncounted = self.uncounted, self.no_rows
         if len(rows):
             self.log.restore(rows)
@@ -195,7 +195,7 @@ class Stage(ABC):
         return job
 
     def reason_to_stop(self) -> str | None:
-        """Asked between two generations."""
+        """Checked between two generations."""
         if reason := self.limits.before_generation(self.progress):
             return reason
         if self.space.untried <= 0:
@@ -203,7 +203,7 @@ class Stage(ABC):
         return "finished" if self.algorithm.finished(self.state, self.search) else None
 
     def close_generation(self, state: State, size: int, repeats: int = 0) -> str | None:
-        """Write the history's row, and mark the place. Returns a reason to stop from outside."""
+        """Add the history's row, and mark the state. Returns the run's stop reason, if any."""
         if not self.history.rows:
             check_is_data(state, self.algorithm)
         self.state, progress, self.paid_among = state, self.progress, None
@@ -217,7 +217,7 @@ class Stage(ABC):
     # Saving
 
     def mark(self) -> Progress:
-        """Remember the present as the place from which a resumed search goes on."""
+        """Remember the current state as the point from which a resumed search continues."""
         if self.state is not None:  # A checkpoint may yet be written from its arrays.
             frozen.freeze(self.state, self._mark[0])
         progress = frozen.replace(self.progress)
@@ -226,7 +226,7 @@ class Stage(ABC):
         return progress
 
     def snapshot(self) -> Snapshot:
-        """The search at the marked place. With the log, all that is needed to go on."""
+        """The search at the latest `mark`. With the log, it is all that a resume needs."""
         state, rng, progress, pending, queued = self._mark
         history = self.history.columns(progress.generation + 1)
         return Snapshot(
@@ -245,7 +245,7 @@ class Stage(ABC):
         )
 
     def ending(self, stop_reason: str, seconds: float) -> Snapshot:
-        """The search as it stands. A generation that was cut short counts, if it got anywhere."""
+        """The search as it stands. An interrupted generation counts if it evaluated anything."""
         progress, last, history = copy(self.progress), self.closed, self.history
         for scored in self._not_yet_counted():
             progress.count(scored)
@@ -278,7 +278,7 @@ class Stage(ABC):
         return f"{self.evaluator.problem.name} {self.setup.label}".strip()
 
     def table_reader(self) -> Callable[[], list[StageTable]]:
-        """Gives the present table when it is wanted."""
+        """A function that builds the table as it is now, when it is first needed."""
         later = StageTable(
             self.heading, self.search.encoding, self.uncounted, self.log.trusted_from, True
         )

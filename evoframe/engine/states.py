@@ -1,4 +1,4 @@
-"""Holding an algorithm to its promise that its state is data."""
+"""Checking that an algorithm's state is plain data, and restoring it from a checkpoint."""
 
 from typing import Any
 

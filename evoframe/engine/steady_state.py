@@ -19,13 +19,13 @@ from evoframe.operators.copies import originals
 from evoframe.storage.checkpoint import Snapshot
 
 MOST_REPEATS = 200
-"""After so many proposals in a row that were tried before, random ones are taken."""
+"""After this many repeated proposals in a row, random candidates are used."""
 KNOWN_POPULATIONS, LEAST_KNOWN = 10, 200
 MOST_WASTED = MOST_EMPTY * WASTED_PER_GENERATION
 
 
 def refuse_unsteady(setup: Setup, toolbox: Any, wish: str) -> None:
-    """Raise if the search cannot do without generations. `wish` is what the user asked for."""
+    """Raise if the search needs generations. `wish` names what the user asked for."""
     algorithm, problem = setup.algorithm, setup.evaluator.problem
     if not isinstance(algorithm, SteadyState):
         raise UsageError(
@@ -102,7 +102,7 @@ class SteadyStage(Stage):
         return jobs
 
     def ask_again(self) -> list[Job]:
-        """The candidates that were being evaluated when an earlier process ended."""
+        """The candidates that were being evaluated when the run was interrupted."""
         pending, self.pending = self.pending, {}
         numbers = sorted(pending)[: int(min(self._room(), len(pending)))]
         if not numbers:
@@ -115,7 +115,7 @@ class SteadyStage(Stage):
         return [job]
 
     def _room(self) -> float:
-        """How many more candidates the limits let out."""
+        """How many more candidates the limits allow to be handed out."""
         allowed = self.limits.evaluations
         if self._is_last_generation():
             allowed = min(allowed, self.closed.evaluations + self._generation_size())
@@ -123,7 +123,7 @@ class SteadyStage(Stage):
         return 0 if self.stop_reason else max(room, 0)
 
     def _without_repeats(self, brood: Brood) -> Brood:
-        """The algorithm is told at once what the log knows. Copies of pending ones are dropped."""
+        """Tell the algorithm the logged scores at once, and drop copies of pending candidates."""
         if self.noise:
             return brood
         # A local search has done all that it can for the current population.

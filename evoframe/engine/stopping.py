@@ -1,4 +1,4 @@
-"""When a search has done enough."""
+"""Termination: the limits of a stage, and when it has stalled."""
 
 import math
 from dataclasses import dataclass
@@ -16,11 +16,11 @@ from evoframe.evaluations.progress import Progress
 
 STALL_TOLERANCE = 1e-4
 MOST_EMPTY = 1000
-"""Generations in a row that find nothing to evaluate and gain nothing, before any run gives up."""
+"""Any run stops after this many generations in a row with no evaluation and no progress."""
 WASTED_PER_GENERATION = 50
-"""So many infeasible or repeated candidates count as one such generation."""
+"""This many infeasible or repeated candidates count as one such generation."""
 CLIFF = 1000
-"""A step this many times the cost that it reaches has only left a penalty or a terrible start."""
+"""A gain of this many times the new cost is an escape from a penalty, and sets no scale."""
 RESOLUTION = 1e-15
 """A smaller move, as a share of the range, is no progress. That ends an endless approach to 0."""
 
@@ -39,7 +39,7 @@ class Limits:
     noisy: bool = False
 
     def before_evaluating(self, progress: Progress) -> str | None:
-        """The reason, if there is one, to evaluate nothing more."""
+        """The stop reason, if nothing more may be evaluated."""
         if self.target_cost is not None and progress.best is not None:
             violation, cost = progress.best.key()
             cost = progress.confirmed_cost if self.noisy else cost
@@ -66,9 +66,9 @@ def note_idleness(
     limits: Limits,
     encoding: Encoding,
 ) -> None:
-    """Count the generation since `before` as idle or not. One of over `size` counts as several."""
+    """Update the count of idle generations. One larger than `size` counts as several."""
     evaluated = progress.evaluations - before.evaluations
-    # Without a patience nothing hangs on the gain, so save the time.
+    # Without a patience the gain does not matter, so it is not computed.
     if (evaluated and math.isinf(limits.patience)) or _has_gained(progress, limits, encoding):
         progress.idle_generations = progress.empty_generations = 0
         return
@@ -78,7 +78,7 @@ def note_idleness(
 
 
 def _has_gained(progress: Progress, limits: Limits, encoding: Encoding) -> bool:
-    """Whether the leaders are ahead of the former ones by the tolerance. If so, they are noted."""
+    """Whether the best has improved by the tolerance. If so, it becomes the reference."""
     front, former, tolerance = progress.front, progress.leaders, limits.tolerance
     leaders = progress.best and (front.leaders(former) if front else progress.best)
     if not leaders:
@@ -116,10 +116,10 @@ def resolve(
     signs: Floats,
     search: Search,
 ) -> Limits:
-    """A stage's limits, from its part of the user's, the plan's, the problem's and the algorithm's.
+    """A stage's limits, from those of the user, the plan, the problem and the algorithm.
 
-    The user's and the plan's always hold. The others stand in when the user has set no end,
-    and the algorithm, unlike a trainer, has none of its own.
+    The user's and the plan's always apply. The others apply only if the user has set no limit, and
+    the algorithm does not end by itself, as a trainer does.
     """
     if len(signs) > 1 and "stop_at" in user | plan:
         raise UsageError(

@@ -1,4 +1,4 @@
-"""Filling the toolbox: the algorithm's and the encoding's operators, the problem's, the user's."""
+"""Filling the toolbox with the operators of the algorithm, encoding, problem and user."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -76,7 +76,7 @@ def registered(toolbox: Any, problem: Problem[Any]) -> Operators:
 
 
 def _bare(operator: Any) -> Any:
-    """The function itself, which `register` wraps even if it binds nothing."""
+    """The function without the `partial` in which DEAP's `register` always wraps it."""
     is_wrapped = isinstance(operator, partial) and not (operator.args or operator.keywords)
     return operator.func if is_wrapped else operator
 
@@ -97,7 +97,7 @@ def _check_signature(slot: str, operator: Callable[..., Any]) -> None:
 
 
 def _guarded(slot: str, operator: Callable[..., Any], *args: Any, **keywords: Any) -> Genomes:
-    """Run an operator from outside, and let no invalid genome through."""
+    """Run a user's or a problem's operator, and check the genomes that it returns."""
     encoding: Encoding = keywords["encoding"]
     genomes = encoding.check(operator(*args, **keywords), f"The toolbox's {slot!r}")
     expected = len(args[0]) * (2 if slot == "mate" else 1)

@@ -1,4 +1,4 @@
-"""Refusing what the user gave and the search would never use."""
+"""Raising an error for an option that the search would silently ignore."""
 
 from collections.abc import Callable, Collection
 from functools import partial
@@ -37,7 +37,7 @@ def refuse_unused_starts(stage: Stage) -> None:
 
 
 def refuse_unused_slots(stage: Stage, toolbox: Any) -> Callable[[], None]:
-    """Returns a further check for after a generation, as an algorithm need not name its slots."""
+    """Returns a second check, for after generation 1, as an algorithm need not name its slots."""
     algorithm, search = stage.algorithm, stage.search
     given = {slot for slot, op in registered(toolbox, search.problem).items() if op is not None}
     for slot in sorted(given & DEAP_SLOTS.keys()):

@@ -1,4 +1,4 @@
-"""A stage's evaluations, kept for the table and so that no candidate is paid for twice."""
+"""A stage's evaluations: the user's table, and the cache that prevents repeated evaluations."""
 
 import math
 from collections.abc import Callable
@@ -23,32 +23,32 @@ from evoframe.evaluations.rows import (
 from evoframe.lazy import kernels
 
 MOST_GENES, MOST_ROWS = 10_000_000, 2_000_000
-"""A run's table is complete up to either."""
+"""A run's table is complete until it reaches either limit."""
 MOST_DETAILS = 10_000_000
-"""Constraint values and extras of quick evaluations, of which a row may have thousands."""
+"""The limit on constraint values and extras of quick evaluations. A row may have thousands."""
 MOST_QUICK_FAILURES = 10_000
 SLOW, SLOW_PER_GENE = 0.002, 2e-5
 FIRST_ROOM = 256
 MANY_BITS = 256
-"""Such genomes are kept eight genes to a byte, which makes a cheap search a tenth quicker."""
+"""Bit strings this long are stored packed, which makes a cheap search a tenth faster."""
 
 
 def slow_seconds(length: int) -> float:
-    """From here on, keeping an evaluation costs under a fiftieth of making it."""
+    """An evaluation is slow from here on: storing it then costs under 2% of its time."""
     return SLOW + SLOW_PER_GENE * length
 
 
 def capacity_for(length: int, genes_used: int, table_genes: int | None) -> int:
-    """How many evaluations a stage surely keeps. Even a late stage gets a tenth of the room."""
+    """How many evaluations a stage is sure to keep. Even a late stage gets a tenth of the limit."""
     most = table_genes or MOST_GENES
     return min(max(most - genes_used, most // 10) // length, MOST_ROWS)
 
 
 class EvaluationLog:
-    """Complete for the first `capacity` evaluations, and for ever if those were slow on average.
+    """Keeps the first `capacity` evaluations, and all later ones if those were slow on average.
 
-    Past that it keeps slow and failed evaluations, and new bests. Those are not looked up, or
-    every hiccup of the machine would change the search.
+    Otherwise it goes on to keep only slow and failed evaluations, and new bests. Those are not used
+    as a cache, or the machine's timing would change the search.
     """
 
     def __init__(
@@ -77,11 +77,11 @@ class EvaluationLog:
 
     @property
     def rows(self) -> Evaluations:
-        """In the order in which they came."""
+        """The evaluations, in order of arrival."""
         return self.reader()()
 
     def reader(self) -> Callable[[], Evaluations]:
-        """Gives the present rows when they are wanted. Until then it costs nothing."""
+        """A function that returns the current rows. It costs nothing until it is called."""
         return partial(_unpacked, self._buffer.rows, self._bits)
 
     @property
@@ -90,20 +90,20 @@ class EvaluationLog:
 
     @property
     def is_slow(self) -> bool:
-        """Whether the evaluations within the capacity were, on average."""
+        """Whether the evaluations within the capacity were slow on average."""
         rows = self._buffer.rows
         within = (rows.numbers >= 0) & (rows.numbers < self.capacity)
         seconds = rows.seconds[within & ~np.isnan(rows.seconds)]
         if len(seconds):
             return bool(seconds.mean() >= self._slow)
-        return bool(
-            rows.ended[within].max(initial=0) > within.sum() * self._slow
-        )  # told by the user
+        # Scores that the user told an Optimizer have no duration, so go by the clock.
+        return bool(rows.ended[within].max(initial=0) > within.sum() * self._slow)
 
     def look_up(self, genomes: Genomes, living: Genomes) -> tuple[Ints, Ints, Ints]:
-        """The places that `scores_at` takes, the rows to evaluate, and the rows that are no copies.
+        """The places for `scores_at`, the rows to evaluate, and the rows that are no duplicates.
 
-        A copy equals an earlier row or a living genome. A place below 0 is in the log.
+        A duplicate equals an earlier row or a genome of the population. A negative place is in the
+        log.
         """
         if living is not self._living[0]:
             words = self._words(living)
@@ -135,7 +135,7 @@ class EvaluationLog:
         return Population(genomes, scores[1], scores[0], costs=costs)
 
     def add(self, rows: Evaluations) -> Evaluations | None:
-        """Take in evaluations whose numbers rise. Returns what it keeps of them."""
+        """Add evaluations, in rising order of number. Returns those that it keeps."""
         if rows.details:
             rows = self._within_detail_limit(rows)
         if rows.figures.item(-1, NUMBER) < self.capacity or self._is_unlimited():
@@ -152,7 +152,7 @@ class EvaluationLog:
         return rows
 
     def restore(self, rows: Evaluations) -> None:
-        """Take in, whatever their order, evaluations that were kept before."""
+        """Add evaluations from the journal, in any order."""
         rows = rows[rows.numbers != FATAL].in_order()
         numbers = rows.numbers
         trusted = np.maximum(numbers, 0) >= self.trusted_from
@@ -165,7 +165,7 @@ class EvaluationLog:
         self._details += sum(column.size for column in rows.details.values())
 
     def add_fatal(self, rows: Evaluations) -> Evaluations:
-        """List evaluations whose error ends the run. They are tried again if it goes on."""
+        """List evaluations whose error ends the run. A resumed run tries them again."""
         rows.figures[:, NUMBER] = FATAL
         self._append(rows, findable=False)
         return rows

@@ -11,13 +11,13 @@ from evoframe.evaluations.front import Archive, compromise
 
 @dataclass
 class Progress:
-    """No field has a default, so that none can be restored from nothing."""
+    """No field has a default, so that a field missing from a checkpoint is an error."""
 
     generation: int
     evaluations: int
     failures: int
     next_number: int
-    """That of the next candidate to be sent out."""
+    """The evaluation number of the next candidate."""
     trusted_from: int
     """Evaluations before this one were made by an earlier release of the problem."""
     best: Population | None
@@ -25,21 +25,21 @@ class Progress:
     infeasible: int
     """The candidates that broke a constraint, and so were not evaluated."""
     infeasible_samples: Population | None
-    """In a tiny space all of those, and else the first and the latest."""
+    """Some of those candidates: all in a tiny space, or else the first and the latest."""
     reference_cost: float
     """The cost from which the gain so far is measured."""
     leaders: Population | None
     """The best, or the front's leaders, when progress was last made."""
     idle_generations: float
-    """Since then."""
+    """The generations since then."""
     empty_generations: float
     """Of those, the latest in a row that found nothing to evaluate."""
     noise: float
     """In a noisy run, a running mean of how far a new score lies from a candidate's mean."""
     confirmed_cost: float
-    """In a noisy run, what the best's mean is known to reach."""
+    """In a noisy run, a cost that the best candidate's mean is confirmed to reach."""
     confirmations: int
-    """The evaluations spent on that knowledge."""
+    """The evaluations spent on confirming it."""
 
     @classmethod
     def at_start(cls, front: Archive | None = None) -> "Progress":
@@ -56,7 +56,7 @@ class Progress:
             self.failures += int(np.count_nonzero(scored.violation == np.inf))
 
     def offer(self, scored: Population, size: int) -> None:
-        """Keep the best of these, or with several objectives those that none beats."""
+        """Update the best so far, or with several objectives the non-dominated set."""
         if not len(scored.cost):
             return
         if self.front is not None:

@@ -106,11 +106,11 @@ def as_objects(values: Iterable[Any]) -> Array:
 
 
 class Buffer:
-    """Rows in one block of memory. They never change, so a view of them stays true."""
+    """Rows in one block of memory. They never change, so views of them stay valid."""
 
     GROWTH = 8
     LARGE_BYTES = 500_000
-    """From here on it takes all the room that it may need, which is free until written."""
+    """Past this size it reserves all it may need. Memory that is never written costs nothing."""
 
     def __init__(self, like: Evaluations, room: int, likely_most: float = 0) -> None:
         self._likely_most = likely_most

@@ -1,4 +1,4 @@
-"""The loops of CMA-ES. On a dozen small samples, NumPy's calls would cost more than their sums."""
+"""The loops of CMA-ES. On a dozen small samples, NumPy's call overhead would dominate."""
 
 import math
 
@@ -14,7 +14,7 @@ LEAST_VARIANCE = 1e-16
 
 @kernel(fastmath={"reassoc", "contract"})
 def orthogonalise(steps: Floats) -> None:
-    """In place, turn rows to right angles by Gram–Schmidt, in blocks. Each keeps its length."""
+    """In place, orthogonalise rows by Gram–Schmidt, in blocks of n. Each keeps its length."""
     count, n = steps.shape
     squares = np.empty(count)
     for row in range(count):

@@ -1,4 +1,4 @@
-"""A generation's figures for the history."""
+"""A generation's statistics for the history."""
 
 import numpy as np
 

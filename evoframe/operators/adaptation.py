@@ -1,4 +1,4 @@
-"""How the search tunes its own rates."""
+"""Self-adaptation: of the rates, the number of offspring, and how often to climb."""
 
 import math
 from typing import Any
@@ -63,15 +63,16 @@ def inherit_in_place(rates: Floats, bounds: Floats, rng: Rng) -> None:
 
 
 def adapt_brood(brood: int, advanced: bool, least: int, most: int) -> int:
-    """Breed fewer while the population advances, and more while it stands still.
+    """Fewer offspring while the population advances, and more while it stands still.
 
-    A brood that changes nothing might as well have been larger, and large ones cost less a head.
+    A generation that changes nothing might as well have been larger, and large ones cost less time
+    per child.
     """
     return max(brood // BROOD_STEP, least) if advanced else min(brood * BROOD_STEP, most)
 
 
 def has_advanced(before: Population, after: Population, first_cost: float) -> bool:
-    """Whether the best or the median gained more than a trifle of its value, or of the way come."""
+    """Whether the best or the median gained over 0.01% of its value, or of the gain so far."""
     count = min(len(before), len(after))
     for row in 0, count // 2:
         violation, cost = before.key(row)

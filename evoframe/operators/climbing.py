@@ -21,10 +21,15 @@ TURN_GENES = 4_000_000
 def hill_climb(
     start: Population, trials: int, *, encoding: Encoding, rng: Rng, brief: bool = False
 ) -> Rounds[Population]:
-    """Change one gene at a time, in turn, and keep what is no worse.
+    """The stock `climb`: change one gene at a time, in turn, and keep what is no worse.
 
     It stops when every change has failed, or at the first round without a gain if it is to be
     `brief` or the genome is not discrete.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"climb": ef.operators.hill_climb}, seed=1).fitness
+    20.0
     """
     patience, most = 1, ROUNDS * trials
     if encoding.discrete and not brief:
@@ -51,7 +56,17 @@ def changed_at(genome: Genomes, genes: Ints, encoding: Encoding, rng: Rng) -> Ge
 
 
 def climb_by(slot: str, **settings: Any) -> Climb:
-    """A climber that sends the best candidate to the local search in the toolbox's `slot`."""
+    """A `climb` that sends the best candidate to the local search in `slot`, with `settings`.
+
+    Examples
+    --------
+    >>> def fill(candidates, seeds, value):
+    ...     candidates[:] = value
+    ...     return candidates, candidates.sum(axis=1)
+    >>> toolbox = {"climb": ef.operators.climb_by("fill", value=1), "fill": fill}
+    >>> ef.maximize(sum, ef.Bits(500), toolbox=toolbox, max_generations=1, seed=1).fitness
+    500.0
+    """
     return partial(_improve, slot=slot, settings=settings)
 
 

@@ -1,4 +1,4 @@
-"""Finding the candidates that are not worth scoring again."""
+"""Finding duplicate genomes."""
 
 import numpy as np
 
@@ -12,6 +12,13 @@ def originals(genomes: Genomes, known: Genomes) -> Ints:
 
 
 def is_new(genomes: Genomes, known: Genomes) -> Mask:
-    """Which genomes equal neither a known one nor an earlier row."""
+    """Which genomes equal neither a known one nor an earlier row.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> ef.operators.is_new(np.array([[1], [2], [2]]), known=np.array([[1]]))
+    array([False,  True, False])
+    """
     new: Mask = originals(genomes, known) == np.arange(len(known), len(known) + len(genomes))
     return new

@@ -119,7 +119,14 @@ def cross_in_place(
 def simulated_binary(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: Encoding
 ) -> Genomes:
-    """Deb's crossover for real numbers: half of a pair's genes land near either parent's."""
+    """Simulated binary crossover (Deb), for real numbers. Others get `annular_or_uniform`.
+
+    Examples
+    --------
+    >>> toolbox = {"mate": ef.operators.simulated_binary}
+    >>> round(ef.maximize(sum, ef.Reals(0, 1, size=3), toolbox=toolbox, seed=1).fitness, 2)
+    3.0
+    """
     if encoding.real_share < 1:
         return annular_or_uniform(mothers, fathers, rates, rng=rng, encoding=encoding)
     hers, his = encoding.to_unit(mothers), encoding.to_unit(fathers)
@@ -136,7 +143,13 @@ def simulated_binary(
 def one_point(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
-    """The parents swap everything after a cut."""
+    """One-point crossover: the parents swap everything after a random cut.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"mate": ef.operators.one_point}, seed=1).fitness
+    20.0
+    """
     length = mothers.shape[1]
     cuts = rng.integers(1, max(length, 2), size=len(rates))
     children = _stacked(mothers, fathers)
@@ -147,14 +160,28 @@ def one_point(
 def ring_order(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
-    """Annular crossover for permutations: an arc's things take the order of the other parent."""
+    """Order crossover on a ring, for permutations: an arc's items take the mate's order.
+
+    Examples
+    --------
+    >>> toolbox = {"mate": ef.operators.ring_order}
+    >>> ef.maximize(lambda order: order @ range(5), ef.Permutation(5), toolbox=toolbox, seed=1).best
+    array([0, 1, 2, 3, 4])
+    """
     return kernels.fill_rings(*_both_ways(mothers, fathers, rates, rng))
 
 
 def ring_positions(
     mothers: Genomes, fathers: Genomes, rates: Floats, *, rng: Rng, encoding: object = None
 ) -> Genomes:
-    """Annular crossover that keeps positions (PMX): an arc's things are swapped into place."""
+    """Partially matched crossover (PMX) on a ring: the mate's arc is swapped into place.
+
+    Examples
+    --------
+    >>> toolbox = {"mate": ef.operators.ring_positions}
+    >>> ef.maximize(lambda order: order @ range(5), ef.Permutation(5), toolbox=toolbox, seed=1).best
+    array([0, 1, 2, 3, 4])
+    """
     return kernels.match_rings(*_both_ways(mothers, fathers, rates, rng))
 
 

@@ -1,4 +1,4 @@
-"""Who mates with whom."""
+"""Parent selection."""
 
 import numpy as np
 
@@ -7,18 +7,36 @@ from evoframe.core.population import Population
 
 
 def deterministic(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
-    """The best mates with the worst, the second best with the second worst, and so on."""
+    """ega's stock `select`: the best mates with the worst, the second with the second worst…
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": ef.operators.deterministic}, seed=1).fitness
+    20.0
+    """
     mothers = np.arange(pairs) % len(ranked)
     return np.concatenate((mothers, len(ranked) - 1 - mothers))
 
 
 def uniform(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
-    """Everyone has the same chance."""
+    """A `select` that picks parents uniformly at random.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": ef.operators.uniform}, seed=1).fitness
+    20.0
+    """
     return rng.integers(len(ranked), size=2 * pairs)
 
 
 def proportional(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
-    """Holland's roulette wheel. The infeasible take part only while no one is feasible."""
+    """Roulette-wheel `select`. Infeasible candidates take part only while none is feasible.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": ef.operators.proportional}, seed=1).fitness
+    20.0
+    """
     feasible = ranked.violation == 0
     cost = np.where(feasible, ranked.cost, np.inf) if feasible.any() else ranked.violation
     return rng.choice(len(ranked), size=2 * pairs, p=_shares(cost))

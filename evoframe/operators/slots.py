@@ -39,7 +39,7 @@ class Mate(Protocol):
     mothers, fathers : array
         A genome for each pair.
     rates : array
-        Each pair's chance of being crossed.
+        Each pair's probability of being crossed.
 
     Examples
     --------
@@ -66,7 +66,7 @@ class Mutate(Protocol):
     genomes : array
         A row for each child.
     rates : array
-        For each row, the chance that any one gene changes.
+        For each row, the probability that any one gene changes.
 
     Examples
     --------
@@ -79,7 +79,7 @@ class Mutate(Protocol):
     def __call__(
         self, genomes: Genomes, rates: Floats, /, *, encoding: Encoding, rng: Rng
     ) -> Genomes:
-        """A mutated copy. Each row has its own rate, the chance that any one gene changes."""
+        """A mutated copy. Each row has its own rate, the probability that any one gene changes."""
 
 
 class Survive(Protocol):
@@ -174,7 +174,7 @@ class LocalSearch(Protocol):
     def __call__(self, candidates: Any, seeds: Ints, /) -> tuple[Any, Any]:
         """Better candidates and their fitness. Both sets are decoded, a row per candidate.
 
-        It runs where evaluation runs. All chance in a row must come from that row's seed.
+        It runs where evaluation runs. A row's random numbers must come from its seed.
         """
 
 

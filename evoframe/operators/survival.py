@@ -5,7 +5,13 @@ from evoframe.core.population import Population
 
 
 def total_elitism(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
-    """The best of parents and children together. Children win ties, which crosses plateaus."""
+    """The stock `survive`: the best of parents and children. Children win ties, for plateaus.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"survive": ef.operators.total_elitism}, seed=1).fitness
+    20.0
+    """
     if len(children) > 2 * count:  # most cannot survive, and need not be copied
         children = children[children.order()[:count]]
     # Under noise a parent's mean is surer than a child's one score that equals it.
@@ -14,5 +20,11 @@ def total_elitism(parents: Population, children: Population, count: int, *, rng:
 
 
 def replace_worst(parents: Population, children: Population, count: int, *, rng: Rng) -> Population:
-    """The children, however poor. Parents stay only to fill the places that are left."""
+    """A generational `survive`: the children, and parents only to fill the places left.
+
+    Examples
+    --------
+    >>> ef.maximize(sum, ef.Bits(20), toolbox={"survive": ef.operators.replace_worst}, seed=1).fitness
+    20.0
+    """
     return (children + parents[: max(count - len(children), 0)]).ranked()[:count]

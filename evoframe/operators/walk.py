@@ -1,7 +1,7 @@
-"""A local search's present candidate, when many of its neighbours are scored at a time.
+"""The state of a local search that has many neighbours of its candidate scored at a time.
 
 Each trial carries the candidate that it was made from. So an accepted change is not lost if the
-walk has moved on: it is merged with the other such changes, and they are tried together.
+search has moved on: it is merged with the other such changes, and they are tried together.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from evoframe.core.requests import Brood
 from evoframe.lazy import kernels
 
 TAG, VIOLATION, COST, ORIGIN = range(4)
-"""A trial's traits: the algorithm's own number, and the score and genes that it set out from."""
+"""A trial's traits: a tag for the algorithm's use, and the score and genes of its origin."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Walk:
     at: Population
     """Empty until a start has been scored."""
     merged: Population | None = None
-    """Where it would be with all accepted changes, and the cost if their effects add up."""
+    """The candidate with all accepted changes, and its cost if their effects add up."""
 
     @property
     def has_started(self) -> bool:
@@ -43,12 +43,12 @@ class Walk:
         origin = at.genomes[:, : 0 if waits else None]
         traits = np.empty((len(genomes), ORIGIN + origin.shape[1]))
         traits[:, TAG], traits[:, VIOLATION:ORIGIN], traits[:, ORIGIN:] = tags, at.key(), origin
-        if merged is not None:  # A rise that has been accepted once is not put to the test again.
+        if merged is not None:  # A rise that was accepted once is not tested again.
             traits[-1, COST] = max(merged.key()[1], at.key()[1])
         return self if merged is None else Walk(at), Brood(genomes, traits)
 
     def after(self, trials: Population, accepted: list[int], encoding: Encoding) -> "Walk":
-        """At the best of the accepted rows, with the others' changes merged."""
+        """Move to the best of the accepted rows, and merge the others' changes."""
         if not accepted:
             return self
         assert trials.traits is not None
@@ -80,7 +80,7 @@ class Walk:
 
 
 def random_starts(count: int, tag: int, encoding: Encoding, rng: Rng) -> Brood:
-    """Trials that set out from nowhere."""
+    """Random trials, which have no origin."""
     traits = np.full((count, ORIGIN + encoding.length), np.nan)
     traits[:, TAG] = tag
     return Brood(encoding.sample(count, rng), traits)

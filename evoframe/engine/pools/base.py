@@ -1,4 +1,4 @@
-"""What every pool offers: jobs go in, and scored pieces of them come out as they finish."""
+"""The interface of a pool: jobs go in, and evaluated pieces of them come out as they finish."""
 
 from abc import ABC, abstractmethod
 from collections import Counter, deque
@@ -15,11 +15,11 @@ CHUNK_SECONDS = 0.004
 SLOW_SECONDS = 0.001
 """In a run with a folder, an evaluation this slow goes alone, so that it is saved at once."""
 OVERDUE_SECONDS = 0.02
-"""There, a chunk is broken off when one of its evaluations turns out to be slow."""
+"""In such a run, a chunk returns early if one of its evaluations turns out to be slow."""
 
 
 class Pool(ABC):
-    """Serves a run, one stage after another."""
+    """Evaluates the jobs of one run, stage after stage."""
 
     width = 1
     """How many evaluations can run at once."""
@@ -36,14 +36,14 @@ class Pool(ABC):
         self._taken = 0
         """The rows of the queue's first job that have been started."""
         self._queued = 0
-        """The rows of all its jobs that have not."""
+        """The queued rows that have not been started."""
         self._seconds_each: dict[str | None, float] = {}
-        """By toolbox slot, with None for the fitness."""
+        """The estimated time of an evaluation, by toolbox slot. None stands for the fitness."""
         self._alone: Counter[str | None] = Counter()
-        """How many more evaluations go alone, because a slow one may hide among quick ones."""
+        """How many more evaluations run singly, because a slow one was seen among quick ones."""
 
     def load(self, evaluator: Evaluator) -> None:
-        """Get ready for a stage. What is outstanding from the last one is given up."""
+        """Prepare for a stage. Outstanding work of the previous one is dropped."""
         self.evaluator = evaluator
         self._seconds_each.clear()
         self._alone.clear()
@@ -79,7 +79,7 @@ class Pool(ABC):
         return max(self.width - self._queued, 0)
 
     def close(self) -> None:
-        """End whatever was started."""
+        """Stop all work and workers."""
         self._drop_queue()
 
     def _take(self, size: int) -> Job:
@@ -97,7 +97,7 @@ class Pool(ABC):
         return part
 
     def _settled(self, part: Job, outcome: Outcome) -> Piece:
-        """The piece that has finished. What a chunk has left undone is the next to start."""
+        """The finished piece. Rows that a chunk left undone return to the front of the queue."""
         done = len(outcome.scored)
         if done < len(part) and all(map(self.evaluator.skips, outcome.errors.values())):
             if self._taken:
@@ -123,6 +123,6 @@ class Pool(ABC):
         # Chunks grow gradually, since one quick evaluation does not make all of them quick.
         before = self._seconds_each.get(part.slot, CHUNK_SECONDS)
         self._seconds_each[part.slot] = max(outcome.seconds / len(outcome.scored), before / 2, 1e-7)
-        # Going alone costs under `SLOW_SECONDS` each, so less in all than the slow one took.
+        # Running singly costs under `SLOW_SECONDS` each, so less in all than the slow one took.
         earned = int(outcome.seconds / SLOW_SECONDS) if outcome.seconds > 2 * CHUNK_SECONDS else 0
         self._alone[part.slot] = max(self._alone[part.slot] - 1, earned)

@@ -6,7 +6,7 @@ from evoframe.engine.evaluator import Job
 from evoframe.engine.pools.base import Piece, Pool
 
 SLOW_SEARCH_SECONDS = 0.05
-"""Quicker local searches stay together even with a folder, as they may share out the cores."""
+"""Quicker local searches are batched even with a folder, since they may use several cores."""
 
 
 class SerialPool(Pool):
