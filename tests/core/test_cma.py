@@ -1,8 +1,10 @@
 from contextlib import suppress
+from dataclasses import replace
 
 import cmaes
 import numpy as np
 import pytest
+import scipy.linalg
 
 import evoframe as ef
 from evoframe.algorithms.categorical import Categorical
@@ -28,10 +30,30 @@ def test_the_gaussian_adapts_as_that_of_the_package_cmaes_does(size):
     ours = Gaussian.around(np.ones(5), 0.5, size, diagonal=False)
     for _ in range(20):
         points = sorted((theirs.ask() for _ in range(size)), key=lambda x: x**2 @ [1, 9, 81, 3, 5])
+        # Their step size's path is whitened by the symmetric root, and ours by the Cholesky factor.
+        turn = np.linalg.solve(np.linalg.cholesky(ours.shape), scipy.linalg.sqrtm(ours.shape))
+        ours = replace(ours, sigma_path=turn @ theirs._p_sigma).told(np.array(points))
         theirs.tell([(point, rank) for rank, point in enumerate(points)])
-        ours = ours.told(np.array(points))
     np.testing.assert_allclose(ours.mean, theirs.mean, rtol=1e-6)
     np.testing.assert_allclose(ours.sigma**2 * ours.shape, theirs._sigma**2 * theirs._C, rtol=1e-5)
+
+
+@pytest.mark.parametrize("n", [1, 2, 9, 40])
+def test_the_factor_and_the_whitening_agree_with_numpy(n, rng):
+    root, points = rng.normal(size=(n, 2 * n)), rng.normal(size=(7, n))
+    gaussian = Gaussian(7, np.ones(n), 0.5, root @ root.T, np.zeros(n), np.zeros(n))
+    lower = np.linalg.cholesky(gaussian.shape)
+    np.testing.assert_allclose(gaussian.factor.lower, lower, atol=1e-10)
+    np.testing.assert_allclose(gaussian.steps_to(points) @ lower.T, (points - 1) / 0.5)
+    assert gaussian.reach == pytest.approx(0.5 * np.linalg.norm(root, axis=1).max())
+    assert not gaussian.is_spent
+
+
+def test_a_singular_gaussian_is_spent_and_still_gives_finite_samples(rng):
+    root = rng.normal(size=(6, 3))
+    gaussian = Gaussian(7, np.zeros(6), 1.0, root @ root.T, np.zeros(6), np.zeros(6))
+    assert gaussian.is_spent
+    assert np.abs(sample(gaussian, rng)).max() < 10 * gaussian.reach
 
 
 @pytest.mark.parametrize("size", [12, 400])
@@ -41,7 +63,7 @@ def test_a_diagonal_gaussian_learns_the_scales(size, rng):
         points = sample(gaussian, rng)
         gaussian = gaussian.told(points[np.square(points * scales).sum(axis=1).argsort()])
         assert gaussian.age < 450
-    assert np.ptp(np.log10(gaussian.axes[0] * scales)) < 0.7
+    assert np.ptp(np.log10(np.sqrt(gaussian.shape) * scales)) < 0.7
 
 
 def test_samples_have_the_gaussians_covariance(rng):

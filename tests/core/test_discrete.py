@@ -10,7 +10,7 @@ from evoframe.algorithms.linkage import linked_groups
 from evoframe.algorithms.move_choice import MoveChoice
 from evoframe.lazy import kernels
 from evoframe.operators import ring_positions
-from evoframe.operators.walk import Walk, no_worse
+from evoframe.operators.walk import Walk, no_worse, rises_of
 from support import Counted, same_run
 
 BLOCKS = np.random.default_rng(0).permutation(40).reshape(10, 4)
@@ -153,6 +153,15 @@ def test_a_walk_merges_the_gains_that_it_could_not_take():
     assert (walk.merged.genomes.tolist(), walk.merged.cost) == ([[0, 0, 0, 1, 1]], 9)
 
 
+def test_a_trials_rise_counts_violation_first_and_ignores_rounding():
+    before = [(0, 5), (0, 5), (0, 0.3), (1, 5), (0, 5), (0, np.inf), (0, np.inf), (np.nan, np.nan)]
+    after = [(0, 7), (0, 4), (0, 0.1 + 0.2), (0, 9), (2, 1), (0, np.inf), (0, 3), (0, 1)]
+    violation, cost = np.array(after).T
+    trials = ef.Population(np.zeros((8, 1)), cost, violation, np.insert(before, 0, 0, axis=1))
+    assert rises_of(trials) == [2, -1, 0, -np.inf, np.inf, 0, -np.inf, np.inf]
+    assert no_worse(trials) == [1, 2, 3, 5, 6]
+
+
 def test_merging_agrees_with_numpy(rng):
     origins = rng.integers(2, size=(30, 40))
     changed = origins ^ (rng.random(origins.shape) < 0.03)
@@ -160,7 +169,8 @@ def test_merging_agrees_with_numpy(rng):
     for origin, row in zip(origins, changed, strict=True):
         fits.append((expected == origin)[:, row != origin].all())
         expected = np.where(fits[-1] & (row != origin), row, expected)
-    merged, applied = kernels.merge_changes(origins[:1], origins, changed)
+    merged, applied = origins[:1].copy(), np.zeros(30, bool)
+    kernels.merge_changes(merged, origins, changed, applied)
     assert (merged.tolist(), applied.tolist()) == (expected.tolist(), fits)
 
 

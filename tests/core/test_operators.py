@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 import evoframe as ef
 from evoframe import operators
 from evoframe.lazy import kernels
-from evoframe.operators.adaptation import ETA_BOUNDS, adapt_eta
+from evoframe.operators.adaptation import ETA_BOUNDS, InheritedRates, adapt_eta
+from evoframe.operators.copies import originals
+from support import same_run
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -21,7 +23,7 @@ def parents(pairs, length, dtype=np.int64):
     return mothers, mothers + 100
 
 
-@pytest.mark.parametrize("mate", [operators.annular, operators.one_point])
+@pytest.mark.parametrize("mate", [operators.annular, operators.one_point, operators.coin_toss])
 @given(seeds, st.integers(1, 40), st.floats(0, 1), st.sampled_from(["u1", "i8", "f8"]))
 def test_crossover_keeps_every_gene_and_shares_no_memory(mate, rng, length, rate, dtype):
     mothers, fathers = parents(6, length, dtype)
@@ -108,6 +110,8 @@ def test_copies_are_found_as_a_set_finds_them(rng, length, dtype):
         expected.append(row not in seen)
         seen.add(row)
     assert operators.is_new(new, known).tolist() == expected
+    rows = [*map(tuple, known), *map(tuple, new)]
+    assert originals(new, known).tolist() == [rows.index(row) for row in rows[12:]]
 
 
 @given(seeds)
@@ -151,3 +155,65 @@ def test_a_swap_finds_the_few_genes_with_another_value():
     assert genomes[:, 0].all()
     assert (genomes.sum(axis=1) == 2).all()
     assert 70 < genomes[:, 100].sum() < 130
+
+
+def test_many_swaps_in_one_row_keep_its_values_and_move_them_all(rng):
+    genomes = np.zeros((50, 300), np.uint8)
+    genomes[:, [7, 150, 299]] = 1, 2, 1
+    rows, genes = np.repeat(np.arange(50), 40), rng.integers(300, size=2000)
+    kernels.relabel(genomes, rows, genes, np.ones_like(rows), 3, 1)
+    assert (np.sort(genomes)[:, -4:] == [0, 1, 1, 2]).all()
+    assert np.count_nonzero(genomes[:, [7, 150, 299]]) < 10
+
+
+def test_uniform_crossover_swaps_half_of_the_genes_independently(rng):
+    rates = np.repeat([0.0, 1.0], 4000)
+    swapped = operators.coin_toss(*parents(8000, 70), rates, rng=rng)[:8000] >= np.arange(100, 170)
+    assert not swapped[:4000].any()
+    np.testing.assert_allclose(np.cov(swapped[4000:].T), np.eye(70) / 4, atol=0.02)
+
+
+@given(seeds, st.integers(1, 70))
+def test_packing_bits_agrees_with_numpy(rng, words):
+    rows, width = rng.integers(2, size=(5, 4 * words), dtype=np.uint8), -(-words // 8)
+    packed = np.empty((5, width), np.uint32)
+    kernels.pack_bits(kernels.as_words(rows), packed)
+    eighths = np.pad(rows, ((0, 0), (0, 32 * width - 4 * words))).reshape(5, 8, -1)
+    expected = np.packbits(eighths, axis=1, bitorder="little")[:, 0]
+    np.testing.assert_array_equal(packed.view(np.uint8), expected)
+
+
+def own(operator):
+    """A user's copy of an operator, which no shortcut for the stock one can recognise."""
+    return lambda *arguments, **keywords: operator(*arguments, **keywords)
+
+
+STOCK = {
+    "select": operators.deterministic,
+    "mate": operators.annular_or_uniform,
+    "mutate": operators.mutate_genes,
+    "adapt": operators.inherit_rates,
+    "survive": operators.total_elitism,
+    "climb": operators.hill_climb,
+}
+SPACES = ef.Bits(40), ef.Assignment(20, 4), ef.Reals(0, 1, size=6), ef.Permutation(12)
+
+
+@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_users_copy_of_a_stock_operator_gives_the_same_run(space, asynchronous):
+    def search(toolbox):
+        options = {"algorithm": "ega", "asynchronous": asynchronous, "max_evaluations": 600}
+        weights = np.sin(np.arange(space.length))
+        return ef.minimize(lambda x: (x @ weights) ** 2, space, toolbox=toolbox, seed=1, **options)
+
+    stock = search(None)
+    for slot, operator in (STOCK | space.operators()).items():
+        if not (asynchronous and slot == "climb"):
+            assert same_run(search({slot: own(operator)}), stock), slot
+    assert not same_run(search({"select": own(operators.uniform)}), stock)
+
+
+def test_what_an_operator_computes_from_its_rates_is_plain():
+    rates = InheritedRates.of(np.array([0.25, 0.75]), np.zeros(2))
+    assert (type(rates.sum()), type(rates * 2), rates[:1].kinds) == (np.float64, np.ndarray, None)
