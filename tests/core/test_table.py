@@ -185,10 +185,12 @@ def _small_table(monkeypatch):
 
 
 @pytest.mark.usefixtures("_small_table")
-def test_past_its_size_it_keeps_slow_failed_and_best_ones_and_says_so(tmp_path):
+def test_past_its_size_it_keeps_slow_failed_and_best_ones_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(log, "SLOW", 0.1)  # so that a busy machine makes no other call slow
+
     def sometimes_slow_or_failing(x):
         calls.append(x)
-        time.sleep(0.02 * (len(calls) == 700))
+        time.sleep(0.15 * (len(calls) == 700))
         return 1 / 0 if len(calls) == 800 else sphere(x)
 
     calls = []
