@@ -66,9 +66,8 @@ class Grid:
         """Move each gene by a log-uniform number of steps. A gene at a bound moves inwards."""
         columns: tuple[Array, ...] = self.low, self.step, self.last, self.high, self.scale
         selected = Grid(self.log, *(column[genes] for column in columns))
-        genomes[rows, genes] = selected._values(
-            selected._mutated_indices(genomes[rows, genes], rng)
-        )
+        indices = selected._mutated_indices(genomes[rows, genes], rng)
+        genomes[rows, genes] = selected._values(indices)
 
     def _mutated_indices(self, values: Array, rng: Rng) -> Ints:
         indices, last = self._indices(values), self.last

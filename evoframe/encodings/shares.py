@@ -67,9 +67,8 @@ class Shares(Encoding):
         return self.repair(rng.exponential(size=(count, self.size)))
 
     def is_valid(self, genomes: Genomes) -> Mask:
-        return whole_rows(
-            (genomes >= 0) & (np.abs(genomes.sum(axis=1) - 1) <= SUM_TOLERANCE)[:, None]
-        )
+        adds_up = np.abs(genomes.sum(axis=1) - 1) <= SUM_TOLERANCE
+        return whole_rows((genomes >= 0) & adds_up[:, None])
 
     def repair(self, genomes: Genomes) -> Genomes:
         """Set negative genes to 0 and normalise. If none is positive, the largest becomes 1."""
@@ -100,9 +99,8 @@ class Shares(Encoding):
         return _normalised(shares)
 
     def to_unit(self, genomes: Genomes) -> Floats:
-        places: Floats = UNIT_LOW + (UNIT_HIGH - UNIT_LOW) * genomes / genomes.max(
-            axis=1, keepdims=True
-        )
+        largest = genomes.max(axis=1, keepdims=True)
+        places: Floats = UNIT_LOW + (UNIT_HIGH - UNIT_LOW) * genomes / largest
         return places
 
     def from_unit(self, places: Floats) -> Genomes:

@@ -36,9 +36,8 @@ def _stand_ins(options: Sequence[Any]) -> list[Any]:
     objects = [each for each in kept if isinstance(each, dict) and OPTION in each]
     names_differ = len({each[OBJECT] for each in objects}) == len(objects)
     for name in {name for each in objects for name in each} - {OBJECT, OPTION}:
-        all_equal = len({repr(each.get(name)) for each in objects}) == 1 and len(objects) == len(
-            kept
-        )
+        values = {repr(each.get(name)) for each in objects}
+        all_equal = len(values) == 1 and len(objects) == len(kept)
         for each in objects if all_equal or (name == "$repr" and names_differ) else ():
             each.pop(name, None)
     return kept

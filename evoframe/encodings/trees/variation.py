@@ -40,11 +40,8 @@ class TreeOperators:
         if grammar.arities[code] == 1:
             code = random.choice(codes)
         tree, spare = [self._node(code)], int(size - grammar.min_size_by_code[code])
-        cuts = [
-            0,
-            *sorted(random.randint(0, spare) for _ in grammar.argument_types[code][1:]),
-            spare,
-        ]
+        inner_cuts = sorted(random.randint(0, spare) for _ in grammar.argument_types[code][1:])
+        cuts = [0, *inner_cuts, spare]
         for kind, start, end in zip(grammar.argument_types[code], cuts, cuts[1:], strict=False):
             tree += self.grown(kind, grammar.min_size_by_type[kind] + end - start)
         return tree
@@ -62,9 +59,8 @@ class TreeOperators:
             start = self.random.randrange(len(tree))
             end = self.grammar.end_of(tree, start)
             new = mutation(tree[start:end], self.grammar.wanted_at(tree, start))
-            if new != tree[start:end] and self._is_within_limits(
-                mutant := tree[:start] + new + tree[end:]
-            ):
+            mutant = tree[:start] + new + tree[end:]
+            if new != tree[start:end] and self._is_within_limits(mutant):
                 return mutant
         return tree
 
@@ -72,10 +68,8 @@ class TreeOperators:
         """The mother, with a subtree replaced by one of the father's, or joined to it."""
         grammar, random = self.grammar, self.random
         for _ in range(MAX_ATTEMPTS):
-            start, new = (
-                self._crossover_point(mother),
-                self._subtree(father, self._crossover_point(father)),
-            )
+            start = self._crossover_point(mother)
+            new = self._subtree(father, self._crossover_point(father))
             end, wanted = grammar.end_of(mother, start), grammar.wanted_at(mother, start)
             if random.random() < JOIN_PROBABILITY:
                 new = self._with_new_parent([mother[start:end], new], wanted) or new
@@ -92,11 +86,9 @@ class TreeOperators:
 
     def _point_mutation(self, subtree: Nodes, wanted: int) -> Nodes:
         """Replace the root by a node with the same argument types."""
-        argument_types = self.grammar.argument_types
+        types = self.grammar.argument_types
         codes = self.grammar.inner[wanted] if len(subtree) > 1 else self.grammar.leaves[wanted]
-        code = self.random.choice(
-            [c for c in codes if argument_types[c] == argument_types[subtree[0][0]]]
-        )
+        code = self.random.choice([c for c in codes if types[c] == types[subtree[0][0]]])
         return [self._node(code), *subtree[1:]]
 
     def _insert_mutation(self, subtree: Nodes, wanted: int) -> Nodes:
@@ -113,9 +105,8 @@ class TreeOperators:
         """Add Gaussian noise of a random scale to a real constant, within its sampled range."""
         constants, random = self.grammar.constants, self.random
         reals = [code for code in constants if constants[code].is_continuous]
-        if not (
-            positions := [position for position, (code, _) in enumerate(subtree) if code in reals]
-        ):
+        positions = [position for position, (code, _) in enumerate(subtree) if code in reals]
+        if not positions:
             return subtree
         position = random.choice(positions)
         code, value = subtree[position]
@@ -138,11 +129,8 @@ class TreeOperators:
     def _crossover_point(self, tree: Nodes) -> int:
         """A random node's index. Leaves are common and change little, so one is redrawn once."""
         position = self.random.randrange(len(tree))
-        return (
-            position
-            if self.grammar.arities[tree[position][0]]
-            else self.random.randrange(len(tree))
-        )
+        is_leaf = not self.grammar.arities[tree[position][0]]
+        return self.random.randrange(len(tree)) if is_leaf else position
 
     def _subtree(self, tree: Nodes, start: int) -> Nodes:
         return tree[start : self.grammar.end_of(tree, start)]
