@@ -1,4 +1,4 @@
-"""Dataclasses as arrays and JSON. Nothing is pickled, so reading a file runs no code."""
+"""Saving dataclasses as arrays and JSON. Nothing is pickled, so reading a file runs no code."""
 
 import json
 from functools import cache
@@ -23,9 +23,9 @@ def write(file: IO[bytes], value: Any, compress: bool = False) -> None:
 
 
 def read(path: Path | IO[bytes]) -> Any:
-    """What `write` wrote, as dicts, lists, tuples and arrays."""
+    """Read an archive back, as dicts, lists, tuples and arrays."""
 
-    def revived(item: dict[str, Any]) -> Any:
+    def decoded(item: dict[str, Any]) -> Any:
         if ARRAY in item:
             return archive[item[ARRAY]]
         return tuple(item[TUPLE]) if TUPLE in item else item
@@ -35,22 +35,33 @@ def read(path: Path | IO[bytes]) -> Any:
 
     try:
         with opened() as file, np.load(file, allow_pickle=False) as archive:
-            return json.loads(archive["json"].tobytes(), object_hook=revived)
+            return json.loads(archive["json"].tobytes(), object_hook=decoded)
     except Exception as error:  # zipfile, zlib and NumPy's parser each have errors of their own
         raise UsageError(f"{path} is damaged or missing, and cannot be read.") from error
 
 
 def restore(kind: type[T], saved: Any, name: str = "") -> T:
-    """Rebuild a saved dataclass by its annotations, as a problem's `load_model` does.
+    """Rebuild a dataclass from its saved fields. Use it in a problem's `load_model`.
 
     Parameters
     ----------
     kind : type
-        The dataclass.
+        The dataclass. Its type annotations say how to rebuild and validate each field.
     saved : dict
-        Its saved fields. One that the class lacks is refused, so that none is lost by a renaming.
-    name : str
-        What an error message calls the saved thing.
+        The saved fields, as `load_model` receives them.
+    name : str, optional
+        What to call the saved object in an error message.
+
+    Returns
+    -------
+    object
+        An instance of `kind`.
+
+    Raises
+    ------
+    UsageError
+        If a field is missing, has the wrong type, or is unknown to the class. So renaming a field
+        cannot silently lose its saved value.
 
     Examples
     --------
@@ -68,7 +79,7 @@ def restore(kind: type[T], saved: Any, name: str = "") -> T:
         place = ".".join(map(str, fault["loc"][1:]))
         is_unknown = fault["type"] == "unexpected_keyword_argument"
         raise UsageError(
-            f"{name or f'The saved {kind.__name__}'} is damaged, or from other code: "
+            f"{name or f'The saved {kind.__name__}'} is damaged, or was written by different code: "
             f"{place}: {'Unknown key' if is_unknown else fault['msg']}."
         ) from error
 

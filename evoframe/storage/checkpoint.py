@@ -1,4 +1,4 @@
-"""checkpoint.npz: where each stage stands. The names of the fields are part of the saved format."""
+"""checkpoint.npz: the state of each stage. The field names are part of the saved format."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 
 from evoframe.arrays import Floats, Genomes
 from evoframe.evaluations.progress import Progress
-from evoframe.storage import archive, migrations
+from evoframe.storage import archive, migrations, old_checkpoint
 from evoframe.storage.folder import CHECKPOINT, FORMAT, Folder
 
 
 @dataclass(frozen=True)
 class Pending:
-    """Candidates that were handed out, and whose scores are awaited."""
+    """Candidates that were sent for evaluation, and have no result yet."""
 
     numbers: list[int]
     genomes: Genomes
@@ -33,16 +33,16 @@ class Pending:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """One stage. The evaluations that came after it are in the journal."""
+    """The state of one stage. Later evaluations are in the journal."""
 
     title: str
-    """Its problem and label, by which a plan that takes another course is noticed."""
+    """The stage's problem and label, to detect a plan that runs different stages on resume."""
     budget: int | None
     generations: int | None
     progress: Progress
     history: dict[str, Floats]
     state: Any
-    """The algorithm's. Of a stage that has stopped, only the population."""
+    """The algorithm's state. A stage that has stopped keeps only the population."""
     rng: dict[str, Any]
     steady: bool
     pending: Pending | None
@@ -54,7 +54,7 @@ class Snapshot:
 @dataclass
 class WorkerTime:
     workers: int
-    """The most that there were at once."""
+    """The largest number of workers at any one time."""
     available: float
     busy: float
 
@@ -63,13 +63,13 @@ class WorkerTime:
 class Checkpoint:
     format: int
     stages: list[Snapshot]
-    """Those that are over for good, and the last one, which a larger budget may continue."""
+    """The finished stages, and then the last one, which a larger budget may continue."""
     seconds: float
     worker_time: WorkerTime
     latest: Any
     """The result so far, which `load` gives while the run is unfinished."""
     listed: int
-    """How many of the last stage's evaluations `latest` has taken into account."""
+    """How many of the last stage's evaluations `latest` includes."""
 
     @classmethod
     def empty(cls) -> "Checkpoint":
@@ -77,8 +77,9 @@ class Checkpoint:
 
 
 def read_checkpoint(folder: Folder, is_needed: bool) -> Checkpoint:
+    """The folder's checkpoint, in the current format. It may be missing unless `is_needed`."""
     path = folder.path / CHECKPOINT
     if not (is_needed or path.exists()):
-        saved = migrations.without_checkpoint(folder)
+        saved = old_checkpoint.from_text_log(folder)
         return archive.restore(Checkpoint, saved) if saved else Checkpoint.empty()
     return archive.restore(Checkpoint, migrations.checkpoint(archive.read(path), folder), str(path))

@@ -1,4 +1,4 @@
-"""Reading the ega of formats 1 to 3, which had climbers beside its population."""
+"""Converting the ega of formats 1 to 3, which kept hill climbers beside its population."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ DROPPED = "climbers", "steady_climbers", "earlier_bests"
 
 
 def options(algorithm: Any) -> Any:
-    """A saved algorithm without the options of those climbers."""
+    """A saved algorithm's options, without those of the hill climbers."""
     if not isinstance(algorithm, dict):
         return algorithm
     if algorithm.get("name") == "ega":
@@ -20,7 +20,7 @@ def options(algorithm: Any) -> Any:
 
 
 def snapshot(saved: dict[str, Any]) -> dict[str, Any]:
-    """Candidates that are under way come back to an ega as ones that it never asked for."""
+    """Convert a stage. Pending candidates lose their traits, so ega treats them as external."""
     state, pending = saved["state"], saved["pending"]
     if not isinstance(state, dict):
         return saved
@@ -38,11 +38,14 @@ def _is_ega(state: Any) -> bool:
 
 
 def _state(state: Any) -> Any:
-    """The population's members get a crossover and a move. The run itself has the best so far."""
+    """Give each member a crossover and a mutation kind as traits, and drop the climbers.
+
+    The best so far is not lost with them, because the run's progress holds it too.
+    """
     if not _is_ega(state):
         return state
-    living = dict(state["population"])
-    kinds = np.linspace(0, 1, len(living["cost"]), endpoint=False)
-    living["traits"] = np.column_stack((living["traits"], kinds, kinds))
+    population = dict(state["population"])
+    kinds = np.linspace(0, 1, len(population["cost"]), endpoint=False)
+    population["traits"] = np.column_stack((population["traits"], kinds, kinds))
     kept = {name: part for name, part in state.items() if name not in DROPPED}
-    return kept | {"population": living}
+    return kept | {"population": population}

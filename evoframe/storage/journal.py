@@ -1,7 +1,8 @@
-"""evaluations.bin: the table, appended to as evaluations finish.
+"""evaluations.bin: the journal, to which evaluations are appended as they finish.
 
-It is a run of frames, each with checksums. A frame with no rows holds a stage's heading, as an
-`.npz` archive. Any other holds some JSON about its details, and then its arrays one after another.
+The file is a sequence of frames. Each is a `HEADER`, the header's checksum and a body. The body of
+a frame with no rows is a `StageHeader`, as an `.npz` archive. Any other body is JSON metadata that
+describes the detail columns, followed by the raw arrays: figures, genomes and numeric details.
 """
 
 import io
@@ -38,28 +39,33 @@ from evoframe.evaluations.rows import (
 )
 from evoframe.evaluations.table import Heading, StageTable, fitness_of
 from evoframe.storage import archive
-from evoframe.storage.folder import JOURNAL, READABLE, Folder
+from evoframe.storage.folder import JOURNAL, TEXT_LOG, Folder
 
 HEADER = struct.Struct("<IIIQI")
 """The stage, the rows, the bytes of JSON, the bytes of the whole body, and the body's checksum."""
 CHECKSUM = struct.Struct("<I")
 SYNC_SECONDS, SYNC_SHARE = 1.0, 0.002
-"""The system has each frame at once, which is safe from a kill. Syncing is against a power cut."""
+"""The least pause between syncs, and their largest share of the time.
+
+Each frame goes to the operating system at once, so it survives a kill. Syncing only protects
+against a power cut.
+"""
 
 
 @dataclass(frozen=True)
-class Opening:
-    """Written by each process before its first rows of a stage."""
+class StageHeader:
+    """Each process writes one before its first rows of a stage. The field names are saved."""
 
     heading: Heading
     no_genomes: Genomes
+    """An array with no rows, which gives the genomes' length and dtype."""
 
 
 class Journal:
-    """Writes nothing until `flush` is first called, so that a refused resume leaves no trace."""
+    """Writes nothing until the first `flush`, so that a rejected resume changes no file."""
 
     def __init__(self, folder: Folder, size: int) -> None:
-        """`size` is how much of the file is whole. The rest was cut off by a kill."""
+        """`size` is the length of the file's complete frames. Any rest was cut off by a kill."""
         self.folder, self.whole_size = folder, size
         self._backlog: deque[bytes] = deque()
         self._lines: deque[str] = deque()
@@ -68,23 +74,23 @@ class Journal:
         self._has_begun, self._sync_due = False, 0.0
 
     def append(self, stage: int, heading: Heading, encoding: Encoding, rows: Evaluations) -> None:
-        """Any thread may call it."""
+        """Add evaluations to the journal. It is thread-safe."""
         with self._writing:
             if stage not in self._stages:
                 file = io.BytesIO()
-                archive.write(file, Opening(heading, rows.genomes[:0]))
+                archive.write(file, StageHeader(heading, rows.genomes[:0]))
                 self._backlog.append(_frame(stage, 0, b"", file.getvalue()))
                 self._stages[stage] = for_saving(encoding), rebuild(heading.encoding) is None
         saved_form, needs_candidates = self._stages[stage]
         details = rows.details
         if needs_candidates:
             details = details | {CANDIDATE: _decoded(saved_form, rows.genomes)}
-        about, arrays = _packed(details) if details else (b"", [])
+        metadata, arrays = _packed(details) if details else (b"", [])
         arrays = [rows.figures.tobytes(), rows.genomes.tobytes(), *arrays]
-        self._backlog.append(_frame(stage, len(rows), about, b"".join(arrays)))
+        self._backlog.append(_frame(stage, len(rows), metadata, b"".join(arrays)))
         is_slow = rows.figures.item(0, SECONDS) >= slow_seconds(encoding.length)
         if is_slow or ERROR in details:
-            self._lines.append("".join(_readable(stage, heading, saved_form, rows, is_slow)))
+            self._lines.append("".join(_text_lines(stage, heading, saved_form, rows, is_slow)))
         if self._has_begun:
             self.flush(sync=is_slow and perf_counter() > self._sync_due)
 
@@ -97,16 +103,16 @@ class Journal:
         return bool(self._backlog)
 
     def flush(self, sync: bool) -> bool:
-        """Returns whether all is written. What is not will be tried again."""
+        """Write the backlog, and return whether all of it was written. The rest is retried."""
         with self._writing:
             if not self._has_begun:
                 self._has_begun = True
-                self.folder.cut_short(JOURNAL, self.whole_size)
-                self.folder.cut_short(READABLE, _whole_lines(self.folder.path / READABLE))
+                self.folder.truncate(JOURNAL, self.whole_size)
+                self.folder.truncate(TEXT_LOG, _size_of_complete_lines(self.folder.path / TEXT_LOG))
             while self._backlog and self.folder.append(JOURNAL, self._backlog[0]):
                 self._backlog.popleft()
             while self._lines:
-                self.folder.append(READABLE, self._lines.popleft().encode())
+                self.folder.append(TEXT_LOG, self._lines.popleft().encode())
         if sync:
             began = perf_counter()
             self.folder.sync(JOURNAL)
@@ -114,14 +120,14 @@ class Journal:
         return not self._backlog
 
 
-def _frame(stage: int, rows: int, about: bytes, arrays: bytes) -> bytes:
-    checksum = crc32(arrays, crc32(about))
-    header = HEADER.pack(stage, rows, len(about), len(about) + len(arrays), checksum)
-    return b"".join((header, CHECKSUM.pack(crc32(header)), about, arrays))
+def _frame(stage: int, rows: int, metadata: bytes, arrays: bytes) -> bytes:
+    checksum = crc32(arrays, crc32(metadata))
+    header = HEADER.pack(stage, rows, len(metadata), len(metadata) + len(arrays), checksum)
+    return b"".join((header, CHECKSUM.pack(crc32(header)), metadata, arrays))
 
 
 def _decoded(encoding: Encoding, genomes: Genomes) -> Array:
-    """What only a plugin's code can make of the genomes."""
+    """The candidates of a custom encoding, saved because a reader may lack its code."""
     if type(encoding).candidates is Encoding.candidates:
         batch = encoding.decode(genomes)
         if isinstance(batch, np.ndarray) and batch.dtype.kind in "biuf":
@@ -130,20 +136,20 @@ def _decoded(encoding: Encoding, genomes: Genomes) -> Array:
 
 
 def _packed(details: Details) -> tuple[bytes, list[bytes]]:
-    about = {
+    metadata = {
         name: {"values": column.tolist()}
         if column.dtype.hasobject
         else {"dtype": column.dtype.str, "shape": column.shape}
         for name, column in details.items()
     }
     arrays = [column.tobytes() for column in details.values() if not column.dtype.hasobject]
-    return json.dumps(about).encode(), arrays
+    return json.dumps(metadata).encode(), arrays
 
 
-def _readable(
+def _text_lines(
     stage: int, heading: Heading, encoding: Encoding, rows: Evaluations, all_rows: bool
 ) -> Iterator[str]:
-    """Lines for evaluations.jsonl, which people can follow as it grows."""
+    """Lines for evaluations.jsonl, the log for people to read."""
     errors = rows.details.get(ERROR, [None] * len(rows))
     scored, numbers = rows.scored, rows.numbers.tolist()
     for row, error in enumerate(errors):
@@ -160,7 +166,7 @@ def _readable(
             yield json.dumps(plain(line)) + "\n"
 
 
-def _whole_lines(path: Path) -> int:
+def _size_of_complete_lines(path: Path) -> int:
     """The size of the file without a last line that was cut off."""
     if not path.exists():
         return 0
@@ -172,22 +178,22 @@ def _whole_lines(path: Path) -> int:
 
 
 @dataclass
-class _Stage:
-    opening: Opening
+class _StageReader:
+    header: StageHeader
     figures: list[memoryview] = field(default_factory=list)
     genomes: list[memoryview] = field(default_factory=list)
     details: list[tuple[int, Details]] = field(default_factory=list)
     count: int = 0
     resumed_at: int = 0
 
-    def add(self, rows: int, about: memoryview, arrays: memoryview) -> None:
-        like = self.opening.no_genomes
-        first = 8 * rows * (COSTS + len(self.opening.heading.objectives))
-        end = first + rows * like.shape[1] * like.itemsize
+    def add(self, rows: int, metadata: memoryview, arrays: memoryview) -> None:
+        template = self.header.no_genomes
+        first = 8 * rows * (COSTS + len(self.header.heading.objectives))
+        end = first + rows * template.shape[1] * template.itemsize
         self.figures.append(arrays[:first])
         self.genomes.append(arrays[first:end])
         details = {}
-        for name, column in json.loads(bytes(about)).items() if about else ():
+        for name, column in json.loads(bytes(metadata)).items() if metadata else ():
             if "values" in column:
                 details[name] = as_objects(column["values"])
                 continue
@@ -200,58 +206,62 @@ class _Stage:
         self.count += rows
 
     def table(self) -> StageTable:
-        heading, like, details = self.opening.heading, self.opening.no_genomes, Details()
+        heading, template, details = self.header.heading, self.header.no_genomes, Details()
         figures = np.frombuffer(bytearray().join(self.figures), "<f8")
         figures = figures.reshape(self.count, COSTS + len(heading.objectives))
-        genomes = np.frombuffer(bytearray().join(self.genomes), like.dtype)
+        genomes = np.frombuffer(bytearray().join(self.genomes), template.dtype)
         for first, part in self.details:
             put(details, self.count, first, part)
-        rows = Evaluations(figures, genomes.reshape(self.count, like.shape[1]), details)
-        # An error that ended an earlier process has been tried again.
+        rows = Evaluations(figures, genomes.reshape(self.count, template.shape[1]), details)
+        # Drop errors that stopped an earlier process: resume has evaluated those candidates again.
         outdated = (rows.numbers == FATAL) & (np.arange(self.count) < self.resumed_at)
         rows = rows[~outdated] if outdated.any() else rows
         return StageTable(heading, rebuild(heading.encoding), rows)
 
 
 def read_journal(path: Path, size: int = -1) -> tuple[dict[int, StageTable], int]:
-    """Each stage's table from the file's first `size` bytes, and how many of those are whole."""
-    stages: dict[int, _Stage] = {}
-    whole = 0
+    """Each stage's table from the first `size` bytes, and the length of the complete frames."""
+    stages: dict[int, _StageReader] = {}
+    complete = 0
     try:
         with path.open("rb") as file:
             data = memoryview(file.read(size))
-        for number, rows, about, arrays, whole in _frames(data):  # noqa: B007
+        for number, rows, metadata, arrays, complete in _frames(data):  # noqa: B007
             if rows:
-                stages[number].add(rows, about, arrays)
+                stages[number].add(rows, metadata, arrays)
                 continue
-            opening = archive.restore(Opening, archive.read(io.BytesIO(arrays)))
-            if number not in stages or _layout(stages[number].opening) != _layout(opening):
-                stages[number] = _Stage(opening)
+            header = archive.restore(StageHeader, archive.read(io.BytesIO(arrays)))
+            if number not in stages or _layout(stages[number].header) != _layout(header):
+                stages[number] = _StageReader(header)
             stages[number].resumed_at = stages[number].count
-        return {number: stages[number].table() for number in sorted(stages)}, whole
+        return {number: stages[number].table() for number in sorted(stages)}, complete
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise UsageError(
-            f"{path} is damaged after byte {whole:,}. Restore it, or cut it off there to go on "
+            f"{path} is damaged after byte {complete:,}. Restore it, or cut it off there to go on "
             "without the later evaluations."
         ) from error
 
 
 def _frames(data: memoryview) -> Iterator[tuple[int, int, memoryview, memoryview, int]]:
-    """Up to a last frame that was cut off, or that a power cut has left as zeros."""
+    """Each frame's stage, row count, metadata, arrays and end offset.
+
+    It stops at a last frame that was cut off, or that a power cut has left as zeros.
+    """
     start, previous = 0, memoryview(b"")
     while (body := start + HEADER.size + CHECKSUM.size) <= len(data):
         header = data[start : start + HEADER.size]
-        stage, rows, about, size, checksum = HEADER.unpack(header)
+        stage, rows, json_size, size, checksum = HEADER.unpack(header)
         end = body
         if crc32(header) == CHECKSUM.unpack_from(data, start + HEADER.size)[0]:
             if (end := body + size) > len(data):
                 return
             if crc32(data[body:end]) == checksum:
-                # Ctrl-C just after a write has it made again.
+                # Skip a duplicate: a frame is written again if Ctrl-C comes just after its write.
                 if header != previous or not rows:
-                    yield stage, rows, data[body : body + about], data[body + about : end], end
+                    split = body + json_size
+                    yield stage, rows, data[body:split], data[split:end], end
                 start, previous = end, header
                 continue
         if any(data[end - 1 :]):
@@ -259,6 +269,6 @@ def _frames(data: memoryview) -> Iterator[tuple[int, int, memoryview, memoryview
         return
 
 
-def _layout(opening: Opening) -> Any:
-    heading, like = opening.heading, opening.no_genomes
-    return heading.label, heading.objectives, like.shape, like.dtype
+def _layout(header: StageHeader) -> Any:
+    heading, template = header.heading, header.no_genomes
+    return heading.label, heading.objectives, template.shape, template.dtype

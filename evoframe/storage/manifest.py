@@ -24,21 +24,21 @@ Changeable = Literal[
 
 @dataclass(frozen=True)
 class Definition:
-    """What may not change on resume."""
+    """What defines the search, and so must not change on resume."""
 
     problem: str
     direction: str | list[str] | dict[str, str]
     options: dict[str, Any]
     data_hash: str | None
     files: dict[str, Any]
-    """A hash of each file that the options name, where the problem gives none of its data."""
+    """A hash of each file that the options name, if the problem does not hash its data itself."""
     encoding: dict[str, Any]
     algorithm: dict[str, Any]
     population: int
     seed: int
     noisy: bool
     initial: str | None
-    """A hash of the genomes."""
+    """A hash of the initial genomes."""
     constraints: int
     equalities: int
     equality_tolerance: float
@@ -48,7 +48,7 @@ class Definition:
 
 @dataclass(frozen=True)
 class Asked:
-    """The search options as the user gave them, where the definition has what came of them."""
+    """The search options as the user gave them. `Definition` holds their resolved values."""
 
     algorithm: str | dict[str, Any]
     population: int | None
@@ -80,7 +80,7 @@ class Manifest:
 
 
 def read_manifest(folder: Folder) -> Manifest:
-    """Its `format` is that of the file, and the rest is in today's."""
+    """Read run.json and migrate it to the current format. `format` stays that of the file."""
     path = folder.path / MANIFEST
     if not folder.holds_run:
         raise UsageError(f"{folder.path} is not a run folder: it has no {MANIFEST}.")

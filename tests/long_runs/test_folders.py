@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from pydantic import SecretStr
 
 import evoframe as ef
@@ -22,8 +23,15 @@ OneMax = ef.find_problem("onemax")
 IRIS = "weights sklearn:iris --hidden 2 --population 6 --seed 1 --out run --max-evaluations 20"
 
 
+@pytest.fixture
+def no_figures(monkeypatch):
+    """The report is still written, without the drawing that takes most of its time."""
+    blank = '<svg xmlns="http://www.w3.org/2000/svg"></svg>'
+    monkeypatch.setattr(Figure, "savefig", lambda _, file, **__: file.write(blank))
+
+
 def all_bytes(folder):
-    """Of every file, and of every member of an archive."""
+    """The contents of every file, and of every member of an archive."""
     found = []
     for path in folder.iterdir():
         found.append(path.read_bytes())
@@ -84,7 +92,7 @@ def test_a_choice_leaves_only_what_tells_its_options_apart(tmp_path):
     )
 
 
-def test_a_secret_option_is_neither_saved_nor_taken_for_its_stars(install, tmp_path):
+def test_a_secret_option_is_not_saved_and_must_be_given_again(install, tmp_path):
     install("remote", FILE_PLUGIN)
     (tmp_path / "size").write_text("9")
     options = {"file": tmp_path / "size", "token": SecretStr("hunter2")}
@@ -123,7 +131,7 @@ def evoframe_problems(): return [Remote]
 
 
 @pytest.mark.parametrize("flag", ["", "--file size"])
-def test_a_path_option_holds_from_another_directory(install, cli, tmp_path, monkeypatch, flag):
+def test_a_path_option_holds_from_another_directory(install, cli, no_report, monkeypatch, flag):
     install("remote", FILE_PLUGIN)
     Path("size").write_text("30")
     assert cli(f"run remote {flag} --max-evaluations 50 --out run")[0] == 0
@@ -149,7 +157,7 @@ ef.run(Spelling, words={"a": set("abcdefgh")}, max_generations=0, out="run", res
 
 @pytest.fixture
 def disk_full_at(monkeypatch):
-    fill, append = folders._fill, folders.Folder.append
+    fill, append = folders._write_content, folders.Folder.append
 
     def from_now_on(*names):
         def failing(file, name, content):
@@ -160,7 +168,7 @@ def disk_full_at(monkeypatch):
         def appending(folder, name, data):
             return name not in names and append(folder, name, data)
 
-        monkeypatch.setattr(folders, "_fill", failing)
+        monkeypatch.setattr(folders, "_write_content", failing)
         monkeypatch.setattr(folders.Folder, "append", appending)
 
     return from_now_on
@@ -176,7 +184,7 @@ def disk_full_at(monkeypatch):
     ],
 )
 def test_a_full_disk_gives_the_answer_and_files_that_agree(
-    cli, disk_full_at, names, evaluations, predicts
+    cli, disk_full_at, no_figures, names, evaluations, predicts
 ):
     cli(f"run {IRIS}")
     disk_full_at(*names)
@@ -194,7 +202,7 @@ def test_a_full_disk_gives_the_answer_and_files_that_agree(
     assert cli("resume run --max-evaluations 40")[0] == cli("predict run sklearn:iris")[0] == 0
 
 
-def test_load_gives_the_latest_state_of_an_interrupted_extension(cli):
+def test_load_gives_the_latest_state_of_an_interrupted_extension(cli, no_figures):
     cli(f"run {IRIS}")
     with pytest.raises(ef.Interrupted) as caught:
         ef.resume("run", max_evaluations=200, observers=[interrupting])
@@ -206,7 +214,7 @@ def test_load_gives_the_latest_state_of_an_interrupted_extension(cli):
     assert "has not finished" in Path("run/report.html").read_text("utf-8")
 
 
-def test_load_gives_the_latest_state_of_an_extension_that_is_running(tmp_path):
+def test_load_gives_the_latest_state_of_an_extension_that_is_running(tmp_path, no_report):
     seen = []
     ef.run("onemax", seed=1, max_generations=1, out=tmp_path)
     ef.resume(tmp_path, max_generations=2, observers=[lambda _: seen.append(ef.load(tmp_path))])
@@ -214,7 +222,7 @@ def test_load_gives_the_latest_state_of_an_extension_that_is_running(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["panels.npz", "result.npz"])
-def test_any_damage_within_an_archive_is_refused(cli, name):
+def test_any_damage_within_an_archive_is_refused(cli, no_figures, name):
     cli(f"run {IRIS}")
     path = Path("run", name)
     whole = path.read_bytes()
@@ -224,7 +232,7 @@ def test_any_damage_within_an_archive_is_refused(cli, name):
 
 
 @pytest.mark.parametrize("name", ["metrics", "notes", "panels", "plan", "operators", "defaults"])
-def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, name):
+def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, no_figures, name):
     problem = OneMax(size=9)
     setattr(problem, name, ["mass", "cost"])
     result = ef.run(problem, seed=1, out=tmp_path)
@@ -232,7 +240,7 @@ def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["model", "metrics", "notes", "file_text"])
-def test_a_finished_search_gives_its_answer_whatever_fails_later(tmp_path, name):
+def test_a_finished_search_gives_its_answer_whatever_fails_later(tmp_path, no_figures, name):
     class Whole(OneMax):
         file_names = ("answer.txt",)
         model = metrics = lambda self, result: {}
@@ -255,7 +263,7 @@ def test_running_out_of_memory_is_a_refusal():
         ef.run(Greedy)
 
 
-def test_the_history_keeps_a_name_that_holds_nan(tmp_path):
+def test_the_history_keeps_a_name_that_holds_nan(tmp_path, no_report):
     @dataclass(frozen=True)
     class Logging(ef.State):
         def log(self):
