@@ -1,4 +1,4 @@
-"""Where evaluation runs. No pool changes what is asked."""
+"""Worker pools, which run the evaluations. The choice of pool never changes the candidates."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 

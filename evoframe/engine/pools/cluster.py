@@ -11,23 +11,23 @@ from typing import Any, Self
 from evoframe.core.errors import EvaluationError, UsageError
 from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
-from evoframe.engine.pools.remote import POLL_SECONDS, Fate, RemotePool
+from evoframe.engine.pools.remote import POLL_SECONDS, Failure, RemotePool
 
 CONNECT_SECONDS = 10
-WORKER_SECONDS = 600
+WORKER_WAIT_SECONDS = 600
 LOOPBACK = "://127.", "://[::1]", "://localhost", "inproc://"
 
 
 class DaskPool(RemotePool):
-    """Ties each task to one worker. Dask would hand a deadly one to worker after worker."""
+    """Pins each task to a worker. Otherwise Dask retries a crashing task on worker after worker."""
 
-    def __init__(self, client: Any, own: bool = False) -> None:
+    def __init__(self, client: Any, owns_client: bool = False) -> None:
         super().__init__()
-        self._client, self._own, self.token = client, own, ""
+        self._client, self._owns_client, self.token = client, owns_client, ""
         self._tasks: dict[Future[Any], tuple[str, Any]] = {}
         """The worker's address and Dask's future, for each task in flight."""
         self._threads: dict[str, int] = {}
-        self._counted = 0.0
+        self._refreshed_at = 0.0
 
     @classmethod
     def connect(cls, address: str) -> Self:
@@ -36,23 +36,25 @@ class DaskPool(RemotePool):
         except ImportError:
             raise UsageError('A scheduler needs Dask: pip install "evoframe[dask]"') from None
         try:
-            return cls(Client(address, timeout=CONNECT_SECONDS, set_as_default=False), own=True)
+            return cls(
+                Client(address, timeout=CONNECT_SECONDS, set_as_default=False), owns_client=True
+            )
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
 
     def _send_problem(self) -> None:
-        self._forget()
-        self._count_workers()
+        self._unload_problem()
+        self._refresh_workers()
         self._await_workers()
         self.same_machine = all(any(host in at for host in LOOPBACK) for at in self._threads)
         super()._send_problem()
-        # Workers that join later, or that this misses, ask for the problem when they need it.
+        # A worker that misses this broadcast answers NOT_LOADED, and then gets the problem.
         self._client.run(worker.receive, self.token, self.payload, on_error="ignore")
 
     def close(self) -> None:
         super().close()
-        self._forget()
-        if self._own:
+        self._unload_problem()
+        if self._owns_client:
             self._client.close()
 
     def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
@@ -70,7 +72,7 @@ class DaskPool(RemotePool):
 
     async def _fetch(self, task: Any, future: Future[Any]) -> None:
         # The client's own executor fails on a result that was lost with its worker.
-        with suppress(InvalidStateError):  # it was given up meanwhile
+        with suppress(InvalidStateError):  # the future was cancelled or failed meanwhile
             try:
                 future.set_result(await self._client.gather(task, asynchronous=True))
             except (CancelledError, asyncio.CancelledError):
@@ -79,26 +81,26 @@ class DaskPool(RemotePool):
                 future.set_exception(error)
 
     def _wait(self, seconds: float) -> list[Future[Any]]:
-        if perf_counter() > self._counted + POLL_SECONDS:
-            self._count_workers()
+        if perf_counter() > self._refreshed_at + POLL_SECONDS:
+            self._refresh_workers()
         return super()._wait(seconds)
 
-    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
+    def _classify(self, future: Future[Any], error: BaseException) -> Failure:
         from distributed import KilledWorker
 
-        self._count_workers()
-        return Fate.DIED if isinstance(error, KilledWorker) else super()._fate(future, error)
+        self._refresh_workers()
+        return Failure.DIED if isinstance(error, KilledWorker) else super()._classify(future, error)
 
     def _cancel(self, future: Future[Any]) -> None:
         future.cancel()
         with suppress(Exception):  # the cluster is gone, and its tasks with it
             self._tasks[future][1].cancel()
 
-    def _count_workers(self) -> None:
-        """See who is there, and give up the tasks of those who are not."""
+    def _refresh_workers(self) -> None:
+        """Refresh the list of workers, and resolve the tasks of those that have left."""
         try:
-            self._threads, self._counted = self._client.nthreads(), perf_counter()
-        except (OSError, RuntimeError, AttributeError) as error:  # the last: the client has closed
+            self._threads, self._refreshed_at = self._client.nthreads(), perf_counter()
+        except (OSError, RuntimeError, AttributeError) as error:  # the last: a closed client
             raise EvaluationError("The Dask scheduler is gone. Start it, and resume.") from error
         self.width = max(sum(self._threads.values()), 1)
         self.queues = max(len(self._threads), 1)
@@ -107,7 +109,7 @@ class DaskPool(RemotePool):
             if address not in self._threads and not future.done():
                 with suppress(InvalidStateError):
                     if self._was_retired(address):
-                        future.set_result(worker.UNLOADED)  # so it is sent again, without blame
+                        future.set_result(worker.NOT_LOADED)  # resent, and not counted as a crash
                     else:
                         future.set_exception(worker.WorkerDied())
                 task.cancel()
@@ -120,21 +122,21 @@ class DaskPool(RemotePool):
     def _await_workers(self) -> None:
         if self._threads:
             return
-        message = f"The Dask cluster has no workers. Waiting up to {WORKER_SECONDS} s for one."
+        message = f"The Dask cluster has no workers. Waiting up to {WORKER_WAIT_SECONDS} s for one."
         warnings.warn(message, RuntimeWarning, stacklevel=1)
-        deadline = perf_counter() + WORKER_SECONDS
+        deadline = perf_counter() + WORKER_WAIT_SECONDS
         while not self._threads:
-            demand = self._client.submit(int, pure=False)  # an adaptive cluster grows for a task
+            demand = self._client.submit(int, pure=False)  # a task makes an adaptive cluster grow
             try:
-                with suppress(CancelledError):  # counting will tell if the scheduler is gone
+                with suppress(CancelledError):  # `_refresh_workers` raises if the scheduler is gone
                     demand.result(max(deadline - perf_counter(), 0))
             except TimeoutError:
                 raise UsageError(
                     "The Dask cluster has no workers. Start one, and resume."
                 ) from None
-            self._count_workers()
+            self._refresh_workers()
 
-    def _forget(self) -> None:
+    def _unload_problem(self) -> None:
         if self.token:
             with suppress(Exception):  # the cluster is gone, and its memory with it
                 self._client.run(worker.forget, self.token, on_error="ignore")

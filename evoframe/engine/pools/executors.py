@@ -6,7 +6,7 @@ from typing import Any
 from evoframe.core.errors import EvaluationError
 from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import worker
-from evoframe.engine.pools.remote import Fate, RemotePool
+from evoframe.engine.pools.remote import Failure, RemotePool
 
 ASSUMED_WORKERS = 128
 
@@ -17,19 +17,19 @@ class ExecutorPool(RemotePool):
     def __init__(self, executor: Executor) -> None:
         super().__init__()
         self.executor = executor
-        # The interface does not tell its size, but the common executors all keep it here.
+        # `Executor` has no public size, but the common executors all have this attribute.
         self.width = getattr(executor, "_max_workers", None) or ASSUMED_WORKERS
         self.initializer = getattr(executor, "_initializer", None)
 
     def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
         return self.executor.submit(worker.score, self.token, part, payload)
 
-    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
+    def _classify(self, future: Future[Any], error: BaseException) -> Failure:
         if isinstance(error, BrokenExecutor):
             raise EvaluationError(
                 "A worker died, which breaks this executor. With workers= it would be replaced."
             ) from error
-        return super()._fate(future, error)
+        return super()._classify(future, error)
 
 
 class ThreadPool(ExecutorPool):

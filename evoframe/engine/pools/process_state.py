@@ -1,4 +1,4 @@
-"""The caller's state, put in place in a worker for as long as it evaluates for that caller."""
+"""The caller's process state, which a worker adopts while it evaluates for that caller."""
 
 import os
 import sys
@@ -22,11 +22,11 @@ class ProcessState:
     directory: str
     path: list[str]
     attributes: list[tuple[Any, str, Any]] = field(default_factory=list)
-    """Each with its module or class."""
+    """Globals and class attributes, each as (module or class, name, value)."""
 
     @classmethod
     def capture(cls, names: set[str], same_machine: bool) -> Self:
-        """Another machine gets only the variables that the code names: the rest may be secret."""
+        """Another machine gets only the variables that the code names: others may be secrets."""
         now = dict(os.environ)
         wanted = names if names & {"environ", "getenv"} else set()
         if same_machine:
@@ -38,12 +38,12 @@ class ProcessState:
         return cls(variables, str(Path.cwd()), path)
 
     def swap(self) -> None:
-        """Trade places with the process's own, so that doing it twice undoes it."""
+        """Exchange this state with the process's current one. A second call undoes the first."""
         for name, text in self.variables.items():
             self.variables[name] = os.environ.pop(name, None)
             if text is not None:
                 os.environ[name] = text
-        with suppress(OSError):  # another machine need not have it
+        with suppress(OSError):  # the directory may not exist on another machine
             former = str(Path.cwd())
             os.chdir(self.directory)
             self.directory = former
@@ -52,8 +52,8 @@ class ProcessState:
         self.attributes = [_swap(*attribute) for attribute in self.attributes]
 
 
-def is_own_scratch(own: Any, callers: Any) -> bool:
-    """Whether importing gave this process a temporary path of its own, which must not be shared."""
+def is_own_temporary_path(own: Any, callers: Any) -> bool:
+    """Whether a global is a temporary path that this worker made on import, and must keep."""
     if type(own) is tempfile.TemporaryDirectory:
         return True
     if not (type(callers) in (str, type(Path())) and type(own) is type(callers)):
@@ -72,45 +72,46 @@ def is_own_scratch(own: Any, callers: Any) -> bool:
     return False
 
 
-def _swap(holder: Any, name: str, value: Any) -> tuple[Any, str, Any]:
-    former = vars(holder).get(name, ABSENT)
-    plain: Any = type if isinstance(holder, type) else ModuleType  # a subclass may forbid it
+def _swap(owner: Any, name: str, value: Any) -> tuple[Any, str, Any]:
+    former = vars(owner).get(name, ABSENT)
+    base: Any = type if isinstance(owner, type) else ModuleType  # bypass a custom __setattr__
     if value is not ABSENT:
-        plain.__setattr__(holder, name, value)
+        base.__setattr__(owner, name, value)
     elif former is not ABSENT:
-        plain.__delattr__(holder, name)
-    return holder, name, former
+        base.__delattr__(owner, name)
+    return owner, name, former
 
 
 class StateLock:
-    """Lets a worker's threads in together, if they are after the same state."""
+    """Lets a worker's threads run concurrently only if they need the same process state."""
 
     def __init__(self) -> None:
         self._change = threading.Condition()
-        self._inside = 0
+        self._running = 0
         self._current: ProcessState | None = None
-        self._alone = False
+        self._exclusive = False
         self.restores = True
-        """Whether the worker gets its own state back after each task. A run's own need not."""
+        """Whether the worker gets its own state back after each task. Local workers need not."""
 
     @contextmanager
-    def enter(self, state: ProcessState, alone: Callable[[], bool]) -> Iterator[None]:
+    def enter(self, state: ProcessState, exclusive: Callable[[], bool]) -> Iterator[None]:
         with self._change:
             self._change.wait_for(
                 lambda: (
-                    not self._inside or (self._current is state and not self._alone and not alone())
+                    not self._running
+                    or (self._current is state and not self._exclusive and not exclusive())
                 )
             )
-            if not self._inside:
+            if not self._running:
                 self._switch_to(state)
-                self._alone = alone()
-            self._inside += 1
+                self._exclusive = exclusive()
+            self._running += 1
         try:
             yield
         finally:
             with self._change:
-                self._inside -= 1
-                if not self._inside:
+                self._running -= 1
+                if not self._running:
                     self._switch_to(None if self.restores else state)
                     self._change.notify_all()
 
@@ -120,10 +121,10 @@ class StateLock:
                 each.swap()
             self._current = state
 
-    def leave(self) -> None:
-        """Give the worker its own state back, if no task is running."""
+    def restore(self) -> None:
+        """Restore the worker's own state, if no task is running."""
         with self._change:
-            if not self._inside:
+            if not self._running:
                 self._switch_to(None)
 
 

@@ -1,4 +1,4 @@
-"""Ending a local worker together with whatever its fitness has started."""
+"""Killing a local worker together with the processes that its fitness function has started."""
 
 import os
 import signal
@@ -10,23 +10,23 @@ from contextlib import suppress
 WATCH_SECONDS = 0.2
 
 
-def lead(parent: int) -> None:
-    """Make this worker lead a process group that Ctrl-C misses, and that ends with `parent`."""
+def start_group(parent: int) -> None:
+    """Give this worker its own process group, which Ctrl-C misses and which ends with `parent`."""
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     else:
         os.setsid()
-    threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
 
 
 def kill_group(leader: int) -> None:
-    """This reaches even the processes that the leader's death has orphaned."""
+    """Kill a worker's process group, including any orphans that its death has left."""
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
 
 
-def kill_own() -> None:
+def kill_self() -> None:
     """Kill this worker and all its descendants."""
     import psutil
 
@@ -37,9 +37,9 @@ def kill_own() -> None:
     os._exit(1)
 
 
-def _watch(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     import psutil
 
     while psutil.pid_exists(parent) if sys.platform == "win32" else os.getppid() == parent:
         time.sleep(WATCH_SECONDS)
-    kill_own()
+    kill_self()

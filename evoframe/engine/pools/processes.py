@@ -14,7 +14,7 @@ from weakref import WeakSet
 
 from evoframe.engine.evaluator import Job
 from evoframe.engine.pools import process_tree, worker
-from evoframe.engine.pools.remote import Fate, RemotePool
+from evoframe.engine.pools.remote import Failure, RemotePool
 
 LOADING_POLL_SECONDS = 0.02
 
@@ -22,28 +22,28 @@ _starting = threading.Lock()
 
 
 class Process:
-    """A loky executor of one process, since a death breaks the whole executor.
+    """One worker process, in its own loky executor, because a crash breaks a whole executor.
 
-    loky starts it afresh, without running the user's script again.
+    loky starts a fresh interpreter, without running the user's script again.
     """
 
-    def __init__(self, siblings: int) -> None:
+    def __init__(self, workers: int) -> None:
         from loky import ProcessPoolExecutor, cpu_count
 
-        threads = max(cpu_count() // siblings, 1)  # it heeds affinity, and a container's quota
+        threads = max(cpu_count() // workers, 1)  # loky respects affinity and container quotas
         defaults = {"NUMBA_NUM_THREADS": str(threads), "PYTHONFAULTHANDLER": ""}
         env = {name: os.environ.get(name, value) for name, value in defaults.items()}
-        env["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(sys.maxsize)  # it would take the problem for a leak
-        with _starting, _as_no_daemon():
+        env["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(sys.maxsize)  # or large problems count as leaks
+        with _starting, _not_daemonic():
             _start_quiet_tracker()
             self.executor = ProcessPoolExecutor(
-                1, initializer=_prepare, initargs=(os.getpid(),), env=env
+                1, initializer=_initialise_worker, initargs=(os.getpid(),), env=env
             )
             self._pid: Future[int] = self.executor.submit(os.getpid)
         self.token = ""
         self.loading: Future[Any] = self._pid
         self.tasks: list[Future[Any]] = []
-        """The one that is running comes first."""
+        """The running task comes first."""
         self.deadline = math.inf
 
     def load(self, token: str, payload: bytes) -> None:
@@ -64,7 +64,7 @@ class ProcessPool(RemotePool):
         self.timeout = timeout
         self._processes: list[Process] = []
         self._never_started: WeakSet[Future[Any]] = WeakSet()
-        """Tasks that were waiting behind the one with which a process died."""
+        """Tasks that were still queued when their process died."""
 
     def close(self) -> None:
         super().close()
@@ -73,19 +73,19 @@ class ProcessPool(RemotePool):
 
     def _send_problem(self) -> None:
         super()._send_problem()
-        self._replenish()
+        self._start_missing()
         for process in self._processes:
             if not process.tasks:
                 with suppress(BrokenExecutor):  # `_submit` replaces it
                     process.load(self.token, self.payload)
 
     def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
-        self._replenish()
+        self._start_missing()
         process = min(self._processes, key=lambda each: len(each.tasks))
         try:
             process.load(self.token, self.payload)
             future: Future[Any] = process.executor.submit(_score, self.token, part, payload)
-        except BrokenExecutor:  # it died before it was given this one
+        except BrokenExecutor:  # it died before this task, so no candidate is at fault
             self._end(process)
             return self._submit(part, payload)
         process.tasks.append(future)
@@ -94,7 +94,7 @@ class ProcessPool(RemotePool):
 
     def _wait(self, seconds: float) -> list[Future[Any]]:
         if self.timeout is not None:
-            seconds = min(seconds, self._enforce(self.timeout))
+            seconds = min(seconds, self._enforce_timeout(self.timeout))
         return super()._wait(seconds)
 
     def _accept(self, future: Future[Any]) -> bool:
@@ -102,12 +102,12 @@ class ProcessPool(RemotePool):
             process.tasks.remove(future)
         return super()._accept(future)
 
-    def _enforce(self, timeout: float) -> float:
-        """End the evaluations that are overdue, and tell how long it is until the next can be."""
+    def _enforce_timeout(self, timeout: float) -> float:
+        """Kill overdue evaluations, and return the seconds until the next deadline."""
         soonest = math.inf
         for process in [each for each in self._processes if each.tasks]:
             if process.deadline == math.inf and process.loading.done():
-                process.deadline = perf_counter() + timeout  # so start-up and loading are free
+                process.deadline = perf_counter() + timeout  # start-up and loading do not count
             left = process.deadline - perf_counter()
             soonest = min(soonest, max(left, 0) if left < math.inf else LOADING_POLL_SECONDS)
             if left <= 0 and not (future := process.tasks[0]).done():
@@ -115,15 +115,15 @@ class ProcessPool(RemotePool):
                 self._end(process)
         return soonest
 
-    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
+    def _classify(self, future: Future[Any], error: BaseException) -> Failure:
         if process := self._process_of(future):
             if isinstance(error, BrokenExecutor):
                 self._end(process)
             else:
                 process.tasks.remove(future)
         if future in self._never_started:
-            return Fate.RESEND
-        return Fate.DIED if isinstance(error, BrokenExecutor) else Fate.RAISE
+            return Failure.RESEND
+        return Failure.DIED if isinstance(error, BrokenExecutor) else Failure.RAISE
 
     def _cancel(self, future: Future[Any]) -> None:
         if process := self._process_of(future):
@@ -137,15 +137,15 @@ class ProcessPool(RemotePool):
         self._processes.remove(process)
         self._never_started.update([task for task in process.tasks if task.exception()][1:])
 
-    def _replenish(self) -> None:
+    def _start_missing(self) -> None:
         while len(self._processes) < self.width:
             self._processes.append(Process(self.width))
 
 
-def _prepare(parent: int) -> None:
+def _initialise_worker(parent: int) -> None:
     from evoframe.engine.pools.process_state import state_lock
 
-    process_tree.lead(parent)
+    process_tree.start_group(parent)
     state_lock.restores = False
 
 
@@ -153,12 +153,12 @@ def _score(token: str, job: Job, payload: bytes | None) -> bytes | None:
     try:
         return worker.score(token, job, payload)
     except worker.WorkerDied:  # the fitness called `sys.exit`
-        process_tree.kill_own()
+        process_tree.kill_self()
         raise
 
 
 def _start_quiet_tracker() -> None:
-    """loky's tracker frees the semaphores of a killed run. It need not warn that it does."""
+    """Start loky's resource tracker without its warning about a killed run's semaphores."""
     from loky.backend import resource_tracker
 
     sys.warnoptions.append("ignore:resource_tracker")  # the tracker is started with these
@@ -169,8 +169,11 @@ def _start_quiet_tracker() -> None:
 
 
 @contextmanager
-def _as_no_daemon() -> Iterator[None]:
-    """A daemon, like a Dask worker, may leave no orphans. Ours end when their parent does."""
+def _not_daemonic() -> Iterator[None]:
+    """Let a daemonic process, such as a Dask worker, start children.
+
+    Python forbids that to prevent orphans, but our workers exit when their parent does.
+    """
     process = current_process()
     was_daemon, process.daemon = process.daemon, False
     try:

@@ -1,4 +1,4 @@
-"""How code seems to use random generators, told without running it."""
+"""Guessing from bytecode how the user's code uses random number generators."""
 
 import dis
 import gc
@@ -9,18 +9,23 @@ from typing import Any
 from evoframe.engine.pools.reachability import codes_in, stored_by
 from evoframe.engine.pools.seeding import GENERATORS
 
-METHODS = {name for kind in GENERATORS for name in dir(kind) if not name.startswith("_")}
-DRAWS = METHODS - {"seed", "state", "lock", "power"}  # the last is far more often arithmetic
-MAKERS = {"default_rng", "Generator", "RandomState", "Random"}
-KEPT = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_DEREF"
-PROBING = {"hasattr", "getattr", "AttributeError", "NameError", "KeyError"}
-FILLING = "append", "extend", "update", "setdefault"
-LOOKING_UP = "get", "setdefault"
-SNAPSHOTS = {"getstate", "get_state", "bit_generator", "jumped"}
+GENERATOR_METHODS = {name for kind in GENERATORS for name in dir(kind) if not name.startswith("_")}
+DRAWING_METHODS = GENERATOR_METHODS - {
+    "seed",
+    "state",
+    "lock",
+    "power",
+}  # the last is far more often arithmetic
+CONSTRUCTORS = {"default_rng", "Generator", "RandomState", "Random"}
+PERSISTENT_LOADS = "LOAD_GLOBAL", "LOAD_ATTR", "LOAD_DEREF"
+EXISTENCE_TESTS = {"hasattr", "getattr", "AttributeError", "NameError", "KeyError"}
+INSERTING_METHODS = "append", "extend", "update", "setdefault"
+LOOKUP_METHODS = "get", "setdefault"
+STATE_ACCESSORS = {"getstate", "get_state", "bit_generator", "jumped"}
 
 
 def makes_generator(code: CodeType) -> bool:
-    return not MAKERS.isdisjoint(code.co_names)
+    return not CONSTRUCTORS.isdisjoint(code.co_names)
 
 
 def sets_seeds(code: CodeType) -> bool:
@@ -34,17 +39,21 @@ def draws_globally(code: CodeType) -> bool:
 def makes_fixed_data(
     functions: list[FunctionType], cached: list[CodeType], generators: list[Any]
 ) -> bool:
-    """Whether code that draws also keeps something from its first call, or copies a state."""
+    """Whether the code may draw a fixed data set, which must be the same in every worker.
+
+    The signs are that it draws, and also stores something on its first call or copies a generator.
+    """
     codes = [code for function in functions for code in codes_in(function.__code__)]
     if not any(map(draws, codes)):
         return False
     copies = generators and any({"copy", "deepcopy"}.intersection(c.co_names) for c in codes)
     names = _names_of_generators(functions, generators) if copies else set()
-    return bool(cached) or any(_copies_a_state(c, names) or _fills_on_first_use(c) for c in codes)
+    return bool(cached) or any(_copies_a_state(c, names) or _initialises_lazily(c) for c in codes)
 
 
 def _names_of_generators(functions: list[FunctionType], generators: list[Any]) -> set[str]:
-    """The globals, attributes, defaults and enclosed variables that hold one."""
+    """The names of the globals, attributes, defaults and closure variables that hold a
+    generator."""
     held = [*generators, *(e for e in gc.get_referrers(*generators) if isinstance(e, GENERATORS))]
     bound = [pair for e in gc.get_referrers(*held) if type(e) is dict for pair in list(e.items())]
     for function in functions:
@@ -57,12 +66,12 @@ def _names_of_generators(functions: list[FunctionType], generators: list[Any]) -
 
 
 def draws(code: CodeType) -> bool:
-    return not DRAWS.isdisjoint(code.co_names)
+    return not DRAWING_METHODS.isdisjoint(code.co_names)
 
 
 def _copies_a_state(code: CodeType, generators: set[str]) -> bool:
     steps = list(dis.get_instructions(code))
-    return not SNAPSHOTS.isdisjoint(code.co_names) or any(
+    return not STATE_ACCESSORS.isdisjoint(code.co_names) or any(
         name in generators
         for place, step in enumerate(steps)
         if step.argval in ("copy", "deepcopy")
@@ -70,20 +79,22 @@ def _copies_a_state(code: CodeType, generators: set[str]) -> bool:
     )
 
 
-def _fills_on_first_use(code: CodeType) -> bool:
+def _initialises_lazily(code: CodeType) -> bool:
     """As in `if self.data is None: self.data = ...`, or `if key not in cache: cache[key] = ...`."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "TO_BOOL"]
-    uses = [(step.argval, after) for step, after in pairwise(steps) if step.opname in KEPT]
+    uses = [
+        (step.argval, after) for step, after in pairwise(steps) if step.opname in PERSISTENT_LOADS
+    ]
     tested = {
         name
         for name, use in uses
-        if use.opname.startswith(("POP_JUMP", "CONTAINS_OP")) or use.argval in LOOKING_UP
+        if use.opname.startswith(("POP_JUMP", "CONTAINS_OP")) or use.argval in LOOKUP_METHODS
     }
     filled = stored_by(code, "STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF")
-    filled |= {name for name, use in uses if use.argval in FILLING}
+    filled |= {name for name, use in uses if use.argval in INSERTING_METHODS}
     if any(step.opname == "STORE_SUBSCR" for step in steps):
         filled |= tested | ({"KeyError"} & {*code.co_names})
-    return bool(filled & tested or (filled and not PROBING.isdisjoint(code.co_names)))
+    return bool(filled & tested or (filled and not EXISTENCE_TESTS.isdisjoint(code.co_names)))
 
 
 def _names(steps: list[dis.Instruction]) -> set[str]:

@@ -1,4 +1,4 @@
-"""What a function can reach: the modules and classes that it uses, and the names that it reads."""
+"""Finding the modules, classes and names that a function can reach, by reading its bytecode."""
 
 import dis
 import site
@@ -22,7 +22,7 @@ from evoframe.plugin.problem import Problem, fitness_function
 LIBRARIES = {"deap", "numba", "numpy", "pandas", "pydantic", "pydantic_core", "scipy", "sklearn"}
 BUNDLED = {"evoframe", "evoframe_cluster", "evoframe_kernel", "evoframe_kohonen", "evoframe_neural"}
 LIBRARY_MODULES = 60
-"""An installed package with more modules loaded than this is a library, not someone's model."""
+"""An installed package with more loaded modules than this counts as a library, not a model."""
 ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "attrgetter", "getmembers", "eval"}
 ANY_GLOBAL = {"globals", "eval", "exec"}
 ANY_MODULE = {"import_module", "__import__", "modules"}
@@ -30,13 +30,15 @@ METHODS = FunctionType, staticmethod, classmethod, property, cached_property
 
 
 class Origin(Enum):
-    USER = "all that is read of it is sent"
-    INSTALLED = "its public data is sent, for the rest may belong to the process"
+    """Where a module comes from, which decides how much of it is sent to workers."""
+
+    USER = "everything that the code reads from it is sent"
+    INSTALLED = "only its public data is sent, since the rest may be specific to a process"
     LIBRARY = "only what the user has patched into it is sent"
 
 
 class Reachability:
-    """Grows as functions, classes and modules are added, by reading their code."""
+    """Everything that can be reached from the functions, classes and modules added so far."""
 
     def __init__(self, own_package: str = "") -> None:
         self.names: set[str] = set()
@@ -44,34 +46,34 @@ class Reachability:
         self.assigned: set[str] = set()
         self.functions: list[FunctionType] = []
         self.codes: list[CodeType] = []
-        self.holders: dict[Any, set[str]] = {}
-        """Modules and classes, each with the attributes that have been dealt with."""
+        self.owners: dict[Any, set[str]] = {}
+        """Modules and classes, each with the names of the attributes that were already visited."""
         self._own_package = own_package
         self._installed_names: dict[str, set[str]] = defaultdict(set)
-        self._read_whole: set[str] = set()
-        self._values: set[ModuleType] = set()
-        """The modules that code holds as objects, and so could read by computed names."""
+        self._fully_read: set[str] = set()
+        self._module_objects: set[ModuleType] = set()
+        """The modules that the code holds as objects, and so could read with `getattr`."""
         self._seen: set[FunctionType] = set()
         self._origins: dict[str, Origin] = {}
 
-    def origin(self, thing: Any) -> Origin:
-        name = module_name(thing)
+    def origin(self, obj: Any) -> Origin:
+        name = module_name(obj)
         if name not in self._origins:
             self._origins[name] = _origin(name, self._own_package)
         return self._origins[name]
 
-    def add(self, thing: Any) -> None:
-        if isinstance(thing, ModuleType):
-            if sys.modules.get(thing.__name__) is thing:
-                self.holders.setdefault(thing, set())
-                self._values.add(thing)
-        elif isinstance(thing, type):
-            for base in thing.__mro__:
+    def add(self, obj: Any) -> None:
+        if isinstance(obj, ModuleType):
+            if sys.modules.get(obj.__name__) is obj:
+                self.owners.setdefault(obj, set())
+                self._module_objects.add(obj)
+        elif isinstance(obj, type):
+            for base in obj.__mro__:
                 if self.origin(base) is not Origin.LIBRARY and is_importable(base):
-                    self.holders.setdefault(base, set())
-        elif isinstance(thing, FunctionType) and thing not in self._seen:
-            self._seen.add(thing)
-            self._read(thing)
+                    self.owners.setdefault(base, set())
+        elif isinstance(obj, FunctionType) and obj not in self._seen:
+            self._seen.add(obj)
+            self._scan(obj)
 
     def add_imported(self, function: Any) -> None:
         """Add a function that a worker gets by importing it, and whatever it wraps."""
@@ -80,24 +82,24 @@ class Reachability:
             if isinstance(layer, FunctionType) and self.origin(layer) is not Origin.LIBRARY:
                 self.add(layer)
                 if module := sys.modules.get(module_name(layer)):
-                    self.holders.setdefault(module, set())
+                    self.owners.setdefault(module, set())
             inner = [*getattr(layer, "registry", {}).values()] if _dispatches(layer) else []
             inner += [getattr(layer, name, None) for name in ("__wrapped__", "fget", "func")]
             layers += [f for f in inner if isinstance(f, FunctionType) and f not in layers]
 
     def attributes(self) -> list[tuple[Any, str, Any]]:
-        """The holder, name and value of what must be sent and has not been given out yet."""
+        """The (owner, name, value) of each attribute to send that no earlier call has returned."""
         found, size = [], -1
-        while size < (size := len(self._seen) + len(self.holders) + len(self._values)):
-            for holder, done in list(self.holders.items()):
-                for name in sorted(self._read_of(holder) - done):
+        while size < (size := len(self._seen) + len(self.owners) + len(self._module_objects)):
+            for owner, done in list(self.owners.items()):
+                for name in sorted(self._names_read_from(owner) - done):
                     done.add(name)
-                    value = vars(holder)[name]
-                    if type(value) is not Unpicklable and self._is_sent(holder, name, value):
-                        found.append((holder, name, value))
+                    value = vars(owner)[name]
+                    if type(value) is not Unpicklable and self._is_sent(owner, name, value):
+                        found.append((owner, name, value))
         return found
 
-    def _read(self, function: FunctionType) -> None:
+    def _scan(self, function: FunctionType) -> None:
         origin, module = self.origin(function), module_name(function)
         if origin is Origin.USER:
             self.functions.append(function)
@@ -110,34 +112,35 @@ class Reachability:
             self.names.update(code.co_names, strings)
             self.assigned.update(stored_by(code, "STORE_GLOBAL"))
             if ANY_GLOBAL.intersection(code.co_names):
-                self._read_whole.add(module)
+                self._fully_read.add(module)
             imported = set(_imports(code, function.__globals__.get("__package__")))
             for name in imported | (strings if ANY_MODULE.intersection(code.co_names) else set()):
                 self.add(sys.modules.get(name))
 
-    def _read_of(self, holder: Any) -> set[str]:
-        origin, module, present = self.origin(holder), module_name(holder), set(vars(holder))
-        if isinstance(holder, type):
+    def _names_read_from(self, owner: Any) -> set[str]:
+        origin, module, present = self.origin(owner), module_name(owner), set(vars(owner))
+        if isinstance(owner, type):
             return present  # a base class in a library may read any of them
         named = present & self.names | present & self._installed_names[_package(module)]
         if origin is not Origin.USER:
             return named
-        if module in self._read_whole or (holder in self._values and ANY_ATTRIBUTE & self.names):
+        may_use_getattr = owner in self._module_objects and ANY_ATTRIBUTE & self.names
+        if module in self._fully_read or may_use_getattr:
             return present
         return named | present & {"__getattr__"}
 
-    def _is_sent(self, holder: Any, name: str, value: Any) -> bool:
-        origin = self.origin(holder)
+    def _is_sent(self, owner: Any, name: str, value: Any) -> bool:
+        origin = self.origin(owner)
         function = value.__func__ if isinstance(value, staticmethod | classmethod) else value
         is_users = isinstance(function, FunctionType) and self.origin(function) is Origin.USER
-        if _is_special(name):  # of these, dataclasses and the like write their own
+        if _is_dunder(name):  # skip the methods that dataclasses and the like generate
             return is_users and function.__code__.co_filename != "<string>"
         if origin is Origin.USER:
-            return not isinstance(holder, type) or _is_class_state(holder, name, value)
+            return not isinstance(owner, type) or _is_class_state(owner, name, value)
         if is_users:
             return True
         if isinstance(value, ModuleType | type | FunctionType | property) or value is not function:
-            inside = _package(module_name(function)) == _package(module_name(holder))
+            inside = _package(module_name(function)) == _package(module_name(owner))
             if inside or isinstance(value, property):
                 (self.add if isinstance(value, ModuleType | type) else self.add_imported)(function)
             return False
@@ -152,21 +155,21 @@ def package_of(problem: Problem[Any]) -> str:
     return _package(str(getattr(getattr(function, "func", function), "__module__", None)))
 
 
-def module_name(thing: Any) -> str:
-    if isinstance(thing, ModuleType):
-        return thing.__name__
-    if isinstance(thing, FunctionType):  # a decorator's `__module__` is that of what it wraps
-        return str(thing.__globals__.get("__name__"))
-    return str(getattr(thing, "__module__", None))
+def module_name(obj: Any) -> str:
+    if isinstance(obj, ModuleType):
+        return obj.__name__
+    if isinstance(obj, FunctionType):  # a decorator's `__module__` is that of what it wraps
+        return str(obj.__globals__.get("__name__"))
+    return str(getattr(obj, "__module__", None))
 
 
-def is_importable(thing: Any) -> bool:
-    """Whether its module and name lead to it, in a module that a worker can import."""
-    module = str(getattr(thing, "__module__", None))
+def is_importable(obj: Any) -> bool:
+    """Whether a worker can import it by its module and qualified name."""
+    module = str(getattr(obj, "__module__", None))
     found: Any = sys.modules.get(module)
-    for name in str(getattr(thing, "__qualname__", None)).split("."):
+    for name in str(getattr(obj, "__qualname__", None)).split("."):
         found = getattr(found, name, None)
-    return found is thing and module != "__main__"
+    return found is obj and module != "__main__"
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -203,7 +206,7 @@ def _package(module: str) -> str:
     return module.partition(".")[0]
 
 
-def _is_special(name: str) -> bool:
+def _is_dunder(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
@@ -212,11 +215,11 @@ def _dispatches(function: Any) -> bool:
     return isinstance(function, FunctionType) and hasattr(function, "dispatch")
 
 
-def _is_class_state(holder: type, name: str, value: Any) -> bool:
-    """Not so the parts that Python, or a library's base class, builds a class from."""
+def _is_class_state(owner: type, name: str, value: Any) -> bool:
+    """False for the internals that Python, or a library's base class, adds to a class."""
     if isinstance(value, METHODS) or hasattr(value, "cache_clear"):
-        return not (name.startswith("_") and issubclass(holder, Enum | tuple))
-    return not (hasattr(type(value), "__get__") or name == "_abc_impl" or issubclass(holder, Enum))
+        return not (name.startswith("_") and issubclass(owner, Enum | tuple))
+    return not (hasattr(type(value), "__get__") or name == "_abc_impl" or issubclass(owner, Enum))
 
 
 def _is_data(value: Any, depth: int = 4) -> bool:

@@ -1,4 +1,4 @@
-"""Handing pieces of jobs to workers, and collecting them as they finish."""
+"""The base class of pools with workers: it sends them pieces of jobs, and collects the results."""
 
 import math
 import os
@@ -26,14 +26,14 @@ from evoframe.engine.pools.reachability import BUNDLED, package_of
 
 POLL_SECONDS = 0.5
 LONG_CHUNK_SECONDS = 0.1
-"""Without a folder, chunks are long enough to hide the trip to a worker."""
+"""Without a folder, chunks are long enough to hide the round trip to a worker."""
 
 
-class Fate(Enum):
-    """What becomes of a task that brought no outcome."""
+class Failure(Enum):
+    """Why a task returned no outcome, and so what to do about it."""
 
     RESEND = "it never started"
-    DIED = "its worker died, so its candidates are suspects"
+    DIED = "its worker died, so each of its candidates is retried alone"
     RAISE = "the run cannot go on"
 
 
@@ -41,8 +41,8 @@ class Fate(Enum):
 class Task:
     part: Job
     sent_at: float
-    shows_latency: bool
-    """Whether a worker was free for it, with the problem loaded."""
+    measures_latency: bool
+    """Whether it went to a free worker that had the problem, so that its delay is all latency."""
     is_retry: bool
     """Whether a worker has died with this candidate before."""
     outcome: Outcome | None = None
@@ -54,7 +54,7 @@ class RemotePool(Pool):
     initializer: Any = None
     """The function with which the user prepares each worker, if there is one."""
     isolated = True
-    """Whether a worker runs one task at a time, so that its death points to that task."""
+    """Whether each worker runs one task at a time, so that a crash identifies the task."""
     queues = 1
     """How many separate queues the tasks wait in, once they are sent."""
 
@@ -63,26 +63,26 @@ class RemotePool(Pool):
         self.running: dict[Future[Any], Task] = {}
         self._done: SimpleQueue[Future[Any]] = SimpleQueue()
         self._finished: dict[Future[Any], Piece] = {}
-        self._suspects: deque[Job] = deque()
-        """Single candidates whose worker died. Each is blamed only if it kills another."""
+        self._to_retry: deque[Job] = deque()
+        """Single candidates whose worker died. Each counts as failed only if that happens again."""
         self._retry: Future[Any] | None = None
         self._streaming = False
         """Whether jobs arrive while others run, so that the pool never falls idle."""
         self._is_even = False
-        """Whether evaluations take so nearly the same time that they can be dealt out at once."""
-        self._prefetch, self._ahead = Prefetch(), 0
+        """Whether run times are so even that a job can be split among the workers in advance."""
+        self._prefetch, self._prefetched = Prefetch(), 0
         self._returned_at = self._caller_seconds = 0.0
         self._arriving = Lock()
         self._save: Callable[[Job, Outcome], None] | None = None
 
     def load(self, evaluator: Evaluator) -> None:
-        self._abandon()
+        self._cancel_all()
         super().load(evaluator)
-        self._prefetch, self._ahead = Prefetch(), 0
+        self._prefetch, self._prefetched = Prefetch(), 0
         self._send_problem()
 
     def on_arrival(self, save: Callable[[Job, Outcome], None] | None) -> None:
-        with self._arriving:  # so that no call of the former one is still under way
+        with self._arriving:  # wait for any running call of the previous callback
             self._save = save
 
     def refresh(self) -> None:
@@ -98,24 +98,24 @@ class RemotePool(Pool):
     def collect(self, may_start: Callable[[], bool]) -> list[Piece]:
         self._caller_seconds = perf_counter() - self._returned_at if self.running else 0.0
         while not self._finished:
-            self._fill(may_start)
+            self._start_tasks(may_start)
             if not self.running:
                 self._drop_queue()
                 break
             for future in self._wait(POLL_SECONDS):
                 if future in self.running:
-                    self._settle(future)
-        if self.timeout is None:  # whose clock runs from when a task is sent
-            self._ahead = self._prefetch.tasks(self.width, self.queues)
+                    self._handle_done(future)
+        if self.timeout is None:  # a time-out counts from when a task is sent, so do not prefetch
+            self._prefetched = self._prefetch.tasks(self.width, self.queues)
         self._returned_at = perf_counter()
-        return self._hand_over()
+        return self._take_finished()
 
     def drain(self) -> list[Piece]:
         for future in list(self.running):
             if future.done() and not future.cancelled() and not future.exception():
                 with suppress(Exception):  # `collect` raises it, if it is called again
                     self._accept(future)
-        return self._hand_over()
+        return self._take_finished()
 
     @property
     def vacancies(self) -> int:
@@ -125,9 +125,9 @@ class RemotePool(Pool):
 
     def close(self) -> None:
         super().close()
-        self._abandon()
+        self._cancel_all()
 
-    # What a kind of pool fills in
+    # For subclasses
 
     @abstractmethod
     def _submit(self, part: Job, payload: bytes | None) -> Future[Any]:
@@ -147,12 +147,12 @@ class RemotePool(Pool):
         """The tasks that have finished, as soon as there is one or the time is up."""
         try:
             first = self._done.get(timeout=seconds)
-        except Empty:  # Ctrl-C may have taken one from the queue
+        except Empty:  # Ctrl-C may have lost a future that was already taken from the queue
             return [future for future in self.running if future.done()]
         return [first, *(self._done.get() for _ in range(self._done.qsize()))]
 
-    def _fate(self, future: Future[Any], error: BaseException) -> Fate:
-        return Fate.DIED if isinstance(error, worker.WorkerDied) else Fate.RAISE
+    def _classify(self, future: Future[Any], error: BaseException) -> Failure:
+        return Failure.DIED if isinstance(error, worker.WorkerDied) else Failure.RAISE
 
     def _cancel(self, future: Future[Any]) -> None:
         """Stop a task, as far as this pool can."""
@@ -160,34 +160,34 @@ class RemotePool(Pool):
 
     # Starting
 
-    def _fill(self, may_start: Callable[[], bool]) -> None:
-        # A retry was started once already, so it does not ask.
-        if self._suspects and self._may_retry():
-            self._start(self._suspects.popleft(), is_retry=True)
+    def _start_tasks(self, may_start: Callable[[], bool]) -> None:
+        # A retry skips `may_start`, which has already allowed this candidate once.
+        if self._to_retry and self._may_retry():
+            self._start(self._to_retry.popleft(), is_retry=True)
         if self._is_paused():
             return
         while self._queue and self._has_room() and may_start():
             self._start(self._take(self._piece_size(self._queue[0])))
 
     def _may_retry(self) -> bool:
-        """An idle pool is the fairest trial: the first death may have been for lack of memory."""
+        """Retry on an idle pool if possible: the first crash may have been for lack of memory."""
         if self._streaming and self.isolated:
             return self._retry not in self.running and len(self.running) < self.width
         return not self.running
 
     def _is_paused(self) -> bool:
-        """Whether new tasks wait, so that a suspect shares its worker with no other."""
-        is_due = self._streaming and bool(self._suspects)
+        """Whether new tasks must wait, so that a retry has its worker to itself."""
+        is_due = self._streaming and bool(self._to_retry)
         return not self.isolated and (is_due or self._retry in self.running)
 
     def _has_room(self) -> bool:
-        # A generation's last ones wait for whichever worker is really free.
+        # A generation's last tasks are not prefetched: they go to whichever worker is free first.
         is_tail = self._queued <= self.width and not (self._streaming or self._is_even)
         return len(self.running) < (self.width if is_tail else self._capacity())
 
     def _capacity(self) -> int:
-        has_suspect = self._suspects or self._retry in self.running
-        return self.width + (0 if has_suspect else self._ahead)
+        is_retrying = self._to_retry or self._retry in self.running
+        return self.width + (0 if is_retrying else self._prefetched)
 
     def _piece_size(self, job: Job) -> int:
         if self.timeout is not None:
@@ -207,43 +207,43 @@ class RemotePool(Pool):
         self.running[future] = task
         if is_retry:
             self._retry = future
-        future.add_done_callback(partial(self._arrive, task))
+        future.add_done_callback(partial(self._on_done, task))
 
     # Finishing
 
-    def _arrive(self, task: Task, future: Future[Any]) -> None:
+    def _on_done(self, task: Task, future: Future[Any]) -> None:
         if self._save and not future.cancelled():
             with suppress(Exception):  # `collect` deals with it
                 self._outcome_of(task, future)
         self._done.put(future)
 
     def _outcome_of(self, task: Task, future: Future[Any]) -> Outcome | None:
-        """None if the worker lacked the problem."""
+        """The task's outcome, unpickled and saved once. None if the worker lacked the problem."""
         with self._arriving:
-            if task.outcome is None and (answer := future.result()) is not worker.UNLOADED:
+            if task.outcome is None and (answer := future.result()) is not worker.NOT_LOADED:
                 task.outcome = pickle.loads(answer) if isinstance(answer, bytes) else answer
                 if self._save:
                     self._save(task.part, task.outcome)
             return task.outcome
 
-    def _settle(self, future: Future[Any]) -> None:
+    def _handle_done(self, future: Future[Any]) -> None:
         error = future.exception()
         if error is None and self._accept(future):
             return
-        fate = Fate.RESEND if error is None else self._fate(future, error)
-        if fate is Fate.DIED and self.running[future].is_retry:
+        failure = Failure.RESEND if error is None else self._classify(future, error)
+        if failure is Failure.DIED and self.running[future].is_retry:
             self._fail(future, "The evaluation killed its process.")
             return
         task = self.running.pop(future)
-        if fate is Fate.DIED:
-            self._suspects.extend(task.part[row : row + 1] for row in range(len(task.part)))
-        elif fate is Fate.RESEND:
+        if failure is Failure.DIED:
+            self._to_retry.extend(task.part[row : row + 1] for row in range(len(task.part)))
+        elif failure is Failure.RESEND:
             self._start(task.part, task.is_retry, None if error else self.payload)
         elif error:
             raise error
 
     def _accept(self, future: Future[Any]) -> bool:
-        """Keep a task's outcome, if it has one. Ctrl-C at any line neither loses nor doubles it."""
+        """Keep a task's outcome, if it has one. Ctrl-C at any line cannot lose or duplicate it."""
         task = self.running[future]
         if (outcome := self._outcome_of(task, future)) is None:
             return False
@@ -251,7 +251,7 @@ class RemotePool(Pool):
         del self.running[future]
         latency = perf_counter() - task.sent_at - outcome.seconds + self._caller_seconds
         rows = len(outcome.scored)
-        self._prefetch.record(outcome.seconds, rows, latency if task.shows_latency else None)
+        self._prefetch.record(outcome.seconds, rows, latency if task.measures_latency else None)
         return True
 
     def _fail(self, future: Future[Any], cause: str) -> None:
@@ -260,13 +260,13 @@ class RemotePool(Pool):
         self._finished[future] = task.part, outcome
         del self.running[future]
 
-    def _hand_over(self) -> list[Piece]:
+    def _take_finished(self) -> list[Piece]:
         pieces, self._finished = list(self._finished.values()), {}
         return pieces
 
-    def _abandon(self) -> None:
+    def _cancel_all(self) -> None:
         for future in self.running:
             self._cancel(future)
         self.running.clear()
         self._finished.clear()
-        self._suspects.clear()
+        self._to_retry.clear()

@@ -1,4 +1,4 @@
-"""Random streams in a worker: each evaluation gets its own, drawn from the run's seed."""
+"""Seeding in a worker: each evaluation gets its own random stream, derived from the run's seed."""
 
 import pickle
 import random
@@ -16,14 +16,15 @@ from evoframe.core.global_random import global_generators
 from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
 GENERATORS = random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator
-DASKS_OWN = "distributed.", "tornado.", "dask.sizeof"
+DASK_MODULES = "distributed.", "tornado.", "dask.sizeof"
 
 
 class SeededEvaluator:
     """Seeds the global generators, and those that the problem holds, before each evaluation.
 
-    `fixed_data` holds the states of the caller's global generators, if the code seems to draw fixed
-    data as it runs. Each generator then stays as the caller has it, until an evaluation moves it.
+    If the code seems to draw a fixed data set, `fixed_data` holds the states of the caller's global
+    generators. Each generator then keeps the caller's state until an evaluation first draws from
+    it, and is seeded only after that.
     """
 
     def __init__(
@@ -32,33 +33,35 @@ class SeededEvaluator:
         self.evaluator, self._fixed_data = evaluator, fixed_data
         self.draws: bool | None = None
         """Whether the first evaluation drew from a global generator."""
-        self.held: list[Any] = []
-        self._unmoved: dict[int, Any] = {}
+        self.tracked: list[Any] = []
+        self._unused: dict[int, Any] = {}
+        # The keys go into the seeds: below 0 for global generators, or else an index of `tracked`.
         self._seeders = {
-            -1 - place: _seeder(each) for place, each in enumerate(global_generators())
+            -1 - index: _seeder(each) for index, each in enumerate(global_generators())
         }
         if fixed_data:
             python, numpy = fixed_data
-            self._unmoved = {-1 - place: each for place, each in enumerate(global_generators())}
+            self._unused = {-1 - index: each for index, each in enumerate(global_generators())}
             self._seeders[-1] = lambda _: random.setstate(python)
             self._seeders[-2] = lambda _: np.random.set_state(numpy)  # noqa: NPY002
         if in_numba:
             self._seeders[-3] = _numba_seeder()
-        _keep_dask_off_the_stream()
+        _isolate_dask_random()
         self._piece = threading.local()
         if not evaluator.problem.batched:
-            one = partial(self._evaluate_one, evaluator.problem.evaluate_one)
-            vars(evaluator.problem)["evaluate_one"] = _Named(one, evaluator.problem.evaluate_one)
+            original = evaluator.problem.evaluate_one
+            seeded = partial(self._evaluate_one, original)
+            vars(evaluator.problem)["evaluate_one"] = _NamedWrapper(seeded, original)
 
-    def hold(self, generators: Iterable[Any]) -> None:
-        """Seed these too, from now on."""
-        known = set(map(id, self.held))
+    def track(self, generators: Iterable[Any]) -> None:
+        """Seed these generators too, from now on."""
+        known = set(map(id, self.tracked))
         for generator in (each for each in generators if id(each) not in known):
             if self._fixed_data:
-                self._unmoved[len(self.held)] = generator
+                self._unused[len(self.tracked)] = generator
             else:
-                self._seeders[len(self.held)] = _seeder(generator)
-            self.held.append(generator)
+                self._seeders[len(self.tracked)] = _seeder(generator)
+            self.tracked.append(generator)
 
     def __call__(self, job: Job) -> Outcome:
         numbers = range(-len(job), 0) if job.numbers is None else job.numbers.tolist()
@@ -80,22 +83,22 @@ class SeededEvaluator:
             self._piece.numbers = numbers
 
     def _seeded(self, number: int, function: Callable[..., Any], *arguments: Any) -> Any:
-        for place, seed in list(self._seeders.items()):  # another thread may add one
-            seed(blake2b(f"{self.evaluator.entropy} {number} {place}".encode()).digest()[:32])
+        for index, seed in list(self._seeders.items()):  # another thread may add one
+            seed(blake2b(f"{self.evaluator.entropy} {number} {index}".encode()).digest()[:32])
         before = self.draws is None and list(map(_state, global_generators()))
-        states = {place: _state(generator) for place, generator in self._unmoved.items()}
+        states = {index: _state(generator) for index, generator in self._unused.items()}
         try:
             return function(*arguments)
         finally:
             if before:
                 self.draws = before != list(map(_state, global_generators()))
-            for place, state in states.items():
-                if _state(self._unmoved[place]) != state:
-                    self._seeders[place] = _seeder(self._unmoved.pop(place))
+            for index, state in states.items():
+                if _state(self._unused[index]) != state:
+                    self._seeders[index] = _seeder(self._unused.pop(index))
 
 
-class _Named:
-    """A stand-in that messages call by the name of `func`."""
+class _NamedWrapper:
+    """A wrapper that error messages call by the name of the wrapped function."""
 
     def __init__(self, call: Callable[..., Any], function: Any) -> None:
         self._call, self.func = call, getattr(function, "func", function)
@@ -104,12 +107,12 @@ class _Named:
         return self._call(*arguments, **keywords)
 
 
-def _keep_dask_off_the_stream() -> None:
+def _isolate_dask_random() -> None:
     """A Dask worker's own threads draw from `random` at any time. Give them another generator."""
     own = random.Random()
     methods = {name: getattr(own, name) for name in random.__all__ if hasattr(own, name)}
     for name, module in list(sys.modules.items()):
-        if name.startswith(DASKS_OWN) and vars(module).get("random") is random:
+        if name.startswith(DASK_MODULES) and vars(module).get("random") is random:
             vars(module)["random"] = SimpleNamespace(**vars(random) | methods)
 
 
@@ -118,7 +121,7 @@ def _state(generator: Any) -> bytes:
 
 
 def _seeder(generator: Any) -> Callable[[bytes], object]:
-    """The quickest way to put a generator at the start of the stream that 32 bytes stand for."""
+    """A fast function that seeds this generator from a key of 32 bytes."""
     if isinstance(generator, random.Random):
         return lambda key: generator.seed(int.from_bytes(key))
     if isinstance(generator, np.random.SeedSequence):
@@ -142,7 +145,7 @@ def _seed_pcg(generator: Any, key: bytes) -> None:
 
 
 def _skip_children(sequence: Any, key: bytes) -> None:
-    """Have it spawn other children, while it stays the seed that it was."""
+    """Make a `SeedSequence` spawn different children, without changing its own entropy."""
     sequence.__init__(**sequence.state | {"n_children_spawned": int.from_bytes(key[:4]) // 2})
 
 

@@ -1,4 +1,4 @@
-"""What runs in a worker."""
+"""The functions that run in a worker."""
 
 import os
 import pickle
@@ -12,12 +12,12 @@ from weakref import WeakValueDictionary
 from evoframe.core.errors import EvaluationError, UsageError
 from evoframe.engine.evaluator import Evaluator, Job, Outcome
 
-UNLOADED = None
-"""The answer of a worker that has yet to be sent the problem."""
-MOST_KEPT = 8
+NOT_LOADED = None
+"""What `score` returns if the worker has not been sent the problem yet."""
+MAX_CACHED_PROBLEMS = 8
 
 local_evaluators: WeakValueDictionary[tuple[str, int], Evaluator] = WeakValueDictionary()
-"""By token and process. A worker that is a thread of the caller must leave its state alone."""
+"""By token and process ID. A worker thread in the caller's process uses the evaluator directly."""
 _evaluators: dict[str, bytes | Callable[[Job], Outcome]] = {}
 _loading = threading.Lock()
 
@@ -27,13 +27,14 @@ class WorkerDied(Exception):
 
 
 def receive(token: str, payload: bytes) -> None:
-    """Keep a stage's problem and data, so that they travel only once."""
+    """Cache a stage's problem and data, so that they are sent only once."""
     _evaluators.setdefault(token, local_evaluators.get((token, os.getpid()), payload))
-    for old in list(_evaluators)[:-MOST_KEPT]:
+    for old in list(_evaluators)[:-MAX_CACHED_PROBLEMS]:
         forget(old)
 
 
 def install(token: str, payload: bytes | None) -> None:
+    """Unpickle the problem, unless that is already done."""
     from evoframe.engine.pools.payload import WorkerEvaluator
 
     if payload is not None:
@@ -61,13 +62,13 @@ def score(token: str, job: Job, payload: bytes | None) -> bytes | None:
 
     install(token, payload)
     if not callable(evaluator := _evaluators.get(token)):
-        return UNLOADED
+        return NOT_LOADED
     try:
         outcome = evaluator(job)
     except SystemExit as error:  # an executor would pass it on, and end the caller
         raise WorkerDied from error
     finally:
-        sys.stdout.flush()  # the worker will be killed, not asked to leave
+        sys.stdout.flush()  # the worker will be killed, so it cannot flush at exit
     if not outcome.errors:
         return pickle.dumps(outcome)
     errors = {row: _sendable(error) for row, error in outcome.errors.items()}
@@ -76,7 +77,7 @@ def score(token: str, job: Job, payload: bytes | None) -> bytes | None:
 
 
 def _sendable(error: BaseException) -> BaseException:
-    """The error with its traceback as text, or a stand-in if it does not survive pickling."""
+    """The error with its traceback as a note, or an `EvaluationError` if it cannot be pickled."""
     import cloudpickle
 
     trace = "".join(traceback.format_exception(error)).rstrip()
