@@ -14,6 +14,10 @@ from evoframe.testing import CHECKS
 from support import STRUCTURED, same_run, sphere
 
 every_structure = pytest.mark.parametrize("space", STRUCTURED.values(), ids=STRUCTURED)
+# Both modes share the rule for stalling, and waiting for it one evaluation at a time is slow.
+both_modes = pytest.mark.parametrize(
+    "mode", [{}, {"asynchronous": True, "stop_at": 1e-17}], ids=["generational", "asynchronous"]
+)
 
 
 def text(candidate):
@@ -44,7 +48,7 @@ def test_a_folder_gives_back_the_table_and_can_be_built_on(space, tmp_path, no_r
 
 
 @every_structure
-def test_a_resumed_run_is_the_unbroken_one(space, tmp_path, no_report):
+def test_a_resumed_run_equals_an_uninterrupted_one(space, tmp_path, no_report):
     options = {"seed": 2, "population": 10, "out": tmp_path, "resume": True}
     ef.minimize(ones, space, max_generations=2, **options)
     resumed = ef.minimize(ones, space, max_generations=5, **options)
@@ -52,7 +56,7 @@ def test_a_resumed_run_is_the_unbroken_one(space, tmp_path, no_report):
 
 
 @every_structure
-def test_an_optimizer_knows_its_candidates_again(space):
+def test_an_optimizer_recognises_its_candidates_after_pickle_and_json(space):
     optimizer = ef.Optimizer(space, seed=1)
     asked = optimizer.ask(6)
     copy = pickle.loads(pickle.dumps(optimizer))
@@ -122,18 +126,18 @@ def test_steps_count_from_the_low_bound_and_are_round():
     assert tried(ef.Reals(0, 1, step=0.1), initial=[0.1 * 3], max_evaluations=1)[1] == [0.3]
 
 
-def test_whole_numbers_by_ratios_fill_each_decade_alike(rng):
+def test_integers_on_a_log_scale_fill_each_decade_equally(rng):
     numbers = ef.Integers(1, 9999, log=True).sample(8000, rng)
     np.testing.assert_allclose(np.bincount(np.log10(numbers[:, 0]).astype(int)), 2000, rtol=0.08)
     result, _ = tried(ef.Integers(1, 10**9, 4, log=True), lambda x: sphere(np.log(x / 37)))
     assert result.best.tolist() == [37] * 4
 
 
-@pytest.mark.parametrize("asynchronous", [False, True])
+@both_modes
 @pytest.mark.parametrize("kind", [ef.Reals, ef.Integers])
-def test_fixed_variables_cost_nothing(kind, asynchronous):
+def test_fixed_variables_cost_nothing(kind, mode):
     def evaluations(space, free):
-        return tried(space, lambda x: sphere(free(x) - 3), asynchronous=asynchronous)[0].evaluations
+        return tried(space, lambda x: sphere(free(x) - 3), **mode)[0].evaluations
 
     alone = evaluations(kind(-99, 99, 3), lambda x: x)
     assert (
@@ -220,10 +224,10 @@ def test_subsets_cross_without_losing_or_gaining_a_member(rng):
     assert (children != parents).any(axis=1).mean() > 0.5
 
 
-@pytest.mark.parametrize("asynchronous", [False, True])
-def test_a_sparse_optimum_has_exact_zeros(asynchronous):
+@both_modes
+def test_a_sparse_optimum_has_exact_zeros(mode):
     optimum = np.array([0, 0.6, 0, 0, 0.39, 0, 0.01, 0])
-    result, seen = tried(ef.Shares(8), lambda x: sphere(x - optimum), asynchronous=asynchronous)
+    result, seen = tried(ef.Shares(8), lambda x: sphere(x - optimum), **mode)
     np.testing.assert_allclose(result.best, optimum, rtol=1e-6, atol=0)
     np.testing.assert_allclose(np.sum(seen, axis=1), 1, rtol=0, atol=2e-15)
 
@@ -256,17 +260,14 @@ def test_a_list_finds_its_length_and_its_items():
         ("stepped reals", [0.05, 0, 2], "not valid for this Reals"),
     ],
 )
-def test_a_start_that_does_not_fit_is_refused(name, initial, message):
+def test_an_invalid_initial_candidate_is_refused(name, initial, message):
     with pytest.raises(ef.UsageError, match=message):
         tried(STRUCTURED[name], initial=[initial])
 
 
-def test_starts_are_taken_as_people_write_them():
-    assert tried(ef.Subset(9, 3), initial=[{7, 2, 4}], max_evaluations=1)[0].best.tolist() == [
-        2,
-        4,
-        7,
-    ]
+def test_initial_candidates_may_be_sets_or_rounded_shares():
+    members = tried(ef.Subset(9, 3), initial=[{7, 2, 4}], max_evaluations=1)[0].best
+    assert members.tolist() == [2, 4, 7]
     thirds = tried(ef.Shares(3), initial=[[0.333333] * 3], max_evaluations=1)[0].best
     assert thirds.tolist() == pytest.approx([1 / 3] * 3, abs=1e-15)
 
@@ -279,7 +280,7 @@ def test_resume_refuses_another_scale(change, tmp_path, no_report):
 
 
 @pytest.mark.parametrize("rows", [[["a"]], np.array([[{1}]]), np.array([["a"]]), [[1], [1, 2]]])
-def test_an_encoding_of_objects_is_told_what_to_do(rows):
+def test_the_error_for_non_numeric_genomes_gives_advice(rows):
     class Objects(ef.Encoding):
         @property
         def length(self):
@@ -304,7 +305,7 @@ def test_an_encoding_of_objects_is_told_what_to_do(rows):
             tried(space)
 
 
-def test_the_report_draws_the_variables_within(tmp_path):
+def test_the_report_draws_nested_variables(tmp_path):
     parts = {name: STRUCTURED[name] for name in ("branches", "tree")}
     space = ef.Record(**parts, items=ef.ListOf(ef.Reals(0, 1), 0, 2), set=ef.Subset(2, 1))
     tried(space, max_evaluations=200, out=tmp_path)

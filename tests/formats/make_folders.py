@@ -1,8 +1,8 @@
 """Save the run folders that later releases must open: python make_folders.py [RUN…]
 
-Each goes to FORMAT/RUN.ENDING.tar.xz, which holds the folder `run` and, in `expected.json`, what
-the release reported of it. One that exists is never made again. Only documented names are used, so
-that any release can run this file.
+Each is saved as FORMAT/RUN.ENDING.tar.xz, which holds the folder `run` and, in `expected.json`,
+what the release reported about it. An existing archive is never replaced. This file uses only
+documented names, so that any release can run it.
 """
 
 import json
@@ -136,12 +136,12 @@ def restarted(times):
     return lambda seen: len(seen) > 10 and seen[-10].record["restarts"] >= times
 
 
-def has_grown_its_brood(seen):
+def has_more_offspring(seen):
     return seen[-1].record["offspring"] >= 8 * seen[0].record["offspring"]
 
 
 def is_scanning(seen):
-    """cma's Gaussian stands still while it scans."""
+    """cma's step size does not change during a scan."""
     return len(seen) > 1 and seen[-1].record["sigma"] == seen[-2].record["sigma"]
 
 
@@ -154,14 +154,14 @@ class Run:
     subject: str | Callable
     """A bundled problem's name, or a function to minimise."""
     options: dict
-    is_ripe: Callable = field(default=generation(6))
-    """Whether, by the statuses so far, the run is in the state to be saved."""
+    is_ready: Callable = field(default=generation(6))
+    """Given the statuses so far, whether the run has reached the state that is to be saved."""
     endings: tuple[str, ...] = FINISHED, INTERRUPTED
     pause: float = 0.0
     """The seconds that an evaluation takes while the folder is made."""
 
     def __call__(self, function=None, **more):
-        """Start or resume the run. `function` stands in for its own."""
+        """Start or resume the run, with `function` in place of its own if that is given."""
         options = self.options | {"seed": 1} | more
         if isinstance(self.subject, str):
             return ef.run(self.subject, **options)
@@ -178,7 +178,7 @@ def bundled(problem, **options):
 
 
 RUNS = {
-    "ega-reals": Run(*search(terraces, "ega", population=4), has_grown_its_brood),
+    "ega-reals": Run(*search(terraces, "ega", population=4), has_more_offspring),
     "ega-elders": Run(*search(terraces, "ega", population=4), restarted(2)),
     "ega-scouts": Run(*search(traps, "ega", ef.Bits(16)), restarted(1)),
     "ega-classic": Run(*search(bowl, ef.EGA(classic=True))),
@@ -257,25 +257,27 @@ def predictions(result, run):
     return result.model and plain(result.model.predict(run.options["data"]))
 
 
-def note(log, value):
+def append_to(log, value):
     """Append to a file, which outlives a killed process."""
     with Path(log).open("a") as file:
         print(json.dumps(plain(value)), file=file)
 
 
-def noted(log):
+def read_log(log):
     return [json.loads(line) for line in Path(log).read_text().splitlines()]
 
 
-def evaluations_to_ripen(run):
+def evaluations_until_ready(run):
     seen = []
-    run(max_evaluations=20_000, observers=[lambda status: seen.append(status) or run.is_ripe(seen)])
-    assert run.is_ripe(seen)
+    run(
+        max_evaluations=20_000, observers=[lambda status: seen.append(status) or run.is_ready(seen)]
+    )
+    assert run.is_ready(seen)
     return seen[-1].evaluations
 
 
 def perform(run, ending, budget, last_call):
-    """Run until the budget is spent, or until it is broken off in the way that `ending` names."""
+    """Run until the budget is spent, or stop early in the way that `ending` names."""
     seen, calls = [], []
 
     def function(candidate):
@@ -290,12 +292,14 @@ def perform(run, ending, budget, last_call):
         try:
             return (value := run.subject(candidate))
         finally:
-            note("calls", {"candidate": candidate, "value": value})
+            append_to("calls", {"candidate": candidate, "value": value})
 
     def observe(status):
         seen.append(status)
-        note("statuses", {n: getattr(status, n) for n in ("generation", "evaluations", "record")})
-        if last_call is None and ending == INTERRUPTED and run.is_ripe(seen):
+        append_to(
+            "statuses", {n: getattr(status, n) for n in ("generation", "evaluations", "record")}
+        )
+        if last_call is None and ending == INTERRUPTED and run.is_ready(seen):
             raise KeyboardInterrupt
 
     try:
@@ -305,10 +309,10 @@ def perform(run, ending, budget, last_call):
 
 
 def save_run(run, ending):
-    """Write the folder `run` in the working directory, and return what is to be expected of it."""
+    """Write the folder `run` in the working directory, and return what the tests should expect."""
     budget, last_call, returned, loaded = TABLE_BUDGET, None, None, None
     if callable(run.subject):
-        last_call = evaluations_to_ripen(run) + 5  # in the middle of a generation
+        last_call = evaluations_until_ready(run) + 5  # in the middle of a generation
         budget = last_call if ending == FINISHED else 2 * last_call
     Path("calls").touch()
     if ending == KILLED:
@@ -328,8 +332,8 @@ def save_run(run, ending):
         "returned": returned and facts(returned),
         "loaded": loaded and facts(loaded),
         "predictions": loaded and predictions(loaded, run),
-        "statuses": noted("statuses"),
-        "calls": noted("calls"),
+        "statuses": read_log("statuses"),
+        "calls": read_log("calls"),
     }
 
 
@@ -339,7 +343,7 @@ def format_written():
         return json.loads(Path(folder, "run.json").read_text())["format"]
 
 
-def shareable(member):
+def anonymised(member):
     member.uid = member.gid = member.mtime = 0
     member.uname = member.gname = ""
     return None if Path(member.name).name in ("report.html", ".lock") else member
@@ -353,13 +357,13 @@ def make(run, ending, archive):
         archive.parent.mkdir(exist_ok=True)
         with tarfile.open(archive, "x:xz") as packed:
             for name in "run", "expected.json":
-                packed.add(name, filter=shareable)
+                packed.add(name, filter=anonymised)
 
 
 if __name__ == "__main__":
-    shelf = HERE / str(format_written())
+    directory = HERE / str(format_written())
     for name in sys.argv[1:] or RUNS:
         for ending in RUNS[name].endings:
-            if not (archive := shelf / f"{name}.{ending}.tar.xz").exists():
+            if not (archive := directory / f"{name}.{ending}.tar.xz").exists():
                 make(RUNS[name], ending, archive)
                 print(archive.relative_to(HERE))

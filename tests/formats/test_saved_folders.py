@@ -1,7 +1,7 @@
-"""Folders that a release saved open in every later one, and go on from where they stood.
+"""A folder saved by any release loads and resumes in every later one.
 
-Only documented names and files are used. A resumed run need not take the old release's path, so
-the tests ask what it counts, pays for and remembers, and never where it ends.
+Only documented names and files are used. A resumed run need not propose the same candidates as the
+old release would, so the tests check its counts, its calls and its state, never its final result.
 """
 
 import json
@@ -38,7 +38,7 @@ BLANK = '<svg xmlns="http://www.w3.org/2000/svg"></svg>'
 MORE = 100
 """The evaluations by which a run is extended."""
 RECHECKS, NOISY_RECHECKS = 2, 15
-"""The calls with which resume looks for an edited function: see docs/long-runs.md."""
+"""The calls that resume makes to detect an edited function: see docs/long-runs.md."""
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Saved:
     calls: list[dict]
 
     @property
-    def paid(self):
+    def evaluations(self):
         return self.returned["evaluations"] if self.returned else len(self.calls)
 
     @property
@@ -68,7 +68,7 @@ class Saved:
         if self.returned is None:
             rows = [status["record"] for status in self.statuses]
             return {name: [row[name] for row in rows] for name in rows[0]}
-        is_cut = self.paid > self.statuses[-1]["evaluations"]
+        is_cut = self.evaluations > self.statuses[-1]["evaluations"]
         return {name: rows[: len(rows) - is_cut] for name, rows in self.returned["history"].items()}
 
     def resume(self, max_evaluations):
@@ -163,10 +163,10 @@ def assert_population_carries_on(first, last, following, is_elitist, sign):
 
 
 def test_every_problem_and_algorithm_is_saved_in_todays_format(cli, tmp_path):
-    shelf, covered = HERE / str(format_written()), set()
+    directory, covered = HERE / str(format_written()), set()
     for name, run in RUNS.items():
         for ending in run.endings:
-            saved = unpack(shelf / f"{name}.{ending}.tar.xz", tmp_path / name / ending)
+            saved = unpack(directory / f"{name}.{ending}.tar.xz", tmp_path / name / ending)
             if saved.returned:
                 covered |= {(saved.returned[kind], ending) for kind in ("problem", "algorithm")}
     listed = [line.split()[:3] for line in cli("list")[1].splitlines()]
@@ -191,7 +191,7 @@ def test_an_unfinished_run_loads_as_it_was_or_asks_to_be_resumed(saved):
     except ef.UsageError as refusal:
         assert (saved.loaded, "Resume" in str(refusal)) == (None, True)  # noqa: PT017
     else:
-        assert result.evaluations <= saved.paid
+        assert result.evaluations <= saved.evaluations
         if saved.loaded:
             assert_reports(result, saved.loaded, apart_from=["notes"])
 
@@ -215,12 +215,14 @@ def test_resuming_with_the_same_limits_changes_nothing(saved):
 
 
 @each_saved(FINISHED, INTERRUPTED, runs=RUNS.keys() - {"onemax"})  # it ends within a generation
-def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved):
-    budget = (saved.paid if saved.calls else saved.max_evaluations) + MORE
+def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved, request):
+    if saved.returned["stop_reason"] == "interrupted":  # its finished twin checks the report
+        request.getfixturevalue("no_report")
+    budget = (saved.evaluations if saved.calls else saved.max_evaluations) + MORE
     result, statuses, calls = saved.resume(budget)
     assert_begins_with(result.history, saved.history)
     if saved.statuses[-1]["record"].get("epochs_left") == 0:
-        assert (statuses, result.evaluations) == ([], saved.paid)
+        assert (statuses, result.evaluations) == ([], saved.evaluations)
         return
 
     last, following = saved.statuses[-1], statuses[0]
@@ -244,7 +246,7 @@ def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved):
     for stage, before in zip(result.stages[:-1], saved.returned["stages"], strict=False):
         assert_reports(stage, before, apart_from=["seconds", "notes"])
     if saved.calls:
-        assert_pays_only_for_what_is_new(saved, result, calls)
+        assert_evaluates_only_new_candidates(saved, result, calls)
     if not is_noisy:
         assert_is_no_worse(result, saved.returned, sign)
     assert ef.load(saved.folder).fitness == result.fitness
@@ -259,9 +261,11 @@ def assert_is_no_worse(result, before, sign):
         assert (result.violation, now) <= (before["violation"], then)
 
 
-def assert_pays_only_for_what_is_new(saved, result, calls):
-    assert 0 <= len(calls) - (result.evaluations - saved.paid) <= saved.rechecks
-    failed = [call["candidate"] for call in saved.calls[: saved.paid] if call["value"] is None]
+def assert_evaluates_only_new_candidates(saved, result, calls):
+    assert 0 <= len(calls) - (result.evaluations - saved.evaluations) <= saved.rechecks
+    failed = [
+        call["candidate"] for call in saved.calls[: saved.evaluations] if call["value"] is None
+    ]
     assert result.failures >= len(failed)
     assert sum(candidate in failed for candidate in calls) <= saved.rechecks
     if failed:
@@ -270,29 +274,29 @@ def assert_pays_only_for_what_is_new(saved, result, calls):
 
 
 @each_saved(KILLED)
-def test_a_killed_run_pays_for_no_journalled_evaluation_again(saved):
+def test_a_killed_run_repeats_no_journalled_evaluation(saved):
     history = saved.folder / "history.csv"  # it is written along with the checkpoint
     checkpointed = len(history.read_text().splitlines()) - 1 if history.exists() else 0
-    result, statuses, calls = saved.resume(saved.paid + MORE)
+    result, statuses, calls = saved.resume(saved.evaluations + MORE)
     assert statuses[0].generation >= checkpointed
     assert_begins_with(result.history, {k: v[:checkpointed] for k, v in saved.history.items()})
-    assert result.evaluations == saved.paid + MORE
-    assert_pays_only_for_what_is_new(saved, result, calls)
+    assert result.evaluations == saved.evaluations + MORE
+    assert_evaluates_only_new_candidates(saved, result, calls)
     journalled = [call["candidate"] for call in saved.calls]
     assert sum(candidate in journalled for candidate in calls) <= RECHECKS
     assert result.fitness <= min(call["value"] for call in saved.calls)
-    assert saved.resume(saved.paid + MORE)[0].evaluations == result.evaluations
+    assert saved.resume(saved.evaluations + MORE)[0].evaluations == result.evaluations
 
 
 @each_saved(FINISHED, INTERRUPTED, runs=["ega-tiny"])
 def test_a_tiny_space_remembers_all_that_was_scored(saved):
     result, _, calls = saved.resume(1000)
     assert (result.stop_reason, result.evaluations) == ("exhausted", 2**8)
-    earlier = [call["candidate"] for call in saved.calls[: saved.paid]]
+    earlier = [call["candidate"] for call in saved.calls[: saved.evaluations]]
     assert sum(candidate in earlier for candidate in calls) <= RECHECKS
 
 
-# The unpacked folders have no record of what was reported, so their own files are the witnesses.
+# The unpacked folders have no record of what was reported, so they are compared with their files.
 
 UNPACKED = {
     "front": Run(bowls, {"space": BOX, "directions": ["minimize"] * 2, "population": 8}),

@@ -28,11 +28,11 @@ def threads():
 
 
 @pytest.mark.parametrize(
-    ("space", "ways"),
+    ("space", "directions"),
     [(BOX, ["minimize"]), (ef.Bits(60), ["minimize"]), (BOX, ["minimize", "maximize"])],
     ids=["cma", "ega", "nsga2"],
 )
-def test_one_slow_evaluation_holds_no_other_up(threads, space, ways):
+def test_one_slow_evaluation_holds_no_other_up(threads, space, directions):
     numbers, released = count(), threading.Event()
 
     def first_is_stuck(x):
@@ -40,10 +40,10 @@ def test_one_slow_evaluation_holds_no_other_up(threads, space, ways):
         assert number or released.wait(60)
         if number == 399:
             released.set()
-        return [sphere(x - n) for n in range(len(ways))]
+        return [sphere(x - n) for n in range(len(directions))]
 
     options = {"executor": threads, "asynchronous": True, "max_evaluations": 400}
-    result = ef.optimize(first_is_stuck, space, ways, **options)
+    result = ef.optimize(first_is_stuck, space, directions, **options)
     table = result.table()
     assert (result.evaluations, next(numbers), result.failures) == (400, 400, 0)
     assert len(np.unique(np.stack(table.candidate), axis=0)) == 400
@@ -83,7 +83,7 @@ def test_constraints_that_nothing_meets_end_the_run():
     assert (result.feasible, result.evaluations, result.stop_reason) == (False, 0, "stalled")
 
 
-def test_a_climber_of_the_users_is_not_silently_dropped():
+def test_a_users_climb_operator_is_not_silently_dropped():
     with pytest.raises(ef.UsageError, match="own 'climb'"):
         ef.maximize(sum, ef.Bits(9), toolbox={"climb": ef.operators.hill_climb}, asynchronous=True)
 
@@ -114,11 +114,16 @@ def test_threads_that_outlive_an_error_are_not_wasted(threads, tmp_path, asynchr
 def test_a_score_is_saved_while_the_coordinator_is_busy(threads, tmp_path):
     f = Counted(lambda x: time.sleep(0.01 * (1 + (x[0] > 0))) or sphere(x))
 
-    def dawdling(status):
+    def slow_observer(status):
         wait_for(lambda: len(ef.load(tmp_path).table()) > status.evaluations, seconds=20)
         return True
 
-    options = {"executor": threads, "asynchronous": True, "observers": [dawdling], "out": tmp_path}
+    options = {
+        "executor": threads,
+        "asynchronous": True,
+        "observers": [slow_observer],
+        "out": tmp_path,
+    }
     assert ef.minimize(f, BOX, **options).evaluations == len(ef.load(tmp_path).table())
 
 
@@ -135,9 +140,10 @@ def test_workers_that_mostly_idle_get_advice(monkeypatch):
     assert ef.minimize(uneven, BOX, max_generations=0).busy is None
 
 
-VICTIM = """
-import itertools, os, sys, time, evoframe as ef
+SCRIPT = """
+import itertools, os, sys, time, evoframe as ef, evoframe.api.finishing
 from concurrent.futures import ThreadPoolExecutor
+evoframe.api.finishing.write_report = lambda *_: None
 numbers = itertools.count()
 def costly(x):
     with open("calls", "a") as file:
@@ -160,11 +166,11 @@ def test_a_killed_run_loads_reports_and_repeats_only_what_was_under_way(
             (tmp_path / "calls").read_text().splitlines() if (tmp_path / "calls").exists() else []
         )
 
-    command = [sys.executable, "-c", VICTIM, str(asynchronous)]
-    with subprocess.Popen(command) as victim:
+    command = [sys.executable, "-c", SCRIPT, str(asynchronous)]
+    with subprocess.Popen(command) as process:
         wait_for(lambda: len(calls()) >= 28)  # all three are stuck, so 25 have finished
         wait_for(lambda: ef.load("run").evaluations == 25)
-        victim.send_signal(signal.SIGKILL)
+        process.send_signal(signal.SIGKILL)
     killed, before = ef.load("run"), calls()
     table = killed.table()
     assert (len(table), killed.fitness) == (25, table.fitness.min())

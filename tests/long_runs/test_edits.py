@@ -1,4 +1,4 @@
-"""Resume tells an edited search from an unchanged one."""
+"""Resume detects an edited function, and accepts an unchanged one."""
 
 import time
 from functools import partial
@@ -32,14 +32,14 @@ def edits(**change):
 EDITS = [{"centre": 4}, {"centre": 0.01}, {"steepness": 2}]
 
 
-@pytest.mark.parametrize("budget", [1500, 3000])
 @pytest.mark.parametrize(("before", "after"), [*edits(), *edits(offset=1e9)])
-def test_an_edited_function_is_refused_and_the_folder_is_kept(search, before, after, budget):
+def test_an_edited_function_is_refused_and_the_folder_is_kept(search, before, after):
     first = search(before)
     saved = {path: path.read_bytes() for path in first.out.iterdir()}
-    with pytest.raises(ef.UsageError, match="The fitness function has changed"):
-        search(after, max_evaluations=budget)
-    assert {path: path.read_bytes() for path in first.out.iterdir()} == saved
+    for budget in 1500, 3000:
+        with pytest.raises(ef.UsageError, match="The fitness function has changed"):
+            search(after, max_evaluations=budget)
+        assert {path: path.read_bytes() for path in first.out.iterdir()} == saved
     assert same_run(search(before), first)
 
 
@@ -54,7 +54,7 @@ def test_an_edited_function_is_refused_and_the_folder_is_kept(search, before, af
     ],
     ids=["violation", "second objective", "batch", "called noisy", "no score"],
 )
-def test_so_is_an_edit_of_any_other_kind_of_function(search, before, after, options):
+def test_an_edit_of_any_other_kind_of_function_is_refused(search, before, after, options):
     search(before, max_evaluations=300, **options)
     with pytest.raises(ef.UsageError, match="has changed"):
         search(after, max_evaluations=300, **options)
@@ -126,7 +126,7 @@ def test_a_random_function_that_has_moved_far_is_refused(search, rng, edit, nois
 
 
 @pytest.mark.parametrize("on_error", ["raise", "skip"])
-def test_a_function_whose_crash_was_mended_resumes(search, on_error):
+def test_a_function_whose_crash_was_fixed_resumes(search, on_error):
     def crashing(x):
         return 1 / 0 if sphere(x) < 0.01 else sphere(x)
 

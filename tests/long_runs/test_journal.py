@@ -1,4 +1,4 @@
-"""What is saved is read back whole, or refused by name."""
+"""Saved files are read back intact, or raise an error that names the file."""
 
 import json
 from itertools import count
@@ -27,7 +27,7 @@ def search(tmp_path):
 
 @pytest.mark.parametrize("tail", [b"", bytes(500)], ids=["cut off", "zeros"])
 @pytest.mark.parametrize("lost", [1, 100, 200])
-def test_a_last_frame_that_is_not_whole_is_made_again(search, tmp_path, lost, tail):
+def test_the_rows_of_an_incomplete_last_frame_are_evaluated_again(search, tmp_path, lost, tail):
     def interrupted(x):
         if len(f.values) == 22:
             raise KeyboardInterrupt
@@ -54,7 +54,7 @@ def test_damage_before_the_end_is_refused_and_nothing_is_cut(search, tmp_path):
         assert path.read_bytes() == damaged
 
 
-def test_a_run_whose_checkpoint_is_gone_pays_for_nothing_again(search, tmp_path):
+def test_a_run_without_its_checkpoint_repeats_no_evaluation(search, tmp_path):
     with pytest.raises(ef.Interrupted):
         search(50, observers=[lambda status: status.generation == 4 and interrupt()])
     (tmp_path / "checkpoint.npz").unlink()
@@ -76,7 +76,7 @@ def test_ctrl_c_just_after_a_write_doubles_no_row(search, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("budget", [22, 24, 60])
-def test_a_replay_that_takes_another_course_keeps_every_score_and_the_budget(search, budget):
+def test_a_replay_that_diverges_keeps_every_score_and_the_budget(search, budget):
     f = Counted(sphere)
     search(22, f)
     result = search(budget, f, known=[(f.candidates[19], f.values[19])])
@@ -84,7 +84,7 @@ def test_a_replay_that_takes_another_course_keeps_every_score_and_the_budget(sea
     assert result.history["avg"].min() >= result.fitness == min(f.values)
 
 
-def test_a_run_that_ended_by_the_clock_past_the_tables_size_is_given_again(tmp_path, monkeypatch):
+def test_a_timed_run_that_outgrew_its_table_resumes_to_the_same_result(tmp_path, monkeypatch):
     monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 100)
     options = {"max_seconds": 0.1, "population": 5000, "out": tmp_path, "resume": True}
     first, again = (ef.maximize(sum, ef.Bits(100), **options) for _ in range(2))

@@ -95,7 +95,7 @@ def test_a_batch_reaches_the_serial_pool_uncut():
     assert part is whole
 
 
-def test_with_a_folder_slow_evaluations_travel_alone_and_quick_ones_in_chunks(where, tmp_path):
+def test_with_a_folder_only_quick_evaluations_are_sent_in_chunks(where, tmp_path):
     with loaded(lambda x: time.sleep(0.0012) or 0.0, out=tmp_path, **where) as pool:
         pool.submit(job(*range(40)))
         assert len(all_pieces(pool)) == 40
@@ -141,7 +141,7 @@ def test_a_slow_evaluation_holds_up_no_other():
 
 
 @pytest.mark.parametrize("options", [{}, {"timeout": 1}])
-def test_in_a_stream_only_the_deadly_candidate_fails_and_none_is_paid_twice(tmp_path, options):
+def test_in_a_stream_only_the_crashing_candidate_fails_and_no_other_is_repeated(tmp_path, options):
     def fitness(x):
         with (tmp_path / "calls").open("a") as file:
             print(int(x[0]), file=file)
@@ -205,7 +205,7 @@ def test_prefetching_follows_the_latency(seconds, latency, queues, expected):
 
 
 @pytest.mark.parametrize(("spread", "is_even"), [(0.05, True), (1, False)])
-def test_only_even_run_times_are_dealt_out_in_advance(rng, spread, is_even):
+def test_run_times_are_even_only_if_their_spread_is_small(rng, spread, is_even):
     prefetch = Prefetch()
     for rows in rng.integers(1, 9, 50):
         prefetch.record(rows * rng.lognormal(-4, spread), rows, None)

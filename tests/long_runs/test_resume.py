@@ -13,15 +13,20 @@ import pytest
 import evoframe as ef
 from support import ALGORITHMS, Counted, python, same_run, sphere, wait_for
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 BOX = ef.Reals(-5, 5, size=4)
 RECHECKS = 2
 """The calls by which each resume makes sure that the function is the same."""
 SCRIPT = """
-import sys, time, evoframe as ef
+import itertools, sys, time, evoframe as ef, evoframe.api.finishing
+
+evoframe.api.finishing.write_report = lambda *_: None
+pause, numbers = float(sys.argv[2]), itertools.count()
 
 def cost(x):
     with open("calls", "a") as log: print(x.tolist(), file=log)
-    time.sleep(float(sys.argv[2]))
+    time.sleep(100 if pause and next(numbers) == 60 else pause)  # where it waits for a signal
     return (x * x).sum()
 
 def stop(status):
@@ -32,11 +37,11 @@ ef.minimize(cost, ef.Reals(-5, 5, size=4), algorithm="ega", population=8, seed=1
 """
 
 
-def unbroken():
+def uninterrupted():
     return ef.minimize(sphere, BOX, algorithm="ega", population=8, seed=1, max_generations=20)
 
 
-def breaking_at(*calls):
+def interrupted_at(*calls):
     f = Counted(sphere)
 
     def fitness(x):
@@ -49,12 +54,12 @@ def breaking_at(*calls):
     return fitness
 
 
-def test_a_run_resumed_in_new_processes_equals_the_unbroken_one(tmp_path):
+def test_a_run_resumed_in_new_processes_equals_an_uninterrupted_one(tmp_path):
     for stop in 7, 13:
         assert "To go on" in python("-c", SCRIPT, stop, 0, cwd=tmp_path).stderr
     assert python("-c", SCRIPT, -1, 0, cwd=tmp_path).returncode == 0
     resumed = ef.load(tmp_path / "run")  # in a process that never saw the script
-    assert same_run(resumed, unbroken())
+    assert same_run(resumed, uninterrupted())
     assert len((tmp_path / "calls").read_text().splitlines()) == resumed.evaluations + 2 * RECHECKS
 
 
@@ -74,7 +79,7 @@ def test_a_signal_in_mid_generation_repeats_no_finished_evaluation(tmp_path, nam
     assert process.returncode != 0
     assert python("-c", SCRIPT, -1, 0, cwd=tmp_path).returncode == 0
     resumed = ef.load(tmp_path / "run")
-    assert same_run(resumed, unbroken())
+    assert same_run(resumed, uninterrupted())
     assert len(calls.read_text().splitlines()) <= resumed.evaluations + 1 + RECHECKS
 
 
@@ -86,7 +91,7 @@ def test_a_signal_in_mid_generation_repeats_no_finished_evaluation(tmp_path, nam
 )
 def test_every_algorithm_resumes_exactly_from_any_evaluation(tmp_path, algorithm, extra):
     options = {"algorithm": algorithm, "seed": 1, "population": 10, "max_evaluations": 400} | extra
-    fitness = breaking_at(0, 3, 57, 58, 251)
+    fitness = interrupted_at(0, 3, 57, 58, 251)
     for _ in range(5):
         with pytest.raises(ef.Interrupted):
             ef.minimize(fitness, BOX, out=tmp_path, resume=True, **options)
@@ -109,13 +114,13 @@ def test_a_plan_resumes_without_repeating_its_finished_stages(tmp_path):
         return ef.run(problem, seed=1, max_evaluations=400, **options)
 
     with pytest.raises(ef.Interrupted):
-        run(breaking_at(300), out=tmp_path)
+        run(interrupted_at(300), out=tmp_path)
     rest = Counted(sphere)
     assert same_run(run(rest, out=tmp_path, resume=True), run(sphere))
     assert len(rest.values) <= 100 + 50
 
 
-def test_a_plan_that_takes_another_course_is_refused_and_loses_nothing(tmp_path):
+def test_a_plan_with_different_stages_is_refused_and_loses_nothing(tmp_path):
     class Thrifty(ef.find_problem("onemax")):
         def plan(self, stages):
             if stages.evaluations_left > 100:
@@ -131,7 +136,7 @@ def test_a_plan_that_takes_another_course_is_refused_and_loses_nothing(tmp_path)
 
 def test_an_interruption_carries_the_best_so_far():
     with pytest.raises(ef.Interrupted, match="The best after") as caught:
-        ef.minimize(breaking_at(200), BOX, seed=1)
+        ef.minimize(interrupted_at(200), BOX, seed=1)
     result = caught.value.result
     assert (result.stop_reason, result.fitness) == ("interrupted", sphere(result.best))
 

@@ -16,6 +16,8 @@ import evoframe as ef
 from evoframe.engine.pools.process_state import ProcessState
 from support import same_run
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 MODEL = """
 import copy, dataclasses, enum, functools, logging, os, random, sqlite3, tempfile, threading
 from random import gauss
@@ -113,7 +115,7 @@ def search(fitness, **options):
 
 @pytest.fixture(scope="module")
 def executor():
-    """Its workers are older than all that the tests set."""
+    """Its workers start before any test changes the process state."""
     with ProcessPoolExecutor(2, get_context("spawn")) as executor:
         search(np.sum, executor=executor)
         yield executor

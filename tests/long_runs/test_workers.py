@@ -21,8 +21,12 @@ from evoframe.engine.options import RunOptions
 from evoframe.engine.pools import open_pool
 from support import is_gone, same_run, wait_for
 
+pytestmark = pytest.mark.usefixtures("no_report")
+
 BOX = ef.Reals(-5, 5, size=3)
 SHORT = {"seed": 1, "algorithm": "ega", "population": 10, "max_evaluations": 90}
+ONE_PROCESS = {"timeout": 60}
+"""A time-out moves evaluation to a worker, at half the start-up cost of `workers=2`."""
 
 
 def bowl(centre=1.0):
@@ -30,7 +34,7 @@ def bowl(centre=1.0):
 
 
 def troubled(trouble):
-    """A fitness that meets trouble on one candidate, and is fine elsewhere."""
+    """A fitness function that calls `trouble` for one candidate, and works for all others."""
     return lambda x: trouble() if (x == 5).all() else float(np.square(x).sum())
 
 
@@ -58,10 +62,6 @@ def local_cluster(**settings):
 def cluster():
     with local_cluster(n_workers=2) as client:
         yield client
-
-
-def test_processes_give_the_serial_result_with_a_closure():
-    assert same_run(search(bowl()), search(bowl(), workers=2))
 
 
 def test_a_batch_is_split_among_processes_with_the_same_result(rng):
@@ -98,8 +98,8 @@ def test_an_executor_gives_the_serial_result_and_is_left_running(make):
         assert executor.submit(abs, -1).result() == 1
 
 
-def test_the_problem_travels_once_to_each_worker(tmp_path):
-    log = tmp_path / "arrivals"
+def test_a_closure_is_sent_once_to_each_worker_and_gives_the_serial_result(tmp_path):
+    log, fitness = tmp_path / "arrivals", bowl()
 
     class Cargo:
         def __init__(self):
@@ -110,9 +110,9 @@ def test_the_problem_travels_once_to_each_worker(tmp_path):
                 print(os.getpid(), file=file)
 
         def __call__(self, x):
-            return x.sum()
+            return fitness(x)
 
-    search(Cargo(), workers=2)
+    assert same_run(search(Cargo(), workers=2), search(fitness))
     assert len(set(log.read_text().split())) == len(log.read_text().split()) == 2
 
 
@@ -153,16 +153,16 @@ def test_an_exception_that_cannot_be_pickled_still_arrives():
         raise Awkward(7, "the inlet")
 
     with pytest.raises(ef.EvaluationError, match="Awkward: code 7 at the inlet"):
-        search(troubled(trouble), workers=2)
+        search(troubled(trouble), **ONE_PROCESS)
 
 
 @pytest.mark.parametrize(
     ("trouble", "options", "logged"),
     [
         (fail, {}, "the mesh collapsed"),
-        (lambda: time.sleep(600), {"timeout": 3}, "took over 3 seconds"),
+        (lambda: time.sleep(600), {"timeout": 1.5}, "took over 1.5 seconds"),
         (lambda: os._exit(3), {"workers": 2}, "killed its process"),
-        (sys.exit, {"workers": 2}, "killed its process"),
+        (sys.exit, ONE_PROCESS, "killed its process"),
     ],
     ids=["raises", "hangs", "dies", "exits"],
 )
@@ -204,19 +204,6 @@ def test_a_hung_worker_is_ended_with_what_it_started(tmp_path):
     wait_for(lambda: all(map(is_gone, (tmp_path / "pids").read_text().split())))
 
 
-def test_no_worker_outlives_a_parent_that_is_killed(tmp_path):
-    script = (
-        "import os, pathlib, time, evoframe as ef\n"
-        "def hang(x): pathlib.Path(str(os.getpid())).touch(); time.sleep(600)\n"
-        "ef.minimize(hang, ef.Bits(50), workers=2)"
-    )
-    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as parent:
-        wait_for(lambda: len(list(tmp_path.iterdir())) == 2)
-        children = psutil.Process(parent.pid).children(recursive=True)
-        parent.kill()
-    wait_for(lambda: all(is_gone(child.pid) for child in children))
-
-
 def test_dask_gives_the_serial_result_though_a_worker_is_killed(cluster):
     victim = min(cluster.run(os.getpid).values())
 
@@ -246,7 +233,7 @@ def test_dask_skips_a_failure_and_refuses_a_timeout(cluster):
         search(bowl(), executor=cluster, timeout=1)
 
 
-def test_a_candidate_kills_two_dask_workers_and_is_blamed(cluster, tmp_path):
+def test_a_candidate_fails_after_crashing_two_dask_workers(cluster, tmp_path):
     def die():
         (tmp_path / str(os.getpid())).touch()
         os._exit(1)
@@ -298,19 +285,19 @@ def test_a_noisy_run_is_the_same_on_threaded_dask_workers_and_on_one_process(clu
         return bowl()(x) + random.random()
 
     cluster.wait_for_workers(2)
-    assert same_run(search(noisy, executor=cluster), search(noisy, timeout=60))
+    assert same_run(search(noisy, executor=cluster), search(noisy, **ONE_PROCESS))
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs processor affinity")
 def test_workers_share_out_the_cores_that_they_may_use(monkeypatch):
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     monkeypatch.setattr(os, "cpu_count", lambda: 512)
-    result = search(lambda x: float(psutil.Process().environ()["NUMBA_NUM_THREADS"]), timeout=60)
+    result = search(lambda x: float(psutil.Process().environ()["NUMBA_NUM_THREADS"]), **ONE_PROCESS)
     assert result.fitness <= len(os.sched_getaffinity(0))
 
 
 @pytest.mark.parametrize("ending", ["kill", "interrupt", "segfault"])
-def test_workers_leave_no_word_on_standard_error_and_no_process(tmp_path, ending):
+def test_workers_leave_no_error_output_and_no_process(tmp_path, ending):
     if sys.platform == "win32":
         pytest.skip("needs signals")
     (tmp_path / "script.py").write_text(
@@ -326,10 +313,13 @@ def test_workers_leave_no_word_on_standard_error_and_no_process(tmp_path, ending
     command, pipe = [sys.executable, "script.py", ending], subprocess.PIPE
     with subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe, text=True) as parent:
         wait_for(lambda: len(list(tmp_path.glob("*.pid"))) >= 4)
+        descendants = []
         if ending != "segfault":
+            descendants = psutil.Process(parent.pid).children(recursive=True)
             parent.send_signal(signal.SIGKILL if ending == "kill" else signal.SIGINT)
         assert parent.communicate(timeout=60) == ("ran\n", "")
-    wait_for(lambda: all(is_gone(path.stem) for path in tmp_path.glob("*.pid")))
+    pids = [path.stem for path in tmp_path.glob("*.pid")] + [each.pid for each in descendants]
+    wait_for(lambda: all(map(is_gone, pids)))
 
 
 def test_a_worker_may_grow_without_being_restarted(tmp_path):
@@ -341,12 +331,14 @@ def test_a_worker_may_grow_without_being_restarted(tmp_path):
         return 0.0
 
     kept = []
-    search(hoard, timeout=60, max_evaluations=10)
+    search(hoard, max_evaluations=10, **ONE_PROCESS)
     assert len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.parametrize(("seeds", "expected"), [(False, 2), (True, 1)])
-def test_dask_threads_draw_side_by_side_if_the_run_need_not_repeat(cluster, seeds, expected):
+def test_dask_threads_draw_concurrently_if_the_run_need_not_be_reproducible(
+    cluster, seeds, expected
+):
     def draw():
         return np.random.random()  # noqa: NPY002
 
@@ -363,9 +355,9 @@ def test_dask_threads_draw_side_by_side_if_the_run_need_not_repeat(cluster, seed
         def evaluate_one(self, x):
             inside.append(noise())
             time.sleep(0.1)
-            company = len(inside)
+            concurrent_calls = len(inside)
             inside.pop()
-            return company
+            return concurrent_calls
 
     with closing(open_pool(RunOptions(executor=cluster))) as pool:
         pool.repeatable = False
