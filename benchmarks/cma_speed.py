@@ -7,7 +7,7 @@ import evoframe as ef
 from common import side_by_side, verdict
 
 BOUND, EVALUATIONS = 5.12, 20_000
-MOST_RATIOS = {10: 3, 40: 1}
+MAX_RATIOS = {10: 3, 40: 1}
 SEEDS = range(9)
 
 
@@ -35,7 +35,7 @@ def minion(size, seed):
 
 
 if __name__ == "__main__":
-    for size, most in MOST_RATIOS.items():
+    for size, most in MAX_RATIOS.items():
         searches = [lambda seed, f=search, n=size: f(n, seed) for search in (ours, minion)]
         (seconds, best), (peer_seconds, peer_best) = side_by_side(searches, SEEDS)
         measured = (

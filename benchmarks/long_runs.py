@@ -9,7 +9,7 @@ import psutil
 
 import evoframe as ef
 from common import timed, verdict
-from evoframe.engine.saving import Paced
+from evoframe.engine.saving import Throttled
 
 
 def busy_10_ms(bits):
@@ -55,10 +55,10 @@ def dask_threads():
 def checkpoints(folder):
     spent = []
 
-    def paced(save):
-        return Paced(lambda: spent.append(timed(save)[0]))
+    def throttled(save):
+        return Throttled(lambda: spent.append(timed(save)[0]))
 
-    with patch("evoframe.engine.run.Paced", paced):
+    with patch("evoframe.engine.run.Throttled", throttled):
         result = ef.run("onemax", size=1000, population=200, max_seconds=10, out=folder / "timed")
     share = sum(spent) / result.seconds
     verdict("time spent on checkpoints", f"{share:.2%}", "under 2%", 0 < share < 0.02)

@@ -28,7 +28,7 @@ SHAPES = {
 PARTS = {
     "no chances for choices": ("mixed.MAX_CATEGORIES", 0),
     "no margin": ("mixed.with_margin", lambda gaussian, *_: gaussian),
-    "no screening": ("screening.MOST_GENES", 0),
+    "no screening": ("screening.MAX_GENES", 0),
     "the usual population": ("cma_base.SCREENED_FACTOR", 1),
     "nothing held": ("cma_base.SETTLED", np.inf),
 }

@@ -15,7 +15,7 @@ COMMANDS = {
     "for scale, importing NumPy and pydantic": ["-c", "import numpy, pydantic.main"],
 }
 IMPORTS = ["-c", "import numba, pandas, matplotlib.figure"]
-MOST_RATIOS = {"the first run": 8, "later runs": 2.5}
+MAX_RATIOS = {"the first run": 8, "later runs": 2.5}
 
 
 def seconds_for(arguments, repeats=1, **settings):
@@ -36,7 +36,7 @@ def main():
     (first, *later), imports = zip(*turns, strict=True)
     floor = statistics.median(imports)
     for (what, most), seconds in zip(
-        MOST_RATIOS.items(), (first, statistics.median(later)), strict=True
+        MAX_RATIOS.items(), (first, statistics.median(later)), strict=True
     ):
         measured = f"{seconds / floor:.1f}× its libraries' import ({seconds:.1f} s, {floor:.2f} s)"
         verdict(f"weights on wine, {what}", measured, f"{most}×", seconds <= most * floor)

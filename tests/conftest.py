@@ -71,7 +71,7 @@ def install(tmp_path_factory, monkeypatch):
 def _no_surrogate(request, monkeypatch):
     """Most tests have small budgets only to be quick, which `auto` takes for a costly function."""
     if not request.node.get_closest_marker("costly"):
-        monkeypatch.setattr("evoframe.engine.choice.MOST_MODELLED", 0)
+        monkeypatch.setattr("evoframe.engine.choice.MAX_MODELLED", 0)
 
 
 @pytest.fixture

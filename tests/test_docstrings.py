@@ -11,7 +11,9 @@ import evoframe_cluster
 import evoframe_kernel
 import evoframe_kohonen
 import evoframe_neural
-from evoframe import operators, report, tables
+from evoframe import compiled, lazy, learn, operators, report, tables, testing
+from evoframe.learn import estimators
+from evoframe_neural import epnet, forecast
 
 PLUGINS = evoframe_cluster, evoframe_kernel, evoframe_kohonen, evoframe_neural
 ESTIMATORS = {
@@ -20,11 +22,10 @@ ESTIMATORS = {
     for name in plugin.__all__
     if hasattr(getattr(plugin, name), "get_params")
 }
-SLOTS = "Select", "Mate", "Mutate", "Survive", "Climb", "Adapt", "LocalSearch"
-MODULES = ef, ef.deap, report, tables
+MODULES = ef, ef.deap, compiled, estimators, lazy, learn, operators, report, tables, testing
+MODULES += epnet, forecast, *PLUGINS
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
-PUBLIC |= ESTIMATORS | {name: getattr(operators, name) for name in SLOTS}
-NEED_NO_EXAMPLE = {"EvaluationError", "EvoframeError", "Interrupted", "PluginError", "ReadOptions"}
+NEED_NO_EXAMPLE = {"EvaluationError", "EvoframeError", "Interrupted", "PluginError", "Toolbox"}
 DEFINED = {name for name, it in PUBLIC.items() if inspect.isclass(it) or inspect.isfunction(it)}
 CONFIGS = {name for name in DEFINED if hasattr(PUBLIC[name], "model_fields")}
 
@@ -33,9 +34,10 @@ CONFIGS = {name for name in DEFINED if hasattr(PUBLIC[name], "model_fields")}
 def test_the_example_holds(name, tmp_path, monkeypatch, no_report):
     monkeypatch.chdir(tmp_path)
     names = {"ef": ef, "__name__": "__main__", name: PUBLIC[name]}
-    example = doctest.DocTestParser().get_doctest(PUBLIC[name].__doc__, names, name, None, None)
-    failed, tried = doctest.DocTestRunner().run(example)
-    assert (failed, tried > 0) == (0, True)
+    own, *of_methods = doctest.DocTestFinder(exclude_empty=False).find(PUBLIC[name], globs=names)
+    assert own.examples
+    for example in own, *of_methods:
+        assert not doctest.DocTestRunner().run(example).failed
 
 
 def words_on_parameters(documented):

@@ -253,7 +253,7 @@ class SteadyState(Algorithm[S]):
         """The state with these scores taken in. They come in any order, and some never come.
 
         Each carries the traits that `ask` gave it. Those that it never asked for come in calls of
-        their own, with no traits. One may equal a living candidate.
+        their own, with no traits. One may equal a candidate of the population.
         """
 
     def share(self, state: S, search: Search) -> float:

@@ -13,7 +13,7 @@ from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import is_new
 
-LEAST_PAIRS = 8
+MIN_PAIRS = 8
 """Mutation takes its steps from the differences between children, so none is bred alone."""
 
 
@@ -103,7 +103,7 @@ def unsampled_at_first(search: Search) -> int:
 
 def choose_for(count: int, parents: Population, search: Search) -> Ints:
     """Parents for at least `count` children: some of the pairs that a generation would have."""
-    pairs = max((count + 1) // 2, LEAST_PAIRS)
+    pairs = max((count + 1) // 2, MIN_PAIRS)
     chosen = search.toolbox.select(parents, max(pairs, (len(parents) + 1) // 2), rng=search.rng)
     couples = np.reshape(chosen, (2, -1))
     return couples[:, search.rng.permutation(couples.shape[1])[:pairs]].ravel()

@@ -2,7 +2,7 @@
 
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.cma_base import (
-    LEAST_SAMPLE,
+    MIN_SAMPLE,
     PERSISTENCE,
     CMAState,
     has_converged,
@@ -25,7 +25,7 @@ from evoframe.core.population import Population
 from evoframe.core.requests import Rounds
 from evoframe.operators.scanning import scan_gene
 
-__all__ = ["CMA", "LEAST_SAMPLE"]
+__all__ = ["CMA", "MIN_SAMPLE"]
 
 
 class CMA(SteadyCMA):

@@ -20,9 +20,9 @@ from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 
-MOST_COUPLED = 100
+MAX_COUPLED = 100
 """Past this many numbers, a full covariance matrix costs more than it teaches."""
-LEAST_SAMPLE, MOST_GROWTH = 4, 64
+MIN_SAMPLE, MAX_GROWTH = 4, 64
 PROBES = 4
 """A coordinate scan ends when this many genes gain nothing, or `PERSISTENCE` after a gain."""
 PERSISTENCE = 10
@@ -96,8 +96,8 @@ class BaseCMA(SteadyState[CMAState]):
     scan: bool = Field(True, description="Before a restart, mutate the best one gene at a time")
 
     def begin(self, search: Search) -> CMAState:
-        if search.size < LEAST_SAMPLE:
-            raise UsageError(f"cma needs a population of at least {LEAST_SAMPLE}.")
+        if search.size < MIN_SAMPLE:
+            raise UsageError(f"cma needs a population of at least {MIN_SAMPLE}.")
         encoding, none = search.encoding, search.empty_population()
         places_of(search.initial, encoding)  # which refuses an unfit encoding
         known = search.known[search.known.violation < np.inf] if search.known else none
@@ -109,7 +109,7 @@ class BaseCMA(SteadyState[CMAState]):
             recent=np.empty((0, 2)),
             centres=int(search.noisy),
         )
-        if len(known) >= LEAST_SAMPLE:
+        if len(known) >= MIN_SAMPLE:
             state = warmed(state, places_of(known.genomes, encoding), encoding)
         elif len(search.initial):
             state = replace(state, gaussian=replace(state.gaussian, sigma=NEAR_SIGMA))
@@ -136,7 +136,7 @@ class BaseCMA(SteadyState[CMAState]):
         return usual_size(encoding.dimension)
 
     def patience(self, search: Search) -> int:
-        return 20 + (1000 + 200 * min(search.encoding.dimension, MOST_COUPLED)) // search.size
+        return 20 + (1000 + 200 * min(search.encoding.dimension, MAX_COUPLED)) // search.size
 
     def _first_size(self, search: Search) -> int:
         """Under noise, a larger budget goes half into more samples and half into more updates."""
@@ -148,7 +148,7 @@ class BaseCMA(SteadyState[CMAState]):
         if search.budget is None:
             return NOISY_FACTOR * search.size
         size = int(NOISY_SIZE * math.sqrt(search.budget / search.encoding.dimension))
-        return min(max(size, search.size), MOST_GROWTH * search.size)
+        return min(max(size, search.size), MAX_GROWTH * search.size)
 
     def _converged(self, state: CMAState, search: Search) -> CMAState:
         """The state after convergence, with a coordinate scan due if the best is new."""
@@ -166,7 +166,7 @@ class BaseCMA(SteadyState[CMAState]):
             sigma = (self.sigma or WIDE_SIGMA) / 100 ** search.rng.random()
             gaussian = self._gaussian(sigma, search.size, encoding)
         else:
-            size = min(2 * max(state.largest, search.size), MOST_GROWTH * search.size)
+            size = min(2 * max(state.largest, search.size), MAX_GROWTH * search.size)
             state = replace(state, largest=size)
             gaussian = self._gaussian(self.sigma or WIDE_SIGMA, size, encoding)
         if not polishes:
@@ -200,7 +200,7 @@ class BaseCMA(SteadyState[CMAState]):
     def _gaussian(self, sigma: float, size: int, encoding: Encoding) -> Gaussian:
         """An isotropic Gaussian in the middle of the space."""
         length = int(ordered(encoding).sum())
-        diagonal = length > MOST_COUPLED if self.diagonal is None else self.diagonal
+        diagonal = length > MAX_COUPLED if self.diagonal is None else self.diagonal
         return Gaussian.around(np.full(length, 0.5), sigma, size, diagonal and length > 1)
 
 
@@ -215,7 +215,7 @@ def _with_samples(state: CMAState, samples: Population, search: Search) -> CMASt
     best = best if best and best.key() <= samples.key() else samples[:1]
     if (
         search.known
-        and len(search.known) < LEAST_SAMPLE
+        and len(search.known) < MIN_SAMPLE
         and (state.restarts, gaussian.age) == (0, 1)
         and best.key() < samples.key()
     ):  # So few known scores tell nothing, until they prove better than the first samples.
@@ -244,7 +244,7 @@ def probes(best: Population, search: Search, usual: int) -> int:
 
 
 def window_of(gaussian: Gaussian) -> int:
-    return 10 + 10 * min(len(gaussian.mean), MOST_COUPLED) // gaussian.size
+    return 10 + 10 * min(len(gaussian.mean), MAX_COUPLED) // gaussian.size
 
 
 def has_converged(state: CMAState) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evoframe.algorithms.base import Search
-from evoframe.algorithms.cma_base import MOST_GROWTH, WIDE_SIGMA, CMAState, window_of
+from evoframe.algorithms.cma_base import MAX_GROWTH, WIDE_SIGMA, CMAState, window_of
 from evoframe.algorithms.gaussian import Gaussian, fold, rates_for, unfold
 from evoframe.arrays import Floats
 from evoframe.core.frozen import replace
@@ -63,7 +63,7 @@ def grown_if_stalled(state: CMAState, samples: Population, search: Search) -> CM
     ]
     early, _, late = (part.sum(axis=0).tolist() for part in np.split(recent[len(recent) % 3 :], 3))
     if len(recent) == window_of(gaussian) and late >= early:
-        size = min(2 * gaussian.size, MOST_GROWTH * search.size)
+        size = min(2 * gaussian.size, MAX_GROWTH * search.size)
         gaussian, recent = replace(gaussian, size=size, sigma=1.25 * gaussian.sigma), recent[:0]
     return replace(state, gaussian=gaussian, recent=recent)
 

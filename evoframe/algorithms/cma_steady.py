@@ -4,7 +4,7 @@ import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.algorithms.cma_base import (
-    LEAST_SAMPLE,
+    MIN_SAMPLE,
     PERSISTENCE,
     WIDE_SIGMA,
     BaseCMA,
@@ -33,7 +33,7 @@ from evoframe.core.requests import Brood
 
 PENDING_SHARE = 1 / 3
 """An update waits for this share of the samples under way, so that few are many updates old."""
-MOST_SCANNED = 100
+MAX_SCANNED = 100
 """The genes that a scan takes at once, since all their trials are held in the state."""
 SCAN, CENTRE = -1, -2
 """A sample's traits are the restarts so far, its point and its step. Others begin with these."""
@@ -82,7 +82,7 @@ class SteadyCMA(BaseCMA):
         arrived = state.arrived + arrived if state.arrived else arrived
         # Where scores come in groups, the update is after the group that ends nearest to its size.
         wanted = max(state.gaussian.size, PENDING_SHARE * state.under_way) - usable.sum() // 2
-        if len(arrived) < max(wanted, LEAST_SAMPLE):
+        if len(arrived) < max(wanted, MIN_SAMPLE):
             return replace(state, arrived=arrived)
         return self._update(replace(state, arrived=None), arrived.ranked(), search)
 
@@ -156,7 +156,7 @@ def _with_own(state: CMAState, scored: Population, sources: Floats) -> CMAState:
 
 
 def _with_scan(state: CMAState, start: Population, count: int, search: Search) -> CMAState:
-    turns = (state.scanned + np.arange(min(count, MOST_SCANNED))) % search.encoding.dimension
+    turns = (state.scanned + np.arange(min(count, MAX_SCANNED))) % search.encoding.dimension
     scan = Scan.of(start, search.encoding.free_genes[turns], search)
     return replace(state, scan=scan, scanned=int(turns[-1]) + 1)
 

@@ -21,7 +21,7 @@ from evoframe.operators.walk import Walk
 
 EVALUATIONS_A_GENE = 100
 """About what a discrete population needs to converge. A larger budget lowers ega's weight."""
-HALF_LIFE, LEAST_SHARE = 20, 0.1
+HALF_LIFE, MIN_SHARE = 20, 0.1
 """That weight halves after this many idle generations and at each restart, down to this."""
 NICHE_SHARE = 8.0
 """The weight with niches, since no other member keeps tuning a branch that is behind."""
@@ -117,7 +117,7 @@ class BaseEGA(SteadyState[EGAState]):
             return 1.0
         needed = EVALUATIONS_A_GENE * search.encoding.dimension
         first = min(needed / (search.budget or needed), 1)
-        return max(first * math.pow(0.5, state.idle / HALF_LIFE + state.restarts), LEAST_SHARE)
+        return max(first * math.pow(0.5, state.idle / HALF_LIFE + state.restarts), MIN_SHARE)
 
     def genome(self, encoding: Encoding) -> Encoding:
         return encoding.as_bits() if self.classic else encoding

@@ -11,7 +11,7 @@ from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
 from evoframe.core.population import Population
 
-MOST_GENES, MOST_EVALUATIONS = 20, 500
+MAX_GENES, MAX_EVALUATIONS = 20, 500
 """With more genes, or more evaluations per gene, the model costs more time than it saves."""
 MIN_POINTS, MAX_POINTS = 1.1, 2
 """How many samples the model is fitted to, per coefficient."""
@@ -24,8 +24,8 @@ BEST_WEIGHT = 20
 def screens(search: Search) -> bool:
     """Whether this search uses pre-selection."""
     genes = search.encoding.dimension
-    is_short = 0 < (search.budget or 0) <= MOST_EVALUATIONS * genes
-    return is_short and genes <= MOST_GENES and not search.noisy
+    is_short = 0 < (search.budget or 0) <= MAX_EVALUATIONS * genes
+    return is_short and genes <= MAX_GENES and not search.noisy
 
 
 def remembered(seen: Population | None, samples: Population, search: Search) -> Population | None:

@@ -28,7 +28,7 @@ from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding
 from evoframe.operators import is_new
 
-MOST_REALS = 200
+MAX_REALS = 200
 WAIT = 3
 """A round stops waiting for late results when each worker has had this many other jobs since."""
 PERTURBED_STARTS = 0.5
@@ -112,8 +112,8 @@ class SQP(InBatches[SQPState]):
 
     def begin(self, search: Search) -> SQPState:
         places_of(search.initial[:0], search.encoding)  # raises for an unsuitable encoding
-        if not 0 < len(real_genes(search)) <= MOST_REALS or search.noisy:
-            raise UsageError(f"sqp needs 1 to {MOST_REALS} real numbers, and no noise. Use cma.")
+        if not 0 < len(real_genes(search)) <= MAX_REALS or search.noisy:
+            raise UsageError(f"sqp needs 1 to {MAX_REALS} real numbers, and no noise. Use cma.")
         return SQPState(search.empty_population())
 
     def ask(

@@ -14,7 +14,7 @@ from evoframe.api.options_json import as_json, comparable
 from evoframe.core.errors import name_of
 from evoframe.core.plain import plain
 from evoframe.encodings.description import describe
-from evoframe.encodings.stand_ins import for_saving
+from evoframe.encodings.placeholders import for_saving
 from evoframe.engine.choice import as_algorithm
 from evoframe.engine.options import LIMITS, SEARCH, RunOptions
 from evoframe.engine.setup import set_up

@@ -57,7 +57,7 @@ def _search(run: Run) -> Result:
             with closing(run):
                 result = follow_plan(run)
             if folder and _keeps_saved_result(run, result):
-                return load(folder.as_given)
+                return load(folder.given_path)
             run.save()
             return finish(run, result, observers)
         except BaseException as error:

@@ -26,4 +26,4 @@ def rewrite_report(folder: Folder) -> Path:
     cards = archive.restore(list[Card], archive.read(folder.path / PANELS)) if is_final else []
     if not write_report(result, folder, manifest, cards):
         raise UsageError(folder.faults[REPORT])
-    return folder.as_given / REPORT
+    return folder.given_path / REPORT

@@ -12,6 +12,8 @@ import numba
 
 from evoframe.compiled.kernel_cache import KernelCache
 
+__all__ = ["kernel", "spread"]
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Waking a thread takes about as long as this many vectorised multiply-adds.

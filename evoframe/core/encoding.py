@@ -79,7 +79,7 @@ class Encoding(Config):
         return 1
 
     def move(self, genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, rng: Rng) -> None:
-        """Like `change`, but with a given kind of move for each, so a search can learn which pay."""
+        """Like `change`, but each by a given kind of move, so a search can learn which pay."""
         self.change(genomes, rows, genes, rng)
 
     def decode(self, genomes: Genomes) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-MOST_LISTED = 12
+MAX_LISTED = 12
 
 
 class EvoframeError(Exception):
@@ -65,5 +65,5 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
         return f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?"
     if not names:
         return f"Unknown {kind} {name!r}: there are none."
-    listed = ", ".join(map(repr, names[:MOST_LISTED]))
-    return f"Unknown {kind} {name!r}. Choose from {listed}{', …' * (len(names) > MOST_LISTED)}."
+    listed = ", ".join(map(repr, names[:MAX_LISTED]))
+    return f"Unknown {kind} {name!r}. Choose from {listed}{', …' * (len(names) > MAX_LISTED)}."

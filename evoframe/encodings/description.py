@@ -10,9 +10,9 @@ from evoframe.encodings.list_of import ListOf
 from evoframe.encodings.numbers import Integers, Reals
 from evoframe.encodings.one_of import OneOf
 from evoframe.encodings.permutation import Permutation
+from evoframe.encodings.placeholders import for_saving
 from evoframe.encodings.record import Record
 from evoframe.encodings.shares import Shares
-from evoframe.encodings.stand_ins import for_saving
 from evoframe.encodings.subset import Subset
 from evoframe.encodings.trees.text import TreeText, describe_nodes
 from evoframe.encodings.trees.tree import Tree

@@ -81,6 +81,6 @@ def has_niches(part: Encoding) -> bool:
     return part.niches(np.empty((0, part.length), part.dtype)) is not None
 
 
-def grows(part: Encoding) -> bool:
+def has_complexity(part: Encoding) -> bool:
     """Whether the part defines `complexity`, as trees do."""
     return part.complexity(np.empty((0, part.length), part.dtype)) is not None

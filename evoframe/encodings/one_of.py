@@ -188,7 +188,7 @@ class OneOf(Encoding):
 
     @cached_property
     def _has_complexity(self) -> bool:
-        return any(map(nesting.grows, self.branches.values()))
+        return any(map(nesting.has_complexity, self.branches.values()))
 
     def _active_branches(self, chosen: Genomes) -> Iterator[tuple[Encoding, Ints, slice]]:
         """Each branch whose index occurs in `chosen`, with its rows and its columns."""

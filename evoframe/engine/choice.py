@@ -20,27 +20,27 @@ from evoframe.algorithms import (
     SteadyState,
     TrustRegion,
 )
-from evoframe.algorithms.cma import LEAST_SAMPLE
-from evoframe.algorithms.sqp import MOST_REALS
+from evoframe.algorithms.cma import MIN_SAMPLE
+from evoframe.algorithms.sqp import MAX_REALS
 from evoframe.algorithms.surrogate import Surrogate
 from evoframe.algorithms.unit_cube import categorical_of, levels_of
 from evoframe.core.errors import UsageError
 from evoframe.encodings import Encoding, Permutation
-from evoframe.encodings.nesting import grows, has_niches
+from evoframe.encodings.nesting import has_complexity, has_niches
 from evoframe.encodings.record import fills_the_unit_cube
 from evoframe.engine.options import RunOptions
 from evoframe.engine.toolbox import registered
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.plugin.registry import installed
 
-LEAST_GENERATIONS = 10
-MOST_MODELLED, MOST_MODELLED_OBJECTIVES, MOST_MODELLED_GENES = 400, 200, 30
+MIN_GENERATIONS = 10
+MAX_MODELLED, MAX_MODELLED_OBJECTIVES, MAX_MODELLED_GENES = 400, 200, 30
 """Up to these budgets and this many genes, a search begins with a surrogate."""
-ENOUGH_FOR_THREE = 500
+MIN_FOR_THIRD_MEMBER = 500
 """With fewer evaluations a gene, a mixed search is better off without a third member."""
-ENOUGH_TO_BREED = 300
+MIN_FOR_POPULATION = 300
 """With fewer evaluations, a population would hardly get past its random start."""
-ENOUGH_TO_ANNEAL = 50
+MIN_FOR_ANNEALING = 50
 """The evaluations for each real number from which annealing joins in."""
 
 
@@ -63,7 +63,7 @@ def choose(
     size = algorithm.default_size(algorithm.genome(encoding))
     if asked is None and budget is not None:
         # A large population would spend a small budget on random guesses.
-        size = min(size, max(budget // LEAST_GENERATIONS, size // 5, 6))
+        size = min(size, max(budget // MIN_GENERATIONS, size // 5, 6))
     return algorithm, options.population or size
 
 
@@ -124,14 +124,14 @@ def _automatic(
     is_bred = has_operators or overrides(problem, "improve") or encoding.count == 1
     is_numeric = fills_the_unit_cube(encoding) and not is_bred
     is_noisy = options.noisy or problem.noisy
-    is_costly = (budget or math.inf) <= MOST_MODELLED and encoding.dimension <= MOST_MODELLED_GENES
+    is_costly = (budget or math.inf) <= MAX_MODELLED and encoding.dimension <= MAX_MODELLED_GENES
     is_costly = is_costly and is_numeric and not is_noisy and encoding.count > (budget or 0)
     if len(problem.directions) > 1:
-        if is_costly and (budget or 0) <= MOST_MODELLED_OBJECTIVES:
+        if is_costly and (budget or 0) <= MAX_MODELLED_OBJECTIVES:
             return Bayes()
         return SMS(differential=not has_operators, growing=options.population is None)
     searches = _for_numbers(encoding, budget) if is_numeric else _for_structures(encoding, budget)
-    too_few = options.population is not None and options.population < LEAST_SAMPLE
+    too_few = options.population is not None and options.population < MIN_SAMPLE
     if is_bred or (is_noisy and (too_few or not isinstance(searches[0], CMA))):
         return EGA()
     if is_noisy:
@@ -142,9 +142,9 @@ def _automatic(
 
 def _for_structures(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any], ...]:
     """For other encodings. Only a population limits bloat and keeps several branches going."""
-    if grows(encoding) or has_niches(encoding):
+    if has_complexity(encoding) or has_niches(encoding):
         return (EGA(),)
-    if type(encoding) is Permutation or (budget or math.inf) < ENOUGH_TO_BREED:
+    if type(encoding) is Permutation or (budget or math.inf) < MIN_FOR_POPULATION:
         return (Annealing(),)
     return EGA(), Annealing(), *(P3(),) * encoding.discrete
 
@@ -156,10 +156,10 @@ def _for_numbers(encoding: Encoding, budget: int | None) -> tuple[Algorithm[Any]
     if not is_ordered.any():
         return _for_structures(encoding, budget)
     reals = np.count_nonzero(levels == 0)
-    polisher = (SQP(),) if 0 < reals <= MOST_REALS else ()
-    is_short = reals < len(levels) and (budget or math.inf) < ENOUGH_FOR_THREE * len(levels)
+    polisher = (SQP(),) if 0 < reals <= MAX_REALS else ()
+    is_short = reals < len(levels) and (budget or math.inf) < MIN_FOR_THIRD_MEMBER * len(levels)
     if polisher and is_short and not has_niches(encoding):
         return CMA(), *polisher
     rival = DE() if reals and not categorical_of(encoding).any() else EGA()
-    has_time = encoding.moves > 1 and (budget or 0) >= ENOUGH_TO_ANNEAL * len(levels)
+    has_time = encoding.moves > 1 and (budget or 0) >= MIN_FOR_ANNEALING * len(levels)
     return CMA(), rival, *polisher, *(Annealing(),) * (has_time and len(levels) > 2)

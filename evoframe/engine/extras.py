@@ -11,7 +11,7 @@ from evoframe.arrays import Array
 from evoframe.engine.answers import FaultyFunction
 from evoframe.evaluations.rows import EXTRA, Details, as_objects
 
-MOST_VALUES, DEEPEST = 100_000, 8
+MAX_VALUES, DEEPEST = 100_000, 8
 
 
 def read_extras(extras: Any, source: str) -> dict[str, Any]:
@@ -55,17 +55,17 @@ def _plain(value: Any, name: str, source: str, depth: int = DEEPEST) -> Any:
     if value is None or type(value) in (float, int, str, bool):
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufUO":
-        if value.size <= MOST_VALUES:
+        if value.size <= MAX_VALUES:
             value = value.astype(np.float64) if value.dtype.kind == "f" else value
             return _plain(value.tolist(), name, source, depth)
     elif isinstance(value, PurePath):
         return str(value)
-    elif depth and isinstance(value, list | tuple) and len(value) <= MOST_VALUES:
+    elif depth and isinstance(value, list | tuple) and len(value) <= MAX_VALUES:
         return [_plain(item, name, source, depth - 1) for item in value]
     elif depth and isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _plain(item, name, source, depth - 1) for key, item in value.items()}
     raise FaultyFunction(
         f"{source} gave the extra {name!r} a {type(value).__name__} that a table cannot hold. "
-        f"Give a number, text, True, False, None, or up to {MOST_VALUES:,} of them in a list. "
+        f"Give a number, text, True, False, None, or up to {MAX_VALUES:,} of them in a list. "
         "Save anything else in a file of your own, and give its path."
     )

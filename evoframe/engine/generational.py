@@ -23,7 +23,7 @@ T = TypeVar("T")
 Jobs: TypeAlias = Generator[Job, Population, T]
 """Yields jobs, and is sent their scores."""
 
-MOST_REPEATS = 10
+MAX_REPEATS = 10
 """A generation with this many repeats for each new candidate is topped up with random ones."""
 
 
@@ -48,7 +48,7 @@ class GenerationalStage(Stage):
                     raise UsageError("An earlier error has ended this search.") from None
                 self.stop_reason = end.value
                 break
-            job = self._without_paid(self.numbered(job))
+            job = self._without_replayed(self.numbered(job))
             if awaited := len(job.genomes):
                 self._awaited = awaited
                 return [job]
@@ -68,23 +68,23 @@ class GenerationalStage(Stage):
     def _not_yet_counted(self) -> list[Population]:
         return [*([_in_order(self._parts)] if self._parts else []), *super()._not_yet_counted()]
 
-    def _without_paid(self, job: Job) -> Job:
+    def _without_replayed(self, job: Job) -> Job:
         """The job without the candidates that were already evaluated before a resume."""
-        if not len(self.uncounted.figures):
+        if not len(self.unreplayed.figures):
             return job
-        paid = self.uncounted[: self.uncounted.numbers.searchsorted(job.numbers[-1] + 1)]
-        self.uncounted = self.uncounted[len(paid) :]
-        if len(paid):
-            self.log.restore(paid)
-            self._parts.append((paid.numbers, paid.scored))
-        return job[~np.isin(job.numbers, paid.numbers)]
+        replayed = self.unreplayed[: self.unreplayed.numbers.searchsorted(job.numbers[-1] + 1)]
+        self.unreplayed = self.unreplayed[len(replayed) :]
+        if len(replayed):
+            self.log.restore(replayed)
+            self._parts.append((replayed.numbers, replayed.scored))
+        return job[~np.isin(job.numbers, replayed.numbers)]
 
-    def _has_left_the_course(self, job: Job) -> bool:
+    def _has_diverged(self, job: Job) -> bool:
         """Whether the journal has other candidates under this job's evaluation numbers."""
-        rows = self.uncounted.numbers - self.progress.next_number
+        rows = self.unreplayed.numbers - self.progress.next_number
         here = rows < len(job)
         return not (
-            job.slot or np.array_equal(job.genomes[rows[here]], self.uncounted.genomes[here])
+            job.slot or np.array_equal(job.genomes[rows[here]], self.unreplayed.genomes[here])
         )
 
     # From the algorithm's requests to jobs
@@ -103,18 +103,18 @@ class GenerationalStage(Stage):
     def _generation(self) -> Jobs[State]:
         state, noise, self._repeats = self.state, self.noise, 0
         if state is None:
-            living, requests = self.none, self.algorithm.start(self.search)
+            current, requests = self.none, self.algorithm.start(self.search)
         else:
             if noise and self.algorithm.keeps_survivors:
                 again = yield from self._score_all(state.population.genomes)
                 state = replace(
                     state, population=noise.reranked(noise.averaged(state.population, again))
                 )
-            living, requests = state.population, self.algorithm.step(state, self.search)
+            current, requests = state.population, self.algorithm.step(state, self.search)
         try:
             request = next(requests)
             while True:
-                request = requests.send((yield from self._answer(request, living)))
+                request = requests.send((yield from self._answer(request, current)))
         except StopIteration as end:
             following: State = end.value
         if self.space.size < math.inf and self._is_stuck():
@@ -133,27 +133,29 @@ class GenerationalStage(Stage):
         has_budget_to_spend = math.isinf(self.limits.patience)
         return self.space.untried > 0 and (
             (self.space.is_tiny and not evaluated)
-            or (has_budget_to_spend and self._repeats > MOST_REPEATS * evaluated)
+            or (has_budget_to_spend and self._repeats > MAX_REPEATS * evaluated)
         )
 
-    def _answer(self, request: Request, living: Population) -> Jobs[Population]:
+    def _answer(self, request: Request, current: Population) -> Jobs[Population]:
         if isinstance(request, Brood):
-            return self._score_brood(request, living)
+            return self._score_brood(request, current)
         if isinstance(request, Improve):
             return self._improve(request)
         genomes = self.space.checked(request)
-        return self._score_all(genomes) if self.noise else self._score(genomes, None, living, False)
+        return (
+            self._score_all(genomes) if self.noise else self._score(genomes, None, current, False)
+        )
 
-    def _score_brood(self, brood: Brood, living: Population) -> Jobs[Population]:
+    def _score_brood(self, brood: Brood, current: Population) -> Jobs[Population]:
         genomes = self.space.checked(brood.genomes)
         if not (self.improves or self.noise):
-            return (yield from self._score(genomes, brood.traits, living, True))
-        new = is_new(genomes, living.genomes).nonzero()[0]
+            return (yield from self._score(genomes, brood.traits, current, True))
+        new = is_new(genomes, current.genomes).nonzero()[0]
         traits = None if brood.traits is None else brood.traits[new]
         if not self.improves:
             return (yield from self._score_all(genomes[new])).carrying(traits)
         improved = (yield from self._improve(Improve(genomes[new]))).carrying(traits)
-        return improved[is_new(improved.genomes, living.genomes)]
+        return improved[is_new(improved.genomes, current.genomes)]
 
     def _improve(self, request: Improve) -> Jobs[Population]:
         if not hasattr(self.search.toolbox, request.slot):
@@ -164,12 +166,12 @@ class GenerationalStage(Stage):
         return self._score_feasible(Job(genomes, request.slot, seeds, request.settings))
 
     def _score(
-        self, genomes: Genomes, traits: Floats | None, living: Population, drops_copies: bool
+        self, genomes: Genomes, traits: Floats | None, current: Population, drops_copies: bool
     ) -> Jobs[Population]:
         """Evaluate only what is not in the population, in the log, or in an earlier row."""
-        if self.paid_among:
-            self.learn(self.paid_among(genomes))
-        places, new, distinct = self.log.look_up(genomes, living.genomes)
+        if self.saved_among:
+            self.learn(self.saved_among(genomes))
+        places, new, distinct = self.log.look_up(genomes, current.genomes)
         self._repeats += len(distinct) - len(new)
         is_all_new = len(new) == len(genomes)
         scored = yield from self._score_feasible(
@@ -182,7 +184,7 @@ class GenerationalStage(Stage):
                 (genomes, places) if is_all_new else (genomes.take(distinct, 0), places[distinct])
             )
         if not is_all_new:
-            scored = self.log.scores_at(genomes, places, living, scored)
+            scored = self.log.scores_at(genomes, places, current, scored)
         return scored if traits is None else scored.carrying(traits)
 
     def _score_all(self, genomes: Genomes) -> Jobs[Population]:
@@ -201,8 +203,8 @@ class GenerationalStage(Stage):
     def _evaluate(self, job: Job) -> Jobs[Population]:
         if not (wanted := len(job.genomes)):
             return self.none
-        if len(self.uncounted.figures) and self._has_left_the_course(job):
-            self.count_the_uncounted()
+        if len(self.unreplayed.figures) and self._has_diverged(job):
+            self.count_unreplayed()
             if not self.noise:
                 places, new, _ = self.log.look_up(job.genomes, self.none.genomes)
                 scored = yield from self._evaluate(job[new])

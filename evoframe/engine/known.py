@@ -138,9 +138,9 @@ def _genomes(table: StageTable, rows: Evaluations, encoding: Encoding) -> Genome
     earlier, now = plain(table.heading.encoding), plain(describe(encoding))
     advice = "Give it (candidate, score) pairs of those that suit this one."
     # A folder identifies an object by its position among the options, and by its repr.
-    objects = list(_stand_ins(earlier))
+    objects = list(_placeholders(earlier))
     looks = [str(each | {OPTION: path}) for path, each in objects]
-    places_hold = len(set(looks)) == len(looks) and objects == list(_stand_ins(now))
+    places_hold = len(set(looks)) == len(looks) and objects == list(_placeholders(now))
     if json.dumps(earlier) == json.dumps(now) and places_hold:  # the parts' order counts
         return rows.genomes
     if earlier and (rebuild(table.heading.encoding) is None or _kinds(earlier) != _kinds(now)):
@@ -156,15 +156,15 @@ def _genomes(table: StageTable, rows: Evaluations, encoding: Encoding) -> Genome
         raise UsageError(f"known= is from another space. {error} {advice}") from error
 
 
-def _stand_ins(tree: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+def _placeholders(tree: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     if isinstance(tree, dict) and OPTION in tree:
         yield path, tree
     elif isinstance(tree, dict):
         for name, part in tree.items():
-            yield from _stand_ins(part, f"{path}.{name}")
+            yield from _placeholders(part, f"{path}.{name}")
     elif isinstance(tree, list):
         for part in tree:
-            yield from _stand_ins(part, path)
+            yield from _placeholders(part, path)
 
 
 def _kinds(description: dict[str, Any]) -> Any:

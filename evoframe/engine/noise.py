@@ -13,12 +13,12 @@ from evoframe.evaluations.front import Archive
 from evoframe.evaluations.progress import Progress
 from evoframe.operators.pareto import costs_of
 
-CAUTION = 5
+RANKING_MARGIN = 5
 """Noisy candidates rank by mean + 5 standard errors, so that one lucky sample cannot win."""
-CERTAINTY = 4
+TARGET_MARGIN = 4
 """The standard errors by which a mean must beat `stop_at`. High, as a run tests many means."""
 FIRST_ROUND, LARGEST_ROUND = 8, 1024
-LEAST_SCORES, LEAST_ALIKE = 32, 256
+MIN_SCORES, MIN_ALIKE = 32, 256
 
 
 @dataclass
@@ -35,31 +35,31 @@ class Noise:
     def as_first_samples(scored: Population) -> Population:
         return replace(scored, repeats=np.ones(len(scored)))
 
-    def averaged(self, living: Population, again: Population) -> Population:
+    def averaged(self, current: Population, again: Population) -> Population:
         """The population, with one more score in each candidate's mean."""
-        before = np.ones(len(living)) if living.repeats is None else living.repeats
-        self._gauge(living.cost, again.cost, before)
-        violation = living.violation * (before / (before + 1)) + again.violation / (before + 1)
-        costs = (costs_of(living) * before[:, None] + costs_of(again)) / (before[:, None] + 1)
-        averaged = Population.of(living.genomes, costs, violation)
-        return replace(averaged, traits=living.traits, repeats=before + 1)
+        before = np.ones(len(current)) if current.repeats is None else current.repeats
+        self._estimate_noise(current.cost, again.cost, before)
+        violation = current.violation * (before / (before + 1)) + again.violation / (before + 1)
+        costs = (costs_of(current) * before[:, None] + costs_of(again)) / (before[:, None] + 1)
+        averaged = Population.of(current.genomes, costs, violation)
+        return replace(averaged, traits=current.traits, repeats=before + 1)
 
     @staticmethod
-    def reranked(living: Population) -> Population:
-        return living.ranked() if living.costs is None else living
+    def reranked(current: Population) -> Population:
+        return current.ranked() if current.costs is None else current
 
-    def choose_best(self, living: Population) -> bool:
+    def choose_best(self, current: Population) -> bool:
         """Take the answer from the population, unless none of it is feasible."""
         progress = self.progress
-        if progress.best and living.best().key()[0] > progress.best.key()[0]:
+        if progress.best and current.best().key()[0] > progress.best.key()[0]:
             return False
         if progress.front:
-            progress.front = Archive(living[:0].carrying(None))
-            progress.offer(living, self.size)
+            progress.front = Archive(current[:0].carrying(None))
+            progress.offer(current, self.size)
             return True
-        repeats = np.ones(len(living)) if living.repeats is None else living.repeats
-        at_worst = living.cost + CAUTION * progress.noise / np.sqrt(repeats)
-        progress.best = living[np.lexsort((at_worst, living.violation))[:1]]
+        repeats = np.ones(len(current)) if current.repeats is None else current.repeats
+        at_worst = current.cost + RANKING_MARGIN * progress.noise / np.sqrt(repeats)
+        progress.best = current[np.lexsort((at_worst, current.violation))[:1]]
         return True
 
     def confirm(
@@ -77,7 +77,7 @@ class Noise:
             or 3 * progress.confirmations > progress.evaluations
         ):
             return
-        excess, most = np.empty(0), max(progress.evaluations, LEAST_SCORES)
+        excess, most = np.empty(0), max(progress.evaluations, MIN_SCORES)
         while len(excess) < most:
             count = min(max(len(excess), FIRST_ROUND), LARGEST_ROUND)
             fresh = yield from score(best.genomes.repeat(count, axis=0))
@@ -86,9 +86,9 @@ class Noise:
             excess = np.concatenate((excess, fresh.cost - target))
             if not len(fresh) or fresh.violation.any() or not excess.mean() <= 0:
                 return
-            bound = excess.mean() + CERTAINTY * excess.std() / math.sqrt(len(excess))
+            bound = excess.mean() + TARGET_MARGIN * excess.std() / math.sqrt(len(excess))
             # In a run that has shown noise, identical scores may be a lucky streak.
-            least = LEAST_ALIKE if progress.noise and not np.ptp(excess) else LEAST_SCORES
+            least = MIN_ALIKE if progress.noise and not np.ptp(excess) else MIN_SCORES
             if len(excess) >= least and bound <= 0:
                 progress.confirmed_cost = target + bound
                 progress.best = Population(
@@ -96,7 +96,7 @@ class Noise:
                 )
                 return
 
-    def _gauge(self, means: Floats, scores: Floats, repeats: Floats) -> None:
+    def _estimate_noise(self, means: Floats, scores: Floats, repeats: Floats) -> None:
         progress, finite = self.progress, np.isfinite(means) & np.isfinite(scores)
         if finite.any():
             gaps = np.abs(scores[finite] - means[finite]) / np.sqrt(1 + 1 / repeats[finite])

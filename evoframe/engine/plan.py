@@ -1,4 +1,4 @@
-"""The object that a problem's `plan` gets. It divides the user's budget and options among stages."""
+"""What a problem's `plan` gets. It divides the user's budget and options among stages."""
 
 import math
 from typing import Any
@@ -16,7 +16,7 @@ RULES = "constraints", "equalities"
 
 def follow_plan(run: Run) -> Result:
     """Run the searches that the problem asks for. Usually that is one search, of itself."""
-    trials = list(run.problem._trials())
+    trials = list(run.problem._preliminary_runs())
     for done, (trial, label, take) in enumerate(trials):
         prepare(trial, run.seed)
         options = _with_share_of_budget(run, 1 / (len(trials) + 1 - done))
@@ -88,11 +88,11 @@ class Plan:
         }
         self._reached.append({name for name in holds if holds[name]})
         # Options that the plan has passed on unchanged must be used by this stage.
-        owed = RunOptions(
+        required = RunOptions(
             toolbox=user.toolbox if holds["toolbox"] and holds["algorithm"] else None,
             initial=user.initial if holds["initial"] else None,
         )
-        return run.search(problem, merged, limits, f"{self._title} {label}".strip(), owed)
+        return run.search(problem, merged, limits, f"{self._title} {label}".strip(), required)
 
     @property
     def asked(self) -> dict[str, Any]:

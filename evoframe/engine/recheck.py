@@ -22,7 +22,7 @@ from evoframe.operators.pareto import costs_of, scores_of
 
 T = TypeVar("T")
 
-WITNESSES = 3
+CONTROLS = 3
 """The first evaluations are used as controls, since selection has not biased them."""
 FEW_TRIES = 6
 """A score that differs is evaluated again, to tell noise from a changed function."""
@@ -53,38 +53,38 @@ class Recheck:
         self._numbers = count(2**31)
         """Beyond the search's own, since a worker seeds its generators by the evaluation number."""
 
-    def check(self, mend: bool) -> None:
+    def check(self, rescore: bool) -> None:
         """Raise if the constraints or the fitness have changed, or with `rescore`, update them."""
         try:
             self._check()
         except ResumeRefused:
-            if not mend:
+            if not rescore:
                 raise
-            self._mend()
+            self._rescore()
 
     def _check(self) -> None:
         stage, progress = self.stage, self.stage.progress
         rows = stage.rows()
         if 0 < progress.next_number <= progress.trusted_from or not (progress.best or len(rows)):
             return
-        paid = rows[rows.numbers >= progress.trusted_from].in_order().scored
-        paid = paid[paid.cost < np.inf]
-        best = progress.best or paid[:0]
+        evaluated = rows[rows.numbers >= progress.trusted_from].in_order().scored
+        evaluated = evaluated[evaluated.cost < np.inf]
+        best = progress.best or evaluated[:0]
         if not best or not is_new(best.genomes, rows[rows.numbers == KNOWN].genomes)[0]:
-            best = paid and paid.best()  # a known score is taken on trust
+            best = evaluated and evaluated.best()  # a known score is taken on trust
         if self.constraints:
-            living = stage.state.population if stage.state else None
-            parts = best, living, paid[:WITNESSES], progress.front and progress.front.members
+            current = stage.state.population if stage.state else None
+            parts = best, current, evaluated[:CONTROLS], progress.front and progress.front.members
             feasible = [part[part.violation == 0] for part in parts if part]
-            infeasible = (progress.infeasible_samples or stage.none)[: 2 * WITNESSES]
+            infeasible = (progress.infeasible_samples or stage.none)[: 2 * CONTROLS]
             self._of_constraints(Population.join([*feasible, infeasible]))
         if best and self.pool:
-            self._of_scores(best, paid[:WITNESSES])
+            self._of_scores(best, evaluated[:CONTROLS])
 
-    def _mend(self) -> None:
+    def _rescore(self) -> None:
         """Continue from the same candidates and counts, with new scores."""
         stage, progress = self.stage, self.stage.progress
-        stage.count_the_uncounted()
+        stage.count_unreplayed()
         stage.state = self.rescored(stage.state)
         vars(progress).update(vars(self.rescored(replace(progress, leaders=None))))
         if progress.front:
@@ -118,10 +118,10 @@ class Recheck:
             if np.allclose(again, now[row], 1e-6, 1e-12):
                 _refuse("A constraint", "violation", saved.violation[row], now[row])
 
-    def _of_scores(self, best: Population, witnesses: Population) -> None:
+    def _of_scores(self, best: Population, controls: Population) -> None:
         """The best and one control must score as before. If calls are slow, only the best."""
-        scale = np.ptp(np.nan_to_num(scores_of(best + witnesses), posinf=0, neginf=0), axis=0)
-        saved = best[best.cost < np.inf] + witnesses[is_new(witnesses.genomes, best.genomes)]
+        scale = np.ptp(np.nan_to_num(scores_of(best + controls), posinf=0, neginf=0), axis=0)
+        saved = best[best.cost < np.inf] + controls[is_new(controls.genomes, best.genomes)]
         each = [saved[row : row + 1] for row in range(len(saved))]
         # A best of about 0 stays there under many edits.
         is_enough = self.stage.log.is_slow and abs(best.cost[0]) > 1e-4 * scale[0]
@@ -129,7 +129,7 @@ class Recheck:
         misfits = [one for one, gap in zip(each, gaps, strict=False) if gap > 1]
         if self.is_random:  # luck or a heavy tail explains some misfits, but not all
             later = chain(gaps[1:], (self._gap(one, scale, FEW_TRIES) for one in each[len(gaps) :]))
-            differs = len(each) >= WITNESSES and all(
+            differs = len(each) >= CONTROLS and all(
                 gap > (1 if gaps[0] > 1 else FAR) for gap in later
             )
         elif len(misfits) == 1:

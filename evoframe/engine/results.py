@@ -6,7 +6,7 @@ from functools import partial
 
 from evoframe.algorithms import State, SteadyState
 from evoframe.core.encoding import Encoding
-from evoframe.encodings.stand_ins import for_saving
+from evoframe.encodings.placeholders import for_saving
 from evoframe.engine.stage import Stage
 from evoframe.evaluations.front import compromise
 from evoframe.evaluations.history import chain

@@ -18,9 +18,9 @@ from evoframe.engine.options import RunOptions
 from evoframe.engine.pools import Piece, Pool, open_pool
 from evoframe.engine.recheck import Recheck, going_back
 from evoframe.engine.results import Decoder, combined, with_worker_time
-from evoframe.engine.saving import Paced, Saved, Saver
+from evoframe.engine.saving import Saved, Saver, Throttled
 from evoframe.engine.setup import Setup, set_up
-from evoframe.engine.space import BREEDER
+from evoframe.engine.space import PROPOSER
 from evoframe.engine.stage import Stage
 from evoframe.engine.steady_state import SteadyStage, refuse_unsteady
 from evoframe.engine.unused import refuse_unused_slots, refuse_unused_starts
@@ -63,7 +63,7 @@ class Run:
         self._began = perf_counter() - self._saved.seconds
         self._worker_time = replace(self._saved.checkpoint.worker_time)
         self._pool: Pool | None = None
-        self._chores: list[Paced] = []
+        self._periodic: list[Throttled] = []
         self._check_slots_used: Callable[[], None] = lambda: None
 
     def search(
@@ -72,12 +72,12 @@ class Run:
         options: RunOptions,
         limits: dict[str, Any],
         label: str,
-        owed: RunOptions,
+        required: RunOptions,
     ) -> Result:
         """Run one stage, from its start or from its checkpoint."""
         saved = self._saved_stage()
         self._pool = self._pool or open_pool(self.options)
-        stage = self.open_stage(problem, options, limits, label, owed, self._pool)
+        stage = self.open_stage(problem, options, limits, label, required, self._pool)
         if saved and saved.stop_reason:
             trusted_from = stage.progress.trusted_from
             ending = replace(saved, progress=replace(saved.progress, trusted_from=trusted_from))
@@ -121,18 +121,18 @@ class Run:
         except BaseException as error:
             # Tasks that cannot be cancelled will finish anyway, so wait and save their scores.
             waits = isinstance(error, Exception) and pool.durable and not pool.can_end_tasks
-            self._record_the_rest(stage, pool, [*finished], waits)
+            self._record_finished(stage, pool, [*finished], waits)
             raise
         finally:
             pool.on_arrival(None)
-        if len(stage.uncounted) and stage.stop_reason not in (None, "max_seconds", "observer"):
+        if len(stage.unreplayed) and stage.stop_reason not in (None, "max_seconds", "observer"):
             spent = sum(result.evaluations for result in self.results) + stage.progress.evaluations
-            raise going_back(spent + len(stage.uncounted), spent)
+            raise going_back(spent + len(stage.unreplayed), spent)
         if stage.is_steady:
             stage.mark()
         return stage.stop_reason or "max_seconds"
 
-    def _record_the_rest(
+    def _record_finished(
         self, stage: Stage, pool: Pool, finished: list[Piece], waits: bool
     ) -> None:
         stage.stop_reason, pieces = "error", finished + pool.drain()
@@ -147,7 +147,7 @@ class Run:
         options: RunOptions,
         limits: dict[str, Any],
         label: str,
-        owed: RunOptions,
+        required: RunOptions,
         pool: Pool | None,
         wish: str = "asynchronous=True",
     ) -> Stage:
@@ -161,16 +161,16 @@ class Run:
         stage = (SteadyStage if is_steady else GenerationalStage)(
             setup, saved, self._capacity(setup)
         )
-        self._take_up(stage, saved)
+        self._restore(stage, saved)
         if is_over and self.is_upgraded:  # A finished stage's scores need no update.
             stage.progress.trusted_from = stage.progress.next_number
         elif self.options.recheck or not is_over:
             if pool:
                 pool.load(stage.evaluator)
             if self.options.recheck:
-                Recheck(stage, pool).check(mend=self.is_upgraded)
+                Recheck(stage, pool).check(rescore=self.is_upgraded)
         if not is_over:
-            self._begin(stage, options.known, None if saved and saved.state else owed)
+            self._begin(stage, options.known, None if saved and saved.state else required)
         self.stages.append(stage)
         return stage
 
@@ -180,7 +180,7 @@ class Run:
         capacity = capacity_for(setup.search.encoding.length, used, self.problem.table_genes)
         return sys.maxsize if self.keeps_all else capacity
 
-    def _take_up(self, stage: Stage, saved: Snapshot | None) -> None:
+    def _restore(self, stage: Stage, saved: Snapshot | None) -> None:
         """Restore a stage's saved evaluations, and have it journal its new ones."""
         if saved and saved.title not in (stage.title, ""):
             raise UsageError(
@@ -192,14 +192,16 @@ class Run:
         if self.saver:
             self.saver.attach(stage)
 
-    def _begin(self, stage: Stage, known: Any, owed: RunOptions | None) -> None:
+    def _begin(self, stage: Stage, known: Any, required: RunOptions | None) -> None:
         if known is not None and (rows := read_known(known, stage.setup)):
             refuse_other_scores(rows, stage.log)
             stage.learn(rows)
         stage.after_generation = lambda row: self._after_generation(stage, row)
         stage.begin()
-        self._check_slots_used = refuse_unused_slots(stage, owed.toolbox) if owed else lambda: None
-        if owed and owed.initial is not None:
+        self._check_slots_used = (
+            refuse_unused_slots(stage, required.toolbox) if required else lambda: None
+        )
+        if required and required.initial is not None:
             refuse_unused_starts(stage)
 
     def close(self) -> None:
@@ -213,15 +215,15 @@ class Run:
     def _after_generation(self, stage: Stage, row: dict[str, float]) -> str | None:
         if row["gen"] == 1:
             self._check_slots_used()
-        for chore in self._chores:
-            chore()
+        for task in self._periodic:
+            task()
         if self.observe:
             self._is_stopped |= self.observe(self._status(stage, row))
             if self._pool:
                 self._pool.refresh()
         if self._is_stopped:
             return "observer"
-        return "max_seconds" if self.is_late(stage) and not len(stage.uncounted) else None
+        return "max_seconds" if self.is_late(stage) and not len(stage.unreplayed) else None
 
     def is_late(self, stage: Stage) -> bool:
         seconds = stage.limits.seconds
@@ -263,7 +265,7 @@ class Run:
             problem=self.problem.name,
             seconds=self.clock(),
             stages=tuple(results) if overrides(self.problem, "plan") or results[1:] else (),
-            out=self.saver.folder.as_given if self.saver else None,
+            out=self.saver.folder.given_path if self.saver else None,
         )
         return with_worker_time(whole, self._worker_time, self.stages[-1])
 
@@ -289,7 +291,7 @@ class Run:
             seconds=self.clock(),
             worker_time=self._worker_time,
             latest=latest and as_fields(self.decoder.as_saved(latest)),
-            listed=int(np.count_nonzero(last.log.numbers >= 0)) + len(last.uncounted),
+            listed=int(np.count_nonzero(last.log.numbers >= 0)) + len(last.unreplayed),
         )
 
     def save(self, stop_reason: str = "unfinished") -> bool:
@@ -302,9 +304,9 @@ class Run:
         assert saver is not None
         saver.begin()
         self.save()
-        self._chores = self._chores or [
-            Paced(self.save),
-            Paced(lambda: saver.save_history(self._history())),
+        self._periodic = self._periodic or [
+            Throttled(self.save),
+            Throttled(lambda: saver.save_history(self._history())),
         ]
         return True
 
@@ -322,4 +324,4 @@ def _check_answer(stage: Stage, ending: Snapshot) -> None:
         raise UsageError(f"None of {progress.evaluations:,} evaluations gave a score: {cause}.")
     answers = progress.front.members if progress.front else progress.best
     assert answers is not None
-    stage.search.encoding.check(answers.genomes, BREEDER)
+    stage.search.encoding.check(answers.genomes, PROPOSER)

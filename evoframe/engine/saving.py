@@ -9,11 +9,11 @@ from evoframe.arrays import Floats
 from evoframe.engine.stage import Stage
 from evoframe.evaluations.history import as_csv
 from evoframe.evaluations.rows import CANDIDATE, Evaluations
-from evoframe.storage import migrations
 from evoframe.storage.checkpoint import Checkpoint, read_checkpoint
 from evoframe.storage.folder import CHECKPOINT, HISTORY, JOURNAL, MANIFEST, Folder
 from evoframe.storage.journal import Journal, read_journal
 from evoframe.storage.manifest import Manifest
+from evoframe.storage.old_evaluations import EarlierEvaluations
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Saver:
             return Saved()
         checkpoint, rows = read_checkpoint(self.folder, self.former.finished), {}
         if self.folder.size(JOURNAL):
-            tables, self.journal.whole_size = read_journal(self.folder.path / JOURNAL)
+            tables, self.journal.complete_size = read_journal(self.folder.path / JOURNAL)
             for number, table in tables.items():
                 table.rows.details.pop(CANDIDATE, None)
                 rows[number] = table.rows
@@ -59,10 +59,10 @@ class Saver:
         stage.on_kept = partial(self.journal.append, number, stage.heading, encoding)
         if self.former and not self._had_journal:
             direction = self.former.search.direction
-            earlier = migrations.EarlierEvaluations(self.folder, number, encoding, direction)
+            earlier = EarlierEvaluations(self.folder, number, encoding, direction)
             for rows in earlier.with_genomes():
                 stage.learn(rows)
-            stage.paid_among = earlier.among
+            stage.saved_among = earlier.among
 
     def begin(self) -> None:
         """Mark the folder as that of an unfinished run."""
@@ -84,18 +84,18 @@ class Saver:
             self.folder.write({HISTORY: as_csv(history)})
 
 
-class Paced:
+class Throttled:
     """Runs a task at most once a second, and for at most 0.5% of the time."""
 
-    LEAST_PAUSE = 1.0
+    MIN_PAUSE = 1.0
     SHARE = 0.005
 
-    def __init__(self, chore: Callable[[], object]) -> None:
-        self.chore = chore
-        self.due = perf_counter() + self.LEAST_PAUSE
+    def __init__(self, task: Callable[[], object]) -> None:
+        self.task = task
+        self.due = perf_counter() + self.MIN_PAUSE
 
     def __call__(self) -> None:
         if (began := perf_counter()) >= self.due:
-            self.chore()
+            self.task()
             ended = perf_counter()
-            self.due = ended + max((ended - began) / self.SHARE, self.LEAST_PAUSE)
+            self.due = ended + max((ended - began) / self.SHARE, self.MIN_PAUSE)

@@ -19,7 +19,7 @@ from evoframe.plugin.contract import check_contract
 from evoframe.plugin.problem import Problem, overrides
 from evoframe.storage.checkpoint import Snapshot
 
-MOST_GENES = 200_000_000
+MAX_GENES = 200_000_000
 """In a whole population. A generation holds a few copies of it, at up to 8 bytes a gene."""
 
 
@@ -134,11 +134,11 @@ def _search(
 
 
 def _refuse_too_large(size: int, encoding: Encoding) -> None:
-    if size * encoding.length > MOST_GENES:
+    if size * encoding.length > MAX_GENES:
         genomes = f"{size:,} genomes" if size > 1 else "Genomes"
         raise UsageError(
             f"{genomes} of {encoding.length:,} genes are too large for memory: the limit is "
-            f"{MOST_GENES:,} genes in all. Make the genome or the population smaller."
+            f"{MAX_GENES:,} genes in all. Make the genome or the population smaller."
         )
 
 

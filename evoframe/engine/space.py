@@ -19,7 +19,7 @@ TINY = 4096
 INFEASIBLE_SAMPLES = 3
 CHECKED_GENERATIONS, CHECKED_ROWS = 2, 16
 """Validation is slow, and an unsuitable operator shows early. The answer is checked too."""
-BREEDER = "The algorithm, or an operator that does not suit the encoding,"
+PROPOSER = "The algorithm, or an operator that does not suit the encoding,"
 
 
 class Space:
@@ -39,9 +39,9 @@ class Space:
         """What an algorithm has proposed, as genomes of the encoding."""
         genomes, like = as_rows(proposed), self._none.genomes
         if genomes.dtype != like.dtype or genomes.shape[1:] != like.shape[1:]:
-            genomes = self._encoding.check(genomes, BREEDER).astype(like.dtype)
+            genomes = self._encoding.check(genomes, PROPOSER).astype(like.dtype)
         elif self._progress.generation < CHECKED_GENERATIONS and len(genomes):
-            self._encoding.check(genomes[:CHECKED_ROWS], BREEDER)
+            self._encoding.check(genomes[:CHECKED_ROWS], PROPOSER)
         return self._encoding.canonical(genomes)
 
     def check_constraints(self, job: Job) -> tuple[Mask, Population]:

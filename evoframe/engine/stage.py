@@ -14,7 +14,7 @@ from evoframe.arrays import Genomes
 from evoframe.core import frozen
 from evoframe.core.population import Population
 from evoframe.encodings.description import describe
-from evoframe.encodings.nesting import grows
+from evoframe.encodings.nesting import has_complexity
 from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.noise import Noise
 from evoframe.engine.setup import Setup
@@ -46,7 +46,7 @@ class Stage(ABC):
         self.limits, self.signs = setup.limits, setup.evaluator.signs
         self.none = unscored(self.search.initial[:0])
         self.improves = hasattr(self.search.toolbox, "improve")
-        self._prefers_small = len(self.signs) == 1 and grows(self.search.encoding)
+        self._prefers_small = len(self.signs) == 1 and has_complexity(self.search.encoding)
 
         self.state: Any = None
         self.progress = Progress.at_start(Archive(self.none) if len(self.signs) > 1 else None)
@@ -73,8 +73,8 @@ class Stage(ABC):
             has_constraint_functions=bool(self.constraints),
             constraint_values=self.space.constraint_values,
         )
-        self.uncounted = self.no_rows
-        """Journalled evaluations from after the checkpoint, until the resumed search reaches them."""
+        self.unreplayed = self.no_rows
+        """Journalled evaluations from after the checkpoint, until a resumed search gets there."""
         self.pending = saved.pending.by_number() if saved and saved.pending else {}
         """The genomes and traits that are being evaluated, by their evaluation numbers."""
         self.queued = saved.queued if saved else None
@@ -86,7 +86,7 @@ class Stage(ABC):
         self.after_generation: Callable[[dict[str, float]], str | None] = lambda row: None
         """Called with each row of the history. It may return a stop reason."""
         self.on_kept: Callable[[Evaluations], None] = lambda rows: None
-        self.paid_among: Callable[[Genomes], Evaluations] | None = None
+        self.saved_among: Callable[[Genomes], Evaluations] | None = None
         """For an old run folder: finds the scores that it saved without their genomes."""
         self.closed = replace(self.progress, evaluations=int(self.history.last("evaluations")))
         """The progress when the latest generation ended."""
@@ -147,7 +147,7 @@ class Stage(ABC):
         """Restore the evaluations from the journal."""
         later = (rows.numbers >= self.progress.next_number) | np.isin(rows.numbers, [*self.pending])
         self.log.restore(rows[~later])
-        self.uncounted = rows[later].in_order()
+        self.unreplayed = rows[later].in_order()
 
     def learn(self, rows: Evaluations) -> None:
         """Add known scores, which cost no evaluation, unless the log has them."""
@@ -179,9 +179,9 @@ class Stage(ABC):
             if self._prefers_small and progress.best and len(scored):
                 progress.best = smallest_of_best(progress.best, scored, self.search.encoding)
 
-    def count_the_uncounted(self) -> Evaluations:
-        """Count the remaining journalled evaluations, when the resumed search takes another path."""
-        rows, self.uncounted = self.uncounted, self.no_rows
+    def count_unreplayed(self) -> Evaluations:
+        """Count the remaining journalled evaluations, if a resumed search takes another path."""
+        rows, self.unreplayed = self.unreplayed, self.no_rows
         if len(rows):
             self.log.restore(rows)
             self.count(rows.scored)
@@ -206,7 +206,7 @@ class Stage(ABC):
         """Add the history's row, and mark the state. Returns the run's stop reason, if any."""
         if not self.history.rows:
             check_is_data(state, self.algorithm)
-        self.state, progress, self.paid_among = state, self.progress, None
+        self.state, progress, self.saved_among = state, self.progress, None
         progress.generation += 1
         note_idleness(progress, self.closed, size, repeats, self.limits, self.search.encoding)
         row = self._history_row(progress, state.population or progress.best or self.none)
@@ -250,20 +250,20 @@ class Stage(ABC):
         for scored in self._not_yet_counted():
             progress.count(scored)
             self.offer(scored, progress)
-        living = self.state.population if self.state else None
+        current = self.state.population if self.state else None
         if progress.best is not None and progress.best is not last.best:
-            was_alive = living and not is_new(progress.best.genomes, living.genomes)[0]
-            living = living if was_alive else progress.best + (living or self.none)[:-1]
-        living = living or progress.best
-        if living and (progress.evaluations > last.evaluations or progress.best is not last.best):
+            was_alive = current and not is_new(progress.best.genomes, current.genomes)[0]
+            current = current if was_alive else progress.best + (current or self.none)[:-1]
+        current = current or progress.best
+        if current and (progress.evaluations > last.evaluations or progress.best is not last.best):
             progress.generation = last.generation + 1
             history = History(history.columns(progress.generation))
-            history.append(self._history_row(progress, living))
+            history.append(self._history_row(progress, current))
         return replace(
             self.snapshot(),
             progress=progress,
             history=history.columns(),
-            state=State(living or self.none),
+            state=State(current or self.none),
             pending=None,
             queued=None,
             stop_reason=stop_reason,
@@ -271,7 +271,7 @@ class Stage(ABC):
         )
 
     def _not_yet_counted(self) -> list[Population]:
-        return [self.uncounted.scored] if len(self.uncounted) else []
+        return [self.unreplayed.scored] if len(self.unreplayed) else []
 
     @property
     def title(self) -> str:
@@ -280,7 +280,7 @@ class Stage(ABC):
     def table_reader(self) -> Callable[[], list[StageTable]]:
         """A function that builds the table as it is now, when it is first needed."""
         later = StageTable(
-            self.heading, self.search.encoding, self.uncounted, self.log.trusted_from, True
+            self.heading, self.search.encoding, self.unreplayed, self.log.trusted_from, True
         )
         return partial(_with_rows_before, later, self.log.reader())
 
@@ -294,8 +294,8 @@ class Stage(ABC):
             self.setup.label, objectives, describe(self.search.encoding), self.setup.fingerprint
         )
 
-    def _history_row(self, progress: Progress, living: Population) -> dict[str, float]:
-        row = history_row(progress, self.closed.evaluations, living, self.search, self.signs)
+    def _history_row(self, progress: Progress, current: Population) -> dict[str, float]:
+        row = history_row(progress, self.closed.evaluations, current, self.search, self.signs)
         if self.state and len(self.state.population.cost):
             row |= self.state.log()
         return row

@@ -12,12 +12,12 @@ DIVERSITY_SAMPLE = 8
 
 
 def history_row(
-    progress: Progress, evaluations_before: int, living: Population, search: Search, signs: Floats
+    progress: Progress, evaluations_before: int, current: Population, search: Search, signs: Floats
 ) -> dict[str, float]:
-    least, mean, greatest, spread = kernels.summarise(living.cost.copy(), living.violation.copy())
+    least, mean, greatest, spread = kernels.summarise(current.cost.copy(), current.violation.copy())
     if signs[0] < 0:
         least, mean, greatest = -greatest, -mean, -least
-    sample = living.genomes[:: max(len(living) // DIVERSITY_SAMPLE, 1)]
+    sample = current.genomes[:: max(len(current) // DIVERSITY_SAMPLE, 1)]
     return {
         "gen": progress.generation,
         "nevals": progress.evaluations - evaluations_before,

@@ -13,15 +13,15 @@ from evoframe.core.requests import Brood
 from evoframe.engine.evaluator import Job
 from evoframe.engine.setup import Setup
 from evoframe.engine.stage import Stage
-from evoframe.engine.stopping import MOST_EMPTY, STALL_TOLERANCE, WASTED_PER_GENERATION
+from evoframe.engine.stopping import MAX_EMPTY, STALL_TOLERANCE, WASTED_PER_GENERATION
 from evoframe.engine.toolbox import offered_by, registered
 from evoframe.operators.copies import originals
 from evoframe.storage.checkpoint import Snapshot
 
-MOST_REPEATS = 200
+MAX_REPEATS = 200
 """After this many repeated proposals in a row, random candidates are used."""
-KNOWN_POPULATIONS, LEAST_KNOWN = 10, 200
-MOST_WASTED = MOST_EMPTY * WASTED_PER_GENERATION
+KNOWN_POPULATIONS, MIN_KNOWN = 10, 200
+MAX_WASTED = MAX_EMPTY * WASTED_PER_GENERATION
 
 
 def refuse_unsteady(setup: Setup, toolbox: Any, wish: str) -> None:
@@ -61,9 +61,9 @@ class SteadyStage(Stage):
             self.state = self.algorithm.begin(self.search)
             if self.search.known:
                 self._tell_algorithm(
-                    self.search.known[: max(KNOWN_POPULATIONS * self.search.size, LEAST_KNOWN)]
+                    self.search.known[: max(KNOWN_POPULATIONS * self.search.size, MIN_KNOWN)]
                 )
-        if len(rows := self.count_the_uncounted()):
+        if len(rows := self.count_unreplayed()):
             self._pass_on(rows.numbers, rows.scored)
         self.progress.next_number = max([self.progress.next_number, *(n + 1 for n in self.pending)])
         self.mark()
@@ -74,14 +74,14 @@ class SteadyStage(Stage):
     def ask(self, count: int) -> list[Job]:
         count, jobs = int(min(count, self._room())), []
         wasted = repeats = 0
-        while count > 0 and wasted <= MOST_WASTED and self.space.untried > len(self.pending):
+        while count > 0 and wasted <= MAX_WASTED and self.space.untried > len(self.pending):
             wanted = max(count, min(wasted // 4, self.search.size))  # more, where most are wasted
             violation = self._least_violation()
             # Past the first generation, the queue holds survivors, to be scored as they are.
             improves = self.improves and not (len(self.queued) and self.progress.generation >= 0)
             if len(self.queued):
                 brood, self.queued = Brood(self.queued[:count]), self.queued[count:]
-            elif repeats > MOST_REPEATS:
+            elif repeats > MAX_REPEATS:
                 brood, repeats = Brood(self.space.sample_untried(wanted)), 0
             else:
                 self.state, brood = self.algorithm.ask(
@@ -169,10 +169,10 @@ class SteadyStage(Stage):
         size = self._generation_size()
         is_due = self.progress.evaluations - self.closed.evaluations >= size
         if is_due and not (self.stop_reason or (self.pending and self._is_last_generation())):
-            if self.noise and (living := self.state.population):
-                self.noise.choose_best(living)
+            if self.noise and (current := self.state.population):
+                self.noise.choose_best(current)
                 if self.algorithm.keeps_survivors and not len(self.queued):
-                    self.queued = living.genomes
+                    self.queued = current.genomes
             outside_reason = self.close_generation(self.state, size)
             self.stop_reason = self.reason_to_stop() or outside_reason
         self.stop_reason = self.stop_reason or self._reason_to_ask_no_more()
@@ -207,16 +207,16 @@ class SteadyStage(Stage):
 
     def _without_survivors(self, scored: Population) -> Population:
         """Under noise, a further score of a current candidate goes into its mean."""
-        living = self.state.population
-        if not (self.noise and self.algorithm.keeps_survivors and living):
+        current = self.state.population
+        if not (self.noise and self.algorithm.keeps_survivors and current):
             return scored
-        sources = originals(scored.genomes, living.genomes)
-        for row in np.flatnonzero(sources < len(living)):
+        sources = originals(scored.genomes, current.genomes)
+        for row in np.flatnonzero(sources < len(current)):
             at = sources[row]
-            mean = self.noise.averaged(living[at : at + 1], scored[row : row + 1])
-            living = Population.join([living[:at], mean, living[at + 1 :]])
-        self.state = replace(self.state, population=self.noise.reranked(living))
-        return scored[sources >= len(living)]
+            mean = self.noise.averaged(current[at : at + 1], scored[row : row + 1])
+            current = Population.join([current[:at], mean, current[at + 1 :]])
+        self.state = replace(self.state, population=self.noise.reranked(current))
+        return scored[sources >= len(current)]
 
     def _tell_algorithm(self, scored: Population) -> None:
         if len(scored):

@@ -15,7 +15,7 @@ from evoframe.engine.options import BUDGETS, LIMITS, RunOptions
 from evoframe.evaluations.progress import Progress
 
 STALL_TOLERANCE = 1e-4
-MOST_EMPTY = 1000
+MAX_EMPTY = 1000
 """Any run stops after this many generations in a row with no evaluation and no progress."""
 WASTED_PER_GENERATION = 50
 """This many infeasible or repeated candidates count as one such generation."""
@@ -54,7 +54,7 @@ class Limits:
             return "max_generations"
         if progress.idle_generations >= self.patience:
             return "patience" if self.is_users_patience else "stalled"
-        is_stuck = progress.empty_generations >= MOST_EMPTY and math.isinf(self.generations)
+        is_stuck = progress.empty_generations >= MAX_EMPTY and math.isinf(self.generations)
         return "stalled" if is_stuck else None
 
 

@@ -13,7 +13,7 @@ from evoframe.algorithms import Algorithm
 from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError, unknown
 from evoframe.encodings import Encoding
-from evoframe.encodings.nesting import grows, has_niches
+from evoframe.encodings.nesting import has_complexity, has_niches
 from evoframe.operators import Operators, Survive, Toolbox, by_fronts, by_hypervolume, total_elitism
 from evoframe.operators.niching import niched
 from evoframe.operators.parsimony import parsimonious
@@ -54,7 +54,7 @@ def assemble(
 
 
 def _suited(elitist: Any, encoding: Encoding) -> Survive:
-    survive = partial(parsimonious, elitist, encoding) if grows(encoding) else elitist
+    survive = partial(parsimonious, elitist, encoding) if has_complexity(encoding) else elitist
     is_niched = elitist is total_elitism and has_niches(encoding)
     return partial(niched, survive, encoding) if is_niched else survive
 

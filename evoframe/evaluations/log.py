@@ -22,11 +22,11 @@ from evoframe.evaluations.rows import (
 )
 from evoframe.lazy import kernels
 
-MOST_GENES, MOST_ROWS = 10_000_000, 2_000_000
+MAX_GENES, MAX_ROWS = 10_000_000, 2_000_000
 """A run's table is complete until it reaches either limit."""
-MOST_DETAILS = 10_000_000
+MAX_DETAILS = 10_000_000
 """The limit on constraint values and extras of quick evaluations. A row may have thousands."""
-MOST_QUICK_FAILURES = 10_000
+MAX_QUICK_FAILURES = 10_000
 SLOW, SLOW_PER_GENE = 0.002, 2e-5
 FIRST_ROOM = 256
 MANY_BITS = 256
@@ -40,8 +40,8 @@ def slow_seconds(length: int) -> float:
 
 def capacity_for(length: int, genes_used: int, table_genes: int | None) -> int:
     """How many evaluations a stage is sure to keep. Even a late stage gets a tenth of the limit."""
-    most = table_genes or MOST_GENES
-    return min(max(most - genes_used, most // 10) // length, MOST_ROWS)
+    most = table_genes or MAX_GENES
+    return min(max(most - genes_used, most // 10) // length, MAX_ROWS)
 
 
 class EvaluationLog:
@@ -60,14 +60,14 @@ class EvaluationLog:
         """How many different candidates can be looked up."""
         is_bits = isinstance(encoding, Bits) and none.genomes.dtype == np.uint8
         self._bits = encoding.length if is_bits and encoding.length >= MANY_BITS else None
-        self._living: tuple[Any, Any, Any] = None, None, None
+        self._current: tuple[Any, Any, Any] = None, None, None
         """The latest population, with its hash table and its words, which are needed again."""
         self._latest: tuple[Any, Any] = None, None
         """The latest genomes that were looked up, with their words."""
         self._buffer = Buffer(
             self._stored(none),
             min(FIRST_ROOM, capacity),
-            min(capacity, budget, MOST_GENES // encoding.length),
+            min(capacity, budget, MAX_GENES // encoding.length),
         )
         self._slots = np.zeros(4 * FIRST_ROOM, np.uint64)
         self._slow = slow_seconds(none.genomes.shape[1])
@@ -99,17 +99,17 @@ class EvaluationLog:
         # Scores that the user told an Optimizer have no duration, so go by the clock.
         return bool(rows.ended[within].max(initial=0) > within.sum() * self._slow)
 
-    def look_up(self, genomes: Genomes, living: Genomes) -> tuple[Ints, Ints, Ints]:
+    def look_up(self, genomes: Genomes, current: Genomes) -> tuple[Ints, Ints, Ints]:
         """The places for `scores_at`, the rows to evaluate, and the rows that are no duplicates.
 
         A duplicate equals an earlier row or a genome of the population. A negative place is in the
         log.
         """
-        if living is not self._living[0]:
-            words = self._words(living)
-            self._living = living, kernels.table_of(words), words
+        if current is not self._current[0]:
+            words = self._words(current)
+            self._current = current, kernels.table_of(words), words
         _, words = self._latest = genomes, self._words(genomes)
-        return kernels.look_up(self._slots, self._buffer.words, *self._living[1:], words)
+        return kernels.look_up(self._slots, self._buffer.words, *self._current[1:], words)
 
     def has(self, genomes: Genomes) -> Mask:
         return self.look_up(genomes, genomes[:0])[0] < 0
@@ -122,13 +122,13 @@ class EvaluationLog:
         return np.where((places < 0)[:, None], column[~places.clip(max=-1)], np.nan)
 
     def scores_at(
-        self, genomes: Genomes, places: Ints, living: Population, new: Population
+        self, genomes: Genomes, places: Ints, current: Population, new: Population
     ) -> Population:
         """The genomes with their scores. `new` holds those of the rows that were to evaluate."""
-        figures, old = self._buffer.figures, len(living.cost)
+        figures, old = self._buffer.figures, len(current.cost)
         height = figures.shape[1] - VIOLATION
         recent, scores = np.empty((height, old + len(new.cost))), np.empty((height, len(places)))
-        recent[0, :old], recent[1:, :old] = living.violation, _cost_rows(living)
+        recent[0, :old], recent[1:, :old] = current.violation, _cost_rows(current)
         recent[0, old:], recent[1:, old:] = new.violation, _cost_rows(new)
         kernels.gather_scores(places, figures, recent, scores)
         costs = scores[1:].T.copy() if height > 2 else None
@@ -211,7 +211,7 @@ class EvaluationLog:
 
     def _within_detail_limit(self, rows: Evaluations) -> Evaluations:
         self._details += sum(column.size for column in rows.details.values())
-        if self._details <= MOST_DETAILS or not rows.seconds.max() < self._slow:
+        if self._details <= MAX_DETAILS or not rows.seconds.max() < self._slow:
             return rows
         errors = {ERROR: rows.details[ERROR]} if ERROR in rows.details else {}
         return Evaluations(rows.figures, rows.genomes, errors)
@@ -220,7 +220,7 @@ class EvaluationLog:
         kept: Mask = rows.seconds >= self._slow
         violation = rows.figures[:, VIOLATION]
         violated = bool(np.count_nonzero(violation))
-        if violated and self._quick_failures < MOST_QUICK_FAILURES:
+        if violated and self._quick_failures < MAX_QUICK_FAILURES:
             kept |= violation == np.inf
             self._quick_failures += int(np.count_nonzero(violation == np.inf))
         if not self._bests:

@@ -8,7 +8,7 @@ from evoframe.arrays import Floats
 from evoframe.compiled import kernel
 from evoframe.kernels.basics import U
 
-LEAST_VARIANCE = 1e-16
+MIN_VARIANCE = 1e-16
 """As a share of the greatest."""
 
 
@@ -45,7 +45,7 @@ def factorise(shape: Floats) -> tuple[float, float]:
     n, least, greatest = U(len(shape)), np.inf, 0.0
     for row in range(n):
         greatest = max(greatest, shape[row, row])
-    floor = LEAST_VARIANCE * greatest
+    floor = MIN_VARIANCE * greatest
     for column in range(n):
         inverse = 0.0
         for row in range(column, n):

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from evoframe.arrays import Array, Floats
-from evoframe.core.errors import MOST_LISTED, UsageError
+from evoframe.core.errors import MAX_LISTED, UsageError
 from evoframe.learn.calibration import Calibration, class_scores, has_method
 from evoframe.learn.identifiers import as_spelt, beside, row_identifiers
 from evoframe.tables import Column, Inputs, ReadOptions, Table, limits, read_table
@@ -163,8 +163,8 @@ class TableModel:
         table = self.inputs.as_trained(whole)
         X = self.inputs.transform(table)
         if findings := check_new_rows(self.inputs, table, strict=strict):
-            if len(findings) > MOST_LISTED:
-                findings[MOST_LISTED:] = [f"There are {len(findings) - MOST_LISTED:,} more."]
+            if len(findings) > MAX_LISTED:
+                findings[MAX_LISTED:] = [f"There are {len(findings) - MAX_LISTED:,} more."]
             warnings.warn("\n".join(findings), stacklevel=5)
         return X, whole
 

@@ -142,7 +142,7 @@ class SupervisedProblem(TableProblem[S]):
         in_order = {name: column[order] for name, column in columns.items()}
         return self.rows_as_csv(assessment.rows.rows[order], in_order)
 
-    def _trials(self) -> Iterator[tuple[Problem[Any], str, Callable[[Result], None]]]:
+    def _preliminary_runs(self) -> Iterator[tuple[Problem[Any], str, Callable[[Result], None]]]:
         def keep_model(fold: SupervisedProblem[S], result: Result) -> None:
             fold._fold_model = fold.model(result)
 

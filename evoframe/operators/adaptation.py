@@ -13,7 +13,7 @@ DRIFT = 1.5
 ETA_BOUNDS = 0.02, 0.8
 ETA_STEP = 1.5
 BROOD_STEP = 2
-TRIFLE = 1e-4
+NEGLIGIBLE = 1e-4
 
 
 class InheritedRates(np.ndarray[Any, np.dtype[np.float64]]):
@@ -76,8 +76,10 @@ def has_advanced(before: Population, after: Population, first_cost: float) -> bo
     count = min(len(before), len(after))
     for row in 0, count // 2:
         violation, cost = before.key(row)
-        trifle = TRIFLE * min(abs(cost), abs(first_cost - cost)) if math.isfinite(cost) else 0
-        if after.key(row) < (violation, cost - trifle):
+        negligible = (
+            NEGLIGIBLE * min(abs(cost), abs(first_cost - cost)) if math.isfinite(cost) else 0
+        )
+        if after.key(row) < (violation, cost - negligible):
             return True
     return False
 

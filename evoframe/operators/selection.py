@@ -11,7 +11,8 @@ def deterministic(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
 
     Examples
     --------
-    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": ef.operators.deterministic}, seed=1).fitness
+    >>> toolbox = {"select": ef.operators.deterministic}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
     20.0
     """
     mothers = np.arange(pairs) % len(ranked)
@@ -23,7 +24,8 @@ def uniform(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
 
     Examples
     --------
-    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": ef.operators.uniform}, seed=1).fitness
+    >>> toolbox = {"select": ef.operators.uniform}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
     20.0
     """
     return rng.integers(len(ranked), size=2 * pairs)
@@ -34,7 +36,8 @@ def proportional(ranked: Population, pairs: int, *, rng: Rng) -> Ints:
 
     Examples
     --------
-    >>> ef.maximize(sum, ef.Bits(20), toolbox={"select": ef.operators.proportional}, seed=1).fitness
+    >>> toolbox = {"select": ef.operators.proportional}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
     20.0
     """
     feasible = ranked.violation == 0

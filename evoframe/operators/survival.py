@@ -9,7 +9,8 @@ def total_elitism(parents: Population, children: Population, count: int, *, rng:
 
     Examples
     --------
-    >>> ef.maximize(sum, ef.Bits(20), toolbox={"survive": ef.operators.total_elitism}, seed=1).fitness
+    >>> toolbox = {"survive": ef.operators.total_elitism}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
     20.0
     """
     if len(children) > 2 * count:  # most cannot survive, and need not be copied
@@ -24,7 +25,8 @@ def replace_worst(parents: Population, children: Population, count: int, *, rng:
 
     Examples
     --------
-    >>> ef.maximize(sum, ef.Bits(20), toolbox={"survive": ef.operators.replace_worst}, seed=1).fitness
+    >>> toolbox = {"survive": ef.operators.replace_worst}
+    >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
     20.0
     """
     return (children + parents[: max(count - len(children), 0)]).ranked()[:count]

@@ -210,7 +210,7 @@ class Problem(Generic[C]):
         """Rebuild the model from its saved fields, usually `evoframe.restore(ItsClass, saved)`."""
         raise NotImplementedError
 
-    def _trials(self) -> Iterable[tuple["Problem[Any]", str, Callable[[Result], None]]]:
+    def _preliminary_runs(self) -> Iterable[tuple["Problem[Any]", str, Callable[[Result], None]]]:
         """Problems to run before this one, such as the folds of a cross-validation.
 
         Each comes with a label, and with a callback that receives its result.

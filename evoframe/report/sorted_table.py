@@ -9,7 +9,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Ints, Mask
 from evoframe.encodings.description import rebuild
-from evoframe.encodings.stand_ins import for_saving
+from evoframe.encodings.placeholders import for_saving
 from evoframe.evaluations.rows import COSTS, FATAL, KNOWN, VIOLATION, Evaluations
 from evoframe.evaluations.table import StageTable
 

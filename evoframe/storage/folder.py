@@ -37,7 +37,7 @@ class Folder:
         self._open: dict[str, IO[bytes]] = {}
 
     @property
-    def as_given(self) -> Path:
+    def given_path(self) -> Path:
         """The path as the user wrote it, unless the working directory has changed since."""
         with suppress(OSError):  # the working directory may have been deleted
             if self._given.absolute() == self.path:

@@ -24,7 +24,7 @@ from evoframe.core.encoding import Encoding
 from evoframe.core.errors import UsageError
 from evoframe.core.plain import plain
 from evoframe.encodings.description import rebuild
-from evoframe.encodings.stand_ins import for_saving
+from evoframe.encodings.placeholders import for_saving
 from evoframe.evaluations.log import slow_seconds
 from evoframe.evaluations.rows import (
     CANDIDATE,
@@ -66,7 +66,7 @@ class Journal:
 
     def __init__(self, folder: Folder, size: int) -> None:
         """`size` is the length of the file's complete frames. Any rest was cut off by a kill."""
-        self.folder, self.whole_size = folder, size
+        self.folder, self.complete_size = folder, size
         self._backlog: deque[bytes] = deque()
         self._lines: deque[str] = deque()
         self._writing = Lock()
@@ -96,7 +96,7 @@ class Journal:
 
     @property
     def size(self) -> int:
-        return self.folder.size(JOURNAL) if self._has_begun else self.whole_size
+        return self.folder.size(JOURNAL) if self._has_begun else self.complete_size
 
     @property
     def has_backlog(self) -> bool:
@@ -107,7 +107,7 @@ class Journal:
         with self._writing:
             if not self._has_begun:
                 self._has_begun = True
-                self.folder.truncate(JOURNAL, self.whole_size)
+                self.folder.truncate(JOURNAL, self.complete_size)
                 self.folder.truncate(TEXT_LOG, _size_of_complete_lines(self.folder.path / TEXT_LOG))
             while self._backlog and self.folder.append(JOURNAL, self._backlog[0]):
                 self._backlog.popleft()

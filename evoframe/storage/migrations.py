@@ -11,9 +11,6 @@ from evoframe.core.errors import UsageError
 from evoframe.core.plain import OBJECT, OPTION
 from evoframe.storage import former_ega, old_checkpoint
 from evoframe.storage.folder import CHECKPOINT, Folder
-from evoframe.storage.old_evaluations import EarlierEvaluations
-
-__all__ = ["EarlierEvaluations", "checkpoint", "comparable_definition", "manifest", "state"]
 
 KINDS = {
     "Assignment": "assignment",

@@ -121,7 +121,7 @@ def read_result(folder: Folder, manifest: Manifest) -> tuple[Result, bool]:
             ), False
         if stored is None:
             raise UsageError(
-                f"The run in {folder.as_given} has not finished, and has no score yet. "
+                f"The run in {folder.given_path} has not finished, and has no score yet. "
                 "Resume it, or tell its Optimizer one."
             )
         note = "This is the result from before the run was resumed. Resume it again to finish it."
@@ -152,7 +152,7 @@ def _with_front_labels(result: Result, manifest: Manifest) -> Result:
 def _with_tables(result: Result, folder: Folder, read: Any) -> Result:
     stages = [replace(r, tables=partial(_tables_of, read, n)) for n, r in enumerate(result.stages)]
     whole = partial(_tables_of, read, None)
-    return replace(result, stages=tuple(stages), tables=whole, out=folder.as_given)
+    return replace(result, stages=tuple(stages), tables=whole, out=folder.given_path)
 
 
 def _tables_of(read: Any, stage: int | None) -> list[StageTable]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evoframe.core.errors import MOST_LISTED, UsageError, unknown
+from evoframe.core.errors import MAX_LISTED, UsageError, unknown
 from evoframe.core.safe import csv_text
 from evoframe.tables.cells import clean, name_key, spell
 from evoframe.tables.column import Column
@@ -84,7 +84,7 @@ def find(kind: str, wanted: str | int, names: Sequence[str]) -> int:
 
 
 def listing(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:MOST_LISTED])) + ", …" * (len(names) > MOST_LISTED)
+    return ", ".join(map(repr, names[:MAX_LISTED])) + ", …" * (len(names) > MAX_LISTED)
 
 
 def _csv_cells(column: Column) -> Iterable[str]:

@@ -326,7 +326,7 @@ def test_screening_by_a_quadratic_speeds_up_a_short_run(asynchronous, monkeypatc
         return ef.minimize(lambda x: sphere((x - 2) @ turn), BOX, **options).fitness
 
     screened = reached()
-    monkeypatch.setattr("evoframe.algorithms.screening.MOST_GENES", 0)
+    monkeypatch.setattr("evoframe.algorithms.screening.MAX_GENES", 0)
     assert screened < reached() / 10
 
 

@@ -195,7 +195,7 @@ def test_a_bad_option_fails_before_any_evaluation(options, message):
 
 
 def test_history_grows_linearly_and_never_copies_the_problem(monkeypatch):
-    monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 1000)  # a table that is soon full
+    monkeypatch.setattr("evoframe.evaluations.log.MAX_GENES", 1000)  # a table that is soon full
 
     class Heavy(ef.find_problem("onemax")):
         ballast = np.zeros(1_000_000)

@@ -72,7 +72,7 @@ def test_the_new_runs_constraints_and_direction_apply_to_known_scores():
 
 
 def test_a_violation_is_kept_when_the_table_lacks_the_constraint_values(monkeypatch):
-    monkeypatch.setattr("evoframe.evaluations.log.MOST_DETAILS", 10)
+    monkeypatch.setattr("evoframe.evaluations.log.MAX_DETAILS", 10)
     first = ef.minimize(lambda x: ef.Score(x[0], 1 - x[0]), BOX, seed=1, max_evaluations=200)
     assert ef.minimize(sum, BOX, known=first, stop_at=99).fitness == first.fitness >= 1
 

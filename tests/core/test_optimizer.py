@@ -159,7 +159,7 @@ os._exit(0)
 
 
 def test_a_folder_keeps_every_score_beyond_the_table_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 40)
+    monkeypatch.setattr("evoframe.evaluations.log.MAX_GENES", 40)
     optimizer = ef.Optimizer(BOX, out=tmp_path)
     optimizer.tell(scores(sphere, optimizer.ask(100)))
     assert len(rows(ef.Optimizer(BOX, out=tmp_path, resume=True))) == 100

@@ -181,7 +181,7 @@ def test_a_noisy_run_lists_every_score(rng):
 
 @pytest.fixture
 def _small_table(monkeypatch):
-    monkeypatch.setattr(log, "MOST_GENES", 300)
+    monkeypatch.setattr(log, "MAX_GENES", 300)
 
 
 @pytest.mark.usefixtures("_small_table")

@@ -157,7 +157,7 @@ def test_rounding_that_depends_on_the_batch_is_no_edit(search, rng):
 
 def test_a_run_keeps_the_algorithm_that_auto_picked_for_it(search, monkeypatch):
     search(sphere, max_evaluations=100)
-    monkeypatch.setattr("evoframe.engine.choice.MOST_REALS", 0)
+    monkeypatch.setattr("evoframe.engine.choice.MAX_REALS", 0)
     for budget in 200, 300:
         result = search(sphere, max_evaluations=budget)
         assert (result.algorithm, result.evaluations) == ("cma+de+sqp", budget)

@@ -85,7 +85,7 @@ def test_a_replay_that_diverges_keeps_every_score_and_the_budget(search, budget)
 
 
 def test_a_timed_run_that_outgrew_its_table_resumes_to_the_same_result(tmp_path, monkeypatch):
-    monkeypatch.setattr("evoframe.evaluations.log.MOST_GENES", 100)
+    monkeypatch.setattr("evoframe.evaluations.log.MAX_GENES", 100)
     options = {"max_seconds": 0.1, "population": 5000, "out": tmp_path, "resume": True}
     first, again = (ef.maximize(sum, ef.Bits(100), **options) for _ in range(2))
     assert same_run(first, again)

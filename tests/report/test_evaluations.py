@@ -218,7 +218,7 @@ def test_a_batch_counts_as_one_running_call():
 
 
 def test_an_incomplete_table_is_flagged_and_keeps_the_best(tmp_path, monkeypatch):
-    monkeypatch.setattr(log, "MOST_ROWS", 50)
+    monkeypatch.setattr(log, "MAX_ROWS", 50)
     options = {"batch": True, "max_evaluations": 2000, "seed": 1, "out": tmp_path}
     result = ef.minimize(lambda x: np.square(x).sum(axis=1), ef.Reals(-1, 1, size=9), **options)
     assert "of 2,000 evaluations. Past its size limit" in words(tmp_path)

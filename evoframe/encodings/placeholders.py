@@ -19,18 +19,18 @@ MAX_REPR_LENGTH = 200
 
 def for_saving(encoding: Encoding) -> Encoding:
     """An encoding that decodes the same genomes to placeholders, or this one if it needs none."""
-    return map_leaves(encoding, _with_stand_ins)
+    return map_leaves(encoding, _with_placeholders)
 
 
-def _with_stand_ins(encoding: Encoding) -> Encoding:
+def _with_placeholders(encoding: Encoding) -> Encoding:
     if isinstance(encoding, Choice):
-        options = _stand_ins(encoding.options)
+        options = _placeholders(encoding.options)
         if not is_data(plain(options)):
             return Choice(options, encoding.size)
     return encoding
 
 
-def _stand_ins(options: Sequence[Any]) -> list[Any]:
+def _placeholders(options: Sequence[Any]) -> list[Any]:
     """The options as they are saved, without the fields that do not tell them apart."""
     kept = [_stand_in(option, index) for index, option in enumerate(options)]
     objects = [each for each in kept if isinstance(each, dict) and OPTION in each]
