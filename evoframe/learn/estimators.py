@@ -26,6 +26,8 @@ from evoframe.learn.samples import Samples, Scaler
 from evoframe.learn.supervised import SupervisedProblem
 from evoframe.tables.frames import column_names
 
+__all__ = ["Classifier", "Estimator", "ProbabilisticClassifier", "Regressor"]
+
 TABLE_GENES = 100_000
 """The size of the evaluation cache, which saves a costly fit from repeats. It is not kept."""
 

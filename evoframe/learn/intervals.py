@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evoframe.arrays import Array, Floats, Ints
+from evoframe.arrays import Array, Floats, Ints, Mask
 
 Interval: TypeAlias = list[float] | None
 """None if all rows are in one cluster, so that the variance cannot be estimated."""
@@ -38,15 +38,23 @@ def of_ratio(losses: Floats, denominators: Floats, clusters: Ints) -> Interval:
     return [ratio / width, ratio * width] if quantile else None
 
 
+def outranked(scores: Floats, own: Mask) -> Floats:
+    """For each own row, the share of the other rows that score less. A tie counts half.
+
+    For the rows of a class, the mean of these is its AUC.
+    """
+    others = np.sort(scores[~own])
+    below = others.searchsorted(scores[own], "left") + others.searchsorted(scores[own], "right")
+    shares: Floats = below / (2 * len(others))
+    return shares
+
+
 def of_auc(auc: float, probabilities: Floats, y: Ints, clusters: Ints) -> Interval:
     """The interval of the mean AUC over the classes that occur, by DeLong's method."""
-    from scipy.stats import rankdata
-
     influence, present = np.zeros(len(y)), np.unique(y)
     for label in present:
-        ranks = rankdata(probabilities[:, label])
         for side, sign in (y == label, 1), (y != label, -1):
-            placements = (ranks[side] - rankdata(probabilities[side, label])) / np.sum(~side)
+            placements = outranked(probabilities[:, label], side)
             influence[side] += sign * (placements - placements.mean()) / side.sum() / len(present)
     rarest = int(np.bincount(y)[present].min())
     rarest = rarest if len(present) == 2 else len(y) // 2

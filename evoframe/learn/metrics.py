@@ -37,26 +37,23 @@ def named_metrics(
 
 def scores_of(predictions: Predictions, rows: Samples) -> dict[str, float | None]:
     """Accuracy, AUC and log loss, or RMSE, MAE and R². None where a score is undefined."""
-    from sklearn import metrics
-
     y, predicted, probabilities = rows.y, predictions.values, predictions.probabilities
+    mean_loss = float(losses_of(predictions, rows).mean())
     if not rows.classes:
         return {
-            "rmse": metrics.root_mean_squared_error(y, predicted),
-            "mae": metrics.mean_absolute_error(y, predicted),
-            "r2": metrics.r2_score(y, predicted) if np.ptp(y) else None,
+            "rmse": math.sqrt(mean_loss),
+            "mae": float(np.abs(predicted - y).mean()),
+            "r2": 1 - mean_loss / float(y.var()) if np.ptp(y) else None,
         }
     assert probabilities is not None
-    auc, classes = None, probabilities.shape[1]
+    auc = None
     if len(present := np.unique(y)) > 1:
-        positives = present[-1:] if classes == 2 else present
-        aucs = [metrics.roc_auc_score(y == label, probabilities[:, label]) for label in positives]
-        auc = float(np.mean(aucs))
-    return {
-        "accuracy": metrics.accuracy_score(y, predicted),
-        "auc": auc,
-        "log_loss": metrics.log_loss(y, probabilities, labels=np.arange(classes)),
-    }
+        positives = present[-1:] if probabilities.shape[1] == 2 else present
+        outranked = [
+            intervals.outranked(probabilities[:, label], y == label) for label in positives
+        ]
+        auc = float(np.mean([shares.mean() for shares in outranked]))
+    return {"accuracy": float(np.mean(predicted == y)), "auc": auc, "log_loss": mean_loss}
 
 
 def intervals_of(
@@ -87,20 +84,16 @@ def per_class_metrics(
     predictions: Predictions, rows: Samples, with_intervals: bool
 ) -> dict[str, dict[str, Any]]:
     """Each class's recall and precision. None where the denominator is 0."""
-    from sklearn.metrics import precision_recall_fscore_support
-
-    labels, predicted = np.arange(len(rows.classes)), predictions.values
-    precision, recall, *_ = precision_recall_fscore_support(
-        rows.y, predicted, labels=labels, zero_division=np.nan
-    )
-    metrics: dict[str, dict[str, Any]] = {}
-    for name, scores, among in ("recall", recall, rows.y), ("precision", precision, predicted):
-        values = [None if math.isnan(score) else float(score) for score in scores]
-        metrics[name] = dict(zip(rows.classes, values, strict=True))
+    hits, metrics = predictions.values == rows.y, dict[str, dict[str, Any]]()
+    for name, labels in ("recall", rows.y), ("precision", predictions.values):
+        among = {label: labels == index for index, label in enumerate(rows.classes)}
+        metrics[name] = {
+            label: float(hits[own].mean()) if own.any() else None for label, own in among.items()
+        }
         if with_intervals:
             metrics[f"{name}_interval"] = {
-                label: intervals.of_proportion(predicted == rows.y, among == index, rows.copies)
-                for index, label in enumerate(rows.classes)
+                label: intervals.of_proportion(hits, own, rows.copies)
+                for label, own in among.items()
             }
     return metrics
 

@@ -126,15 +126,14 @@ def _per_class_table(assessment: Assessment) -> Panel:
 
 def _gains_curve(assessment: Assessment, label: int, name: str) -> Panel:
     """The cumulative gains curve. Ties in probability are interpolated."""
-    from sklearn.metrics import roc_curve
-
     wanted, top_fifth = assessment.rows.y == label, {}
     figure, axes = _percent_square("at random")
     for key, title, colour in ("linear", "linear model", ORANGE), ("test", "this model", BLUE):
         shares = assessment.predictions[key].probabilities
         assert shares is not None
-        false_positive_rate, recall, _ = roc_curve(wanted, shares[:, label])
-        taken = recall * wanted.mean() + false_positive_rate * (1 - wanted.mean())
+        ranks = np.unique(-shares[:, label], return_inverse=True)[1] + 1
+        taken = np.bincount(ranks).cumsum() / len(ranks)
+        recall = np.bincount(ranks, wanted).cumsum() / wanted.sum()
         axes.plot(taken, recall, color=colour, label=title)
         top_fifth[key] = np.interp(0.2, taken, recall)
     axes.set(xlabel="rows taken, likeliest first", ylabel=f"found of {name}")

@@ -123,6 +123,9 @@ class Samples:
         return self[~hold_out(self.strata, len(self) - count, rng)]
 
 
+EPSILON = float(np.finfo(np.float64).eps)
+
+
 @dataclass(frozen=True)
 class Scaler:
     """Standardises columns to mean 0 and standard deviation 1, and can be saved in a predictor.
@@ -147,10 +150,11 @@ class Scaler:
     @classmethod
     def fit(cls, values: Floats, *, keep_indicators: bool = False) -> "Scaler":
         """Fit to the columns of `values`. `keep_indicators` leaves 0/1 columns unscaled."""
-        from sklearn.preprocessing import StandardScaler
-
-        fitted = StandardScaler().fit(values.reshape(len(values), -1))
-        mean, deviation = (each.reshape(values.shape[1:]) for each in (fitted.mean_, fitted.scale_))
+        values = np.asarray(values, np.float64)
+        cells = np.ma.masked_invalid(values) if np.isnan(values).any() else values
+        mean, deviation = (np.ma.filled(of(axis=0), np.nan) for of in (cells.mean, cells.std))
+        # What rounding alone can give a constant column is no spread.
+        deviation = np.where(deviation <= len(values) * EPSILON * np.abs(mean), 1.0, deviation)
         kept = keep_indicators & np.all((values == 0) | (values == 1), axis=0)
         return cls(np.where(kept, 0.0, mean), np.where(kept, 1.0, deviation))
 

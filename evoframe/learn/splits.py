@@ -1,9 +1,7 @@
 """Stratified hold-out and cross-validation splits that keep duplicates and groups together."""
 
-from contextlib import nullcontext
 from copy import deepcopy
 from typing import NamedTuple
-from warnings import catch_warnings
 
 import numpy as np
 
@@ -95,20 +93,11 @@ def folds(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> In
     >>> np.bincount(folds(np.repeat([0, 1], 6), 3, np.random.default_rng(0)))
     array([4, 4, 4])
     """
-    from sklearn.model_selection import KFold, StratifiedKFold
-
     firsts, sets = first_rows(np.arange(len(strata)) if copies is None else copies)
-    labels, fold = numbered(strata[firsts]), np.zeros(len(firsts), np.int64)
-    if (count := min(count, len(firsts))) < 2:
-        return fold[sets]
-    splitter = StratifiedKFold if np.bincount(labels).max() >= count else KFold
-    splits = splitter(count, shuffle=True, random_state=int(rng.integers(2**32)))
-    # scikit-learn warns if a stratum is smaller than the fold count, but still spreads it.
-    is_sparse = np.bincount(labels).min() < count
-    with catch_warnings(action="ignore", category=UserWarning) if is_sparse else nullcontext():
-        for number, (_, held) in enumerate(splits.split(labels, labels)):
-            fold[held] = number
-    return fold[sets]
+    # Shuffle each stratum, and deal them all out in turn.
+    order = np.lexsort((rng.random(len(firsts)), numbered(strata[firsts])))
+    fold: Ints = order.argsort()[sets] % max(count, 1)
+    return fold
 
 
 def group_folds(strata: Array, count: int, rng: Rng, groups: Ints) -> Ints:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import chardet
-
 from evoframe.core.errors import UsageError
 from evoframe.tables import limits, workbooks
 from evoframe.tables.delimited import read_delimited
@@ -13,7 +11,6 @@ from evoframe.tables.options import ReadOptions
 from evoframe.tables.table import Table
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-ASCII_SAMPLE = 100_000
 _MARKUP = re.compile(rb'\s*(<(!doctype|html|table|\?xml)\b|\[?\s*\{\s*"[^"]*"\s*:)', re.I)
 
 
@@ -44,8 +41,12 @@ def _bytes(path: Path) -> bytes:
 
 
 def _detect_encoding(data: bytes) -> str:
-    sample_size = ASCII_SAMPLE if data.isascii() else len(data)  # the only accent may come last
-    found = chardet.detect(data, max_bytes=sample_size, include_encodings=ENCODINGS)
+    if data.isascii() and b"\0" not in data:  # Loading chardet's models takes 0.1 s.
+        return "ascii"
+    import chardet
+
+    # All of it, as the only accent may come last.
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"
 
 
