@@ -1,9 +1,11 @@
 """How long a command takes from a new process, with and without compiled kernels in the cache."""
 
+import compileall
 import os
 import statistics
 import subprocess
 import sys
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from common import data_file, timed, verdict
@@ -26,6 +28,8 @@ def seconds_for(arguments, repeats=1, **settings):
 
 
 def main():
+    for package in "evoframe", "plugins":  # as pip does, except in an editable install
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     for what, arguments in COMMANDS.items():
         print(f"     | {what} | {seconds_for(arguments, 5):.2f} s")
 

@@ -71,7 +71,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             if checksum == sha256(fingerprint + code).digest():
                 return self._codec.rebuild(context, pickle.loads(code))
         self._missed[signature] = path, fingerprint
-        announce()
+        announce(self._function.__module__)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

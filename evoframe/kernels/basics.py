@@ -27,14 +27,14 @@ def seed_from(rng: Rng) -> int:
     return rng.bit_generator.random_raw() >> 2
 
 
-@kernel()
+@kernel(allocates=False)
 def widen(genes: Array, wide: Array) -> None:
     """Copy into a wider type, twice as fast as NumPy's cast."""
     for i in range(U(len(genes))):
         wide[i] = genes[i]
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(allocates=False, no_cpython_wrapper=True)
 def random_bits(position: int) -> np.uint64:
     """The 64 bits at this position of the SplitMix64 stream."""
     z = U(position) * U(0x9E3779B97F4A7C15)
@@ -43,7 +43,7 @@ def random_bits(position: int) -> np.uint64:
     return z ^ (z >> U(31))
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(allocates=False, no_cpython_wrapper=True)
 def uniform(position: int) -> float:
     """The number in [0, 1) at this position of that stream."""
     return float(np.int64(random_bits(position) >> U(11))) * 2.0**-53

@@ -10,7 +10,7 @@ ROUNDING = 1e-14
 """The same terms, added up in another order, may differ by this share of their sum."""
 
 
-@kernel()
+@kernel(allocates=False)
 def write_rises(violation: Floats, cost: Floats, before: Floats, rises: Floats) -> None:
     """How much worse each score is than the violation and cost in its row of `before`."""
     for row in range(len(rises)):
@@ -23,7 +23,7 @@ def write_rises(violation: Floats, cost: Floats, before: Floats, rises: Floats) 
             rises[row] = cost[row] - old_cost
 
 
-@kernel()
+@kernel(allocates=False)
 def merge_changes(genome: Genomes, origins: Genomes, changed: Genomes, applied: Mask) -> None:
     """Make each row's change from its origin in the one genome too, and mark it as `applied`.
 

@@ -7,7 +7,7 @@ from evoframe.compiled import kernel
 from evoframe.kernels.basics import U, random_bits, uniform
 
 
-@kernel()
+@kernel(allocates=False)
 def draw_arcs(rates: Floats, length: int, half: bool, seed: int, arcs: Ints) -> None:
     """Each pair's start and length, as two rows. The length is 0 if the pair does not cross."""
     longest = length // 2 if length > 1 else 1
@@ -18,7 +18,7 @@ def draw_arcs(rates: Floats, length: int, half: bool, seed: int, arcs: Ints) -> 
         arcs[1, pair] = size if uniform(draw + 1) < rates[pair] else 0
 
 
-@kernel()
+@kernel(allocates=False)
 def swap_arcs(children: Array, arcs: Ints, gene_bytes: int) -> None:
     """In place, each row of the first half swaps an arc, which may wrap, with its mate's row."""
     pairs, width = U(len(children) // 2), children.shape[1]

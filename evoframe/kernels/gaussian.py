@@ -35,7 +35,7 @@ def orthogonalise(steps: Floats) -> None:
             steps[row, i] *= stretch
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(allocates=False, fastmath={"reassoc", "contract"})
 def factorise(shape: Floats) -> tuple[float, float]:
     """In place, turn a covariance matrix into its Cholesky factor.
 
@@ -60,7 +60,7 @@ def factorise(shape: Floats) -> tuple[float, float]:
     return least, math.sqrt(greatest)
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(allocates=False, fastmath={"reassoc", "contract"})
 def whiten(factor: Floats, moves: Floats) -> None:
     """In place, solve `factor` @ step = move for each column of moves, by forward substitution."""
     for row in range(U(len(factor))):
@@ -73,7 +73,7 @@ def whiten(factor: Floats, moves: Floats) -> None:
             moves[row, k] *= inverse
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(allocates=False, fastmath={"reassoc", "contract"})
 def adapt(
     moves: Floats,
     steps: Floats,
@@ -134,7 +134,7 @@ def adapt(
     return math.exp(min(c_sigma / d_sigma * (excess - 1), 1.0))  # (44)
 
 
-@kernel()
+@kernel(allocates=False)
 def fold_into_range(points: Floats, margin: float, overshoot: float) -> None:
     """In place, mirror numbers into the range from 0 to 1, and bend those near its ends."""
     span = 1 + 2 * margin

@@ -21,7 +21,7 @@ def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
     return sites[0, :count], sites[1, :count]
 
 
-@kernel()
+@kernel(allocates=False)
 def _draw_sites(rates: Floats, genes: int, seed: int, sites: Ints) -> int:
     """Draw the gaps between sites, and write as many sites as fit. Returns how many there are.
 
@@ -87,7 +87,7 @@ def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, 
             genomes[row, gene], genomes[row, other] = genomes[row, other], own
 
 
-@kernel()
+@kernel(allocates=False)
 def flip(bits: Array, rows: Ints, genes: Ints) -> None:
     for i in range(len(rows)):
         bits[rows[i], genes[i]] = bits[rows[i], genes[i]] == 0
@@ -106,7 +106,7 @@ def step_numbers(
     return values
 
 
-@kernel()
+@kernel(allocates=False)
 def _step_numbers(
     points: Floats, rows: Ints, genes: Ints, low: Floats, high: Floats, seed: int, values: Floats
 ) -> None:
@@ -127,7 +127,7 @@ def _step_numbers(
         values[i] = min(max(value + step, low[gene]), high[gene])
 
 
-@kernel()
+@kernel(allocates=False)
 def shift_numbers(
     points: Floats, rows: Ints, genes: Ints, others: Ints, steps: Floats, low: Floats, high: Floats
 ) -> None:
@@ -143,7 +143,7 @@ def shift_numbers(
         point[gene] = min(max(point[gene] + step, low[gene]), high[gene])
 
 
-@kernel()
+@kernel(allocates=False)
 def drift(rates: Floats, bounds: Floats, most: float, seed: int) -> None:
     """In place, multiply or divide by up to `most` in each column that has `bounds`."""
     for column in range(bounds.shape[1]):
@@ -154,7 +154,7 @@ def drift(rates: Floats, bounds: Floats, most: float, seed: int) -> None:
             rates[U(row), U(column)] = min(max(rate, low), high)
 
 
-@kernel()
+@kernel(allocates=False)
 def redraw(lots: Floats, first: int, probability: float, seed: int) -> None:
     """In place, draw some of the numbers from column `first` on anew, from 0 to 1."""
     for column in range(first, lots.shape[1]):

@@ -6,7 +6,7 @@ from evoframe.arrays import Floats
 from evoframe.compiled import kernel
 
 
-@kernel()
+@kernel(allocates=False)
 def summarise(cost: Floats, violation: Floats) -> tuple[float, float, float, float]:
     """The least, mean, greatest and standard deviation of the finite, feasible costs."""
     count, least, greatest, total, squares = 0, np.inf, -np.inf, 0.0, 0.0

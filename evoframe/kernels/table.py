@@ -50,7 +50,7 @@ def first_equal(known: Array, words: Array) -> Ints:
     return firsts
 
 
-@kernel()
+@kernel(allocates=False)
 def _match(slots: Array, stored: Array, words: Array, found: Ints, offset: int, first: int) -> int:
     """Give each row that has no match yet `offset` + 1 + the number of the equal stored row.
 
@@ -83,7 +83,7 @@ def _match(slots: Array, stored: Array, words: Array, found: Ints, offset: int, 
     return entered
 
 
-@kernel()
+@kernel(allocates=False)
 def _look_up(
     slots: Array,
     stored: Array,
@@ -111,7 +111,7 @@ def _look_up(
     return new, distinct
 
 
-@kernel()
+@kernel(allocates=False)
 def move_slots(old: Array, new: Array) -> None:
     for i in range(U(len(old))):
         if old[i]:
@@ -121,7 +121,7 @@ def move_slots(old: Array, new: Array) -> None:
             new[slot] = old[i]
 
 
-@kernel()
+@kernel(allocates=False)
 def gather_scores(places: Ints, stored: Floats, recent: Floats, scores: Floats) -> None:
     """Copy the score at each place into a column of `scores`: the violation, then the costs.
 
@@ -134,7 +134,7 @@ def gather_scores(places: Ints, stored: Floats, recent: Floats, scores: Floats) 
             scores[n, i] = stored[-1 - place, first + n] if place < 0 else recent[n, place]
 
 
-@kernel()
+@kernel(allocates=False)
 def pack_bits(words: Array, packed: Array) -> None:
     """Pack rows whose bytes are 0 or 1 into an eighth of the room: each eighth takes one bit."""
     length, width = U(words.shape[1]), U(packed.shape[1])

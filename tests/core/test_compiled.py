@@ -6,9 +6,10 @@ import os
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
-from evoframe.core.compiling import NOTICE
+from evoframe.core import compiling
 from support import python
 
 MODULE = """
@@ -79,7 +80,9 @@ def test_a_run_that_shows_progress_says_once_that_it_compiles(tmp_path):
     )
 
     def notices(argument, progress):
-        return python("-c", run.format(argument, progress), cwd=tmp_path).stderr.count(NOTICE)
+        return python("-c", run.format(argument, progress), cwd=tmp_path).stderr.count(
+            compiling.NOTICE
+        )
 
     assert [notices(1, False), notices(1.5, True), notices(1.5, True)] == [0, 1, 0]
 
@@ -146,3 +149,16 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     blocked.touch()  # not even root can make a folder where a file is
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     assert python("-c", CALL, cwd=tmp_path, env=os.environ | homes).stdout == "42 0\n"
+
+
+@pytest.mark.parametrize(("module", "helped"), [("mine", True), ("evoframe.kernels.table", False)])
+def test_a_second_process_compiles_for_the_engine_meanwhile(module, helped, monkeypatch):
+    exec(compiling.WARM_UP, {})
+    monkeypatch.setattr(compiling, "WARM_UP", "import time; time.sleep(60)")
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    before = set(psutil.Process().children())
+    with compiling.announcing():
+        compiling.announce(module)
+        compiling.announce("another")
+        assert len(set(psutil.Process().children()) - before) == helped
+    assert set(psutil.Process().children()) <= before

@@ -99,7 +99,7 @@ def _backpropagate(
                 store(deltas, first_input + source, sample, total)
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, inline="always")  # so that L-BFGS alone does not compile it twice
 def write_gradient(
     weights: Floats, task: Task, error: float, signals: Floats, deltas: Floats, gradient: Floats
 ) -> None:
