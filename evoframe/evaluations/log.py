@@ -237,7 +237,9 @@ class EvaluationLog:
 def _unpacked(rows: Evaluations, bits: int | None) -> Evaluations:
     if bits is None:
         return rows
-    words = np.hstack([rows.genomes >> bit & 0x01010101 for bit in range(8)])
+    *eighths, last = (rows.genomes >> bit & 0x01010101 for bit in range(8))
+    overlap = 8 * last.shape[1] - math.ceil(bits / 4)
+    words = np.hstack([*eighths, last[:, overlap:]])
     return Evaluations(rows.figures, words.view(np.uint8)[:, :bits], rows.details)
 
 

@@ -10,7 +10,7 @@ from evoframe.kernels.basics import U, uniform
 
 SWAP = 1
 SWAP_ATTEMPTS = 8
-BLOCK = 32
+BLOCK = 64
 
 
 def mutation_sites(rates: Floats, genes: int, seed: int) -> tuple[Ints, Ints]:
@@ -43,6 +43,20 @@ def _draw_sites(rates: Floats, genes: int, seed: int, sites: Ints) -> int:
     return count
 
 
+@kernel(allocates=False, no_cpython_wrapper=True)
+def _list_unlike(genome: Array, value: int, places: Ints) -> int:
+    """Write the places of the genes with another value, and return how many there are."""
+    count = 0
+    for first in range(0, len(genome), BLOCK):
+        end, differs = min(first + BLOCK, len(genome)), False
+        for place in range(U(first), U(end)):  # This loop is vectorised, and the next is not.
+            differs |= genome[place] != value
+        for place in range(U(first), U(end if differs else first)):
+            places[U(count)] = place
+            count += genome[place] != value
+    return count
+
+
 @kernel()
 def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, seed: int) -> None:
     """By its move, each gene takes another value, swaps with a different gene, or starts a run.
@@ -71,16 +85,8 @@ def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, 
                     listed_row = -1
                     break
             else:
-                listed_row, listed_value, listed = rows[i], np.int64(own), 0
-                for first in range(0, width, BLOCK):
-                    end, differs = min(first + BLOCK, width), False
-                    if end - first == BLOCK:  # A fixed length makes this one vector comparison.
-                        for offset in range(U(BLOCK)):
-                            differs |= genomes[row, U(first) + offset] != own
-                    if differs or end - first < BLOCK:
-                        for place in range(U(first), U(end)):
-                            others[U(listed)] = place
-                            listed += genomes[row, place] != own
+                listed_row, listed_value = rows[i], np.int64(own)
+                listed = _list_unlike(genomes[row], own, others)
         if listed_row >= 0 and listed:
             entry = U(uniform(draw + SWAP_ATTEMPTS) * listed)
             other, others[entry] = U(others[entry]), gene

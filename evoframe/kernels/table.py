@@ -12,6 +12,8 @@ from evoframe.kernels.basics import U
 
 HASH, MATCH, PLACE, NEW, DISTINCT = range(5)
 """The rows of `found`, a zeroed matrix in which the kernels leave a column for each genome."""
+SLOTS_PER_ROW = 8
+"""In a table for one batch. So few are taken that a probe mostly ends at its first slot."""
 NO_TABLE = np.zeros(1, np.uint64)
 
 # Constants of the hash, not a source of randomness: rows with equal hashes are compared in full.
@@ -19,7 +21,7 @@ _HASH_KEYS = np.random.default_rng(0).integers(2**32, size=1024, dtype=np.uint32
 
 
 def table_of(words: Array) -> Array:
-    slots = np.zeros(3 * len(words) + 1, np.uint64)
+    slots = np.zeros(SLOTS_PER_ROW * len(words) + 1, np.uint64)
     insert_rows(slots, words, words, 0)
     return slots
 
@@ -38,7 +40,7 @@ def look_up(
     −1 − r. A duplicate equals a parent or an earlier row.
     """
     found = np.zeros((DISTINCT + 1, len(words)), np.int64)
-    own_slots = np.zeros(3 * len(words) + 1, np.uint64)
+    own_slots = np.zeros(SLOTS_PER_ROW * len(words) + 1, np.uint64)
     new, distinct = _look_up(slots, stored, parent_slots, parents, own_slots, words, found)
     return found[PLACE], found[NEW, :new], found[DISTINCT, :distinct]
 
@@ -136,18 +138,15 @@ def gather_scores(places: Ints, stored: Floats, recent: Floats, scores: Floats) 
 
 @kernel(allocates=False)
 def pack_bits(words: Array, packed: Array) -> None:
-    """Pack rows whose bytes are 0 or 1 into an eighth of the room: each eighth takes one bit."""
-    length, width = U(words.shape[1]), U(packed.shape[1])
-    whole = length - U(7) * width if length > U(7) * width else U(0)
+    """Pack rows of at least 64 words, whose bytes are 0 or 1: each eighth takes one bit.
+
+    The last eighth ends with the row, so it may overlap the one before.
+    """
+    width = U(packed.shape[1])
+    last = U(words.shape[1]) - width
     for row in range(U(len(words))):
-        for i in range(whole):
-            word = np.uint32(0)
-            for bit in range(U(8)):
-                word = np.uint32(word | np.uint32(words[row, bit * width + i] << bit))
-            packed[row, i] = word
-        for i in range(whole, width):
-            word = np.uint32(0)
+        for i in range(width):
+            word = np.uint32(words[row, last + i] << 7)
             for bit in range(U(7)):
-                if bit * width + i < length:
-                    word = np.uint32(word | np.uint32(words[row, bit * width + i] << bit))
+                word = np.uint32(word | np.uint32(words[row, bit * width + i] << bit))
             packed[row, i] = word

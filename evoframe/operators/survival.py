@@ -1,5 +1,7 @@
 """Which candidates survive a generation."""
 
+import numpy as np
+
 from evoframe.arrays import Rng
 from evoframe.core.population import Population
 
@@ -13,8 +15,9 @@ def total_elitism(parents: Population, children: Population, count: int, *, rng:
     >>> ef.maximize(sum, ef.Bits(20), toolbox=toolbox, seed=1).fitness
     20.0
     """
-    if len(children) > 2 * count:  # most cannot survive, and need not be copied
-        children = children[children.order()[:count]]
+    # Among many children most cannot survive, and need not be sorted or copied.
+    if len(children) > count == len(parents) and not np.count_nonzero(parents.violation):
+        children = children[(children.cost <= parents.cost.max()).nonzero()[0]]
     # Under noise a parent's mean is surer than a child's one score that equals it.
     everyone = children + parents if parents.repeats is None else parents + children
     return everyone[everyone.order()[:count]]
