@@ -47,7 +47,9 @@ def words_on_parameters(documented):
 @pytest.mark.parametrize("name", sorted(CONFIGS - NEED_NO_EXAMPLE))
 def test_every_option_is_explained(name):
     documented = ef.minimize if name == "RunOptions" else PUBLIC[name]
-    assert set(PUBLIC[name].model_fields) <= words_on_parameters(documented)
+    is_made_by_a_problem = name in ("MapCoordinates", "NetworkWeights", "Prototypes")
+    inherited = PUBLIC[name].__base__.model_fields if is_made_by_a_problem else {}
+    assert PUBLIC[name].model_fields.keys() - inherited.keys() <= words_on_parameters(documented)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS.values())

@@ -4,7 +4,10 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from evoframe.api.finishing import finish, save_unfinished
 from evoframe.api.observers import Observers
@@ -57,7 +60,8 @@ def _search(run: Run) -> Result:
             with closing(run):
                 result = follow_plan(run)
             if folder and _keeps_saved_result(run, result):
-                return load(folder.given_path)
+                saved = load(folder.given_path)
+                return saved if run.is_upgraded else _with_candidates(saved, result)
             run.save()
             return finish(run, result, observers)
         except BaseException as error:
@@ -89,12 +93,25 @@ def _keeps_saved_result(run: Run, result: Result) -> bool:
         if former.finished and former.limits == run.saver.manifest.limits:
             return True  # it ran out of time, and a full table dropped its last evaluations
         raise going_back(saved_evaluations, result.evaluations)
-    is_complete = former.finished and run.saver.folder.size(PANELS) and is_data(plain(result.best))
-    is_older = run.is_upgraded or former.format < FORMAT
+    is_complete = former.finished and run.saver.folder.size(PANELS)
+    releases = {manifest.versions.get("evoframe") for manifest in (former, run.saver.manifest)}
+    is_older = run.is_upgraded or len(releases) > 1 or former.format < FORMAT
     is_loadable = former.installed or not former.has_model
-    has_objects = run.decoder.as_saved(result).best is not result.best
     has_nothing_new = result.evaluations == saved_evaluations
-    return bool(is_complete and is_older and is_loadable and has_nothing_new and not has_objects)
+    has_objects = run.decoder.as_saved(result).best is not result.best
+    # After an upgrade of the problem, `result` may have other candidates than the saved ones.
+    lacks_objects = run.is_upgraded and (has_objects or not is_data(plain(result.best)))
+    return bool(is_complete and is_older and is_loadable and has_nothing_new and not lacks_objects)
+
+
+def _with_candidates(saved: Result, result: Result) -> Result:
+    """A folder holds trees as text and objects as placeholders, so those come from `result`."""
+    front = saved.front
+    if front and result.front and np.array_equal(front.fitness, result.front.fitness):
+        front = replace(front, candidates=result.front.candidates)
+    stages = tuple(map(_with_candidates, saved.stages, result.stages))
+    candidates = {name: getattr(result, name) for name in ("best", "population", "tables")}
+    return replace(saved, front=front, stages=stages, **candidates)
 
 
 def _try_presenting(problem: Problem[Any], result: Result | None) -> Result | None:

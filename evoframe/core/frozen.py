@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-__all__ = ["freeze", "replace"]
+from evoframe.arrays import Array
+
+__all__ = ["freeze", "read_only", "replace"]
 
 _ATOMS = {int, float, bool, str, type(None)}
 
@@ -21,13 +23,18 @@ else:
         return copied
 
 
+def read_only(array: Array) -> Array:
+    array.setflags(False)  # type: ignore[call-arg]  # Naming `write` takes three times as long.
+    return array
+
+
 def freeze(holder: Any, frozen: Any = None) -> None:
     """Make a dataclass's arrays read-only. Fields that it shares with `frozen` already are."""
     done = frozen.__dict__ if type(frozen) is type(holder) else {}
     for name, value in holder.__dict__.items():
         if type(value) not in _ATOMS and value is not done.get(name):
             if isinstance(value, np.ndarray):
-                value.setflags(False)
+                read_only(value)
             else:
                 _freeze_within(value)
 
@@ -36,7 +43,7 @@ def _freeze_within(value: Any) -> None:
     if hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
         freeze(value)
     elif isinstance(value, np.ndarray):
-        value.setflags(False)
+        read_only(value)
     elif type(value) is tuple:
         for item in value:
             _freeze_within(item)

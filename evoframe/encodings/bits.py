@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 from evoframe.arrays import Genomes, Ints, Mask, Rng
 from evoframe.core.config import Config
 from evoframe.core.encoding import Encoding, power, whole_rows
+from evoframe.core.frozen import read_only
 from evoframe.lazy import kernels
 
 LARGE_BATCH = 50_000
@@ -53,7 +54,7 @@ class Bits(Encoding):
         if genomes.size < LARGE_BATCH or genomes.dtype != np.uint8:
             return super().decode(genomes)
         wide = np.empty(genomes.shape, np.int64)
-        kernels.widen(kernels.read_only(genomes.reshape(-1)), wide.ravel())
+        kernels.widen(read_only(genomes.reshape(-1)), wide.ravel())
         return wide
 
     def is_valid(self, genomes: Genomes) -> Mask:

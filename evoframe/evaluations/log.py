@@ -9,6 +9,7 @@ import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints, Mask
 from evoframe.core.encoding import Encoding
+from evoframe.core.frozen import read_only
 from evoframe.core.population import Population
 from evoframe.encodings import Bits
 from evoframe.evaluations.rows import (
@@ -191,7 +192,7 @@ class EvaluationLog:
             return words
         packed = np.empty((len(words), -(-words.shape[1] // 8)), np.uint32)
         kernels.pack_bits(words, packed)
-        return kernels.read_only(packed)
+        return read_only(packed)
 
     def _stored(self, rows: Evaluations) -> Evaluations:
         if not self._bits:

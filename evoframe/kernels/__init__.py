@@ -6,7 +6,7 @@ nothing on negative indices or reference counts. They write into arrays that the
 returning one is slow to call and to compile.
 """
 
-from evoframe.kernels.basics import as_words, read_only, seed_from, widen
+from evoframe.kernels.basics import as_words, seed_from, widen
 from evoframe.kernels.climbing import merge_changes, write_rises
 from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, swap_at_random
 from evoframe.kernels.gaussian import adapt, factorise, fold_into_range, orthogonalise, whiten
@@ -50,7 +50,6 @@ __all__ = [
     "mutation_sites",
     "orthogonalise",
     "pack_bits",
-    "read_only",
     "rearrange",
     "redraw",
     "relabel",

@@ -4,22 +4,20 @@ import numpy as np
 
 from evoframe.arrays import Array, Genomes, Rng
 from evoframe.compiled import kernel
+from evoframe.core.frozen import read_only
 
 U = np.uint64
 
 
 def as_words(genomes: Genomes) -> Array:
-    """A read-only view of the rows as 32-bit words. The last word is padded with zeros."""
+    """The rows as 32-bit words, the last padded with zeros.
+
+    They are always read-only, or numba would compile their kernels once more for writable ones.
+    """
     rows = np.ascontiguousarray(genomes)
     if padding := -rows.shape[1] * rows.itemsize % 4:
         rows = np.hstack((rows.view(np.uint8), np.zeros((len(rows), padding), np.uint8)))
     return read_only(rows.view(np.uint32))
-
-
-def read_only(array: Array) -> Array:
-    """numba compiles a kernel once for read-only arrays, and once more for writable ones."""
-    array.setflags(False)
-    return array
 
 
 def seed_from(rng: Rng) -> int:

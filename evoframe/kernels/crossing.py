@@ -39,7 +39,7 @@ def swap_at_random(children: Genomes, rates: Floats, seed: int) -> None:
     words = np.empty(children.shape[1] // 8 + 1, np.uint64)
     coins = words.view(np.uint8)
     for pair in range(pairs):
-        draw = seed + (len(words) + 1) * np.int64(pair)
+        draw = seed + (len(words) + 1) * int(np.int64(pair))
         if uniform(draw) < rates[pair]:
             for n in range(len(words)):
                 words[U(n)] = random_bits(draw + 1 + n)

@@ -85,7 +85,7 @@ def relabel(genomes: Genomes, rows: Ints, genes: Ints, moves: Ints, codes: int, 
                     listed_row = -1
                     break
             else:
-                listed_row, listed_value = rows[i], np.int64(own)
+                listed_row, listed_value = rows[i], int(np.int64(own))
                 listed = _list_unlike(genomes[row], own, others)
         if listed_row >= 0 and listed:
             entry = U(uniform(draw + SWAP_ATTEMPTS) * listed)

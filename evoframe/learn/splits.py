@@ -94,10 +94,19 @@ def folds(strata: Array, count: int, rng: Rng, copies: Ints | None = None) -> In
     array([4, 4, 4])
     """
     firsts, sets = first_rows(np.arange(len(strata)) if copies is None else copies)
-    # Shuffle each stratum, and deal them all out in turn.
-    order = np.lexsort((rng.random(len(firsts)), numbered(strata[firsts])))
-    fold: Ints = order.argsort()[sets] % max(count, 1)
-    return fold
+    labels, fold = numbered(strata[firsts]), np.zeros(len(firsts), np.int64)
+    if (count := min(count, len(firsts))) < 2:
+        return fold[sets]
+    # These are the folds of scikit-learn's StratifiedKFold or KFold, without its slow import.
+    # They must stay as they are, or a resumed run would be tested on rows that it has trained on.
+    shuffled = np.random.RandomState(rng.integers(2**32)).permutation
+    dealt, sizes = np.arange(len(labels)) % count, np.bincount(labels)
+    if sizes.max() < count:
+        fold[shuffled(len(labels))] = np.sort(dealt)
+    else:
+        parts = np.split(dealt, sizes.cumsum()[:-1])
+        fold[labels.argsort(kind="stable")] = np.hstack([shuffled(np.sort(p)) for p in parts])
+    return fold[sets]
 
 
 def group_folds(strata: Array, count: int, rng: Rng, groups: Ints) -> Ints:

@@ -209,9 +209,7 @@ def test_resuming_with_the_same_limits_changes_nothing(saved):
     assert len(calls) <= saved.rechecks
     assert_reports(result, saved.returned, apart_from=["seconds", "notes"])
     assert_predicts(result, saved.run, saved.predictions)
-    # Saved anew, a Choice's objects lose the hidden fields that format 1 wrote out.
-    rewritten = ["best", "population"] if saved.run is RUNS["objects"] else []
-    assert_reports(ef.load(saved.folder), saved.loaded, apart_from=["seconds", "notes", *rewritten])
+    assert_reports(ef.load(saved.folder), saved.loaded, apart_from=["seconds", "notes"])
 
 
 @each_saved(FINISHED, INTERRUPTED, runs=RUNS.keys() - {"onemax"})  # it ends within a generation

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from sklearn import linear_model, metrics, preprocessing
+from sklearn import linear_model, metrics, model_selection, preprocessing
 
-from evoframe.learn import Samples, Scaler
+from evoframe.learn import Samples, Scaler, folds
 from evoframe.learn.baselines import RIDGE_PENALTIES, Predictions, linear_baseline
 from evoframe.learn.metrics import per_class_metrics, scores_of
 
@@ -56,6 +56,15 @@ def test_regression_metrics(rng):
             "r2": metrics.r2_score(y, predicted),
         }
     )
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(103, 1), (103, 4), (11, 11)])
+def test_folds(rows, classes, rng):
+    y, seed = rng.permutation(rows) % classes, np.random.default_rng(1).integers(2**32)
+    splitter = model_selection.KFold if rows == classes else model_selection.StratifiedKFold
+    fold = folds(y, 5, np.random.default_rng(1))
+    for number, (_, held) in enumerate(splitter(5, shuffle=True, random_state=seed).split(y, y)):
+        assert np.flatnonzero(fold == number).tolist() == held.tolist()
 
 
 def test_scaling(rng):

@@ -246,3 +246,14 @@ def test_limits_that_would_undo_progress_are_refused(tmp_path, limit):
         ef.resume(tmp_path, **limit)
     assert same_run(ef.load(tmp_path), whole)
     assert same_run(ef.resume(tmp_path), whole)
+
+
+def test_a_run_that_an_earlier_release_finished_still_gives_its_objects(tmp_path):
+    space, options = ef.Choice([abs, max, min], size=6), {"out": tmp_path, "resume": True}
+    first = ef.maximize(lambda chosen: chosen.count(abs), space, seed=1, **options)
+    manifest = json.loads((tmp_path / "run.json").read_text())
+    manifest["versions"]["evoframe"] = "0.0.1"
+    (tmp_path / "run.json").write_text(json.dumps(manifest))
+    again = ef.maximize(lambda chosen: chosen.count(abs), space, seed=1, **options)
+    assert again.best == first.best == [abs] * 6
+    assert json.loads((tmp_path / "run.json").read_text()) == manifest
