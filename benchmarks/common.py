@@ -4,9 +4,12 @@ import os
 import statistics
 import sys
 import time
+import tracemalloc
 from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
+
+import numpy as np
 
 DATA = Path(os.environ.get("EVOFRAME_DATA", Path(__file__).parents[1] / "../shared/data")).resolve()
 
@@ -46,6 +49,19 @@ def timed(function, repeats=1):
 
 def verdict(what, measured, required, met):
     print(f"{'met ' if met else 'MISS'} | {what} | {measured} | required: {required}", flush=True)
+
+
+def digits_gained(gaps):
+    """The score of gaps that are shares of random search's: 1 for a thousandth or less."""
+    return -np.log10(np.clip(gaps, 1e-3, 1)) / 3
+
+
+def peak_bytes(function):
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def side_by_side(searches, seeds):

@@ -8,7 +8,7 @@ from pymoo.problems import get_problem
 from scipy.optimize import NonlinearConstraint, differential_evolution, minimize
 
 import evoframe as ef
-from common import verdict
+from common import digits_gained, verdict
 from suites import StopSearch
 
 EVALUATIONS, SEEDS, EQUALITY_TOLERANCE = 10_000, range(2), 1e-4
@@ -42,7 +42,7 @@ class Task:
     @property
     def score(self):
         """From 0 for infeasible or 10% off, to 1 for within 0.01%."""
-        return -np.log10(np.clip(10 * self.error, 1e-3, 1)) / 3
+        return digits_gained(10 * self.error)
 
 
 def ours(task, seed, algorithm="auto", form="score"):

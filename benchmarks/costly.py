@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from sklearn import neighbors, preprocessing, svm, tree
 
 import evoframe as ef
-from common import folds, load, verdict
+from common import digits_gained, folds, load, verdict
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 ALGORITHM = "bayes+trust"
@@ -143,7 +143,7 @@ def score(search, seeds):
     for number in range(1, 25):
         random_gap = np.median([gap(by_random_search, number, seed) for seed in range(9)])
         shares += [gap(search, number, seed) / random_gap for seed in seeds]
-    return np.mean(-np.log10(np.clip(shares, 1e-3, 1))) / 3
+    return digits_gained(shares).mean()
 
 
 def functions(seeds=range(2)):

@@ -6,7 +6,7 @@ import minionpy
 import numpy as np
 
 import evoframe as ef
-from common import verdict
+from common import digits_gained, verdict
 
 EVALUATIONS, SEEDS = 20_000, range(2)
 NUMBERS = 1, 2, 5, 6, 7, 11, 13, 14, 15, 16, 18, 21, 22
@@ -74,7 +74,7 @@ def scores(number):
     gap = best_of(random_search, number, 0) - bests.min()
     # Penalties can make random search so bad that every search would look perfect.
     gap = min(gap, abs(bests.min())) if abs(bests.min()) > 1000 else gap
-    return -np.log10(np.clip((bests - bests.min()) / gap, 1e-3, 1)).mean(axis=1) / 3
+    return digits_gained((bests - bests.min()) / gap).mean(axis=1)
 
 
 def main():

@@ -13,7 +13,7 @@ import ioh
 import numpy as np
 
 import evoframe as ef
-from common import score_row, verdict
+from common import digits_gained, score_row, verdict
 from suites import StopSearch
 
 FUNCTIONS = 2, 3, 6, 8, 11, 13, 14, 17
@@ -64,7 +64,7 @@ class Task:
 
         with suppress(StopSearch):
             search(self, function, seed, lambda: len(seen) >= self.budget)
-        return -np.log10(np.clip(min(seen[: self.budget]) / self.random_gap, 1e-3, 1)) / 3
+        return digits_gained(min(seen[: self.budget]) / self.random_gap)
 
 
 def ours(algorithm):

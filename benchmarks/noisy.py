@@ -11,7 +11,7 @@ import ioh
 import numpy as np
 
 import evoframe as ef
-from common import score_row, verdict
+from common import digits_gained, score_row, verdict
 
 FUNCTIONS = 1, 2, 7, 9, 11, 13, 14, 18
 KINDS = {
@@ -46,7 +46,7 @@ class Task:
             return gaps + self.noise(gaps, self.random_gap, rng)
 
         gap = self.gaps([search(self, function, seed)])[0]
-        return -np.log10(np.clip(gap / self.random_gap, 1e-3, 1)) / 3
+        return digits_gained(gap / self.random_gap)
 
 
 def ours(task, function, seed):

@@ -2,10 +2,9 @@
 
 import logging
 import random
-import tracemalloc
 
 import evoframe as ef
-from common import side_by_side, timed, verdict
+from common import peak_bytes, side_by_side, timed, verdict
 
 BITS, POPULATION, EVALUATIONS = 1000, 200, 40_000
 SEEDS = range(15)
@@ -73,11 +72,7 @@ def cost(bits, population):
     def search():
         ours(0, bits, population, max_evaluations=100 * population)
 
-    tracemalloc.start()
-    search()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return timed(search, 5)[0], peak
+    return timed(search, 5)[0], peak_bytes(search)
 
 
 def main():

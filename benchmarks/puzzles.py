@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 
 import evoframe as ef
+from common import digits_gained
 
 
 def tour(rng, cities=80):
@@ -83,5 +84,5 @@ def scores(puzzles, searches, seeds, evaluations):
         random_best = cost(space.decode(space.sample(evaluations, rng))).min()
         bests = np.array([[each(cost, space, evaluations, s) for s in seeds] for each in searches])
         gaps = (bests - bests.min()) / (random_best - bests.min())
-        columns.append(-np.log10(gaps.clip(1e-3, 1)).mean(axis=1) / 3)
+        columns.append(digits_gained(gaps).mean(axis=1))
     return np.transpose(columns)

@@ -1,10 +1,10 @@
 """The speed of `weights`: a 13-5-3 network on wine beside evosax, and ten times the rows."""
 
-import tracemalloc
+from functools import partial
 
 import numpy as np
 
-from common import load, side_by_side, timed, verdict
+from common import load, peak_bytes, side_by_side, timed, verdict
 from evoframe_neural import GeneticMLPClassifier
 
 HIDDEN, POPULATION, EVALUATIONS = 5, 100, 50_000
@@ -63,11 +63,8 @@ def cost(X, y, rows):
     rng = np.random.default_rng(0)
     drawn = rng.integers(len(X), size=rows)
     X, y = X[drawn] + 0.5 * X.std(0) * rng.normal(size=(rows, X.shape[1])), y[drawn]
-    tracemalloc.start()
-    ours(X, y, 0, 10_000)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return timed(lambda: ours(X, y, 0, 10_000), 3)[0], peak
+    fit = partial(ours, X, y, 0, 10_000)
+    return timed(fit, 3)[0], peak_bytes(fit)
 
 
 def main():

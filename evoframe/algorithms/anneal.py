@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from evoframe.algorithms.base import InBatches, Search, State, with_record
 from evoframe.algorithms.move_choice import NO_MOVE, MoveChoice
 from evoframe.arrays import Genomes
 from evoframe.core.errors import UsageError
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding

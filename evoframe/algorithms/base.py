@@ -3,13 +3,14 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from evoframe.arrays import Floats, Genomes, Rng
 from evoframe.core.config import Config
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Improve, Rounds
 from evoframe.encodings import Encoding

@@ -1,6 +1,6 @@
 """Bayesian optimisation: Jones, Schonlau and Welch's efficient global optimisation (1998)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -26,6 +26,7 @@ from evoframe.algorithms.surrogate import (
 )
 from evoframe.algorithms.unit_cube import categorical_of, places_of
 from evoframe.arrays import Floats, Genomes, Ints, Mask
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.operators import is_new

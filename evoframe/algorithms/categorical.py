@@ -1,12 +1,13 @@
 """A categorical distribution for each unordered gene, as in Hamano and others' CatCMA."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from evoframe.algorithms.gaussian import rates_for
 from evoframe.arrays import Floats, Ints, Rng
+from evoframe.core.frozen import replace
 
 LEARNING_RATE, MAX_LEARNING_RATE = 0.4, 0.5
 """The learning rate with one parent and one free probability, and its upper limit."""

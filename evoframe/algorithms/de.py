@@ -1,13 +1,14 @@
 """L-SHADE: differential evolution with success-history adaptation and a shrinking population."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from evoframe.algorithms.base import InBatches, Search, State
 from evoframe.algorithms.unit_cube import genomes_at, places_of
 from evoframe.arrays import Floats
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding

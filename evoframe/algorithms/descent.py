@@ -1,7 +1,7 @@
 """One local search of `sqp`, which alternates finite differences and a line search."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from evoframe.algorithms.base import Search
 from evoframe.algorithms.local_model import LocalModel, bfgs, probes, slopes_from
 from evoframe.algorithms.unit_cube import genomes_at, levels_of
 from evoframe.arrays import Floats, Ints
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.operators import is_new
 

@@ -5,11 +5,12 @@ fixed distance apart. The mean and the variance of the process are set by maximu
 Throughout, `settings` are the hyperparameters, as `GaussianProcess.settings` describes them.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from evoframe.arrays import Floats, Mask
+from evoframe.core.frozen import replace
 
 CATEGORY_DISTANCE = 0.5
 """The squared distance between two different categories."""

@@ -1,12 +1,12 @@
 """Keeping integers and categories from freezing, as in Hamano and others' CMA-ES with margin."""
 
-from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from evoframe.algorithms.gaussian import Gaussian, mirrored
 from evoframe.arrays import Floats, Ints
+from evoframe.core.frozen import replace
 
 UNCHANGED = 0.73
 """At the margin, the fraction of samples in which every discrete gene has its most likely value."""

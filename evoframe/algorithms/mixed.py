@@ -4,7 +4,7 @@ A sampled point has a column for every free gene. It is unbounded: `fold` maps i
 cube.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from evoframe.algorithms.margin import margin_for, with_margin
 from evoframe.algorithms.unit_cube import categorical_of, levels_of, places_of
 from evoframe.arrays import Floats, Genomes, Mask, Rng
 from evoframe.core.encoding import Encoding
+from evoframe.core.frozen import replace
 
 MAX_CATEGORIES = 1000
 """With more categories than this, they could not all be tried, so the Gaussian samples the gene."""

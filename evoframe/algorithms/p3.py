@@ -1,7 +1,7 @@
 """Linkage learning by Goldman and Punch's parameter-less population pyramid (2014)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from evoframe.algorithms.base import InBatches, Search, State, with_record
 from evoframe.algorithms.linkage import donate_groups, draw_linkage
 from evoframe.arrays import Genomes, Ints, Mask
 from evoframe.core.errors import UsageError
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from pydantic import Field, field_serializer
 from evoframe.algorithms.base import InBatches, Search, State, SteadyState
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
+from evoframe.core.frozen import replace
 from evoframe.core.plain import plain
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds

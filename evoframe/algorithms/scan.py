@@ -1,11 +1,12 @@
 """cma's coordinate scan as a state machine, for a search that does not wait for results."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from evoframe.algorithms.base import Search
 from evoframe.arrays import Genomes, Ints
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.operators import is_new
 from evoframe.operators.scanning import MIN_VALUES, across_range, at_local_minima

@@ -1,6 +1,6 @@
 """Beume, Naujoks and Emmerich's SMS-EMOA, with more variation operators and constraint handling."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,7 @@ from evoframe.algorithms.breeding import BreedingState, admit, choose_for, pick
 from evoframe.algorithms.nsga2 import NSGA2
 from evoframe.algorithms.unit_cube import genomes_at, levels_of, places_of
 from evoframe.arrays import Floats, Genomes, Ints, Mask, Rng
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood, Rounds
 from evoframe.operators import Operators

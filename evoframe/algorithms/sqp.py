@@ -1,7 +1,7 @@
 """Multi-start sequential quadratic programming with finite-difference gradients."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from evoframe.algorithms.descent import (
 from evoframe.algorithms.unit_cube import categorical_of, genomes_at, levels_of, places_of
 from evoframe.arrays import Floats
 from evoframe.core.errors import UsageError
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.encodings import Encoding

@@ -1,6 +1,6 @@
 """What the surrogate-model algorithms share: their training data, and when they stop early."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +8,7 @@ from pydantic import Field
 
 from evoframe.algorithms.base import InBatches, Search, State
 from evoframe.arrays import Floats, Genomes, Mask
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.encodings import Encoding
 from evoframe.operators import is_new

@@ -1,7 +1,7 @@
 """A trust region on quadratic models, after Conn, Scheinberg and Vicente (2009), chapter 10."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from evoframe.algorithms.surrogate import (
 from evoframe.algorithms.unit_cube import categorical_of, genomes_at, levels_of, places_of
 from evoframe.arrays import Floats, Genomes, Mask
 from evoframe.core.errors import UsageError
+from evoframe.core.frozen import replace
 from evoframe.core.population import Population
 from evoframe.core.requests import Brood
 from evoframe.operators.outliers import are_penalised

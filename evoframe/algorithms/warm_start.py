@@ -1,7 +1,6 @@
 """cma's initial distribution, fitted to evaluations that the user already had."""
 
 import math
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +9,7 @@ from evoframe.algorithms.gaussian import Gaussian, unfold
 from evoframe.algorithms.mixed import MixedState, unordered
 from evoframe.arrays import Floats
 from evoframe.core.encoding import Encoding
+from evoframe.core.frozen import replace
 
 S = TypeVar("S", bound=MixedState)
 
