@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import shlex
 import sys
@@ -16,9 +18,21 @@ DATA = Path(os.environ.get("EVOFRAME_DATA", ROOT / "../shared/data")).resolve()
 
 
 def pytest_configure():
-    """Parallel test processes inherit this, so that their BLAS threads do not fight for cores."""
+    # Parallel test processes inherit this, so that their BLAS threads do not fight for cores.
     for name in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS":
         os.environ.setdefault(name, "1")
+    # Hundreds of tests start a Python, which may not be allowed to cache bytecode itself.
+    for package in "evoframe", "plugins":
+        compileall.compile_dir(ROOT / package, quiet=2)
+    gc.set_threshold(100_000)  # Libraries and compiled kernels are millions of lasting objects.
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """Give each process its own part of the tests, so that they compile different kernels."""
+    from xdist.scheduler import WorkStealingScheduling
+
+    return WorkStealingScheduling(config, log)
 
 
 @pytest.fixture(scope="session")
@@ -83,3 +97,9 @@ def rng():
 def no_report(monkeypatch):
     """Drawing one would take most of a small run's time."""
     monkeypatch.setattr("evoframe.api.finishing.write_report", lambda *_: None)
+
+
+@pytest.fixture
+def no_figures(no_report, monkeypatch):
+    """Nor the problem's own figures, which are saved for later reports."""
+    monkeypatch.setattr("evoframe.api.finishing._cards", lambda *_: ([], []))

@@ -39,6 +39,7 @@ MORE = 100
 """The evaluations by which a run is extended."""
 RECHECKS, NOISY_RECHECKS = 2, 15
 """The calls that resume makes to detect an edited function: see docs/long-runs.md."""
+FORMATS = {path.parent.name for path in ARCHIVES}
 
 
 @dataclass
@@ -214,8 +215,10 @@ def test_resuming_with_the_same_limits_changes_nothing(saved):
 
 @each_saved(FINISHED, INTERRUPTED, runs=RUNS.keys() - {"onemax"})  # it ends within a generation
 def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved, request):
-    if saved.returned["stop_reason"] == "interrupted":  # its finished twin checks the report
-        request.getfixturevalue("no_report")
+    version = json.loads((saved.folder / "run.json").read_text())["format"]
+    # Drawing takes most of the time, so it is left to the oldest and the newest finished runs.
+    if saved.returned["stop_reason"] == "interrupted" or 1 < version < len(FORMATS):
+        request.getfixturevalue("no_figures")
     budget = (saved.evaluations if saved.calls else saved.max_evaluations) + MORE
     result, statuses, calls = saved.resume(budget)
     assert_begins_with(result.history, saved.history)
