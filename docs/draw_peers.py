@@ -7,16 +7,16 @@ from matplotlib.figure import Figure
 from evoframe.report import BLUE, GREY, ORANGE
 
 SCORES = [
-    ("5 real numbers (BBOB)", 0.810, "pycma", 0.671),
-    ("10 real numbers (BBOB)", 0.683, "pycma", 0.625),
+    ("5 real numbers (BBOB)", 0.804, "pycma", 0.673),
+    ("10 real numbers (BBOB)", 0.700, "pycma", 0.624),
     ("noise", 0.71, "pycma", 0.62),
     ("30 to 300 evaluations", 0.48, "Optuna", 0.25),
     ("30 to 300 evaluations", 0.48, "SciPy's COBYQA", 0.47),
-    ("engineering (CEC 2011)", 0.55, "BIPOP-CMA-ES", 0.51),
-    ("whole numbers and choices", 0.71, "CatCMA", 0.69),
+    ("engineering (CEC 2011)", 0.49, "BIPOP-CMA-ES", 0.44),
+    ("whole numbers and choices", 0.73, "CatCMA", 0.66),
     ("a tour", 0.69, "annealing", 0.53),
-    ("an exam timetable", 0.40, "annealing", 0.41),
-    ("constraints (CEC 2006)", 0.91, "restarted SLSQP", 0.95),
+    ("an exam timetable", 0.54, "annealing", 0.40),
+    ("constraints (CEC 2006)", 0.88, "restarted SLSQP", 0.95),
 ]
 
 
@@ -31,7 +31,7 @@ def draw():
     axes.set_yticks(range(len(SCORES)), [task for task, *_ in SCORES], fontsize=9)
     axes.set(xlim=(0, 1.2), ylim=(len(SCORES) - 0.4, -0.6), xticks=[0, 0.5, 1])
     axes.set_xlabel(
-        "Score on the same budget; losses are orange. A gap under 0.05 is within the noise.", size=8
+        "Score on the same budget; losses are orange. A gap up to 0.05 is within the noise.", size=8
     )
     axes.spines[["top", "right"]].set_visible(False)
     return figure
