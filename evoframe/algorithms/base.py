@@ -21,7 +21,7 @@ from evoframe.operators import Operators, Toolbox, is_new
 class State:
     """All that changes in a search. Subclasses add arrays, JSON values and dataclasses of them.
 
-    A generation returns a new state and leaves the old one as it was: its arrays are read-only.
+    A generation returns a new state and leaves the old one as it was: its arrays may be read-only.
 
     Parameters
     ----------

@@ -220,9 +220,17 @@ def _with_samples(state: CMAState, samples: Population, search: Search) -> CMASt
         and best.key() < samples.key()
     ):  # So few known scores tell nothing, until they prove better than the first samples.
         state = state.moved_to(best.genomes, search.encoding)
-    recent = np.concatenate((state.recent, [samples.key()]))[-STAGNANT * window_of(gaussian) :]
+    recent = appended(state.recent, samples.key(), STAGNANT * window_of(gaussian))
     seen = remembered(state.seen, samples, search)
     return replace(state, population=samples, best=best, recent=recent, seen=seen)
+
+
+def appended(recent: Floats, key: tuple[float, float], most: int) -> Floats:
+    """The last `most` rows, with this violation and cost as the newest."""
+    earlier = recent[1 - most :]
+    rows = np.empty((len(earlier) + 1, 2))
+    rows[:-1], (rows[-1, 0], rows[-1, 1]) = earlier, key
+    return rows
 
 
 def with_outsiders(state: CMAState, scored: Population, search: Search) -> CMAState:
@@ -254,13 +262,13 @@ def has_converged(state: CMAState) -> bool:
     window = window_of(state.gaussian)
     if len(state.recent) < window:
         return False
-    column = 0 if np.count_nonzero(state.recent[-window:, 0]) else 1
-    bests = state.recent[:, column]
-    recent = bests[-window:].tolist()
+    violations, costs = state.recent[-window:].T.tolist()
+    column, recent = (0, violations) if any(violations) else (1, costs)
     least, greatest = min(recent), max(recent)
     if not (math.isfinite(least) and math.isfinite(greatest)):
         return False
-    if len(bests) == STAGNANT * window and median(recent) >= median(bests[:window].tolist()):
+    is_full = len(state.recent) == STAGNANT * window
+    if is_full and median(recent) >= median(state.recent[:window, column].tolist()):
         return True
     behind = least - state.best.key()[column]
     return bool(greatest - least <= max(1e-12 * abs(recent[-1]), 0.05 * behind))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evoframe.algorithms.base import Search
-from evoframe.algorithms.cma_base import MAX_GROWTH, WIDE_SIGMA, CMAState, window_of
+from evoframe.algorithms.cma_base import MAX_GROWTH, WIDE_SIGMA, CMAState, appended, window_of
 from evoframe.algorithms.gaussian import Gaussian, fold, rates_for, unfold
 from evoframe.arrays import Floats
 from evoframe.core.frozen import replace
@@ -58,9 +58,7 @@ def grown_if_stalled(state: CMAState, samples: Population, search: Search) -> CM
     if search.budget and search.spent() < search.budget:
         return state
     gaussian = state.gaussian
-    recent = np.concatenate((state.recent, [samples.key(len(samples) // 2)]))[
-        -window_of(gaussian) :
-    ]
+    recent = appended(state.recent, samples.key(len(samples) // 2), window_of(gaussian))
     early, _, late = (part.sum(axis=0).tolist() for part in np.split(recent[len(recent) % 3 :], 3))
     if len(recent) == window_of(gaussian) and late >= early:
         size = min(2 * gaussian.size, MAX_GROWTH * search.size)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoframe.arrays import Floats, Mask, Rng
-from evoframe.core.frozen import replace
+from evoframe.core.frozen import read_only, replace
 from evoframe.lazy import kernels
 
 MARGIN = 0.05
@@ -43,7 +43,7 @@ class Factor(NamedTuple):
 
     of: Floats
     lower: Floats
-    """The Cholesky factor, or the standard deviations of a diagonal matrix."""
+    """The Cholesky factor, or one row of standard deviations for a diagonal matrix."""
     thinnest: float
     widest: float
 
@@ -53,7 +53,12 @@ def _factor(shape: Floats) -> Factor:
         lower = shape.copy()
         return Factor(shape, lower, *kernels.factorise(lower))
     lower = np.sqrt(np.maximum(shape, shape.max() * 1e-16))
-    return Factor(shape, lower, float(lower.min()), float(lower.max()))
+    return Factor(shape, lower[None], float(lower.min()), float(lower.max()))
+
+
+@lru_cache(maxsize=32)
+def _ones(length: int) -> Floats:
+    return read_only(np.ones(length))
 
 
 @lru_cache(maxsize=32)
@@ -102,10 +107,8 @@ class Gaussian:
 
     def points_at(self, steps: Floats) -> Floats:
         """The points that these standard normal steps lead to from the mean."""
-        lower = self.factor.lower
-        points: Floats = np.dot(steps, lower.T) if lower.ndim == 2 else steps * lower
-        points *= self.sigma * self.scales
-        points += self.mean
+        points, mean = steps.copy(), read_only(self.mean)
+        kernels.colour(self.factor.lower, mean, self.sigma, self._scale_of_each, points)
         return points
 
     def moves_to(self, points: Floats) -> Floats:
@@ -117,12 +120,14 @@ class Gaussian:
         return self._whitened(self.moves_to(points))
 
     def _whitened(self, moves: Floats) -> Floats:
-        lower = self.factor.lower
-        if lower.ndim == 1:
-            return moves / lower
-        columns = moves.T.copy()
-        kernels.whiten(lower, columns)
-        return columns.T.copy()
+        columns = np.empty(moves.shape[::-1])
+        kernels.whiten(self.factor.lower, np.ascontiguousarray(moves), columns)
+        return columns.T
+
+    @property
+    def _scale_of_each(self) -> Floats:
+        scales = self.scales
+        return read_only(scales) if isinstance(scales, np.ndarray) else _ones(len(self.mean))
 
     def remoteness(self, points: Floats) -> Floats:
         """Each point's Mahalanobis distance, as a share of the most that is likely for a sample.
@@ -139,22 +144,21 @@ class Gaussian:
 
     def told(self, ranked: Floats) -> "Gaussian":
         """The distribution after it has seen these points, best first."""
-        n, moves = len(self.mean), self.moves_to(np.ascontiguousarray(ranked))
-        rates = rates_for(n, len(ranked), self.shape.ndim == 1)
-        shape, sigma_path, path = self.shape.copy(), self.sigma_path.copy(), self.shape_path.copy()
-        mean = np.empty(n)
-        adapted = mean, sigma_path, path, shape.reshape(-1, n)
-        steps, weights = self._whitened(moves), rates.weights.copy()
-        sigma = self.sigma * kernels.adapt(moves, steps, weights, rates[1:], self.age, *adapted)
-        mean *= self.sigma * self.scales
-        mean += self.mean  # (42)
+        mean, shape = self.mean.copy(), self.shape.copy()
+        sigma_path, shape_path = self.sigma_path.copy(), self.shape_path.copy()
+        rates = rates_for(len(mean), len(ranked), shape.ndim == 1)
+        sigma = kernels.adapt(
+            *(np.ascontiguousarray(ranked), rates.weights, rates[1:], self.age),
+            *(self.factor.lower, self.sigma, self._scale_of_each),
+            *(mean, sigma_path, shape_path, shape if shape.ndim == 2 else shape[None]),
+        )
         return replace(
             self,
             mean=mean,
             sigma=sigma,
             shape=shape,
             sigma_path=sigma_path,
-            shape_path=path,
+            shape_path=shape_path,
             age=self.age + 1,
         )
 

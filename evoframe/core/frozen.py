@@ -17,9 +17,7 @@ else:
     def replace(instance, /, **changes):
         """`dataclasses.replace`, ten times as fast, for a class that caches nothing."""
         copied = object.__new__(type(instance))
-        fields = copied.__dict__
-        fields.update(instance.__dict__)
-        fields.update(changes)
+        object.__setattr__(copied, "__dict__", instance.__dict__ | changes)
         return copied
 
 

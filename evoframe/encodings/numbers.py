@@ -119,7 +119,7 @@ class Bounded(Encoding):
             self._grid.change(genomes, rows, genes, rng)
             return
         low, high = self.bounds
-        points, least, most = map(self._scaled, (genomes, low, high))
+        points, (least, most) = self._scaled(genomes), self._scaled_bounds
         values = kernels.step_numbers(points, rows, genes, least, most, kernels.seed_from(rng))
         genomes[rows, genes] = np.exp(values).clip(low[genes], high[genes]) if self.log else values
 
@@ -130,40 +130,30 @@ class Bounded(Encoding):
     def to_unit(self, genomes: Genomes) -> Floats:
         if self.step:
             return self._grid.to_unit(genomes)
-        return (self._scaled(genomes) - self._origin_and_span[0]) / self._divisors
+        low, high = self._scaled_bounds
+        places: Floats = (self._scaled(genomes) - low) / np.where(high > low, high - low, 1)
+        return places
 
     def from_unit(self, places: Floats) -> Genomes:
         if self.step:
             return self._grid.from_unit(places)
-        (low, span), (least, most) = self._origin_and_span, self.bounds
-        values: Genomes = low + places * span
-        if self.log:
-            values = np.where(places <= 0, least, np.exp(values))
-        if self._misses_high:
-            values = np.where(places >= 1, most, values)
-        return np.minimum(np.maximum(values, least, out=values), most, out=values)
+        values = np.array(places, np.float64, order="C")
+        kernels.scale_to_bounds(values.reshape(-1, self.length), self._scaled_bounds)
+        if not self.log:
+            return values
+        low, high = self.bounds
+        return np.select([places <= 0, places >= 1], [low, high], np.exp(values).clip(low, high))
 
     @cached_property
-    def _misses_high(self) -> bool:
-        """Whether the place 1 may round to less than the high bound."""
-        return self.log or bool((np.add(*self._origin_and_span) < self.bounds[1]).any())
-
-    @cached_property
-    def _divisors(self) -> Floats:
-        span = self._origin_and_span[1]
-        return np.where(span, span, 1)
-
-    @cached_property
-    def _origin_and_span(self) -> tuple[Floats, Floats]:
-        low, high = map(self._scaled, self.bounds)
-        return low, high - low
+    def _scaled_bounds(self) -> Floats:
+        return self._scaled(np.array(self.bounds, np.float64))
 
     def _scaled(self, values: Floats) -> Floats:
         return np.log(values) if self.log else values
 
     def decode(self, genomes: Genomes) -> Any:
         values = super().decode(genomes)
-        return values if self._sizes else values[:, 0]
+        return values if self.size or self._sizes else values[:, 0]
 
     def candidates(self, genomes: Genomes) -> Sequence[Any]:
         values = self.decode(genomes)
@@ -243,8 +233,11 @@ class Reals(Bounded):
         return np.where(np.abs(values - nearest) <= ROUNDING * self._grid.step, nearest, values)
 
     def diversity(self, genomes: Genomes) -> float:
+        if not self.step:
+            points = np.array(self._scaled(genomes), np.float64, order="C")
+            return kernels.mean_distance(points.reshape(-1, self.length), self._scaled_bounds)
         places = self.to_unit(genomes)
-        return float(np.add.reduce(np.abs(places - places[0]), None)) / places.size
+        return float(np.abs(places - places[0]).mean())
 
 
 class Integers(Bounded):

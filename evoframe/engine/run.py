@@ -161,6 +161,7 @@ class Run:
         stage = (SteadyStage if is_steady else GenerationalStage)(
             setup, saved, self._capacity(setup)
         )
+        stage.is_resumable = bool(self.saver) or pool is None  # An `Optimizer` may be pickled.
         self._restore(stage, saved)
         if is_over and self.is_upgraded:  # A finished stage's scores need no update.
             stage.progress.trusted_from = stage.progress.next_number

@@ -18,7 +18,7 @@ from evoframe.encodings.nesting import has_complexity
 from evoframe.engine.evaluator import Job, Outcome, blaming, in_a_line, unscored
 from evoframe.engine.noise import Noise
 from evoframe.engine.setup import Setup
-from evoframe.engine.space import Space
+from evoframe.engine.space import CHECKED_GENERATIONS, Space
 from evoframe.engine.states import check_is_data, restored
 from evoframe.engine.statistics import history_row
 from evoframe.engine.stopping import note_idleness
@@ -90,6 +90,8 @@ class Stage(ABC):
         """For an old run folder: finds the scores that it saved without their genomes."""
         self.closed = replace(self.progress, evaluations=int(self.history.last("evaluations")))
         """The progress when the latest generation ended."""
+        self.is_resumable = True
+        """Whether anything may resume from its snapshots."""
         self._mark: tuple[Any, ...] = (None,)
 
     @abstractmethod
@@ -218,9 +220,12 @@ class Stage(ABC):
 
     def mark(self) -> Progress:
         """Remember the current state as the point from which a resumed search continues."""
+        progress = frozen.replace(self.progress)
+        # The first generations are always marked, to catch an algorithm that edits its state.
+        if not self.is_resumable and progress.generation >= CHECKED_GENERATIONS:
+            return progress
         if self.state is not None:  # A checkpoint may yet be written from its arrays.
             frozen.freeze(self.state, self._mark[0])
-        progress = frozen.replace(self.progress)
         rng = self.search.rng.bit_generator.state
         self._mark = self.state, rng, progress, dict(self.pending), self.queued
         return progress

@@ -61,8 +61,8 @@ class EvaluationLog:
         """How many different candidates can be looked up."""
         is_bits = isinstance(encoding, Bits) and none.genomes.dtype == np.uint8
         self._bits = encoding.length if is_bits and encoding.length >= MANY_BITS else None
-        self._current: tuple[Any, Any, Any] = None, None, None
-        """The latest population, with its hash table and its words, which are needed again."""
+        self._current: tuple[Any, Any] = None, None
+        """The latest population's genomes, with their words, which are needed again."""
         self._latest: tuple[Any, Any] = None, None
         """The latest genomes that were looked up, with their words."""
         self._buffer = Buffer(
@@ -107,10 +107,9 @@ class EvaluationLog:
         log.
         """
         if current is not self._current[0]:
-            words = self._words(current)
-            self._current = current, kernels.table_of(words), words
+            self._current = current, self._words(current)
         _, words = self._latest = genomes, self._words(genomes)
-        return kernels.look_up(self._slots, self._buffer.words, *self._current[1:], words)
+        return kernels.look_up(self._slots, self._buffer.words, self._current[1], words)
 
     def has(self, genomes: Genomes) -> Mask:
         return self.look_up(genomes, genomes[:0])[0] < 0

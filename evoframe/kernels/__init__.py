@@ -9,7 +9,14 @@ returning one is slow to call and to compile.
 from evoframe.kernels.basics import as_words, seed_from, widen
 from evoframe.kernels.climbing import merge_changes, write_rises
 from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, swap_at_random
-from evoframe.kernels.gaussian import adapt, factorise, fold_into_range, orthogonalise, whiten
+from evoframe.kernels.gaussian import (
+    adapt,
+    colour,
+    factorise,
+    fold_into_range,
+    orthogonalise,
+    whiten,
+)
 from evoframe.kernels.mutating import (
     drift,
     flip,
@@ -19,6 +26,7 @@ from evoframe.kernels.mutating import (
     shift_numbers,
     step_numbers,
 )
+from evoframe.kernels.numbers import mean_distance, scale_to_bounds
 from evoframe.kernels.ordering import rearrange
 from evoframe.kernels.statistics import summarise
 from evoframe.kernels.table import (
@@ -28,12 +36,12 @@ from evoframe.kernels.table import (
     look_up,
     move_slots,
     pack_bits,
-    table_of,
 )
 
 __all__ = [
     "adapt",
     "as_words",
+    "colour",
     "draw_arcs",
     "drift",
     "factorise",
@@ -45,6 +53,7 @@ __all__ = [
     "insert_rows",
     "look_up",
     "match_rings",
+    "mean_distance",
     "merge_changes",
     "move_slots",
     "mutation_sites",
@@ -53,13 +62,13 @@ __all__ = [
     "rearrange",
     "redraw",
     "relabel",
+    "scale_to_bounds",
     "seed_from",
     "shift_numbers",
     "step_numbers",
     "summarise",
     "swap_arcs",
     "swap_at_random",
-    "table_of",
     "whiten",
     "widen",
     "write_rises",

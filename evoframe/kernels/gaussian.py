@@ -61,43 +61,69 @@ def factorise(shape: Floats) -> tuple[float, float]:
 
 
 @kernel(allocates=False, fastmath={"reassoc", "contract"})
-def whiten(factor: Floats, moves: Floats) -> None:
-    """In place, solve `factor` @ step = move for each column of moves, by forward substitution."""
-    for row in range(U(len(factor))):
-        for other in range(row):
-            weight = factor[row, other]
-            for k in range(U(moves.shape[1])):
-                moves[row, k] -= weight * moves[other, k]
-        inverse = 1 / factor[row, row]
-        for k in range(U(moves.shape[1])):
-            moves[row, k] *= inverse
+def colour(factor: Floats, mean: Floats, sigma: float, scales: Floats, steps: Floats) -> None:
+    """In place, turn standard normal steps into points. A `factor` of one row is the diagonal."""
+    n = U(len(mean))
+    for k in range(U(len(steps))):
+        for later in range(n):
+            row, move = n - U(1) - later, 0.0
+            if len(factor) < n:
+                move = factor[0, row] * steps[k, row]
+            else:
+                for i in range(row + U(1)):
+                    move += factor[row, i] * steps[k, i]
+            steps[k, row] = mean[row] + sigma * scales[row] * move
 
 
 @kernel(allocates=False, fastmath={"reassoc", "contract"})
+def whiten(factor: Floats, moves: Floats, steps: Floats) -> None:
+    """Solve `factor` @ step = move for each row of `moves`, into a column of `steps`."""
+    n, count = U(len(steps)), U(len(moves))
+    for row in range(n):
+        for k in range(count):
+            steps[row, k] = moves[k, row]
+        for other in range(row if len(factor) == n else U(0)):
+            weight = factor[row, other]
+            for k in range(count):
+                steps[row, k] -= weight * steps[other, k]
+        inverse = 1 / factor[row if len(factor) == n else U(0), row]
+        for k in range(count):
+            steps[row, k] *= inverse
+
+
+@kernel(fastmath={"reassoc", "contract"})
 def adapt(
-    moves: Floats,
-    steps: Floats,
+    ranked: Floats,
     weights: Floats,
     rates: tuple[float, float, float, float, float, float],
     age: int,
-    move: Floats,
+    factor: Floats,
+    sigma: float,
+    scales: Floats,
+    mean: Floats,
     sigma_path: Floats,
     shape_path: Floats,
     shape: Floats,
 ) -> float:
-    """One generation of CMA-ES, in place, from the ranked samples' moves and whitened steps.
+    """One generation of CMA-ES on the last four arrays, in place. Returns the new sigma.
 
-    It writes the mean's move, and returns the factor for sigma. A `shape` of one row is the
-    diagonal. The equations' numbers are those of Hansen's tutorial.
+    A `shape` of one row is the diagonal. The equations' numbers are those of Hansen's tutorial.
     """
     mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = rates
-    n, count, parents = U(len(move)), U(len(moves)), U(len(moves) // 2)
-    square = 0.0
+    n, count, parents = U(len(mean)), U(len(ranked)), U(len(ranked) // 2)
+    moves, steps = np.empty(ranked.shape), np.empty(ranked.shape[::-1])
+    for k in range(count):
+        for i in range(n):
+            moves[k, i] = (ranked[k, i] - mean[i]) / (sigma * scales[i])
+    whiten(factor, moves, steps)
+
+    move, square = np.empty(len(mean)), 0.0
     for i in range(n):
         move[i] = step = 0.0
         for k in range(parents):
             move[i] += weights[k] * moves[k, i]  # (41)
-            step += weights[k] * steps[k, i]
+            step += weights[k] * steps[i, k]
+        mean[i] += sigma * scales[i] * move[i]  # (42)
         sigma_path[i] *= 1 - c_sigma
         sigma_path[i] += math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * step  # (43)
         square += sigma_path[i] * sigma_path[i]
@@ -112,26 +138,27 @@ def adapt(
     for i in range(n):
         shape_path[i] *= 1 - c_c
         shape_path[i] += (not stalls) * math.sqrt(c_c * (2 - c_c) * mu_eff) * move[i]  # (45)
-    for k in range(parents, count):
+    shares = np.empty(len(weights))
+    for k in range(count):
         square = 1e-8
         for i in range(n):
-            square += steps[k, i] * steps[k, i]
-        weights[k] *= n / square  # (46)
+            square += steps[i, k] * steps[i, k]
+        shares[k] = c_mu * weights[k] * (1.0 if k < parents else n / square)  # (46)
 
     for i in range(n):  # (47)
         if len(shape) < n:
             variance = kept * shape[0, i] + c_1 * shape_path[i] * shape_path[i]
             for k in range(count):
-                variance += c_mu * weights[k] * moves[k, i] * moves[k, i]
+                variance += shares[k] * moves[k, i] * moves[k, i]
             shape[0, i] = max(variance, shape[0, i] / 4)
             continue
         for j in range(n):
             shape[i, j] = kept * shape[i, j] + c_1 * shape_path[i] * shape_path[j]
         for k in range(count):
-            weight = c_mu * weights[k] * moves[k, i]
+            weight = shares[k] * moves[k, i]
             for j in range(n):
                 shape[i, j] += weight * moves[k, j]
-    return math.exp(min(c_sigma / d_sigma * (excess - 1), 1.0))  # (44)
+    return sigma * math.exp(min(c_sigma / d_sigma * (excess - 1), 1.0))  # (44)
 
 
 @kernel(allocates=False)

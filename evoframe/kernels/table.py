@@ -20,34 +20,27 @@ NO_TABLE = np.zeros(1, np.uint64)
 _HASH_KEYS = np.random.default_rng(0).integers(2**32, size=1024, dtype=np.uint32) | np.uint32(1)
 
 
-def table_of(words: Array) -> Array:
-    slots = np.zeros(SLOTS_PER_ROW * len(words) + 1, np.uint64)
-    insert_rows(slots, words, words, 0)
-    return slots
-
-
 def insert_rows(slots: Array, stored: Array, words: Array, first: int) -> int:
     """Enter `words`, the stored rows from `first` on, except duplicates. Returns how many."""
     return _match(slots, stored, words, np.zeros((MATCH + 1, len(words)), np.int64), 0, first)
 
 
-def look_up(
-    slots: Array, stored: Array, parent_slots: Array, parents: Array, words: Array
-) -> tuple[Ints, Ints, Ints]:
+def look_up(slots: Array, stored: Array, parents: Array, words: Array) -> tuple[Ints, Ints, Ints]:
     """Where each row's score is, the rows that have none yet, and those that are no duplicates.
 
     A place counts through the parents and then the new rows. The stored row r has the place
     −1 − r. A duplicate equals a parent or an earlier row.
     """
-    found = np.zeros((DISTINCT + 1, len(words)), np.int64)
-    own_slots = np.zeros(SLOTS_PER_ROW * len(words) + 1, np.uint64)
-    new, distinct = _look_up(slots, stored, parent_slots, parents, own_slots, words, found)
-    return found[PLACE], found[NEW, :new], found[DISTINCT, :distinct]
+    count, old = len(words), len(parents)
+    found = np.zeros((DISTINCT + 1, count if count > old else old), np.int64)
+    spare_slots = np.zeros(SLOTS_PER_ROW * (old + count) + 2, np.uint64)
+    new, distinct = _look_up(slots, stored, spare_slots, parents, words, found)
+    return found[PLACE, :count], found[NEW, :new], found[DISTINCT, :distinct]
 
 
 def first_equal(known: Array, words: Array) -> Ints:
     """For each row, the first row equal to it, counting the known rows first."""
-    places, new, _ = look_up(NO_TABLE, known, table_of(known), known, words)
+    places, new, _ = look_up(NO_TABLE, known, known, words)
     firsts: Ints = np.concatenate((np.arange(len(known)), len(known) + new))[places]
     return firsts
 
@@ -87,17 +80,16 @@ def _match(slots: Array, stored: Array, words: Array, found: Ints, offset: int, 
 
 @kernel(allocates=False)
 def _look_up(
-    slots: Array,
-    stored: Array,
-    parent_slots: Array,
-    parents: Array,
-    own_slots: Array,
-    words: Array,
-    found: Ints,
+    slots: Array, stored: Array, spare_slots: Array, parents: Array, words: Array, found: Ints
 ) -> tuple[int, int]:
     old, total = len(parents), len(parents) + len(words)
     # Computed, since numba would compile `_match` once more for each literal argument.
     zero = old - old
+    split = SLOTS_PER_ROW * old + 1
+    parent_slots, own_slots = spare_slots[:split], spare_slots[split:]
+    _match(parent_slots, parents, parents, found, zero, zero)
+    for row in range(old):
+        found[HASH, row] = found[MATCH, row] = 0
     _match(parent_slots, parents, words, found, zero, zero - 1)
     _match(own_slots, words, words, found, old, zero)
     _match(slots, stored, words, found, total, zero - 1)

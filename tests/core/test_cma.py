@@ -45,8 +45,17 @@ def test_the_factor_and_the_whitening_agree_with_numpy(n, rng):
     lower = np.linalg.cholesky(gaussian.shape)
     np.testing.assert_allclose(gaussian.factor.lower, lower, atol=1e-10)
     np.testing.assert_allclose(gaussian.steps_to(points) @ lower.T, (points - 1) / 0.5)
+    np.testing.assert_allclose(gaussian.points_at(points), 1 + 0.5 * points @ lower.T)
     assert gaussian.reach == pytest.approx(0.5 * np.linalg.norm(root, axis=1).max())
     assert not gaussian.is_spent
+
+
+def test_a_diagonal_gaussian_stretches_each_coordinate_as_numpy_does(rng):
+    (variances, scales), steps = rng.uniform(1, 9, (2, 4)), rng.normal(size=(7, 4))
+    gaussian = replace(Gaussian.around(np.ones(4), 0.5, 7, True), shape=variances, scales=scales)
+    points = gaussian.points_at(steps)
+    np.testing.assert_allclose(points, 1 + 0.5 * scales * np.sqrt(variances) * steps)
+    np.testing.assert_allclose(gaussian.steps_to(points), steps)
 
 
 def test_a_singular_gaussian_is_spent_and_still_gives_finite_samples(rng):

@@ -245,3 +245,15 @@ def test_a_copy_with_other_bounds_uses_them():
     assert reals.from_unit(np.full((1, 2), 0.5)).tolist() == [[0.5, 0.5]]
     wider = reals.model_copy(update={"high": 4.0})
     assert wider.from_unit(np.full((1, 2), 0.5)).tolist() == [[2.0, 2.0]]
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_the_kernels_of_real_numbers_agree_with_numpy(log, rng):
+    low, high = np.array([0.1, 3, 2, 0.3]), np.array([0.7, 3, 900, 0.9])
+    reals, places = ef.Reals(low, high, log=log), rng.uniform(-0.2, 1.2, (50, 4)).clip(0, 1)
+    genomes = reals.from_unit(places)
+    expected = low * (high / low) ** places if log else low + places * (high - low)
+    np.testing.assert_allclose(genomes, expected)
+    assert np.array_equal(reals.from_unit(np.repeat([[0.0], [1.0]], 4, axis=1)), [low, high])
+    distances = np.abs(places - places[0]) * (high > low)
+    assert reals.diversity(genomes) == pytest.approx(distances.mean())
