@@ -94,6 +94,13 @@ def rng():
 
 
 @pytest.fixture
+def no_rendering(monkeypatch):
+    """Figures are drawn, but saved as blank images."""
+    blank = '<svg xmlns="http://www.w3.org/2000/svg"></svg>'
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **__: file.write(blank))
+
+
+@pytest.fixture
 def no_report(monkeypatch):
     """Drawing one would take most of a small run's time."""
     monkeypatch.setattr("evoframe.api.finishing.write_report", lambda *_: None)

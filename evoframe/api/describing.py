@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any, get_args
@@ -26,6 +27,8 @@ from evoframe.storage.folder import FORMAT
 from evoframe.storage.manifest import Asked, Changeable, Definition, Manifest
 
 PACKAGES = "evoframe", "numpy", "numba", "deap"
+
+_version = cache(version)
 
 
 def describe_run(
@@ -72,7 +75,7 @@ def describe_run(
         has_known=options.known is not None,
         installed=bool(packages),
         versions={"python": platform.python_version()}
-        | {name: version(name) for name in (*PACKAGES, *packages)},
+        | {name: _version(name) for name in (*PACKAGES, *packages)},
         has_model=overrides(problem, "model"),
         finished=False,
         result=None,

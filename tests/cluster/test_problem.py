@@ -38,11 +38,13 @@ def shop(tmp_path, rng):
 
 @pytest.mark.parametrize("check", [c for c in CHECKS if c.__name__ != "check_workers"])
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.usefixtures("no_figures")
 def test_every_mode_keeps_the_contract(mode, check):
     check("cluster", data="sklearn:iris", **MODES[mode])
 
 
 @pytest.mark.parametrize("stage", ["trying 3 groups", "2 groups, roughly", "2 groups"])
+@pytest.mark.usefixtures("no_figures")
 def test_a_run_resumes_exactly_from_any_stage(stage, tmp_path, monkeypatch):
     monkeypatch.setattr(objective, "LARGE_PASS", 0)
     monkeypatch.setattr("evoframe_cluster.Cluster.panels", lambda self, result: [])
@@ -82,6 +84,7 @@ def test_from_a_file_to_a_report_and_predictions(cli, shop, tmp_path, more):
     assert ("The groups on the map" in page) == ("--neurons" in more)
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_saved_map_is_grouped_on_any_scale(tmp_path):
     som = ef.run("som", **IRIS, scale="minmax", shape=(4, 5), out=tmp_path / "map")
     result = ef.run("cluster", **IRIS, map=tmp_path / "map", groups=3)
@@ -93,6 +96,7 @@ def test_a_saved_map_is_grouped_on_any_scale(tmp_path):
         ef.run("cluster", data="sklearn:wine", map=tmp_path / "map")
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_run_does_not_resume_on_another_map(tmp_path):
     folder, out = tmp_path / "map", tmp_path / "run"
     ef.run("som", **IRIS, shape=(4, 5), out=folder)

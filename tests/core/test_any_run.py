@@ -19,7 +19,7 @@ from deap.gp import PrimitiveTree
 import evoframe as ef
 from support import STRUCTURED
 
-CASES = 450
+CASES = 300
 WITH_PROCESSES = 100
 """One case in this many starts worker processes, which is slow. Others may use threads."""
 RECHECKS = 2

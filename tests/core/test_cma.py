@@ -160,6 +160,7 @@ def test_rounding_noise_near_zero_does_not_put_off_a_restart():
     assert result.history["offspring"].max() > result.history["offspring"][0]
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_thousand_numbers_keep_no_matrix(tmp_path):
     box = ef.Reals(-5, 5, size=1000)
     result = ef.minimize(
@@ -261,6 +262,7 @@ def test_mixed_spaces_are_solved_without_the_scan(name, steady):
     assert ef.minimize(f, space, algorithm=ef.CMA(scan=False), **options).stop_reason == "stop_at"
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_mixed_run_resumes_exactly_before_and_after_genes_are_held(tmp_path):
     space, f = MIXED["all kinds"]
     options = {"algorithm": "cma", "seed": 1, "max_evaluations": 900}

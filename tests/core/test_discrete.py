@@ -241,6 +241,7 @@ def test_no_move_breaks_a_subclasses_rule():
     assert ef.maximize(worth, space, batch=True, seed=1, max_evaluations=5000).fitness > 10
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_portfolio_resumes_exactly(tmp_path):
     def interrupt(status):
         if status.generation % 9 == 0:

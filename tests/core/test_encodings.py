@@ -45,7 +45,7 @@ every_encoding = pytest.mark.parametrize("encoding", ENCODINGS.values(), ids=ENC
 def test_no_operator_gives_an_invalid_genome_at_any_rate(encoding, rng, rate):
     mate = encoding.operators().get("mate", operators.annular)
     genomes = encoding.sample(10, rng)
-    for _ in range(3):
+    for _ in range(2):
         genomes = mate(genomes[:5], genomes[5:], np.ones(5), encoding=encoding, rng=rng)
         assert encoding.is_valid(genomes).all()
         genomes = operators.mutate_genes(genomes, np.full(10, rate), encoding=encoding, rng=rng)

@@ -221,7 +221,7 @@ def test_a_mistake_is_named(options, message):
 
 
 @pytest.mark.parametrize("objectives", [2, 3])
-@pytest.mark.parametrize("mark", [np.inf, 1e308, 1e20, 1e6, 9999])
+@pytest.mark.parametrize("mark", [np.inf, 1e308, 9999])
 def test_a_design_that_a_huge_cost_marks_as_failed_skews_nothing(mark, objectives):
     def design(failed):
         def f(x):

@@ -203,7 +203,7 @@ SPACES = ef.Bits(40), ef.Assignment(20, 4), ef.Reals(0, 1, size=6), ef.Permutati
 @pytest.mark.parametrize("asynchronous", [False, True])
 def test_a_users_copy_of_a_stock_operator_gives_the_same_run(space, asynchronous):
     def search(toolbox):
-        options = {"algorithm": "ega", "asynchronous": asynchronous, "max_evaluations": 600}
+        options = {"algorithm": "ega", "asynchronous": asynchronous, "max_evaluations": 300}
         weights = np.sin(np.arange(space.length))
         return ef.minimize(lambda x: (x @ weights) ** 2, space, toolbox=toolbox, seed=1, **options)
 

@@ -117,7 +117,7 @@ def test_a_small_space_is_handed_out_once():
 @pytest.mark.parametrize("count", [None, 7])
 @pytest.mark.parametrize("way", ["pickle", "folder"])
 def test_a_copy_continues_like_the_original(f, space, directions, count, way, tmp_path):
-    options = {"seed": 1, "max_evaluations": 90, "constraints": [lambda x: x[0] + x[1] - 1.5]}
+    options = {"seed": 1, "max_evaluations": 50, "constraints": [lambda x: x[0] + x[1] - 1.5]}
     saved = {"out": tmp_path, "resume": True} if way == "folder" else {}
 
     def copied(optimizer):

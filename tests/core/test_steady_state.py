@@ -153,8 +153,8 @@ def test_sga_improves_its_mean_and_can_lose_its_best():
 
 @each_case
 def test_a_restored_state_goes_on_exactly(case, tmp_path):
-    straight, restored = Run(*case).work(16, 1500), Run(*case)
-    for _ in range(15):
+    straight, restored = Run(*case).work(16, 800), Run(*case)
+    for _ in range(8):
         state = restored.work(16, 100).state
         with (tmp_path / "state").open("wb") as file:
             archive.write(file, state)

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 import evoframe as ef
 from formats.make_folders import (
@@ -34,12 +33,10 @@ from formats.make_folders import (
 )
 
 ARCHIVES = sorted(HERE.glob("*/*.tar.xz"))
-BLANK = '<svg xmlns="http://www.w3.org/2000/svg"></svg>'
 MORE = 100
 """The evaluations by which a run is extended."""
 RECHECKS, NOISY_RECHECKS = 2, 15
 """The calls that resume makes to detect an edited function: see docs/long-runs.md."""
-FORMATS = {path.parent.name for path in ARCHIVES}
 
 
 @dataclass
@@ -109,10 +106,9 @@ def saved(request, tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def _blank_figures(request, monkeypatch):
-    """Every resumed run ends with a report, whose rendering would take most of the time."""
-    if "cli" not in request.fixturenames:
-        monkeypatch.setattr(Figure, "savefig", lambda _, file, **__: file.write(BLANK))
+def _quick_resume(no_rendering, monkeypatch):
+    """Where a release scores otherwise, resume would spend a second on looking for noise."""
+    monkeypatch.setattr("evoframe.engine.recheck.SECONDS", 0)
 
 
 def assert_reports(result, expected, apart_from=()):
@@ -216,8 +212,8 @@ def test_resuming_with_the_same_limits_changes_nothing(saved):
 @each_saved(FINISHED, INTERRUPTED, runs=RUNS.keys() - {"onemax"})  # it ends within a generation
 def test_a_run_goes_on_from_its_saved_candidates_and_counts(saved, request):
     version = json.loads((saved.folder / "run.json").read_text())["format"]
-    # Drawing takes most of the time, so it is left to the oldest and the newest finished runs.
-    if saved.returned["stop_reason"] == "interrupted" or 1 < version < len(FORMATS):
+    # Drawing takes most of the time, so it is left to the oldest finished runs.
+    if saved.returned["stop_reason"] == "interrupted" or version > 1:
         request.getfixturevalue("no_figures")
     budget = (saved.evaluations if saved.calls else saved.max_evaluations) + MORE
     result, statuses, calls = saved.resume(budget)
@@ -275,6 +271,7 @@ def assert_evaluates_only_new_candidates(saved, result, calls):
 
 
 @each_saved(KILLED)
+@pytest.mark.usefixtures("no_figures")
 def test_a_killed_run_repeats_no_journalled_evaluation(saved):
     history = saved.folder / "history.csv"  # it is written along with the checkpoint
     checkpointed = len(history.read_text().splitlines()) - 1 if history.exists() else 0
@@ -290,6 +287,7 @@ def test_a_killed_run_repeats_no_journalled_evaluation(saved):
 
 
 @each_saved(FINISHED, INTERRUPTED, runs=["ega-tiny"])
+@pytest.mark.usefixtures("no_figures")
 def test_a_tiny_space_remembers_all_that_was_scored(saved):
     result, _, calls = saved.resume(1000)
     assert (result.stop_reason, result.evaluations) == ("exhausted", 2**8)

@@ -33,6 +33,7 @@ def test_the_fitness_counts_the_models_wrong_rows(rule):
 
 @every_rule
 @pytest.mark.parametrize("check", [c for c in CHECKS if c.__name__ != "check_workers"])
+@pytest.mark.usefixtures("no_figures")
 def test_the_contract(rule, check):
     check("lvq", data="sklearn:iris", algorithm=rule)
 
@@ -71,6 +72,7 @@ def test_the_penalty_ends_finite_and_says_that_partitions_collapsed():
 
 
 @pytest.mark.parametrize("algorithm", ["glvq", "gmlvq", "vq"])
+@pytest.mark.usefixtures("no_figures")
 def test_an_informative_binary_column_is_stretched_alike_in_training_and_in_the_model(
     algorithm, rng, tmp_path
 ):
@@ -146,6 +148,7 @@ def test_a_count_that_cannot_fit_is_refused(count):
         ef.run("lvq", **IRIS, prototypes=count)
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_the_saved_model_predicts_as_it_was_measured(cli):
     _, out, _ = cli("run lvq sklearn:iris --algorithm gmlvq --test-size 0 --seed 1 --out m --json")
     metrics = json.loads(out)["metrics"]

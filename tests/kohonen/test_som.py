@@ -46,6 +46,7 @@ def test_a_torus_closes_round_a_circle(rng):
 
 @pytest.mark.parametrize("name", ["kohonen", "batch", "fuzzy"])
 @pytest.mark.parametrize("check", [c for c in CHECKS if c.__name__ != "check_workers"])
+@pytest.mark.usefixtures("no_figures")
 def test_the_contract(name, check):
     options = {key: value for key, value in RULES[name].items() if key != "max_evaluations"}
     check("som", data="sklearn:iris", shape=(3, 3), **options)

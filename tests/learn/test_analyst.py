@@ -90,6 +90,7 @@ def test_a_model_that_memorises_noise_is_not_overconfident(problem, budget, rng)
 
 
 @pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_figures")
 def test_predict_gives_identifiers_as_spelt_and_what_is_kept(cli):
     table = customers()
     table.to_csv("table.csv", index=False)
@@ -157,6 +158,7 @@ def patients(rng):
 
 @pytest.mark.parametrize("split", [{}, {"folds": 4}, {"split": "ordered"}])
 @pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_figures")
 def test_a_group_is_never_split(patients, tmp_path, split):
     problem = ef.find_problem("lvq")(data=patients, group="name", prototypes=30, **split)
     result = ef.run(problem, seed=1, out=tmp_path)

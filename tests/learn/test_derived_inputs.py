@@ -57,6 +57,8 @@ def test_dates_that_cannot_be_read_are_left_out_and_said_to_be(rng):
 
 @pytest.mark.parametrize("problem", ["weights", "lvq", "svm", "rbf", "epnet"])
 @pytest.mark.parametrize("is_text", [False, True])
+@pytest.mark.usefixtures("no_rendering")
+@pytest.mark.usefixtures("no_report")
 def test_missingness_is_a_feature(rng, tmp_path, problem, is_text):
     bad = rng.random(300) < 0.4
     cells = rng.choice(["own", "rent"], 300) if is_text else rng.normal(size=300).round(2)

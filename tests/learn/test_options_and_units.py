@@ -58,6 +58,7 @@ def test_backprop_trains_the_best_initial_network(table):
 @pytest.mark.parametrize("problem", ["weights", "epnet"])
 @pytest.mark.parametrize(("factor", "offset"), [(1, 1.7e9), (1e6, 0), (1e-6, 0)])
 @pytest.mark.usefixtures("no_report")
+@pytest.mark.usefixtures("no_figures")
 def test_a_network_learns_unscaled_inputs(table, problem, factor, offset, tmp_path):
     table["a"] = table["a"] * factor + offset
     options = {"scale": "none", "max_evaluations": 50, "seed": 1}

@@ -47,6 +47,7 @@ def interrupting(status):
 
 
 @pytest.mark.parametrize("kind", [np.asarray, np.ndarray.tolist])
+@pytest.mark.usefixtures("no_figures")
 def test_data_given_in_memory_leaves_only_its_hash(tmp_path, rng, kind):
     table = np.column_stack((rng.random((30, 2)), 987650000 + rng.permutation(30)))
     options = {"drop": [3], "groups": 2, "seed": 1, "max_evaluations": 10}
@@ -232,6 +233,7 @@ def test_any_damage_within_an_archive_is_refused(cli, no_figures, name):
 
 
 @pytest.mark.parametrize("name", ["metrics", "notes", "panels", "plan", "operators", "defaults"])
+@pytest.mark.usefixtures("no_figures")
 def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, no_figures, name):
     problem = OneMax(size=9)
     setattr(problem, name, ["mass", "cost"])

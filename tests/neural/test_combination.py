@@ -111,6 +111,8 @@ def test_mostly_zeros_get_their_average(rng):
 
 
 @pytest.mark.parametrize("count", [7, 8, 11, 13, 17, 25])
+@pytest.mark.usefixtures("no_rendering")
+@pytest.mark.usefixtures("no_report")
 def test_a_short_series_stays_within_reason(rng, count, tmp_path):
     values = 100 + rng.normal(0, 5, count)
     result = run(pd.Series(values, pd.date_range("2020", periods=count, freq="MS")), out=tmp_path)
@@ -165,6 +167,7 @@ def test_keep_takes_a_single_column_by_name_or_position(shops):
         assert answers["month"].tolist() == shops["month"].tolist()
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_several_series_share_a_budget_and_resume(shops, tmp_path):
     def interrupt(status):
         if status.evaluations > 130:

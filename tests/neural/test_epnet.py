@@ -131,6 +131,7 @@ def test_a_budget_is_used_and_never_exceeded(curve, budget):
     assert np.std(result.model.predict(curve.X) - curve.y) < 0.6 * curve.y.std()
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_resuming_a_finished_run_equals_a_longer_run(tmp_path):
     options = {"data": "sklearn:iris", "max_evaluations": None}
     run("epnet", **options, max_generations=10, out=tmp_path / "run")

@@ -102,6 +102,7 @@ def test_the_network_learns_what_no_linear_model_can(network):
     assert metrics["test_mape"] < 0.2 * metrics["linear_mape"]
 
 
+@pytest.mark.usefixtures("no_rendering")
 def test_an_evolved_architecture_forecasts_and_is_kept(cli, tmp_path):
     options = "--architecture evolved --max-evaluations 300 --seed 1 --json --out run"
     status, out, err = cli(f"run forecast {options} --data", SERIES)
@@ -182,6 +183,7 @@ def test_a_budget_is_used_and_never_exceeded(sales, norm, budget):
 
 
 @pytest.mark.parametrize("algorithm", ["ega", "backprop"])
+@pytest.mark.usefixtures("no_figures")
 def test_the_users_algorithm_trains_both_networks_and_resumes_exactly(tmp_path, algorithm):
     def interrupt(status):
         if status.generation == 15:

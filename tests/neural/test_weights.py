@@ -189,6 +189,7 @@ def test_another_plan_can_run_weights_as_its_stages(curve):
 
 
 @pytest.mark.parametrize("options", [{"norm": "sae"}, {"algorithm": "backprop"}])
+@pytest.mark.usefixtures("no_figures")
 def test_an_interrupted_run_resumes_exactly(tmp_path, options):
     def interrupt(status):
         if status.generation == 35:

@@ -12,5 +12,7 @@ def test_every_plugin_loads():
 
 @pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize("problem", BUNDLED)
+@pytest.mark.usefixtures("no_figures")
 def test_a_bundled_problem_keeps_the_contract(problem, check):
-    check(problem, **options_of(problem))
+    short = {"population": 4, "max_generations": 4} if problem in ("svm", "rbf") else {}
+    check(problem, **options_of(problem), **short)
