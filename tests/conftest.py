@@ -97,7 +97,7 @@ def rng():
 def no_rendering(monkeypatch):
     """Figures are drawn, but saved as blank images."""
     blank = '<svg xmlns="http://www.w3.org/2000/svg"></svg>'
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **__: file.write(blank))
+    monkeypatch.setattr("evoframe.report.cards._svg", lambda figure: blank)
 
 
 @pytest.fixture

@@ -67,13 +67,17 @@ def card_of(panel: Panel) -> Card:
 
 
 def _svg(figure: "Figure") -> str:
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+
     for axes in figure.axes:
         plain_ticks(axes)
         for shapes in axes.collections:
             if max(np.size(shapes.get_offsets()) // 2, len(shapes.get_paths())) > MAX_SHAPES:
                 shapes.set_rasterized(True)
     text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    figure.set_dpi(150)
+    # `savefig` would lay the figure out and draw it twice.
+    FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None, "Creator": None})
     return printable_svg(text.getvalue())
 
 

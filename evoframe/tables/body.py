@@ -115,6 +115,12 @@ class Body:
         offsets: Ints = np.hstack([0, np.flatnonzero(body == ord("\n")) + 1, len(body)])
         return offsets + self.begin
 
+    @cached_property
+    def _needs_exact(self) -> bool:
+        """Whether a number would lose digits without the round-trip parser, which is slower."""
+        long_with_zeros = re.compile(rf"00000[\d{self.decimal}]{{12}}".encode())
+        return _drops_digits() and bool(long_with_zeros.search(self.data, self.begin, self.end))
+
     def _line_starts(self, rows: int) -> Ints:
         """The line on which each row starts, and the line after the last. Cells may span lines."""
         starts = np.arange(rows + 1)
@@ -129,7 +135,9 @@ class Body:
         size, edges = max(BLOCK_BYTES, self.width * BLOCK_BYTES_PER_COLUMN), [self.begin]
         while edges[-1] < self.end:
             edges.append(self.data.find(b"\n", edges[-1] + size, self.end) + 1 or self.end)
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+        # The round-trip parser takes the GIL for every number, so threads would only slow it.
+        threads = 1 if self._needs_exact else min(os.cpu_count() or 1, MAX_THREADS)
+        with ThreadPoolExecutor(threads) as pool:
             try:
                 blocks = list(pool.map(parse, edges, edges[1:]))
             except UsageError:  # a block boundary may have fallen inside a quoted cell
@@ -143,9 +151,7 @@ class Body:
         sep, names = self.dialect.sep, [str(index) for index in range(self.width)]
         # With a full-width header, pandas pads short rows whatever the first row's length.
         block = sep.join(names).encode() + b"\n" + memoryview(self.data)[begin:end]
-        # The round-trip parser is three times slower, so it is used only when needed.
-        needs_exact = _drops_digits() and b"00000" in block
-        exact: dict[str, Any] = {"float_precision": "round_trip"} if needs_exact else {}
+        exact: dict[str, Any] = {"float_precision": "round_trip"} if self._needs_exact else {}
         # Text is kept as written, since `NA` may be an identifier.
         na_values = {names[index]: [""] if index in as_text else [*MISSING] for index in columns}
         try:

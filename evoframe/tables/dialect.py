@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from clevercsv import Detector
-
 from evoframe.core.errors import UsageError
 from evoframe.tables.cells import clean
 from evoframe.tables.layout import Row, is_value
@@ -60,7 +58,11 @@ def sniff(lines: list[str], sep: str | None) -> Dialect:
     rows = [line for line in lines if any(candidate in line for candidate in candidates)]
     count = max(2, SAMPLE_CHARACTERS // max(map(len, lines)))
     sample = "".join(line[:SAMPLE_CHARACTERS].rstrip("\n") + "\n" for line in rows[-count:])
-    found = Detector().detect(sample, delimiters=candidates) if sample else None
+    if not sample or not (candidates[1:] or "'" in sample or "\\" in sample):
+        return Dialect(candidates[0])
+    from clevercsv import Detector  # slow to import, and most files leave it nothing to decide
+
+    found = Detector().detect(sample, delimiters=candidates)
     if found is None or found.delimiter not in candidates:
         return Dialect(candidates[0])
     quote = "'" if found.quotechar == "'" else '"'

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from pydantic import SecretStr
 
 import evoframe as ef
@@ -21,13 +20,6 @@ from support import python, same_run, sphere
 BOX = ef.Reals(-5, 5, size=3)
 OneMax = ef.find_problem("onemax")
 IRIS = "weights sklearn:iris --hidden 2 --population 6 --seed 1 --out run --max-evaluations 20"
-
-
-@pytest.fixture
-def no_figures(monkeypatch):
-    """The report is still written, without the drawing that takes most of its time."""
-    blank = '<svg xmlns="http://www.w3.org/2000/svg"></svg>'
-    monkeypatch.setattr(Figure, "savefig", lambda _, file, **__: file.write(blank))
 
 
 def all_bytes(folder):
@@ -47,7 +39,7 @@ def interrupting(status):
 
 
 @pytest.mark.parametrize("kind", [np.asarray, np.ndarray.tolist])
-@pytest.mark.usefixtures("no_figures")
+@pytest.mark.usefixtures("no_rendering")
 def test_data_given_in_memory_leaves_only_its_hash(tmp_path, rng, kind):
     table = np.column_stack((rng.random((30, 2)), 987650000 + rng.permutation(30)))
     options = {"drop": [3], "groups": 2, "seed": 1, "max_evaluations": 10}
@@ -185,7 +177,7 @@ def disk_full_at(monkeypatch):
     ],
 )
 def test_a_full_disk_gives_the_answer_and_files_that_agree(
-    cli, disk_full_at, no_figures, names, evaluations, predicts
+    cli, disk_full_at, no_rendering, names, evaluations, predicts
 ):
     cli(f"run {IRIS}")
     disk_full_at(*names)
@@ -203,7 +195,7 @@ def test_a_full_disk_gives_the_answer_and_files_that_agree(
     assert cli("resume run --max-evaluations 40")[0] == cli("predict run sklearn:iris")[0] == 0
 
 
-def test_load_gives_the_latest_state_of_an_interrupted_extension(cli, no_figures):
+def test_load_gives_the_latest_state_of_an_interrupted_extension(cli, no_rendering):
     cli(f"run {IRIS}")
     with pytest.raises(ef.Interrupted) as caught:
         ef.resume("run", max_evaluations=200, observers=[interrupting])
@@ -223,7 +215,7 @@ def test_load_gives_the_latest_state_of_an_extension_that_is_running(tmp_path, n
 
 
 @pytest.mark.parametrize("name", ["panels.npz", "result.npz"])
-def test_any_damage_within_an_archive_is_refused(cli, no_figures, name):
+def test_any_damage_within_an_archive_is_refused(cli, no_rendering, name):
     cli(f"run {IRIS}")
     path = Path("run", name)
     whole = path.read_bytes()
@@ -233,8 +225,8 @@ def test_any_damage_within_an_archive_is_refused(cli, no_figures, name):
 
 
 @pytest.mark.parametrize("name", ["metrics", "notes", "panels", "plan", "operators", "defaults"])
-@pytest.mark.usefixtures("no_figures")
-def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, no_figures, name):
+@pytest.mark.usefixtures("no_rendering")
+def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, no_rendering, name):
     problem = OneMax(size=9)
     setattr(problem, name, ["mass", "cost"])
     result = ef.run(problem, seed=1, out=tmp_path)
@@ -242,7 +234,7 @@ def test_a_problems_own_data_is_not_taken_for_a_method(tmp_path, no_figures, nam
 
 
 @pytest.mark.parametrize("name", ["model", "metrics", "notes", "file_text"])
-def test_a_finished_search_gives_its_answer_whatever_fails_later(tmp_path, no_figures, name):
+def test_a_finished_search_gives_its_answer_whatever_fails_later(tmp_path, no_rendering, name):
     class Whole(OneMax):
         file_names = ("answer.txt",)
         model = metrics = lambda self, result: {}

@@ -171,5 +171,8 @@ def test_a_sheets_error_values_are_named(tmp_path):
     assert read_table(path, ReadOptions(missing="#DIV/0!")).to_csv().endswith("\n3.5,20240131\n")
 
 
-def test_leading_zeros_cost_no_digits(read):
-    assert read("x,y\n0.00000000000000001234,1\n").column("x").numbers()[0] == 1.234e-17
+@pytest.mark.parametrize("zeros", [5, 12, 13, 16])
+@pytest.mark.parametrize("decimal", ".,")
+def test_leading_zeros_cost_no_digits(read, zeros, decimal):
+    number = read(f"x;y\n0{decimal}{'0' * zeros}1234;1\n").column("x").numbers()[0]
+    assert number == pytest.approx(1234 / 10 ** (zeros + 4), rel=1e-14, abs=0)

@@ -5,7 +5,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from evoframe.core.errors import UsageError
 from evoframe.engine.options import RunOptions
 from evoframe.engine.pools.base import Piece, Pool
-from evoframe.engine.pools.cluster import DaskPool
 from evoframe.engine.pools.executors import ExecutorPool, ThreadPool
 from evoframe.engine.pools.processes import ProcessPool
 from evoframe.engine.pools.serial import SerialPool
@@ -36,6 +35,10 @@ def _choose(options: RunOptions) -> Pool:
             "A timeout needs workers that evoframe can end, and it cannot end threads, or the "
             "workers of an executor or of Dask. Use the option workers, or drop the timeout."
         )
+    from evoframe.engine.pools.cluster import (
+        DaskPool,  # It brings asyncio, which is slow to import.
+    )
+
     if options.scheduler is not None:
         if executor is not None:
             raise UsageError("Give an executor or a scheduler, not both.")
