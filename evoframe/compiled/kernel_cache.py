@@ -19,8 +19,10 @@ from weakref import WeakKeyDictionary
 
 import llvmlite
 import numba
+import numba.cpython.hashing
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 from numba.core.typing.templates import builtin_registry
 
 from evoframe.core.compiling import announce
@@ -56,7 +58,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return str(self._codec.locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Cached code links to numba's runtime and its `hashing`. `context.refresh()` would also
+        # import all that the compiler needs, which takes a third of a second.
+        rtsys.initialize(context)
         sources, processor = Sources(), context.codegen().magic_tuple()
         try:
             variant = sources.describe((self._function, self._options, signature, processor))

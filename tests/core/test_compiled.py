@@ -68,7 +68,8 @@ def call(tmp_path, monkeypatch):
 
 
 def test_a_second_process_takes_the_kernel_from_the_cache(tmp_path):
-    (tmp_path / "mine.py").write_text(DOUBLE)
+    # The code links to numba's runtime and hash keys, which compiling would have set up.
+    (tmp_path / "mine.py").write_text(MODULE.format("len([x, hash('a' * x)]) * x"))
     assert [python("-c", CALL, cwd=tmp_path).stdout for _ in range(2)] == ["42 0\n", "42 1\n"]
 
 
