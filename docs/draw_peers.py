@@ -7,13 +7,13 @@ from matplotlib.figure import Figure
 from evoframe.report import BLUE, GREY, ORANGE
 
 SCORES = [
-    ("5 real numbers (BBOB)", 0.804, "pycma", 0.673),
-    ("10 real numbers (BBOB)", 0.700, "pycma", 0.624),
+    ("5 real numbers (BBOB)", 0.796, "pycma", 0.671),
+    ("10 real numbers (BBOB)", 0.666, "pycma", 0.625),
     ("noise", 0.71, "pycma", 0.62),
     ("30 to 300 evaluations", 0.48, "Optuna", 0.25),
     ("30 to 300 evaluations", 0.48, "SciPy's COBYQA", 0.47),
-    ("engineering (CEC 2011)", 0.49, "BIPOP-CMA-ES", 0.44),
-    ("whole numbers and choices", 0.73, "CatCMA", 0.66),
+    ("engineering (CEC 2011)", 0.55, "BIPOP-CMA-ES", 0.50),
+    ("whole numbers and choices", 0.74, "CatCMA", 0.66),
     ("a tour", 0.69, "annealing", 0.53),
     ("an exam timetable", 0.54, "annealing", 0.40),
     ("constraints (CEC 2006)", 0.88, "restarted SLSQP", 0.95),
