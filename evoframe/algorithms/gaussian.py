@@ -52,8 +52,15 @@ def _factor(shape: Floats) -> Factor:
     if shape.ndim == 2:
         lower = shape.copy()
         return Factor(shape, lower, *kernels.factorise(lower))
-    lower = np.sqrt(np.maximum(shape, shape.max() * 1e-16))
+    lower = _deviations(shape)
     return Factor(shape, lower[None], float(lower.min()), float(lower.max()))
+
+
+def _deviations(variances: Floats) -> Floats:
+    """Their square roots, with the floor that `factorise` has."""
+    floor = float(variances.max()) * kernels.MIN_VARIANCE
+    deviations: Floats = np.sqrt(np.maximum(variances, floor))
+    return deviations
 
 
 @lru_cache(maxsize=32)
@@ -148,9 +155,17 @@ class Gaussian:
         sigma_path, shape_path = self.sigma_path.copy(), self.shape_path.copy()
         rates = rates_for(len(mean), len(ranked), shape.ndim == 1)
         sigma = kernels.adapt(
-            *(np.ascontiguousarray(ranked), rates.weights, rates[1:], self.age),
-            *(self.factor.lower, self.sigma, self._scale_of_each),
-            *(mean, sigma_path, shape_path, shape if shape.ndim == 2 else shape[None]),
+            np.ascontiguousarray(ranked),
+            rates.weights,
+            rates[1:],
+            self.age,
+            self.factor.lower,
+            self.sigma,
+            self._scale_of_each,
+            mean,
+            sigma_path,
+            shape_path,
+            shape if shape.ndim == 2 else shape[None],
         )
         return replace(
             self,
@@ -191,7 +206,7 @@ class Gaussian:
     def median_axis(self) -> float:
         """The median length of the covariance matrix's principal axes."""
         variances = self.shape if self.shape.ndim == 1 else np.linalg.eigvalsh(self.shape)
-        return float(np.median(np.sqrt(np.maximum(variances, variances.max() * 1e-16))))
+        return float(np.median(_deviations(variances)))
 
     @property
     def reach(self) -> float:

@@ -31,17 +31,14 @@ def freeze(holder: Any, frozen: Any = None) -> None:
     done = frozen.__dict__ if type(frozen) is type(holder) else {}
     for name, value in holder.__dict__.items():
         if type(value) not in _ATOMS and value is not done.get(name):
-            if isinstance(value, np.ndarray):
-                read_only(value)
-            else:
-                _freeze_within(value)
+            _freeze_within(value)
 
 
 def _freeze_within(value: Any) -> None:
-    if hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
-        freeze(value)
-    elif isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray):
         read_only(value)
+    elif hasattr(value, "__dataclass_fields__") and hasattr(value, "__dict__"):
+        freeze(value)
     elif type(value) is tuple:
         for item in value:
             _freeze_within(item)

@@ -63,7 +63,7 @@ class Bounded(Encoding):
                 raise ValueError(f"A step of {step} is too fine for a float. Leave it out.")
         return self
 
-    @property
+    @cached_property
     def _sizes(self) -> list[int]:
         sizes = [len(each) for each in (self.low, self.high, self.step) if isinstance(each, tuple)]
         return sizes if self.size is None else [*sizes, self.size]
@@ -130,8 +130,7 @@ class Bounded(Encoding):
     def to_unit(self, genomes: Genomes) -> Floats:
         if self.step:
             return self._grid.to_unit(genomes)
-        low, high = self._scaled_bounds
-        places: Floats = (self._scaled(genomes) - low) / np.where(high > low, high - low, 1)
+        places: Floats = (self._scaled(genomes) - self._scaled_bounds[0]) / self._divisors
         return places
 
     def from_unit(self, places: Floats) -> Genomes:
@@ -148,12 +147,17 @@ class Bounded(Encoding):
     def _scaled_bounds(self) -> Floats:
         return self._scaled(np.array(self.bounds, np.float64))
 
+    @cached_property
+    def _divisors(self) -> Floats:
+        low, high = self._scaled_bounds
+        return np.where(high > low, high - low, 1)
+
     def _scaled(self, values: Floats) -> Floats:
         return np.log(values) if self.log else values
 
     def decode(self, genomes: Genomes) -> Any:
         values = super().decode(genomes)
-        return values if self.size or self._sizes else values[:, 0]
+        return values if self._sizes else values[:, 0]
 
     def candidates(self, genomes: Genomes) -> Sequence[Any]:
         values = self.decode(genomes)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evoframe.arrays import Array, Floats, Genomes, Ints
+from evoframe.core.frozen import read_only
 from evoframe.core.population import Population
 
 NUMBER, SECONDS, ENDED, VIOLATION, COSTS = range(5)
@@ -125,9 +126,8 @@ class Buffer:
 
     def _make_views(self) -> None:
         self._unpadded = self._genomes[:, : self._length]
-        self.words = self._genomes.view(np.uint32)
+        self.words = read_only(self._genomes.view(np.uint32))
         """The genomes as the hash table compares them: read-only, like all its words."""
-        self.words.setflags(write=False)
 
     @property
     def rows(self) -> Evaluations:

@@ -10,6 +10,7 @@ from evoframe.kernels.basics import as_words, seed_from, widen
 from evoframe.kernels.climbing import merge_changes, write_rises
 from evoframe.kernels.crossing import draw_arcs, fill_rings, match_rings, swap_arcs, swap_at_random
 from evoframe.kernels.gaussian import (
+    MIN_VARIANCE,
     adapt,
     colour,
     factorise,
@@ -39,6 +40,7 @@ from evoframe.kernels.table import (
 )
 
 __all__ = [
+    "MIN_VARIANCE",
     "adapt",
     "as_words",
     "colour",

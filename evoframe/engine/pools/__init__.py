@@ -35,9 +35,8 @@ def _choose(options: RunOptions) -> Pool:
             "A timeout needs workers that evoframe can end, and it cannot end threads, or the "
             "workers of an executor or of Dask. Use the option workers, or drop the timeout."
         )
-    from evoframe.engine.pools.cluster import (
-        DaskPool,  # It brings asyncio, which is slow to import.
-    )
+    # Not at the top, since it brings asyncio, which is slow to import.
+    from evoframe.engine.pools.cluster import DaskPool
 
     if options.scheduler is not None:
         if executor is not None:
